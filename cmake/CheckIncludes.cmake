@@ -1,0 +1,12 @@
+# Fails if a file under FOLDER includes a header from a source folder that is not in ALLOWED.
+cmake_minimum_required(VERSION 3.25)
+file(GLOB_RECURSE files ${FOLDER}/*.cpp ${FOLDER}/*.h)
+foreach(file IN LISTS files)
+  file(STRINGS ${file} includes REGEX "^#include \"[a-z_]+/")
+  foreach(include IN LISTS includes)
+    string(REGEX REPLACE "^#include \"([a-z_]+)/.*" "\\1" folder "${include}")
+    if(NOT folder IN_LIST ALLOWED)
+      message(SEND_ERROR "${file}: ${include}: `${folder}` is not among this folder's USES")
+    endif()
+  endforeach()
+endforeach()

@@ -1,0 +1,77 @@
+# Each folder under src/ is one library, and each folder under tests/ one test program.
+
+function(scorch_add_folders parent)
+  file(GLOB lists CONFIGURE_DEPENDS ${PROJECT_SOURCE_DIR}/${parent}/*/CMakeLists.txt)
+  foreach(list IN LISTS lists)
+    cmake_path(GET list PARENT_PATH folder)
+    add_subdirectory(${folder})
+  endforeach()
+endfunction()
+
+# scorch_module(NAME [USES folder...] [PRIVATE library...])
+#
+# Builds every source of the current folder as `scorch_NAME`. The build fails if one includes a header from a folder
+# that USES does not list, so dependencies keep pointing one way.
+function(scorch_module name)
+  cmake_parse_arguments(arg "" "" "USES;PRIVATE" ${ARGN})
+  file(GLOB_RECURSE files CONFIGURE_DEPENDS *.cpp *.h)
+  list(FILTER files EXCLUDE REGEX "/main\\.cpp$")
+
+  set(stamp ${CMAKE_CURRENT_BINARY_DIR}/includes.checked)
+  set(check ${PROJECT_SOURCE_DIR}/cmake/CheckIncludes.cmake)
+  add_custom_command(
+    OUTPUT ${stamp}
+    COMMAND ${CMAKE_COMMAND} -DFOLDER=${CMAKE_CURRENT_SOURCE_DIR} "-DALLOWED=${name};base;${arg_USES}" -P ${check}
+    COMMAND ${CMAKE_COMMAND} -E touch ${stamp}
+    DEPENDS ${files} ${check}
+    COMMENT "Checking the includes of ${name}"
+    VERBATIM)
+
+  add_library(scorch_${name} STATIC ${files} ${stamp})
+  list(TRANSFORM arg_USES PREPEND scorch_)
+  target_include_directories(scorch_${name} PUBLIC ${PROJECT_SOURCE_DIR}/src)
+  target_link_libraries(scorch_${name} PUBLIC scorch_flags ${arg_USES} PRIVATE ${arg_PRIVATE})
+endfunction()
+
+# scorch_tests(NAME [THREADED] [USES folder...] [PRIVATE library...])
+#
+# Builds every source of the current folder as `NAME_tests`. THREADED ones also run under ThreadSanitizer. Each file
+# in a `fuzz` subfolder is a libFuzzer target.
+function(scorch_tests name)
+  cmake_parse_arguments(arg "THREADED" "" "USES;PRIVATE" ${ARGN})
+  list(TRANSFORM arg_USES PREPEND scorch_)
+  file(GLOB files CONFIGURE_DEPENDS *.cpp)
+
+  add_executable(${name}_tests ${files})
+  target_link_libraries(${name}_tests PRIVATE scorch_test_support ${arg_USES} ${arg_PRIVATE})
+  if(NOT SCORCH_SANITIZE AND CMAKE_BUILD_TYPE STREQUAL "Release")
+    # Optimising test bodies doubles the build and buys nothing.
+    target_compile_options(${name}_tests PRIVATE -O0)
+  endif()
+
+  set(label unthreaded)
+  if(arg_THREADED)
+    set(label parallel)
+    if(NOT TARGET threaded_tests)
+      add_custom_target(threaded_tests)
+    endif()
+    add_dependencies(threaded_tests ${name}_tests)
+  endif()
+  gtest_discover_tests(${name}_tests TEST_PREFIX ${name}. DISCOVERY_MODE PRE_TEST DISCOVERY_TIMEOUT 60
+                       NO_PRETTY_VALUES PROPERTIES TIMEOUT 300 LABELS ${label})
+
+  if(SCORCH_FUZZ)
+    file(GLOB fuzzers CONFIGURE_DEPENDS fuzz/*.cpp)
+    foreach(source IN LISTS fuzzers)
+      cmake_path(GET source STEM fuzzer)
+      add_executable(${fuzzer} ${source})
+      target_include_directories(${fuzzer} PRIVATE ${PROJECT_SOURCE_DIR}/tests)
+      target_link_libraries(${fuzzer} PRIVATE ${arg_USES})
+      target_link_options(${fuzzer} PRIVATE -fsanitize=fuzzer)
+      set_target_properties(${fuzzer} PROPERTIES UNITY_BUILD OFF RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/fuzzers)
+    endforeach()
+  endif()
+endfunction()
+
+# Sources that the build writes, such as embedded files, hang on this target so that linting needs no full build.
+add_custom_target(generated_sources)

@@ -1,0 +1,3 @@
+scorch_module(base)
+target_link_libraries(scorch_base PUBLIC fmt::fmt tl::expected Boost::headers Threads::Threads ${CMAKE_DL_LIBS})
+target_compile_definitions(scorch_base PUBLIC SCORCH_VERSION="${PROJECT_VERSION}")

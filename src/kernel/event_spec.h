@@ -1,0 +1,32 @@
+#pragma once
+
+#include <linux/perf_event.h>
+
+#include <string>
+#include <vector>
+
+namespace scorch::kernel {
+
+/// An event as the user named it, ready to open.
+struct EventSpec {
+  /// As perf would show it, modifiers included.
+  std::string name;
+  /// Type, configuration, exclusions and precision; a period or frequency only where a term gave one.
+  perf_event_attr attr{};
+  /// The sysfs name of its PMU, or empty for a generic event.
+  std::string pmu;
+  /// The only CPUs that it opens on, as for uncore and hybrid PMUs; empty means any.
+  std::vector<int> cpus;
+  double scale = 1;
+  std::string unit;
+  /// It joins the group of the event before it. The first of a group, its leader, has this unset.
+  bool follows_leader = false;
+  /// `:u`, `:k` or `:h` was given, so falling back to user level would change what was asked for.
+  bool levels_given = false;
+  /// `:P`: try each precision from the highest down.
+  bool highest_precision = false;
+  /// `:S`: samples of the leader read the whole group.
+  bool samples_read_group = false;
+};
+
+}  // namespace scorch::kernel

@@ -1,0 +1,61 @@
+// Follows a copied user stack to its root. Registers, stack bytes and rules go in, addresses come out.
+#pragma once
+
+#include <memory>
+#include <vector>
+
+#include "base/module.h"
+#include "records/sample.h"
+
+namespace scorch::binary {
+class BinaryStore;
+}
+namespace scorch::process {
+class Locator;
+}
+
+namespace scorch::unwind {
+
+/// The `sample_regs_user` bits that unwinding needs; 0 where it is not supported.
+uint64_t needed_registers(Architecture architecture);
+
+enum class Ending : uint8_t {
+  /// The outermost frame says that it has no caller.
+  root,
+  /// The copy of the stack ended first.
+  stack_too_short,
+  /// No rule or frame pointer led further.
+  lost,
+};
+
+/// The unwind tables of all modules, loaded on first need. Shared by every process and every Unwinder; any thread.
+class RuleLibrary {
+ public:
+  explicit RuleLibrary(binary::BinaryStore& binaries);
+  ~RuleLibrary();
+
+ private:
+  friend class Unwinder;
+  struct State;
+  std::unique_ptr<State> state_;
+};
+
+/// Each worker has its own, with a cache of the rules that it has used. It allocates nothing once that is warm.
+class Unwinder {
+ public:
+  Unwinder(RuleLibrary& library, Architecture architecture);
+  Unwinder(Unwinder&&) noexcept;
+  ~Unwinder();
+
+  /// Appends frames as a kernel call chain has them: the interrupted address, then return addresses. A frame that a
+  /// signal interrupted is given as its address plus one, so that "minus one" is right for every frame but the first.
+  /// `locator` has the sample's thread selected. Without user registers there are no frames, and that is a `root`.
+  Ending unwind(const records::SampledRegisters& registers, Bytes stack, process::Locator& locator,
+                std::vector<uint64_t>& frames);
+
+ private:
+  struct State;
+  std::unique_ptr<State> state_;
+};
+
+}  // namespace scorch::unwind

@@ -1,0 +1,1 @@
+scorch_tests(base THREADED USES base)
