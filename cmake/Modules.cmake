@@ -28,6 +28,7 @@ function(scorch_module name)
     VERBATIM)
 
   add_library(scorch_${name} STATIC ${files} ${stamp})
+  set_target_properties(scorch_${name} PROPERTIES LINKER_LANGUAGE CXX)
   list(TRANSFORM arg_USES PREPEND scorch_)
   target_include_directories(scorch_${name} PUBLIC ${PROJECT_SOURCE_DIR}/src)
   target_link_libraries(scorch_${name} PUBLIC scorch_flags ${arg_USES} PRIVATE ${arg_PRIVATE})

@@ -1,0 +1,1 @@
+scorch_module(ingest USES binary perfdata process profile records symbols unwind)
