@@ -1,0 +1,56 @@
+// Source lines and inlined functions, from DWARF 2 to 5.
+#pragma once
+
+#include <memory>
+#include <optional>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "base/ids.h"
+
+namespace scorch::binary {
+
+class ElfFile;
+
+/// A place in a function's source. Its strings live as long as the SourceIndex.
+struct SourcePlace {
+  /// The linkage name where there is one. In the outermost frame it is empty: that one is the symbol table's to name.
+  std::string_view function;
+  /// Empty, like a `line` of 0, where the compiler did not say.
+  std::string_view file;
+  uint32_t line = 0;
+};
+
+/// Where to look for the files that DWARF refers to: .dwo, .dwp and dwz's common file.
+struct CompanionSearch {
+  /// The path of the code file, beside which its .dwp lies. The debug file's own path is always tried.
+  std::string code_path;
+  /// Stands in for the root folder.
+  std::string symfs;
+};
+
+/// Reads only the units and functions that it is asked about, and nothing before the first question. Damaged DWARF
+/// gives fewer answers. Every method may be called from any thread, and threads read different units side by side.
+class SourceIndex {
+ public:
+  /// `file` must outlive the index.
+  explicit SourceIndex(const ElfFile& file, CompanionSearch search = {});
+  ~SourceIndex();
+
+  /// Appends the frames at an address, innermost first, or nothing where DWARF does not cover it. The first frame has
+  /// the instruction's line; each later one has the line at which the one before it was inlined.
+  void append_frames(LinkAddress address, std::vector<SourcePlace>& frames) const;
+
+  /// Where the function that holds an address (not one inlined into it) is declared, with its name.
+  std::optional<SourcePlace> declaration_at(LinkAddress address) const;
+
+  /// What the answers so far have lacked, such as a missing .dwo file, and the fix. Empty if nothing is amiss.
+  std::string problem() const;
+
+ private:
+  struct State;
+  std::unique_ptr<State> state_;
+};
+
+}  // namespace scorch::binary
