@@ -27,6 +27,12 @@ struct EventSpec {
   bool highest_precision = false;
   /// `:S`: samples of the leader read the whole group.
   bool samples_read_group = false;
+  /// `:W`: if the group does not open as a whole, its members may count apart.
+  bool weak_group = false;
+  /// The name stands for several uncore PMUs, this being one. Their counts add up.
+  bool one_of_several = false;
+  /// Its value is a level, such as bytes in use, and not a running total.
+  bool is_snapshot = false;
 };
 
 }  // namespace scorch::kernel
