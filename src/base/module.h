@@ -84,6 +84,8 @@ struct Module {
   Pid pid = -1;
   /// JIT code: the jitdump file that the process mapped, if any.
   std::string jitdump_path;
+  /// JIT code: the base name of the process's program, such as "node".
+  std::string runtime;
   /// Kernel: the symbol that stood at `anchor_address`, which undoes KASLR. KSYMBOL code: its name.
   std::string anchor_symbol;
   /// Kernel: see above; 0 where addresses were hidden. Kernel module: where it was loaded.

@@ -5,6 +5,7 @@
 #include <vector>
 
 #include "base/module.h"
+#include "process/history.h"
 
 namespace scorch::process {
 
@@ -21,14 +22,6 @@ struct Mapping {
   CodeAddress locate(RuntimeAddress address) const { return {raw(address) - bias, module}; }
 };
 
-/// Times [from, until).
-struct Period {
-  Timestamp from = 0;
-  Timestamp until = UINT64_MAX;
-
-  bool contains(Timestamp time) const { return time >= from && time < until; }
-};
-
 /// The mappings of one process, or of the kernel, at every point in time. Nothing records an unmap: a mapping lasts
 /// until another covers it.
 ///
@@ -36,6 +29,9 @@ struct Period {
 class AddressSpace {
  public:
   void map(Timestamp time, const Mapping& mapping);
+
+  /// Sets what shows at all times wherever nothing else is mapped. Old files give the kernel the whole address range.
+  void map_beneath(const Mapping& mapping);
 
   /// A space that starts with this one's latest mappings.
   AddressSpace fork();
@@ -64,6 +60,7 @@ class AddressSpace {
 
   void split_at(uint64_t address);
   Snapshot latest_mappings() const;
+  Mapping find_inherited(uint64_t address) const;
 
   std::map<uint64_t, Segment> segments_;
   std::vector<Timestamp> changes_;

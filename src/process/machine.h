@@ -33,7 +33,9 @@ class Machine {
   /// Gives a build id to the modules at `path` whose mappings carry none, as a file's header does.
   void add_build_id(std::string_view path, const BuildId& build_id);
 
-  /// Takes in MMAP, MMAP2, COMM, FORK, EXIT and KSYMBOL, and ignores the rest. False if the record is malformed.
+  /// MMAP, MMAP2, COMM, FORK, EXIT and KSYMBOL.
+  static bool tracks(records::RecordType type);
+  /// Takes in a record that it tracks, and ignores any other. False if the record is malformed.
   bool apply(records::RecordView record, Timestamp time);
 
   /// Promises that nobody will ask for an earlier time, so history and long-gone threads can go.
@@ -47,11 +49,12 @@ class Machine {
   std::string_view comm(CommId id) const;
 
   /// Goes up with every change, so a cache can tell that it is stale.
-  uint64_t version() const;
+  uint64_t version() const { return version_; }
 
  private:
   struct State;
   std::unique_ptr<State> state_;
+  uint64_t version_ = 0;
 };
 
 }  // namespace scorch::process
