@@ -1,0 +1,58 @@
+// What /proc says of running processes. They come and go meanwhile, so whatever cannot be read is simply absent.
+#pragma once
+
+#include <optional>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "base/ids.h"
+#include "base/module.h"
+
+namespace scorch::kernel {
+
+struct ThreadStatus {
+  std::string name;
+  Pid pid = 0;
+  Pid parent_pid = 0;
+  /// It has exited and waits to be reaped, as a main thread does when it leaves before the others.
+  bool is_zombie = false;
+  uint32_t user = 0;
+};
+
+/// A line of /proc/PID/maps.
+struct ProcMapping {
+  uint64_t start = 0;
+  uint64_t end = 0;
+  uint64_t offset = 0;
+  /// PROT_* and MAP_SHARED or MAP_PRIVATE.
+  uint32_t protection = 0;
+  uint32_t flags = 0;
+  Inode inode;
+  /// Empty for anonymous memory.
+  std::string path;
+};
+
+class Proc {
+ public:
+  explicit Proc(std::string root = "/proc") : root_(std::move(root)) {}
+
+  /// Both in ascending order.
+  std::vector<Pid> processes() const;
+  std::vector<Pid> threads(Pid pid) const;
+
+  std::optional<ThreadStatus> status(Pid tid) const;
+  /// Read through whichever thread still has them.
+  std::vector<ProcMapping> mappings(Pid pid) const;
+
+  bool thread_is_alive(Pid tid) const;
+  bool process_is_alive(Pid pid) const;
+
+  /// A number under sys/, such as "kernel/perf_event_paranoid".
+  std::optional<int64_t> setting(std::string_view name) const;
+
+ private:
+  std::string root_;
+};
+
+}  // namespace scorch::kernel
