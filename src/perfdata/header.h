@@ -11,10 +11,52 @@
 
 namespace scorch::perfdata {
 
+/// The bit of a feature section. Files also hold numbers that have no name here.
+enum class Feature : uint32_t {
+  tracing_data = 1,
+  build_id,
+  hostname,
+  os_release,
+  version,
+  arch,
+  cpu_count,
+  cpu_description,
+  cpu_id,
+  total_memory,
+  command_line,
+  event_description,
+  cpu_topology,
+  numa_topology,
+  branch_stack,
+  pmu_mappings,
+  group_description,
+  auxtrace,
+  stat,
+  cache,
+  sample_time,
+  memory_topology,
+  clock_id,
+  directory_format,
+  bpf_program_info,
+  bpf_btf,
+  compressed,
+  cpu_pmu_capabilities,
+  clock_data,
+  hybrid_topology,
+  pmu_capabilities,
+  cpu_domain_info,
+  elf_machine,
+  cache_line_size,
+  memory_ranges,
+  boot_id,
+};
+
 struct BuildIdEntry {
   std::string path;
   BuildId build_id;
   CpuLevel level = CpuLevel::user;
+  /// The virtual machine that the file belongs to; -1 for the host.
+  Pid machine = -1;
 };
 
 struct EventGroup {
@@ -52,6 +94,11 @@ struct Features {
   Timestamp first_sample_time = 0;
   Timestamp last_sample_time = 0;
   ByteBuffer tracing_data;
+
+  /// Every section as the file held it. A `Writer` copies those that the fields above do not stand for.
+  std::map<Feature, ByteBuffer> sections;
+  /// Whether integers in `sections`, and in the raw data and stack memory of samples, are in the other byte order.
+  bool byte_swapped = false;
 
   Architecture architecture() const;
 };

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <cstdint>
+#include <string_view>
 
 #include "base/bytes.h"
 #include "base/module.h"
@@ -57,6 +58,14 @@ enum class RecordType : uint32_t {
   schedstat_cpu,
   schedstat_domain,
 };
+
+/// As perf spells it, such as "MMAP2". Empty for a type that scorch does not know.
+std::string_view record_type_name(RecordType type);
+
+inline bool is_known(RecordType type) {
+  return (type >= RecordType::mmap && type <= RecordType::callchain_deferred) ||
+         (type >= RecordType::header_attr && type <= RecordType::schedstat_domain);
+}
 
 /// One whole record, which someone else owns. Its size has been checked, its body has not.
 class RecordView {

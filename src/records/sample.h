@@ -11,6 +11,11 @@
 
 namespace scorch::records {
 
+/// PERF_SAMPLE_BRANCH_COUNTERS, which is newer than the kernel headers that scorch builds with.
+inline constexpr uint64_t branch_counters_flag = uint64_t{1} << 19;
+/// PERF_FORMAT_LOST
+inline constexpr uint64_t read_lost_flag = uint64_t{1} << 4;
+
 struct SampledRegisters {
   /// PERF_SAMPLE_REGS_ABI_*; 0 when there are none, as in a kernel thread.
   uint64_t abi = 0;
@@ -41,6 +46,8 @@ struct Sample {
   /// Three words per branch: from, to, flags.
   Words branches;
   uint64_t branch_hw_index = 0;
+  /// One word per branch, with `branch_counters_flag`.
+  Words branch_counters;
   SampledRegisters user_registers;
   /// The valid part only. It starts at the user stack pointer.
   Bytes user_stack;
@@ -60,7 +67,11 @@ struct Sample {
 /// False if the record is too short for what it claims to hold.
 bool parse_sample(const perf_event_attr& attr, RecordView record, Sample& sample);
 
-/// The inverse, for `attr.sample_type`. A call chain that would overflow the record is cut and marked.
+/// The size that the record's fields add up to, header included. Nothing if it is too short for them.
+std::optional<size_t> measure_sample(const perf_event_attr& attr, RecordView record);
+
+/// The inverse of `parse_sample`, for `attr.sample_type`. What would overflow the record is cut: first AUX data and
+/// stack memory, then the call chain, which is marked. The other fields must fit, as those of a parsed sample do.
 void append_sample(const perf_event_attr& attr, const Sample& sample, ByteBuffer& out);
 
 /// Ends a chain that could not be followed to its root. It is a second user marker with no frames after it, which

@@ -65,6 +65,9 @@ struct Ksymbol {
   std::string_view name;
 };
 
+/// The bytes of the trailer that `attr` calls for.
+size_t sample_id_size(const perf_event_attr& attr);
+
 std::optional<SampleId> parse_sample_id(const perf_event_attr& attr, RecordView record);
 std::optional<Mmap> parse_mmap(RecordView record);
 std::optional<Comm> parse_comm(RecordView record);
@@ -72,6 +75,13 @@ std::optional<Task> parse_task(RecordView record);
 std::optional<Ksymbol> parse_ksymbol(RecordView record);
 /// The count of a LOST or LOST_SAMPLES record.
 std::optional<uint64_t> parse_lost(RecordView record);
+
+/// For records that have no function of their own: what is appended to `out` between the two calls is the body.
+size_t begin_record(RecordType type, uint16_t misc, ByteBuffer& out);
+/// Pads to 8 bytes and fills in the size, which must be within `RecordView::max_size`.
+void end_record(size_t start, ByteBuffer& out);
+/// The same for a kernel record, which ends with the trailer that `attr` calls for.
+void end_record(size_t start, const perf_event_attr& attr, const SampleId& id, ByteBuffer& out);
 
 /// Each appends one record, with the trailer that `attr` calls for.
 void append_mmap(const perf_event_attr& attr, const Mmap& mmap, const SampleId& id, ByteBuffer& out);
