@@ -1,0 +1,27 @@
+// The codecs of ELF sections, and the checksum of a debug link.
+#pragma once
+
+#include <memory>
+#include <optional>
+
+#include "base/bytes.h"
+
+namespace scorch::binary {
+
+enum class SectionCodec : uint8_t { zlib, zstd };
+
+/// Memory that is not cleared before use.
+struct Decompressed {
+  std::unique_ptr<uint8_t[]> data;
+  size_t size = 0;
+
+  Bytes bytes() const { return {data.get(), size}; }
+};
+
+/// Empty unless `input` expands to exactly `size` bytes, and that is a size which real sections reach.
+Decompressed decompress_section(SectionCodec codec, Bytes input, uint64_t size);
+std::optional<ByteBuffer> decompress_xz(Bytes input);
+
+uint32_t debug_link_checksum(Bytes file);
+
+}  // namespace scorch::binary
