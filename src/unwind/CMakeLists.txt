@@ -1,1 +1,2 @@
-scorch_module(unwind USES binary process records)
+find_library(ZYDIS Zydis REQUIRED)
+scorch_module(unwind USES binary process records PRIVATE ${ZYDIS})

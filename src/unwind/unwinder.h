@@ -6,6 +6,7 @@
 
 #include "base/module.h"
 #include "records/sample.h"
+#include "unwind/ending.h"
 
 namespace scorch::binary {
 class BinaryStore;
@@ -18,15 +19,6 @@ namespace scorch::unwind {
 
 /// The `sample_regs_user` bits that unwinding needs; 0 where it is not supported.
 uint64_t needed_registers(Architecture architecture);
-
-enum class Ending : uint8_t {
-  /// The outermost frame says that it has no caller.
-  root,
-  /// The copy of the stack ended first.
-  stack_too_short,
-  /// No rule or frame pointer led further.
-  lost,
-};
 
 /// The unwind tables of all modules, loaded on first need. Shared by every process and every Unwinder; any thread.
 class RuleLibrary {
@@ -41,6 +33,7 @@ class RuleLibrary {
 };
 
 /// Each worker has its own, with a cache of the rules that it has used. It allocates nothing once that is warm.
+/// The cache goes by module id, so all its samples must come from one Machine.
 class Unwinder {
  public:
   Unwinder(RuleLibrary& library, Architecture architecture);

@@ -1,0 +1,32 @@
+// The pure core of the unwinder. It opens nothing and knows no process.
+#pragma once
+
+#include <vector>
+
+#include "process/address_space.h"
+#include "records/sample.h"
+#include "unwind/ending.h"
+#include "unwind/file_rules.h"
+#include "unwind/rule_cache.h"
+
+namespace scorch::unwind {
+
+struct CodeRegion {
+  process::Mapping mapping;
+  /// Null for JIT code, and where the binary was not found. A module always has the same.
+  const FileRules* rules = nullptr;
+};
+
+/// The code in one thread's address space.
+class CodeMap {
+ public:
+  virtual ~CodeMap() = default;
+  /// One that is not executable where there is no code.
+  virtual CodeRegion region_at(RuntimeAddress address) = 0;
+};
+
+/// Appends the frames of one sample: see `Unwinder::unwind`.
+Ending walk_stack(const Abi& abi, const records::SampledRegisters& sampled, Bytes stack, CodeMap& code,
+                  RuleCache& cache, std::vector<uint64_t>& frames);
+
+}  // namespace scorch::unwind
