@@ -1,0 +1,34 @@
+#pragma once
+
+#include <cstdint>
+#include <optional>
+#include <vector>
+
+namespace scorch::binary {
+
+/// Says which of many address ranges holds an address. Where they overlap, the highest index wins.
+class RangeMap {
+ public:
+  struct Range {
+    uint64_t start = 0;
+    uint64_t end = 0;
+    /// The caller's. Several ranges may share one.
+    uint32_t index = 0;
+  };
+
+  RangeMap() = default;
+  explicit RangeMap(std::vector<Range> ranges);
+
+  std::optional<uint32_t> find(uint64_t address) const;
+
+ private:
+  static constexpr uint32_t gap = UINT32_MAX;
+
+  void mark(uint64_t start, uint32_t index);
+
+  /// Each piece reaches to the start of the next.
+  std::vector<uint64_t> starts_;
+  std::vector<uint32_t> indexes_;
+};
+
+}  // namespace scorch::binary
