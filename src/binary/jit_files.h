@@ -20,7 +20,8 @@ struct JitFile {
 class JitFiles {
  public:
   /// The files of this machine say nothing about a recording from another: those are looked for under `symfs` only.
-  explicit JitFiles(std::string symfs = {}, bool same_machine = true);
+  /// `recorded_at` is when the recording ended, in nanoseconds since 1970; nothing while it is under way.
+  explicit JitFiles(std::string symfs = {}, bool same_machine = true, std::optional<Nanoseconds> recorded_at = {});
   ~JitFiles();
 
   /// For recorders, while the process runs: when it first maps JIT code, and again when it maps a jitdump file. Notes

@@ -1,12 +1,14 @@
 #include "binary/source_index.h"
 
+#include <elf.h>
+
 #include <mutex>
 #include <utility>
 
-#include "binary/dwarf/companions.h"
+#include "binary/binary_store.h"
 #include "binary/dwarf/functions.h"
 #include "binary/dwarf/ranges.h"
-#include "binary/elf_file.h"
+#include "binary/dwarf/split_units.h"
 
 namespace scorch::binary {
 
@@ -15,7 +17,7 @@ struct SourceIndex::State {
 
   /// What has been read of one unit.
   struct UnitContents {
-    dwarf::Lazy<dwarf::Companion> split;
+    dwarf::Lazy<dwarf::SplitUnit> split;
     dwarf::Lazy<std::unique_ptr<dwarf::FunctionIndex>> top_level_functions;
     dwarf::Lazy<std::unique_ptr<dwarf::FunctionIndex>> all_functions;
   };
@@ -34,7 +36,8 @@ struct SourceIndex::State {
     const dwarf::Function* function = nullptr;
   };
 
-  State(const ElfFile& file, CompanionSearch search) : elf(file), companions(file, std::move(search)) {}
+  State(const ElfFile& file, BinaryStore& binaries, std::string code_path)
+      : elf(file), store(binaries), split_units(file, binaries, std::move(code_path)) {}
 
   /// Keeps the first in alphabetical order, which does not depend on the order of the threads.
   void note(std::string text) {
@@ -44,21 +47,32 @@ struct SourceIndex::State {
 
   void note_damage() { note("its DWARF is damaged, so some lines are missing. Rebuild or reinstall it"); }
 
-  dwarf::Companion or_noted(Result<dwarf::Companion> companion) {
-    if (companion) return std::move(*companion);
-    note(companion.error().message);
+  std::unique_ptr<dwarf::DwarfFile> open_supplement() {
+    if (const ElfFile* file = store.supplementary_file(elf)) return std::make_unique<dwarf::DwarfFile>(*file);
+    note("the DWARF that it shares with other programs (dwz) is missing, so some inlined functions are not shown. "
+         "Install the whole debug package");
+    return nullptr;
+  }
+
+  dwarf::SplitUnit open_split_unit(const dwarf::Unit& skeleton) {
+    Result<dwarf::SplitUnit> split = split_units.open(skeleton);
+    if (split) return std::move(*split);
+    note(split.error().message);
     return {};
   }
 
   std::unique_ptr<Program> open_program() {
-    if (elf.section(".rela.debug_info") || elf.section(".rel.debug_info")) {
+    if (elf.find_section(".debug_info") == nullptr && elf.find_section(".zdebug_info") == nullptr) return nullptr;
+    if (elf.headers().encoding.swapped) {
+      note("its DWARF is in another byte order, which scorch cannot read");
+      return nullptr;
+    }
+    if (elf.headers().type == ET_REL) {
       note("it is a relocatable file, such as a kernel module, whose lines scorch cannot read");
       return nullptr;
     }
-    const auto open_supplement = [this] {
-      return supplement.get([&] { return or_noted(companions.open_supplement()); }).dwarf.get();
-    };
-    auto opened = std::make_unique<Program>(elf, dwarf::DwarfFileOptions{.supplement = open_supplement});
+    const auto get_supplement = [this] { return supplement.get([&] { return open_supplement(); }).get(); };
+    auto opened = std::make_unique<Program>(elf, dwarf::DwarfFileOptions{.supplement = get_supplement});
     if (opened->file.is_damaged()) note_damage();
     return opened;
   }
@@ -66,7 +80,7 @@ struct SourceIndex::State {
   /// A skeleton whose split unit is missing still has the lines, and from clang sometimes the inlined calls.
   const dwarf::Unit& unit_with_entries(const dwarf::Unit& unit, const UnitContents& contents) {
     if (!unit.root()[dwarf::Attribute::dwo_name]) return unit;
-    const dwarf::Companion& split = contents.split.get([&] { return or_noted(companions.open_split_unit(unit)); });
+    const dwarf::SplitUnit& split = contents.split.get([&] { return open_split_unit(unit); });
     return split.unit != nullptr ? *split.unit : unit;
   }
 
@@ -94,15 +108,16 @@ struct SourceIndex::State {
   }
 
   const ElfFile& elf;
-  dwarf::CompanionFinder companions;
-  dwarf::Lazy<dwarf::Companion> supplement;
+  BinaryStore& store;
+  dwarf::SplitUnitFinder split_units;
+  dwarf::Lazy<std::unique_ptr<dwarf::DwarfFile>> supplement;
   dwarf::Lazy<std::unique_ptr<Program>> program;
   std::mutex problem_mutex;
   std::string problem;
 };
 
-SourceIndex::SourceIndex(const ElfFile& file, CompanionSearch search)
-    : state_(std::make_unique<State>(file, std::move(search))) {}
+SourceIndex::SourceIndex(const ElfFile& file, BinaryStore& store, std::string code_path)
+    : state_(std::make_unique<State>(file, store, std::move(code_path))) {}
 
 SourceIndex::~SourceIndex() = default;
 

@@ -11,6 +11,7 @@
 
 namespace scorch::binary {
 
+class BinaryStore;
 class ElfFile;
 
 /// A place in a function's source. Its strings live as long as the SourceIndex.
@@ -22,20 +23,13 @@ struct SourcePlace {
   uint32_t line = 0;
 };
 
-/// Where to look for the files that DWARF refers to: .dwo, .dwp and dwz's common file.
-struct CompanionSearch {
-  /// The path of the code file, beside which its .dwp lies. The debug file's own path is always tried.
-  std::string code_path;
-  /// Stands in for the root folder.
-  std::string symfs;
-};
-
 /// Reads only the units and functions that it is asked about, and nothing before the first question. Damaged DWARF
 /// gives fewer answers. Every method may be called from any thread, and threads read different units side by side.
 class SourceIndex {
  public:
-  /// `file` must outlive the index.
-  explicit SourceIndex(const ElfFile& file, CompanionSearch search = {});
+  /// `store` opens the files that the DWARF refers to, such as the .dwp beside `code_path`. It and `file` must outlive
+  /// the index.
+  SourceIndex(const ElfFile& file, BinaryStore& store, std::string code_path = {});
   ~SourceIndex();
 
   /// Appends the frames at an address, innermost first, or nothing where DWARF does not cover it. The first frame has
