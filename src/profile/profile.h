@@ -196,4 +196,7 @@ struct Profile {
 /// Merges equal stacks and entries, drops stacks that no entry uses, and sorts both by content.
 void canonicalize(Profile& profile);
 
+/// Cuts every stack to its leaf and the nearest callers, `count` locations in all.
+void keep_innermost_frames(Profile& profile, uint32_t count);
+
 }  // namespace scorch::profile

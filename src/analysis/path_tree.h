@@ -1,0 +1,92 @@
+// A profile's stacks, collapsed once to the level of functions. Tables and call trees are both read off this.
+#pragma once
+
+#include <span>
+#include <vector>
+
+#include "analysis/grouping.h"
+
+namespace scorch::analysis {
+
+/// A function and whether it was inlined, as one dense number.
+enum class FrameKey : uint32_t {};
+
+inline FrameKey frame_key(profile::FunctionId function, bool inlined) {
+  return FrameKey{raw(function) * 2 + (inlined ? 1U : 0U)};
+}
+inline profile::FunctionId function_of(FrameKey key) {
+  return profile::FunctionId{raw(key) / 2};
+}
+inline bool is_inlined(FrameKey key) {
+  return raw(key) % 2 == 1;
+}
+
+/// One frame of a path.
+struct Step {
+  FrameKey frame{};
+  /// See `CodeGroups`.
+  uint32_t code = 0;
+  bool operator==(const Step&) const = default;
+};
+
+/// The steps that each location stands for.
+class LocationSteps {
+ public:
+  enum class Inlines : uint8_t { dropped, marked, unmarked };
+
+  /// Without `code`, every step is in group 0.
+  LocationSteps(const profile::Profile& profile, const FunctionClasses& functions, Inlines inlines,
+                const CodeGroups* code);
+
+  /// Outermost first.
+  std::span<const Step> operator[](profile::LocationId id) const {
+    return {steps_.data() + starts_[raw(id)], steps_.data() + starts_[raw(id) + 1]};
+  }
+
+ private:
+  std::vector<uint32_t> starts_;
+  std::vector<Step> steps_;
+};
+
+enum class PathId : uint32_t { none = UINT32_MAX };
+
+struct PathNode {
+  Step step;
+  /// Below this node's own id. Only a root has none, and a root has no step.
+  PathId parent = PathId::none;
+  PathId first_child = PathId::none;
+  PathId next_sibling = PathId::none;
+  Weight self;
+  Weight total;
+};
+
+/// Its ids and the order of siblings depend on the order of entries, so neither may reach an output.
+struct PathTree {
+  IdVector<PathId, PathNode> nodes;
+  /// For each group of samples; none for an empty one.
+  std::vector<PathId> roots;
+
+  /// Calls `enter(PathId)` on the way down and `leave(PathId)` on the way back, for all nodes below `root`.
+  template <class Enter, class Leave>
+  void walk(PathId root, Enter&& enter, Leave&& leave) const {
+    for (PathId id = nodes[root].first_child; id != PathId::none;) {
+      enter(id);
+      if (nodes[id].first_child != PathId::none) {
+        id = nodes[id].first_child;
+        continue;
+      }
+      for (leave(id); nodes[id].next_sibling == PathId::none; leave(id)) {
+        id = nodes[id].parent;
+        if (id == root) return;
+      }
+      id = nodes[id].next_sibling;
+    }
+  }
+};
+
+PathTree collapse_stacks(const profile::Profile& profile, const SampleGroups& groups, const LocationSteps& steps);
+
+/// Only the stacks that end at `leaves`, which are below one root.
+PathTree paths_to(const PathTree& tree, std::span<const PathId> leaves);
+
+}  // namespace scorch::analysis
