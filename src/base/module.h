@@ -86,6 +86,8 @@ struct Module {
   std::string jitdump_path;
   /// JIT code: the base name of the process's program, such as "node".
   std::string runtime;
+  /// JIT code: when the process was forked or ran its program; 0 if that was before the recording.
+  Timestamp process_start = 0;
   /// Kernel: the symbol that stood at `anchor_address`, which undoes KASLR. KSYMBOL code: its name.
   std::string anchor_symbol;
   /// Kernel: see above; 0 where addresses were hidden. Kernel module: where it was loaded.

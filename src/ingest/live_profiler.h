@@ -9,18 +9,18 @@ namespace scorch::ingest {
 
 /// Counts live records with the same steps as `load_profile`, and hands them out a stretch at a time.
 ///
-/// One thread adds records, in time order. Another may call `take`, which does the slow work of naming without holding
-/// up the first.
+/// One thread adds records, in time order, which only copies them. Another may call `take`, which does all the work
+/// without holding up the first. Memory stays flat for as long as `take` keeps being called.
 class LiveProfiler final : public records::RecordSink {
  public:
-  /// Of `options`, `path` and `on_progress` are not used.
-  LiveProfiler(records::EventTable events, const profile::Detail& detail, ReadOptions options);
+  /// `header` has the events, and this machine's features. Of `options`, `path` and `on_progress` are not used.
+  LiveProfiler(perfdata::Header header, ReadOptions options);
   ~LiveProfiler() override;
 
   void add(records::RecordView record) override;
 
   /// The samples since the last call.
-  profile::Profile take();
+  profile::Profile take(const profile::Detail& detail);
 
   /// For use between calls of `take`, on its thread.
   binary::BinaryStore& binaries();

@@ -4,6 +4,7 @@
 #include <memory>
 #include <optional>
 #include <string>
+#include <vector>
 
 #include "base/parallel.h"
 #include "perfdata/reader.h"
@@ -20,6 +21,8 @@ class RuleLibrary;
 }
 
 namespace scorch::ingest {
+
+struct Workspace;
 
 struct ReadOptions {
   std::string path = "perf.data";
@@ -45,11 +48,19 @@ class Recording {
   const ReadOptions& options() const;
   const perfdata::Header& header() const;
   perfdata::Reader& reader();
+  const perfdata::Reader& reader() const;
   process::Machine& machine();
   binary::BinaryStore& binaries();
   symbols::Symbolizer& symbolizer();
   unwind::RuleLibrary& rules();
   WorkerPool& pool();
+  Workspace& workspace();
+
+  /// What was damaged or skipped in the records and in the packed names, so far.
+  std::vector<std::string> warnings() const;
+
+  /// For whoever reads the records, between chunks: takes in what the header has gained, and reports progress.
+  void catch_up();
 
  private:
   struct State;

@@ -134,7 +134,7 @@ struct Machine::State {
     if (mmap.level == CpuLevel::guest_kernel || mmap.level == CpuLevel::guest_user) return;
 
     Image& image = current_image(mmap.pid);
-    mapping.module = modules.for_user_mapping(mmap, modules.modules()[image.program].name);
+    mapping.module = modules.for_user_mapping(mmap, {image.program, image.since});
     const ModuleKind kind = modules.modules()[mapping.module].kind;
     if (kind == ModuleKind::file) mapping.bias = mapping.start - mmap.page_offset;
     if (kind == ModuleKind::vdso) mapping.bias = mapping.start;

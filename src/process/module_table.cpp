@@ -35,14 +35,6 @@ std::string kernel_module_name(std::string_view path) {
   return name;
 }
 
-Module jit_module(Pid pid, std::string_view program) {
-  return {.kind = ModuleKind::jit,
-          .path = fmt::format("/tmp/perf-{}.map", pid),
-          .name = fmt::format("[JIT] tid {}", pid),
-          .pid = pid,
-          .runtime = std::string(program)};
-}
-
 std::string identity_of(const Module& module) {
   const Inode& inode = module.inode;
   return fmt::format("{} {} {} {} {} {} {} {}", raw(module.kind), module.build_id.hex(), inode.major, inode.minor,
@@ -64,19 +56,28 @@ void ModuleTable::add_build_id(std::string_view path, const BuildId& build_id) {
   }
 }
 
-ModuleId ModuleTable::for_user_mapping(const records::Mmap& mmap, std::string_view program) {
+ModuleId ModuleTable::for_user_mapping(const records::Mmap& mmap, const Owner& owner) {
   Module module{.path = std::string(mmap.path), .name = std::string(base_name(mmap.path)), .pid = mmap.pid};
   if (is_anonymous(mmap)) {
-    if ((mmap.protection & PROT_EXEC) != 0) return intern(jit_module(mmap.pid, program));
+    if ((mmap.protection & PROT_EXEC) != 0) return jit_module(mmap.pid, owner);
     module.kind = ModuleKind::anonymous;
     return intern(std::move(module));
   }
-  if (is_jitdump(mmap.path)) modules_[intern(jit_module(mmap.pid, program))].jitdump_path = mmap.path;
+  if (is_jitdump(mmap.path)) modules_[jit_module(mmap.pid, owner)].jitdump_path = mmap.path;
 
   module.kind = mmap.path.starts_with("[vdso") ? ModuleKind::vdso : ModuleKind::file;
   module.build_id = mmap.build_id;
   module.inode = mmap.inode;
   return intern(std::move(module));
+}
+
+ModuleId ModuleTable::jit_module(Pid pid, const Owner& owner) {
+  return intern({.kind = ModuleKind::jit,
+                 .path = fmt::format("/tmp/perf-{}.map", pid),
+                 .name = fmt::format("[JIT] tid {}", pid),
+                 .pid = pid,
+                 .runtime = owner.program == ModuleId::unknown ? "" : modules_[owner.program].name,
+                 .process_start = owner.start});
 }
 
 ModuleId ModuleTable::for_kernel_mapping(const records::Mmap& mmap) {

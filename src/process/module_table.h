@@ -18,12 +18,17 @@ class ModuleTable {
 
   void add_build_id(std::string_view path, const BuildId& build_id);
 
-  /// `program` is the base name of what the process runs.
-  ModuleId for_user_mapping(const records::Mmap& mmap, std::string_view program);
+  /// The process that made a mapping.
+  struct Owner {
+    ModuleId program = ModuleId::unknown;
+    Timestamp start = 0;
+  };
+  ModuleId for_user_mapping(const records::Mmap& mmap, const Owner& owner);
   ModuleId for_kernel_mapping(const records::Mmap& mmap);
   ModuleId for_kernel_symbol(const records::Ksymbol& symbol);
 
  private:
+  ModuleId jit_module(Pid pid, const Owner& owner);
   ModuleId intern(Module module);
 
   Modules modules_;

@@ -1,0 +1,31 @@
+#include "ingest/load_profile.h"
+
+#include "ingest/assemble.h"
+#include "ingest/count_samples.h"
+#include "ingest/distinct_addresses.h"
+
+namespace scorch::ingest {
+
+Result<profile::Profile> load_profile(Recording& recording, const profile::Detail& detail, const SampleFilter& filter) {
+  CountingPlan plan{.detail = detail};
+  SCORCH_ASSIGN(plan.matcher, SampleMatcher::create(filter, recording));
+  SCORCH_ASSIGN(CountedRecording counted, count_samples(recording, plan));
+
+  profile::Profile profile =
+      assemble_profile(std::move(counted.counts), plan, recording.header(), recording.workspace());
+  profile.metadata.source = recording.options().path;
+  profile.health.warnings = recording.warnings();
+  counted.tally.add_to(profile.health);
+  return profile;
+}
+
+Result<ByteBuffer> collect_names(Recording& recording) {
+  const CountingPlan plan{.detail = {.stacks = true}, .side_addresses = true};
+  SCORCH_ASSIGN(const CountedRecording counted, count_samples(recording, plan));
+
+  const DistinctAddresses distinct =
+      distinct_addresses(recording.machine().modules(), address_lists(counted.counts), recording.pool());
+  return symbols::pack_names(recording.symbolizer(), distinct.modules, distinct.addresses, recording.pool());
+}
+
+}  // namespace scorch::ingest

@@ -1,0 +1,90 @@
+#include "ingest/sample_counter.h"
+
+#include <algorithm>
+
+namespace scorch::ingest {
+
+void SampleCounter::add(const records::Chunk& chunk) {
+  ParsedSample sample;
+  for (const records::RecordView record : records::RecordRange(chunk.bytes)) {
+    if (record.type() == records::RecordType::sample && sample.parse(record, chunk.events, tally_)) {
+      add(sample, chunk.events);
+    }
+  }
+}
+
+void SampleCounter::add(const ParsedSample& sample, const records::EventTable& events) {
+  const records::Sample& fields = sample.fields;
+  if (!resolver_.select(sample)) tree_.forget_last_chain();
+  if (raw(sample.event) >= counts_.events.size()) counts_.events.resize(raw(sample.event) + size_t{1});
+  EventCounts& event = counts_.events[sample.event];
+  const profile::Weight weight{1, sample.period};
+  if (!plan_.matcher.wants(sample, events, resolver_.locator())) {
+    event.filtered_out += weight;
+    return;
+  }
+
+  counts_.first_sample = std::min(counts_.first_sample, fields.time);
+  counts_.last_sample = std::max(counts_.last_sample, fields.time);
+  saw_the_kernel_ |= fields.level == CpuLevel::kernel;
+
+  Key key{without_unknown_offset(resolver_.locate(fields.level, fields.ip)), profile::StackId::none,
+          context_of(sample)};
+  if (plan_.detail.stacks) {
+    key.callers = tree_.callers_of(resolver_.chain_of(sample), fields.level, resolver_);
+    event.has_stacks |= key.callers != profile::StackId::none;
+  }
+  weights_[key] += weight;
+  if (plan_.side_addresses) gather_side_addresses(fields);
+}
+
+uint32_t SampleCounter::context_of(const ParsedSample& sample) {
+  const records::Sample& fields = sample.fields;
+  SampleContext context{.event = sample.event, .comm = resolver_.locator().thread().comm, .level = fields.level};
+  if (plan_.detail.threads) context.pid = fields.pid;
+  if (plan_.detail.threads || context.comm == process::Machine::unnamed) context.tid = fields.tid;
+  if (plan_.detail.cpus) context.cpu = fields.cpu;
+  if (plan_.detail.time_step != 0) context.time = rounded_time(fields.time);
+
+  std::vector<SampleContext>& contexts = counts_.contexts;
+  if (contexts.empty() || contexts[last_context_] != context) {
+    const auto [entry, is_new] = context_ids_.try_emplace(context, static_cast<uint32_t>(contexts.size()));
+    if (is_new) contexts.push_back(context);
+    last_context_ = entry->second;
+  }
+  return last_context_;
+}
+
+Timestamp SampleCounter::rounded_time(Timestamp time) {
+  return time - time % time_step_for(plan_.detail, counts_.first_sample, counts_.last_sample);
+}
+
+void SampleCounter::gather_side_addresses(const records::Sample& sample) {
+  const auto gather = [&](uint64_t address) {
+    const bool in_kernel = static_cast<int64_t>(address) < 0;
+    return resolver_.locate(in_kernel ? CpuLevel::kernel : CpuLevel::user, RuntimeAddress{address});
+  };
+  for (size_t index = 0; index < sample.branches.size(); index += 3) {
+    tree_.intern(gather(sample.branches[index]));
+    tree_.intern(gather(sample.branches[index + 1]));
+  }
+  // A precise sample's chain starts at the later address of its interrupt, which `script` shows.
+  if (sample.callchain.size() > 1 && !is_marker(sample.callchain[1])) tree_.intern(gather(sample.callchain[1]));
+}
+
+Counts SampleCounter::take() && {
+  StackTree::Contents tree = std::move(tree_).take();
+  counts_.stacks = std::move(tree.nodes);
+  counts_.addresses = std::move(tree.addresses);
+  counts_.addresses.reserve(counts_.addresses.size() + weights_.size());
+  counts_.entries.reserve(weights_.size());
+  for (const auto& [key, weight] : weights_) {
+    counts_.entries.push_back({weight, static_cast<uint32_t>(counts_.addresses.size()), key.callers, key.context});
+    counts_.addresses.push_back(key.leaf);
+  }
+  weights_ = {};
+  context_ids_ = {};
+  return std::move(counts_);
+}
+
+}  // namespace scorch::ingest

@@ -1,0 +1,61 @@
+#pragma once
+
+#include "base/hash_map.h"
+#include "ingest/counts.h"
+#include "ingest/sample_matcher.h"
+#include "ingest/stack_tree.h"
+#include "records/chunk.h"
+
+namespace scorch::ingest {
+
+struct CountingPlan {
+  profile::Detail detail;
+  SampleMatcher matcher;
+  /// Also gathers addresses that no entry refers to, such as those of branches, so that their names get packed.
+  bool side_addresses = false;
+};
+
+/// Counts samples by their distinct stacks, in private tables. Each worker has its own. A sample like one that it has
+/// seen allocates nothing.
+class alignas(64) SampleCounter {
+ public:
+  /// Both must outlive it.
+  SampleCounter(Workspace& workspace, const CountingPlan& plan) : plan_(plan), resolver_(workspace) {}
+
+  void add(const ParsedSample& sample, const records::EventTable& events);
+  /// Its samples, and none of its other records.
+  void add(const records::Chunk& chunk);
+
+  const Tally& tally() const { return tally_; }
+  bool saw_the_kernel() const { return saw_the_kernel_; }
+  Counts take() &&;
+
+ private:
+  struct Key {
+    CodeAddress leaf;
+    profile::StackId callers;
+    uint32_t context;
+    bool operator==(const Key&) const = default;
+  };
+  struct KeyHash {
+    size_t operator()(const Key& key) const {
+      return hash_value(key.leaf) + (uint64_t{raw(key.callers)} << 24 ^ key.context) * 0xd6e8feb86659fd93;
+    }
+  };
+
+  uint32_t context_of(const ParsedSample& sample);
+  Timestamp rounded_time(Timestamp time);
+  void gather_side_addresses(const records::Sample& sample);
+
+  const CountingPlan& plan_;
+  SampleResolver resolver_;
+  StackTree tree_;
+  HashMap<Key, profile::Weight, KeyHash> weights_;
+  HashMap<SampleContext, uint32_t> context_ids_;
+  uint32_t last_context_ = 0;
+  Counts counts_;
+  Tally tally_;
+  bool saw_the_kernel_ = false;
+};
+
+}  // namespace scorch::ingest

@@ -1,0 +1,54 @@
+#pragma once
+
+#include <vector>
+
+#include "base/hash_map.h"
+#include "ingest/sample_resolver.h"
+#include "profile/profile.h"
+
+namespace scorch::ingest {
+
+/// One worker's distinct chains of callers. A sample mostly shares its outer frames with the one before, and only the
+/// frames that differ are looked up.
+class StackTree {
+ public:
+  /// The callers of the instruction sampled at `level`. `resolver` has the sample selected.
+  profile::StackId callers_of(const CallChain& chain, CpuLevel level, SampleResolver& resolver);
+
+  /// For when addresses have come to mean something else.
+  void forget_last_chain() { last_chain_.clear(); }
+
+  /// Adds an address that needs a name although no stack holds it.
+  profile::LocationId intern(CodeAddress address);
+
+  struct Contents {
+    /// The nodes' locations index this.
+    std::vector<CodeAddress> addresses;
+    std::vector<profile::StackNode> nodes;
+  };
+  Contents take() &&;
+
+ private:
+  /// A word of the last chain, and the stack from it outwards.
+  struct Step {
+    uint64_t word;
+    profile::StackId stack;
+    ChainPosition position;
+  };
+
+  profile::StackId child_of(profile::StackId caller, CodeAddress address);
+
+  Contents contents_;
+  HashMap<CodeAddress, profile::LocationId> locations_;
+  HashMap<uint64_t, profile::StackId> children_;
+  /// Outermost first.
+  std::vector<Step> last_chain_;
+  bool last_was_truncated_ = false;
+};
+
+/// Addresses that no mapping covers all get the one name "[unknown]", so there is no use in telling them apart.
+inline CodeAddress without_unknown_offset(CodeAddress address) {
+  return address.module == ModuleId::unknown ? CodeAddress() : address;
+}
+
+}  // namespace scorch::ingest
