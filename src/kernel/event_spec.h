@@ -15,8 +15,12 @@ struct EventSpec {
   perf_event_attr attr{};
   /// The sysfs name of its PMU, or empty for a generic event.
   std::string pmu;
+  /// For a tracepoint that was named: "system:name", whatever `name` says.
+  std::string tracepoint;
   /// The only CPUs that it opens on, as for uncore and hybrid PMUs; empty means any.
   std::vector<int> cpus;
+  /// Its PMU belongs to no CPU core, so it counts for the whole system or not at all.
+  bool is_uncore = false;
   double scale = 1;
   std::string unit;
   /// It joins the group of the event before it. The first of a group, its leader, has this unset.

@@ -4,6 +4,7 @@
 #include <cctype>
 
 #include "base/text.h"
+#include "kernel/generic_events.h"
 
 namespace scorch::kernel {
 namespace {
@@ -11,20 +12,25 @@ namespace {
 // U and K mean nothing else, so they may stand for u and k.
 constexpr std::string_view modifier_letters = "ukhUKIGHpPSDWe";
 
+bool are_modifiers(std::string_view text) {
+  return !text.empty() && text.find_first_not_of(modifier_letters) == std::string_view::npos;
+}
+
+/// Whether the slash at `at` is the one in mem:ADDRESS/LENGTH.
+bool starts_breakpoint_length(std::string_view text, size_t at) {
+  return is_breakpoint_text(text) && at == text.find('/') && at + 1 < text.size() &&
+         std::isdigit(static_cast<uint8_t>(text[at + 1])) != 0;
+}
+
 /// The length of the event at the start of `text`. A comma between a PMU's slashes or in quotes does not end it.
 Result<size_t> event_text_length(std::string_view text) {
-  const bool is_breakpoint = lower_case(trimmed(text).substr(0, 4)) == "mem:";
   bool in_terms = false;
   bool in_quotes = false;
   for (size_t at = 0; at < text.size(); ++at) {
     const char letter = text[at];
     if (letter == '\'' && in_terms) in_quotes = !in_quotes;
     if (in_quotes) continue;
-    if (letter == '/') {
-      const bool starts_length =
-          is_breakpoint && !in_terms && at + 1 < text.size() && std::isdigit(static_cast<uint8_t>(text[at + 1])) != 0;
-      if (!starts_length) in_terms = !in_terms;
-    }
+    if (letter == '/' && !starts_breakpoint_length(text, at)) in_terms = !in_terms;
     if (!in_terms && (letter == ',' || letter == '{' || letter == '}')) return at;
   }
   if (in_quotes) return fail_usage("'{}' lacks a closing quote", text);
@@ -43,6 +49,7 @@ Result<std::string_view> take_event_text(std::string_view& rest, std::string_vie
 
 Result<GroupText> take_braced_group(std::string_view& rest, std::string_view list) {
   GroupText group;
+  group.has_braces = true;
   do {
     rest.remove_prefix(1);
     SCORCH_ASSIGN(const std::string_view member, take_event_text(rest, list));
@@ -79,8 +86,43 @@ Result<std::vector<GroupText>> split_event_list(std::string_view list) {
   }
 }
 
-bool are_modifiers(std::string_view text) {
-  return !text.empty() && text.find_first_not_of(modifier_letters) == std::string_view::npos;
+Result<EventText> split_event(std::string_view whole) {
+  EventText text{.whole = whole, .name = whole, .terms = {}, .modifiers = {}};
+  size_t open = whole.find('/');
+  if (open != std::string_view::npos && starts_breakpoint_length(whole, open)) open = whole.find('/', open + 1);
+
+  if (open != std::string_view::npos) {
+    const size_t close = find_unquoted(whole, '/', open + 1);
+    if (close == std::string_view::npos) return fail_usage("'{}' lacks a closing '/'", whole);
+    text.name = whole.substr(0, open);
+    text.terms = whole.substr(open + 1, close - open - 1);
+    text.modifiers = whole.substr(close + 1);
+    if (text.modifiers.starts_with(':')) text.modifiers.remove_prefix(1);
+  } else if (const size_t colon = whole.rfind(':'); colon != std::string_view::npos) {
+    const std::string_view name = whole.substr(0, colon);
+    // After a generic name, even wrong letters are meant as modifiers. After a breakpoint's address, W is an access.
+    const bool is_access = is_breakpoint_text(whole) && name.size() == whole.find(':', 4) && whole.ends_with(":W");
+    const bool is_complete = find_generic_event(name) || parse_raw_event(name);
+    if (is_complete || (are_modifiers(whole.substr(colon + 1)) && !is_access)) {
+      text.name = name;
+      text.modifiers = whole.substr(colon + 1);
+    }
+  }
+  if (text.name.empty()) return fail_usage("an event's name is missing in '{}'", whole);
+  return text;
+}
+
+size_t find_unquoted(std::string_view text, char wanted, size_t from) {
+  bool in_quotes = false;
+  for (size_t at = from; at < text.size(); ++at) {
+    if (text[at] == '\'') in_quotes = !in_quotes;
+    if (text[at] == wanted && !in_quotes) return at;
+  }
+  return std::string_view::npos;
+}
+
+bool is_breakpoint_text(std::string_view text) {
+  return lower_case(trimmed(text).substr(0, 4)) == "mem:";
 }
 
 Result<> apply_modifiers(std::string_view letters, EventSpec& event) {

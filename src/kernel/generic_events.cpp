@@ -1,7 +1,6 @@
 #include "kernel/generic_events.h"
 
 #include <fmt/core.h>
-#include <linux/perf_event.h>
 
 #include <array>
 #include <span>
@@ -143,6 +142,11 @@ std::optional<GenericEvent> find_generic_event(std::string_view name) {
     if (event.name == lower_name || event.alias == lower_name) return std::move(event);
   }
   return find_cache_event(lower_name);
+}
+
+std::optional<uint64_t> parse_raw_event(std::string_view name) {
+  if (!name.starts_with('r') && !name.starts_with('R')) return std::nullopt;
+  return parse_integer<uint64_t>(name.substr(1), 16);
 }
 
 }  // namespace scorch::kernel

@@ -1,6 +1,8 @@
 // The events that have the same name and number on every machine.
 #pragma once
 
+#include <linux/perf_event.h>
+
 #include <cstdint>
 #include <optional>
 #include <string>
@@ -17,6 +19,8 @@ struct GenericEvent {
   uint32_t type = 0;
   uint64_t config = 0;
   std::string description;
+
+  bool is_hardware() const { return type != PERF_TYPE_SOFTWARE; }
 };
 
 /// Hardware, software and cache events, in perf's order and spelling.
@@ -24,5 +28,8 @@ std::vector<GenericEvent> generic_events();
 
 /// Takes any letter case, and perf's other spellings of cache events, such as "l1d-read-miss".
 std::optional<GenericEvent> find_generic_event(std::string_view name);
+
+/// The code in a name such as "r1a8".
+std::optional<uint64_t> parse_raw_event(std::string_view name);
 
 }  // namespace scorch::kernel
