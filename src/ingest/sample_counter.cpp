@@ -19,10 +19,9 @@ void SampleCounter::add(const ParsedSample& sample, const records::EventTable& e
   if (raw(sample.event) >= counts_.events.size()) counts_.events.resize(raw(sample.event) + size_t{1});
   EventCounts& event = counts_.events[sample.event];
   const profile::Weight weight{1, sample.period};
-  if (!plan_.matcher.wants(sample, events, resolver_.locator())) {
-    event.filtered_out += weight;
-    return;
-  }
+  const SampleMatcher::Verdict verdict = plan_.matcher.judge(sample, events, resolver_.locator());
+  if (verdict == SampleMatcher::Verdict::hidden) event.filtered_out += weight;
+  if (verdict != SampleMatcher::Verdict::wanted) return;
 
   counts_.first_sample = std::min(counts_.first_sample, fields.time);
   counts_.last_sample = std::max(counts_.last_sample, fields.time);

@@ -82,19 +82,24 @@ Result<SampleMatcher> SampleMatcher::create(const SampleFilter& filter, const Re
   return matcher;
 }
 
-bool SampleMatcher::test(const ParsedSample& sample, const records::EventTable& events,
-                         const process::Locator& locator) const {
+SampleMatcher::Verdict SampleMatcher::test(const ParsedSample& sample, const records::EventTable& events,
+                                           const process::Locator& locator) const {
   const records::Sample& fields = sample.fields;
   const auto is_its_event = [&](const std::string& wanted) { return names_event(wanted, events[sample.event].name); };
   const auto holds_it = [&](SampleFilter::TimeRange range) {
     return fields.time >= range.first && fields.time <= range.last;
   };
+  const bool in_scope = (filter_.events.empty() || std::ranges::any_of(filter_.events, is_its_event)) &&
+                        (filter_.times.empty() || std::ranges::any_of(filter_.times, holds_it)) &&
+                        lets_through(filter_.cpus, fields.cpu);
+  if (!in_scope) return Verdict::left_out;
+
   std::string storage;
-  return (filter_.events.empty() || std::ranges::any_of(filter_.events, is_its_event)) &&
-         (filter_.times.empty() || std::ranges::any_of(filter_.times, holds_it)) &&
-         lets_through(filter_.pids, fields.pid) && lets_through(filter_.tids, fields.tid) &&
-         lets_through(filter_.cpus, fields.cpu) && lets_through(filter_.levels, fields.level) &&
-         lets_through(filter_.comms, comm_text(locator.machine(), locator.thread().comm, fields.tid, storage));
+  const bool shown =
+      lets_through(filter_.pids, fields.pid) && lets_through(filter_.tids, fields.tid) &&
+      lets_through(filter_.levels, fields.level) &&
+      lets_through(filter_.comms, comm_text(locator.machine(), locator.thread().comm, fields.tid, storage));
+  return shown ? Verdict::wanted : Verdict::hidden;
 }
 
 bool SampleMatcher::wants_module(const Module& module) const {

@@ -21,9 +21,12 @@ class SampleMatcher {
   /// Works out the filter's shares of time, for which it may have to read the recording an extra time.
   static Result<SampleMatcher> create(const SampleFilter& filter, const Recording& recording);
 
-  /// All but the binary and the symbol. `locator` has the sample selected.
-  bool wants(const ParsedSample& sample, const records::EventTable& events, const process::Locator& locator) const {
-    return !tests_samples_ || test(sample, events, locator);
+  /// As in perf, shares are still of the whole when threads are hidden, but not when times or CPUs are left out.
+  enum class Verdict : uint8_t { wanted, hidden, left_out };
+
+  /// Tests all but the binary and the symbol. `locator` has the sample selected.
+  Verdict judge(const ParsedSample& sample, const records::EventTable& events, const process::Locator& locator) const {
+    return tests_samples_ ? test(sample, events, locator) : Verdict::wanted;
   }
 
   bool tests_code() const { return !filter_.dsos.empty() || !filter_.symbols.empty(); }
@@ -32,7 +35,7 @@ class SampleMatcher {
   bool wants_symbol(std::string_view name) const;
 
  private:
-  bool test(const ParsedSample& sample, const records::EventTable& events, const process::Locator& locator) const;
+  Verdict test(const ParsedSample& sample, const records::EventTable& events, const process::Locator& locator) const;
 
   SampleFilter filter_;
   bool tests_samples_ = false;

@@ -17,7 +17,7 @@ class SampleStreamer {
   bool add(const ParsedSample& sample, const OrderedRecord& item) {
     const records::Sample& fields = sample.fields;
     resolver_.select(sample);
-    if (!matcher_.wants(sample, item.events, resolver_.locator())) return true;
+    if (matcher_.judge(sample, item.events, resolver_.locator()) != SampleMatcher::Verdict::wanted) return true;
     const CodeAddress address = resolver_.locate(fields.level, fields.ip);
     if (matcher_.tests_code() && !wants_code(address)) return true;
 
