@@ -1,0 +1,36 @@
+"""Measures scorch beside its peers, and prints the tables of docs/performance.md."""
+import argparse
+from pathlib import Path
+from typing import Callable
+
+import reading
+import recording
+from subjects import BUILD, Setup
+
+PARTS: dict[str, Callable[[Setup], None]] = {
+    "reading": reading.beside_peers,
+    "growth": reading.growth,
+    "recording": recording.cost,
+    "top": recording.top,
+}
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(prog="bench/run", description=__doc__)
+    parser.add_argument("parts", nargs="*", metavar="PART", help=f"any of {', '.join(PARTS)}; all by default")
+    parser.add_argument("--perf", action="append", help="a perf to compare with; may be given several times")
+    parser.add_argument("--samply", action="append", default=[], help="samply's path, to compare with it")
+    parser.add_argument("--runs", type=int, default=3, help="each time is the best of this many")
+    parser.add_argument("--folder", type=Path, default=BUILD.parent / "bench", help="keeps the recordings; needs 6 GB")
+    arguments = parser.parse_args()
+    for part in arguments.parts:
+        if part not in PARTS:
+            parser.error(f"there is no part '{part}'")
+
+    arguments.folder.mkdir(parents=True, exist_ok=True)
+    setup = Setup(arguments.folder.resolve(), arguments.runs, arguments.perf or ["perf"], arguments.samply)
+    for part in arguments.parts or PARTS:
+        PARTS[part](setup)
+
+
+main()
