@@ -18,7 +18,7 @@ std::string folded_name(std::string_view name) {
 
 }  // namespace
 
-void write_folded(Output& output, const profile::Profile& profile, const analysis::Selection& selection) {
+void write_folded(Output& output, const profile::Profile& profile, const analysis::Selection& selection, FoldedCount counted) {
   const analysis::CallTree tree = analysis::build_call_tree(
       profile, {.selection = selection, .threads = analysis::CallTreeOptions::Threads::by_comm, .merge_names = true});
 
@@ -40,7 +40,7 @@ void write_folded(Output& output, const profile::Profile& profile, const analysi
     ends.push_back(line.size());
     if (node.self.samples == 0) return;
 
-    const fmt::format_int count(node.self.samples);
+    const fmt::format_int count(counted == FoldedCount::samples ? node.self.samples : node.self.period);
     line += ' ';
     line.append(count.data(), count.size());
     line += '\n';

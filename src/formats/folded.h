@@ -5,7 +5,9 @@
 
 namespace scorch::formats {
 
-/// "comm;outermost;...;innermost SAMPLES", one line per distinct stack, ordered by name.
-void write_folded(Output& output, const profile::Profile& profile, const analysis::Selection& selection);
+enum class FoldedCount : uint8_t { samples, period };
+
+/// "comm;outermost;...;innermost COUNT", one line per distinct stack, ordered by name.
+void write_folded(Output& output, const profile::Profile& profile, const analysis::Selection& selection, FoldedCount counted = FoldedCount::samples);
 
 }  // namespace scorch::formats

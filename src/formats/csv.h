@@ -1,0 +1,11 @@
+#pragma once
+
+#include <string>
+#include <string_view>
+
+namespace scorch::formats {
+
+/// Any bytes as one printable field. One that a spreadsheet would run as a formula gets a leading apostrophe.
+std::string csv_field(std::string_view text);
+
+}  // namespace scorch::formats
