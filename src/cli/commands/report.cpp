@@ -76,7 +76,6 @@ Command report_command() {
   });
   command.add(filter_options(options->reading));
   command.add(reading_options(options->reading));
-  command.add(inspecting_options(options->inspecting));
   return command;
 }
 
