@@ -24,7 +24,8 @@ bool has_dwarf(const ElfFile* file) {
 }  // namespace
 
 struct BinaryStore::State {
-  explicit State(SearchOptions options) : search(std::move(options)) {}
+  explicit State(const SearchOptions& options)
+      : search(options), jit_files(options.symfs, options.same_machine, options.recorded_at) {}
 
   const ElfFile* held_file(const Module& module) {
     const std::lock_guard lock(held_mutex);
@@ -54,8 +55,7 @@ struct BinaryStore::State {
   }
 
   FileSearch search;
-  std::once_flag jit_files_made;
-  std::unique_ptr<JitFiles> jit_files;
+  JitFiles jit_files;
   std::string kernel_image_path;
   std::mutex held_mutex;
   std::map<BinaryKey, const ElfFile*> held;
@@ -64,7 +64,7 @@ struct BinaryStore::State {
   OnceMap<const ElfFile*, const ElfFile*> supplements;
 };
 
-BinaryStore::BinaryStore(SearchOptions options) : state_(std::make_unique<State>(std::move(options))) {}
+BinaryStore::BinaryStore(const SearchOptions& options) : state_(std::make_unique<State>(options)) {}
 BinaryStore::~BinaryStore() = default;
 
 const SearchOptions& BinaryStore::options() const {
@@ -72,9 +72,7 @@ const SearchOptions& BinaryStore::options() const {
 }
 
 JitFiles& BinaryStore::jit_files() {
-  std::call_once(state_->jit_files_made,
-                 [this] { state_->jit_files = std::make_unique<JitFiles>(options().symfs, options().same_machine); });
-  return *state_->jit_files;
+  return state_->jit_files;
 }
 
 Result<const ElfFile*> BinaryStore::code_file(const Module& module) {

@@ -28,7 +28,7 @@ struct SearchOptions {
 /// valid for the store's life. Every method may be called from any thread.
 class BinaryStore {
  public:
-  explicit BinaryStore(SearchOptions options = {});
+  explicit BinaryStore(const SearchOptions& options = {});
   ~BinaryStore();
 
   const SearchOptions& options() const;

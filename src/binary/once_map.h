@@ -19,10 +19,20 @@ class OnceMap {
     return *slot.value;
   }
 
-  /// Drops the values for which `visit(key, value)` is true. No other call may be under way.
+  /// In order of key. `visit` must not call this map.
   template <class Visit>
-  void erase_if(const Visit& visit) {
-    std::erase_if(slots_, [&](auto& entry) { return entry.second.value && visit(entry.first, *entry.second.value); });
+  void for_each(const Visit& visit) {
+    const std::lock_guard lock(mutex_);
+    for (auto& [key, slot] : slots_) {
+      const std::lock_guard slot_lock(slot.mutex);
+      if (slot.value) visit(*slot.value);
+    }
+  }
+
+  /// No other call may be under way.
+  template <class Predicate>
+  void erase_keys_if(const Predicate& matches) {
+    std::erase_if(slots_, [&](const auto& entry) { return matches(entry.first); });
   }
 
  private:

@@ -3,6 +3,8 @@
 #include <sys/stat.h>
 #include <sys/utsname.h>
 
+#include <ctime>
+
 #include "base/text.h"
 
 namespace scorch::ingest {
@@ -47,11 +49,23 @@ std::shared_ptr<binary::BinaryStore> store_for(const ReadOptions& options, const
                                                                      .recorded_at = last_written(options.path)});
 }
 
+symbols::SampleClock sample_clock_of(const perfdata::Header& header) {
+  symbols::SampleClock clock;
+  for (const records::Event& event : header.events.all()) {
+    if (event.attr.use_clockid == 0 || event.attr.clockid != CLOCK_MONOTONIC) clock.is_monotonic = false;
+  }
+  if (const auto& reference = header.features.clock) {
+    clock.wall_time_at_zero = reference->wall_time - reference->clock_time;
+  }
+  return clock;
+}
+
 symbols::SymbolizerOptions naming_options(const ReadOptions& options, const perfdata::Header& header) {
   return {.vmlinux = options.vmlinux,
           .kallsyms = options.kallsyms,
           .same_kernel = origin_of(header.features).same_kernel,
-          .packed_names = header.trailer ? Bytes(header.trailer->names) : Bytes()};
+          .packed_names = header.trailer ? Bytes(header.trailer->names) : Bytes(),
+          .clock = sample_clock_of(header)};
 }
 
 /// The kernel's own entry has the path of whichever vmlinux the recorder found, if it found one.

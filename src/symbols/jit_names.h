@@ -8,14 +8,6 @@
 
 namespace scorch::symbols {
 
-/// What is known of the clock that stamped a recording's samples.
-struct SampleClock {
-  /// Whether it is CLOCK_MONOTONIC, as in jitdump files. If not, an address that held several functions gets no name.
-  bool is_monotonic = true;
-  /// Nanoseconds since 1970 at its zero, if the recording tells.
-  std::optional<Nanoseconds> wall_time_at_zero;
-};
-
 /// The names of one process's generated code, from its jitdump file and its perf map.
 ///
 /// A generation above 0 is one piece of code in the jitdump file. The generation at an address and a time is, of those

@@ -22,7 +22,7 @@ namespace scorch::symbols {
 struct Symbol {
   /// Still mangled. Empty for stripped code, whose bounds come from its unwind rules.
   std::string_view name;
-  /// The function's bounds, in the terms of `CodeAddress::offset`.
+  /// The function's bounds, in the terms of `CodeAddress::offset`. Code that KSYMBOL announced has a size of 0.
   uint64_t start = 0;
   uint64_t size = 0;
 };
@@ -49,6 +49,24 @@ class ModuleNames {
   virtual uint32_t generation_at(RuntimeAddress /*address*/, Timestamp /*time*/) const { return 0; }
   /// Why names are missing, and the fix, to follow "libfoo.so has no names: ". Empty if nothing is amiss.
   virtual std::string problem() const = 0;
+  /// What `append_source` has lacked so far, such as a .dwo file, and the fix.
+  virtual std::string source_problem() const { return {}; }
+
+  /// The variable that holds an address. For .bss, give the offset that the address would have if the file's last
+  /// mapping went on.
+  virtual std::optional<Symbol> data_symbol_at(const CodeAddress& /*address*/) const { return std::nullopt; }
+  /// The named functions, by address, with one name for each.
+  virtual std::vector<Symbol> all_symbols() const { return {}; }
+  /// Does now what the first `symbol_at` would have to.
+  virtual void load_symbols() const {}
+};
+
+/// What is known of the clock that stamped a recording's samples.
+struct SampleClock {
+  /// Whether it is CLOCK_MONOTONIC, as in jitdump files. If not, an address that held several functions gets no name.
+  bool is_monotonic = true;
+  /// Nanoseconds since 1970 at its zero, if the recording tells.
+  std::optional<Nanoseconds> wall_time_at_zero;
 };
 
 struct SymbolizerOptions {
@@ -58,15 +76,23 @@ struct SymbolizerOptions {
   bool same_kernel = true;
   /// The names that the recording carries, which come before any file. They must outlive the Symbolizer.
   Bytes packed_names;
+  SampleClock clock;
 };
+
+class JitNames;
 
 class Symbolizer {
  public:
-  Symbolizer(binary::BinaryStore& binaries, SymbolizerOptions options);
+  Symbolizer(binary::BinaryStore& binaries, const SymbolizerOptions& options);
   ~Symbolizer();
 
   /// Loads a module's symbols on first use. Any thread may call it, and different modules load side by side.
   const ModuleNames& names_for(const Module& module);
+
+  /// When a generation of JIT code appeared.
+  Timestamp generation_start(const Module& module, uint32_t generation);
+  /// What the files of a JIT runtime say now, whatever the recording carries. Null for other modules.
+  const JitNames* jit_names(const Module& module);
 
   /// For live views: the next `names_for` reads JIT files that have grown. No other call may be under way.
   void refresh();

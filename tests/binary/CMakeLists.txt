@@ -1,0 +1,1 @@
+scorch_tests(binary THREADED USES binary)
