@@ -37,8 +37,8 @@ std::string kernel_module_name(std::string_view path) {
 
 std::string identity_of(const Module& module) {
   const Inode& inode = module.inode;
-  return fmt::format("{} {} {} {} {} {} {} {}", raw(module.kind), module.build_id.hex(), inode.major, inode.minor,
-                     inode.number, inode.generation, raw(module.anchor_address), module.path);
+  return fmt::format("{} {} {} {} {} {} {} {} {}", raw(module.kind), module.build_id.hex(), inode.major, inode.minor,
+                     inode.number, inode.generation, raw(module.anchor_address), module.process_start, module.path);
 }
 
 }  // namespace
