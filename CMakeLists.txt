@@ -16,6 +16,7 @@ include(cmake/Dependencies.cmake)
 include(cmake/Modules.cmake)
 
 scorch_add_folders(src)
+scorch_add_folders(tools)
 add_subdirectory(bench)
 
 if(SCORCH_TESTS)
