@@ -1,1 +1,2 @@
-scorch_module(perfdata USES records)
+pkg_check_modules(ZSTD REQUIRED IMPORTED_TARGET libzstd)
+scorch_module(perfdata USES records PRIVATE PkgConfig::ZSTD)

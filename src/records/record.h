@@ -79,7 +79,8 @@ class RecordView {
   uint16_t misc() const { return load<uint16_t>(start_ + 4); }
   uint16_t size() const { return load<uint16_t>(start_ + 6); }
   Bytes bytes() const { return {start_, size()}; }
-  Bytes body() const { return bytes().subspan(header_size); }
+  /// Empty also for a record that has turned to zeros because its file shrank.
+  Bytes body() const { return size() > header_size ? bytes().subspan(header_size) : Bytes(); }
 
   bool from_kernel() const { return type() < RecordType::header_attr; }
   CpuLevel level() const {
