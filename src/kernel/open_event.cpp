@@ -98,6 +98,15 @@ bool is_unsupported(const Error& error) {
   return code == ENOENT || code == ENODEV || code == ENXIO || code == EOPNOTSUPP || code == EINVAL;
 }
 
+bool has_hardware_counters() {
+  perf_event_attr attr{};
+  attr.type = PERF_TYPE_HARDWARE;
+  attr.config = PERF_COUNT_HW_CPU_CYCLES;
+  attr.disabled = 1;
+  attr.exclude_kernel = 1;
+  return call_perf_event_open(attr, {.tid = 0}, -1) || errno != ENOENT;
+}
+
 void enable_event(int descriptor) {
   ioctl(descriptor, PERF_EVENT_IOC_ENABLE, 0);
 }

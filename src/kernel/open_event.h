@@ -24,6 +24,9 @@ bool weaken(EventSpec& spec, int code);
 /// Whether a refusal means that this machine has no such event.
 bool is_unsupported(const Error& error);
 
+/// False only if the kernel is sure to refuse every generic hardware event.
+bool has_hardware_counters();
+
 /// These act on the descriptor's inherited copies too, and on a leader for its whole group.
 void enable_event(int descriptor);
 void disable_event(int descriptor);

@@ -1,24 +1,15 @@
-#include <linux/capability.h>
 #include <pwd.h>
-#include <sys/syscall.h>
 #include <unistd.h>
 
 #include <array>
 #include <cerrno>
 
+#include "kernel/capabilities.h"
 #include "kernel/open_event.h"
 #include "kernel/proc.h"
 
 namespace scorch::kernel {
 namespace {
-
-bool has_perf_capability() {
-  __user_cap_header_struct header{.version = _LINUX_CAPABILITY_VERSION_3, .pid = 0};
-  std::array<__user_cap_data_struct, _LINUX_CAPABILITY_U32S_3> sets{};
-  if (syscall(SYS_capget, &header, sets.data()) != 0) return false;
-  const uint64_t effective = sets[0].effective | uint64_t{sets[1].effective} << 32;
-  return (effective & (uint64_t{1} << CAP_PERFMON | uint64_t{1} << CAP_SYS_ADMIN)) != 0;
-}
 
 std::string account_name(uid_t user) {
   passwd entry{};
@@ -26,14 +17,6 @@ std::string account_name(uid_t user) {
   std::array<char, 4096> storage{};
   getpwuid_r(user, &entry, storage.data(), storage.size(), &found);
   return found != nullptr ? found->pw_name : fmt::format("user {}", user);
-}
-
-bool cpu_pmu_exists() {
-  // Hybrid x86 has no "cpu", and Arm names its PMU after the core.
-  for (const char* name : {"cpu", "cpu_core", "armv8_pmuv3", "armv8_pmuv3_0"}) {
-    if (access(fmt::format("/sys/bus/event_source/devices/{}", name).c_str(), F_OK) == 0) return true;
-  }
-  return false;
 }
 
 std::string paranoid_fix(int64_t paranoid, int needed) {
@@ -129,9 +112,9 @@ Circumstances Circumstances::of(const Placement& placement) {
   const Proc proc;
   Circumstances facts{
       .paranoid = proc.setting("kernel/perf_event_paranoid"),
-      .privileged = has_perf_capability(),
+      .privileged = has_capability(CAP_PERFMON) || has_capability(CAP_SYS_ADMIN),
       .max_sample_rate = static_cast<uint64_t>(proc.setting("kernel/perf_event_max_sample_rate").value_or(0)),
-      .has_cpu_pmu = cpu_pmu_exists()};
+      .has_cpu_pmu = has_hardware_counters()};
   const auto status = placement.tid > 0 ? proc.status(placement.tid) : std::nullopt;
   if (status && status->user != getuid()) facts.other_owner = account_name(status->user);
   return facts;

@@ -43,12 +43,17 @@ uint64_t Ring::head() const {
   return __atomic_load_n(&reinterpret_cast<const perf_event_mmap_page*>(mapping_.data())->data_head, __ATOMIC_ACQUIRE);
 }
 
-void Ring::copy(uint64_t position, std::span<uint8_t> into) const {
+records::RecordView Ring::record_at(uint64_t position, ByteBuffer& scratch) const {
   const Bytes data = mapping_.subspan(page_size());
-  const size_t offset = position & (data.size() - 1);
-  const size_t before_wrap = std::min(into.size(), data.size() - offset);
-  std::copy_n(data.data() + offset, before_wrap, into.data());
-  std::copy_n(data.data(), into.size() - before_wrap, into.data() + before_wrap);
+  const Bytes before_wrap = data.subspan(position & (data.size() - 1));
+  // Records are aligned to the size of their header, so that never wraps.
+  const records::RecordView record(before_wrap.data());
+  if (record.size() <= before_wrap.size()) return record;
+
+  scratch.resize(record.size());
+  const auto rest = std::ranges::copy(before_wrap, scratch.begin()).out;
+  std::ranges::copy(data.first(record.size() - before_wrap.size()), rest);
+  return records::RecordView(scratch.data());
 }
 
 void Ring::consume_until(uint64_t position) {
@@ -57,12 +62,11 @@ void Ring::consume_until(uint64_t position) {
 }
 
 void Ring::drain(records::RecordSink& sink) {
-  ByteBuffer record;
+  ByteBuffer scratch;
   for (const uint64_t end = head(); position_ < end;) {
-    record.resize(read<perf_event_header>(position_).size);
-    copy(position_, record);
+    const records::RecordView record = record_at(position_, scratch);
+    sink.add(record);
     consume_until(position_ + record.size());
-    sink.add(records::RecordView(record.data()));
   }
 }
 

@@ -26,20 +26,15 @@ class Ring {
 
   size_t capacity() const { return mapping_.size() - page_size(); }
 
-  /// Unread records are at positions [position(), head()). Positions only grow; they wrap inside `copy`.
+  /// Unread records are at positions [position(), head()). Positions only grow.
   uint64_t position() const { return position_; }
   uint64_t head() const;
-  void copy(uint64_t position, std::span<uint8_t> into) const;
-  template <class T>
-  T read(uint64_t position) const {
-    T value{};
-    copy(position, {reinterpret_cast<uint8_t*>(&value), sizeof value});
-    return value;
-  }
+  /// The record at `position`, in place or, if it wraps around, in `scratch`. Valid until it is consumed.
+  records::RecordView record_at(uint64_t position, ByteBuffer& scratch) const;
   /// Gives the space before `position` back to the kernel.
   void consume_until(uint64_t position);
 
-  /// The plain way to read: copies out and consumes every unread record.
+  /// The plain way to read: shows and consumes every unread record.
   void drain(records::RecordSink& sink);
 
  private:

@@ -1,0 +1,1 @@
+scorch_module(capture USES binary ingest kernel perfdata process records unwind)

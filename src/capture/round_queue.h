@@ -1,0 +1,47 @@
+#pragma once
+
+#include <condition_variable>
+#include <deque>
+#include <mutex>
+#include <optional>
+#include <vector>
+
+#include "base/bytes.h"
+
+namespace scorch::capture {
+
+/// One pass over all rings.
+struct Round {
+  ByteBuffer records;
+  uint64_t shortened_stacks = 0;
+  /// Also stated by LOST records among `records`.
+  uint64_t dropped_samples = 0;
+};
+
+/// Carries rounds from the thread that drains the rings to the one that works on them. Pushing never blocks: the
+/// producer bounds the queue by looking at `queued_bytes`.
+class RoundQueue {
+ public:
+  /// Without `wake`, a sleeping consumer finds the round when a later one wakes it.
+  void push(Round round, bool wake);
+  /// No more will come.
+  void close();
+  /// Waits. Nothing once the queue is closed and empty.
+  std::optional<Round> pop();
+
+  size_t queued_bytes() const;
+
+  /// Buffers go round and round, so that steady running touches no new memory.
+  ByteBuffer take_buffer();
+  void give_back(ByteBuffer buffer);
+
+ private:
+  mutable std::mutex mutex_;
+  std::condition_variable changed_;
+  std::deque<Round> rounds_;
+  std::vector<ByteBuffer> spare_buffers_;
+  size_t queued_bytes_ = 0;
+  bool closed_ = false;
+};
+
+}  // namespace scorch::capture

@@ -1,0 +1,122 @@
+#include <unistd.h>
+
+#include <memory>
+
+#include "base/text.h"
+#include "capture/recorder.h"
+#include "cli/command.h"
+#include "cli/messages.h"
+#include "cli/recording_summary.h"
+#include "cli/sampling_options.h"
+#include "cli/target_options.h"
+
+namespace scorch::cli {
+namespace {
+
+struct RecordOptions {
+  SamplingOptions sampling;
+  capture::RecorderOptions recorder;
+  bool quiet = false;
+  bool verbose = false;
+};
+
+std::vector<std::string> own_command_line() {
+  const std::string text = read_file("/proc/self/cmdline").value_or("");
+  const std::vector<std::string_view> words = split(std::string_view(text).substr(0, text.size() - 1), '\0');
+  return {words.begin(), words.end()};
+}
+
+Result<capture::RecordingOutcome> record_with_progress(capture::Recorder& recorder, bool quiet) {
+  const bool in_foreground = tcgetpgrp(STDERR_FILENO) == getpgrp();
+  if (quiet || !in_foreground) return recorder.record();
+
+  const auto started = std::chrono::steady_clock::now();
+  auto outcome = recorder.record([&recorder, started](const capture::CaptureStats& stats) {
+    const std::chrono::nanoseconds elapsed = std::chrono::steady_clock::now() - started;
+    show_recording_progress(stats, recorder.file_size(), static_cast<Nanoseconds>(elapsed.count()));
+  });
+  clear_recording_progress();
+  return outcome;
+}
+
+Result<ExitStatus> run_record(RecordOptions& options, const std::vector<std::string>& command) {
+  kernel::Target& target = options.sampling.capture.target;
+  SCORCH_TRY(complete_target(target, command, WithoutTarget::refuse));
+  SCORCH_ASSIGN(options.recorder.capture, complete_sampling(options.sampling));
+  options.recorder.command_line = own_command_line();
+  SCORCH_ASSIGN(const auto recorder, capture::Recorder::prepare(options.recorder));
+
+  const bool open_ended = command.empty() && target.duration_seconds == 0;
+  if (!options.quiet) say("sampling " + recorder->capture().describe() + (open_ended ? ". Ctrl-C stops." : ""));
+  warn_all(recorder->capture().warnings());
+
+  SCORCH_ASSIGN(const capture::RecordingOutcome outcome, record_with_progress(*recorder, options.quiet));
+  if (outcome.launch_error) {
+    say(outcome.launch_error->message);
+    return static_cast<ExitStatus>(outcome.command_status);
+  }
+  warn_all(recording_warnings(outcome));
+  const std::string& path = options.recorder.destination.path;
+  if (outcome.write_error) {
+    return fail("stopped recording to {}, whose {} so far can be read: {}", path, human_size(outcome.bytes),
+                outcome.write_error->message);
+  }
+  if (!options.quiet) {
+    for (const std::string& line : recording_summary(outcome, recorder->capture().events(), path, options.verbose)) {
+      say(line);
+    }
+  }
+  return static_cast<ExitStatus>(outcome.command_status);
+}
+
+/// As in perf, -z alone is allowed.
+Option record_compression_option(int& level) {
+  Option option = parsed("-z,--compression-level", "LEVEL", "zstd's level, or 0 for none (default: 3)",
+                         [&level](const std::string& value) -> Result<> {
+                           if (value.empty()) return {};
+                           return parse_count(value, 0, 22).map([&](uint64_t n) { level = static_cast<int>(n); });
+                         });
+  option.value_optional = true;
+  return option;
+}
+
+std::vector<Option> record_output_options(RecordOptions& options) {
+  capture::Destination& destination = options.recorder.destination;
+  return {
+      text("-o,--output", "FILE", "Where to write (default: perf.data); - is standard output", destination.path),
+      record_compression_option(destination.compression_level),
+      parsed("--max-size", "SIZE", "Stop when the file reaches this size, such as 100M",
+             [&options](const std::string& value) {
+               return parse_size(value).map([&](uint64_t size) { options.recorder.max_bytes = size; });
+             }),
+      flag("-q,--quiet", "Print only warnings and errors", options.quiet),
+      flag("-v,--verbose", "End with wake-ups, and each event's samples and mean period", options.verbose),
+  };
+}
+
+}  // namespace
+
+Command record_command() {
+  const auto options = std::make_shared<RecordOptions>();
+  Command command{
+      .name = "record",
+      .summary = "Sample a program or the system into a file",
+      .synopsis = "[OPTIONS] [-p PIDS | -t TIDS | -a | -C CPUS] [-- COMMAND...]",
+      .description =
+          "Takes samples with whole call stacks, also of programs built without frame pointers. The file carries its "
+          "own names and source lines, so it opens on any machine, and perf reads it too.",
+      .examples = {{"scorch record -- ./app --input big.json", "Profile a command and its children"},
+                   {"scorch record -p 812 --duration 10", "Profile a running process for ten seconds"},
+                   {"scorch record -a -F 99", "Profile the whole system until Ctrl-C"},
+                   {"scorch record --off-cpu -- ./app", "Also see where it waits"},
+                   {"scorch record -e page-faults -c 1 -d -- ./app", "Record every page fault with its address"}},
+      .operands = Command::Operands::program,
+      .run = [options](const std::vector<std::string>& operands) { return run_record(*options, operands); }};
+  command.add(target_options(options->sampling.capture.target));
+  command.add(sampling_options(options->sampling));
+  command.add(sample_content_options(options->sampling));
+  command.add(record_output_options(*options));
+  return command;
+}
+
+}  // namespace scorch::cli
