@@ -137,10 +137,7 @@ std::string why_nameless(const profile::Profile& profile, ModuleId id) {
     if (module == id) return problem.ends_with('.') ? problem : problem + '.';
   }
   const Module& module = profile.modules[id];
-  if (module.kind == ModuleKind::jit) {
-    return "have the runtime write a perf map, with node --perf-basic-prof, java -XX:+DumpPerfMapAtExit or "
-           "python -X perf.";
-  }
+  if (module.kind == ModuleKind::jit) return "have the runtime write a perf map or a jitdump file.";
   if (module.in_kernel()) return "run as root, or give --kallsyms or -k.";
   if (module.kind == ModuleKind::file) return "install its debug package, or set DEBUGINFOD_URLS.";
   return "no recorded mapping of code covers these addresses.";

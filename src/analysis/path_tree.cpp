@@ -7,29 +7,30 @@
 namespace scorch::analysis {
 namespace {
 
+/// The ids that it returns are its own: `finish` lays the nodes out anew.
 class PathTreeBuilder {
  public:
-  explicit PathTreeBuilder(size_t expected_nodes) { tree_.nodes.reserve(expected_nodes); }
+  PathTreeBuilder(size_t expected_nodes, size_t expected_weights) {
+    links_.reserve(expected_nodes);
+    weights_.reserve(expected_weights);
+    later_children_.reserve(expected_weights / 2);
+  }
 
-  PathId add_root() { return tree_.roots.emplace_back(tree_.nodes.add({})); }
-  void add_empty_root() { tree_.roots.push_back(PathId::none); }
-  void add_weight(PathId id, const Weight& weight) { tree_.nodes[id].self += weight; }
+  PathId add_root() { return roots_.emplace_back(links_.add({})); }
+  void add_empty_root() { roots_.push_back(PathId::none); }
+  void add_weight(PathId id, const Weight& weight) { weights_.emplace_back(id, weight); }
 
   /// Most nodes have one child, so the first is kept out of the hash table.
   PathId child(PathId parent, Step step) {
-    const PathId first = tree_.nodes[parent].first_child;
+    const PathId first = links_[parent].first_child;
     if (first == PathId::none) {
-      const PathId added = tree_.nodes.add({.step = step, .parent = parent});
-      return tree_.nodes[parent].first_child = added;
+      const PathId added = links_.add({step, parent});
+      return links_[parent].first_child = added;
     }
-    if (tree_.nodes[first].step == step) return first;
+    if (links_[first].step == step) return first;
 
     const auto [place, is_new] = later_children_.try_emplace({parent, step});
-    if (is_new) {
-      place->second =
-          tree_.nodes.add({.step = step, .parent = parent, .next_sibling = tree_.nodes[first].next_sibling});
-      tree_.nodes[first].next_sibling = place->second;
-    }
+    if (is_new) place->second = links_.add({step, parent});
     return place->second;
   }
 
@@ -41,15 +42,40 @@ class PathTreeBuilder {
   }
 
   PathTree finish() && {
-    for (auto index = static_cast<uint32_t>(tree_.nodes.size()); index-- > 0;) {
-      PathNode& node = tree_.nodes[PathId{index}];
-      node.total += node.self;
-      if (node.parent != PathId::none) tree_.nodes[node.parent].total += node.total;
+    later_children_ = {};
+    const std::vector<Span> spans = depth_first_spans();
+    const auto placed = [&](PathId id) { return id == PathId::none ? id : PathId{spans[raw(id)].first}; };
+
+    PathTree tree;
+    tree.nodes.resize(links_.size());
+    for (const PathId id : links_.ids()) {
+      tree.nodes[placed(id)] = {links_[id].step, placed(links_[id].parent), PathId{spans[raw(id)].end}};
     }
-    return std::move(tree_);
+    for (const auto& [id, weight] : weights_) {
+      tree.nodes[placed(id)].self += weight;
+    }
+    for (auto index = static_cast<uint32_t>(tree.nodes.size()); index-- > 0;) {
+      PathNode& node = tree.nodes[PathId{index}];
+      node.total += node.self;
+      if (node.parent != PathId::none) tree.nodes[node.parent].total += node.total;
+    }
+    for (const PathId root : roots_) {
+      tree.roots.push_back(placed(root));
+    }
+    return tree;
   }
 
  private:
+  struct Link {
+    Step step;
+    PathId parent = PathId::none;
+    PathId first_child = PathId::none;
+  };
+  /// Where a node and all below it will lie.
+  struct Span {
+    uint32_t first = 0;
+    uint32_t end = 1;
+  };
   struct Edge {
     PathId parent;
     Step step;
@@ -61,7 +87,29 @@ class PathTreeBuilder {
     }
   };
 
-  PathTree tree_;
+  /// Two passes in order of id, whose cache misses overlap where those of a walk would wait for each other.
+  std::vector<Span> depth_first_spans() const {
+    // First, `end` is a subtree's size.
+    std::vector<Span> spans(links_.size());
+    for (auto index = static_cast<uint32_t>(links_.size()); index-- > 0;) {
+      const PathId parent = links_[PathId{index}].parent;
+      if (parent != PathId::none) spans[raw(parent)].end += spans[index].end;
+    }
+    // Then it is where the node's next child goes, which after the last child is the subtree's end.
+    uint32_t next_root = 0;
+    for (const PathId id : links_.ids()) {
+      const PathId parent = links_[id].parent;
+      uint32_t& next = parent == PathId::none ? next_root : spans[raw(parent)].end;
+      const uint32_t size = spans[raw(id)].end;
+      spans[raw(id)] = {next, next + 1};
+      next += size;
+    }
+    return spans;
+  }
+
+  IdVector<PathId, Link> links_;
+  std::vector<PathId> roots_;
+  std::vector<std::pair<PathId, Weight>> weights_;
   HashMap<Edge, PathId, EdgeHash> later_children_;
 };
 
@@ -101,7 +149,7 @@ LocationSteps::LocationSteps(const profile::Profile& profile, const FunctionClas
 PathTree collapse_stacks(const profile::Profile& profile, const SampleGroups& groups, const LocationSteps& steps) {
   std::vector<uint32_t> ends;
   const std::vector<uint32_t> order = entries_by_group(groups, ends);
-  PathTreeBuilder builder(profile.stacks.size() + order.size() + ends.size());
+  PathTreeBuilder builder(profile.stacks.size() + order.size() + ends.size(), order.size());
 
   // Where each stack node led when it was last followed. Ids only grow, so one at or below the current root is left
   // over from an earlier group, and each stack node is followed once per group.
@@ -134,7 +182,7 @@ PathTree collapse_stacks(const profile::Profile& profile, const SampleGroups& gr
 }
 
 PathTree paths_to(const PathTree& tree, std::span<const PathId> leaves) {
-  PathTreeBuilder builder(leaves.size());
+  PathTreeBuilder builder(leaves.size(), leaves.size());
   const PathId root = builder.add_root();
   HashMap<PathId, PathId> copies;
   std::vector<PathId> pending;

@@ -54,32 +54,36 @@ struct PathNode {
   Step step;
   /// Below this node's own id. Only a root has none, and a root has no step.
   PathId parent = PathId::none;
-  PathId first_child = PathId::none;
-  PathId next_sibling = PathId::none;
+  /// The nodes below this one are those between its id and this.
+  PathId end = PathId::none;
   Weight self;
   Weight total;
 };
 
-/// Its ids and the order of siblings depend on the order of entries, so neither may reach an output.
+/// Nodes lie in depth-first order, so that a walk reads memory in sequence. The order of siblings depends on the order
+/// of entries, so ids must not reach an output.
 struct PathTree {
   IdVector<PathId, PathNode> nodes;
   /// For each group of samples; none for an empty one.
   std::vector<PathId> roots;
 
+  static PathId after(PathId id) { return PathId{raw(id) + 1}; }
+
+  template <class Visit>
+  void for_each_child(PathId parent, Visit&& visit) const {
+    for (PathId id = after(parent); id != nodes[parent].end; id = nodes[id].end) {
+      visit(id);
+    }
+  }
+
   /// Calls `enter(PathId)` on the way down and `leave(PathId)` on the way back, for all nodes below `root`.
   template <class Enter, class Leave>
   void walk(PathId root, Enter&& enter, Leave&& leave) const {
-    for (PathId id = nodes[root].first_child; id != PathId::none;) {
+    for (PathId id = after(root); id != nodes[root].end; id = after(id)) {
       enter(id);
-      if (nodes[id].first_child != PathId::none) {
-        id = nodes[id].first_child;
-        continue;
+      for (PathId done = id; done != root && nodes[done].end == after(id); done = nodes[done].parent) {
+        leave(done);
       }
-      for (leave(id); nodes[id].next_sibling == PathId::none; leave(id)) {
-        id = nodes[id].parent;
-        if (id == root) return;
-      }
-      id = nodes[id].next_sibling;
     }
   }
 };

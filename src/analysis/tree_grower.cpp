@@ -15,9 +15,7 @@ TreeGrower::TreeGrower(const profile::Profile& profile)
 
 std::vector<TreeGrower::Cursor> TreeGrower::outermost_frames(const PathTree& paths, PathId root) {
   std::vector<Cursor> cursors;
-  for (PathId id = paths.nodes[root].first_child; id != PathId::none; id = paths.nodes[id].next_sibling) {
-    cursors.push_back({id, paths.nodes[id].total});
-  }
+  paths.for_each_child(root, [&](PathId id) { cursors.push_back({id, paths.nodes[id].total}); });
   return cursors;
 }
 
@@ -42,9 +40,7 @@ Weight TreeGrower::advance(const Branch& branch, const Growth& growth) {
     const PathNode& node = nodes[cursor.path];
     if (growth.direction == Direction::to_callees) {
       ended += node.self;
-      for (PathId id = node.first_child; id != PathId::none; id = nodes[id].next_sibling) {
-        moved_.push_back({id, nodes[id].total});
-      }
+      growth.paths.for_each_child(cursor.path, [&](PathId id) { moved_.push_back({id, nodes[id].total}); });
     } else if (nodes[node.parent].parent == PathId::none) {
       ended += cursor.weight;
     } else {

@@ -52,7 +52,7 @@ TEST(Health, DoubtsFramePointersThatMostlyMissTheRoot) {
 TEST(Health, WeighsMissingNamesByTheirSamples) {
   auto profile = profile_of({"t;lib.so!0x10 140", "t;lib.so!named 559", "t;jit!0x7f00 300", "t;rare.so!0x20 1"});
   profile.health.name_problems = {{profile.locations[profile.entries[0].leaf].address.module, "it was rebuilt"}};
-  EXPECT_THAT(check_health(profile), ElementsAre(says("30% of samples are in JIT code", "--perf-basic-prof"),
+  EXPECT_THAT(check_health(profile), ElementsAre(says("30% of samples are in JIT code", "perf map"),
                                                  says("14% of samples are in lib.so", "it was rebuilt.")));
 }
 
