@@ -33,7 +33,9 @@ class ReportOnPerfData : public testing::Test {
   }
 
   test::RunOptions in_folder() const { return {.folder = folder_.path()}; }
-  std::string ours(const test::Arguments& arguments) const { return test::output_of(test::scorch(arguments), in_folder()); }
+  std::string ours(const test::Arguments& arguments) const {
+    return test::output_of(test::scorch(arguments), in_folder());
+  }
 
   nlohmann::json our_event(test::Arguments arguments) const {
     arguments.insert(arguments.begin(), {"report", "--format", "json"});
@@ -69,7 +71,8 @@ class ReportOnPerfData : public testing::Test {
   }
 
   void expect_same_for_any_thread_count() const {
-    for (test::Arguments arguments : {test::Arguments{"report"}, {"report", "--no-children", "--sort", "tid,srcline"},
+    for (test::Arguments arguments : {test::Arguments{"report"},
+                                      {"report", "--no-children", "--sort", "tid,srcline"},
                                       {"export", "--format", "folded"}}) {
       arguments.insert(arguments.end(), {"-j", "1"});
       const std::string alone = ours(arguments);
@@ -82,7 +85,7 @@ class ReportOnPerfData : public testing::Test {
 };
 
 TEST_F(ReportOnPerfData, FlatWithFilters) {
-  record("shares.c", {"--sample-cpu"});
+  record("shares.c", {"--timestamp-boundary"});
   expect_same_as_perf({}, 0);
   expect_same_as_perf({}, 1);
   expect_same_as_perf({"--time", "0%-50%"}, 0, 1);
@@ -153,9 +156,12 @@ TEST(ReportErrors, BadFilesFailWithOneMessageAndLeaveNoOutput) {
 
 TEST(ReportErrors, WrongUsageIsFoundBeforeTheFileIsOpened) {
   const test::ScratchFolder folder;
-  for (const test::Arguments& arguments : {test::Arguments{"report", "--sort", "colour"}, {"report", "-g", "sideways"},
-                                           {"report", "--time", "soon"}, {"report", "--pid", "x"},
-                                           {"report", "--level", "top"}, {"export"}}) {
+  for (const test::Arguments& arguments : {test::Arguments{"report", "--sort", "colour"},
+                                           {"report", "-g", "sideways"},
+                                           {"report", "--time", "soon"},
+                                           {"report", "--pid", "x"},
+                                           {"report", "--level", "top"},
+                                           {"export"}}) {
     EXPECT_EQ(test::run(test::scorch(arguments), {folder.path()}).status, 2) << arguments.back();
   }
 }
