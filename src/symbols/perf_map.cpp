@@ -26,7 +26,8 @@ void PerfMap::read(std::string_view text) {
 
   constexpr std::string_view byte_order_mark = "\xef\xbb\xbf";
   if (whole_bytes_ == 0 && text.starts_with(byte_order_mark)) whole_bytes_ = byte_order_mark.size();
-  for (size_t end = 0; (end = text.find('\n', whole_bytes_)) != std::string_view::npos; whole_bytes_ = end + 1) {
+  const char line_end = text.find('\n') == std::string_view::npos ? '\r' : '\n';
+  for (size_t end = 0; (end = text.find(line_end, whole_bytes_)) != std::string_view::npos; whole_bytes_ = end + 1) {
     ++whole_lines_;
     if (!add_line(text.substr(whole_bytes_, end - whole_bytes_)) && !first_bad_line_) first_bad_line_ = whole_lines_;
   }
@@ -55,8 +56,7 @@ bool PerfMap::add_line(std::string_view line) {
   if (line.empty()) return true;
   const std::optional<uint64_t> start = take_hex_field(line);
   const std::optional<uint64_t> size = take_hex_field(line);
-  // A carriage return in there would be the end of a line, with other entries behind it.
-  if (!start || !size || line.empty() || line.find('\r') != std::string_view::npos) return false;
+  if (!start || !size || line.empty()) return false;
 
   auto name = names_.find(line);
   if (name == names_.end()) name = names_.insert(arena_.keep(line)).first;

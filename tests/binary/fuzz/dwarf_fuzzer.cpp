@@ -1,0 +1,19 @@
+// The input is an ELF file. Small programs built with -g from tests/workloads/lines.c make good seeds.
+#include "binary/binary_store.h"
+#include "binary/source_index.h"
+
+extern "C" int LLVMFuzzerTestOneInput(const uint8_t* data, size_t size) {
+  using namespace scorch;
+  const auto file = binary::ElfFile::from_bytes(ByteBuffer(data, data + size), "/nonexistent/program");
+  const binary::SectionHeader* text = file ? (*file)->find_section(".text") : nullptr;
+  if (text == nullptr) return 0;
+
+  binary::BinaryStore store;
+  const binary::SourceIndex index(**file, store);
+  std::vector<binary::SourcePlace> frames;
+  for (uint64_t offset = 0; offset < 1024; offset += 23) {
+    index.append_frames(LinkAddress{text->address + offset}, frames);
+    index.declaration_at(LinkAddress{text->address + offset});
+  }
+  return 0;
+}
