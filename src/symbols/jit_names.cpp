@@ -20,8 +20,13 @@ struct JitNames::State {
   State(const binary::JitFiles& jit_files, Module owner, SampleClock sample_clock)
       : files(jit_files), module(std::move(owner)), clock(sample_clock) {}
 
+  std::optional<Nanoseconds> process_start() const {
+    if (module.process_start == 0 || !clock.wall_time_at_zero) return std::nullopt;
+    return *clock.wall_time_at_zero + module.process_start;
+  }
+
   Result<> read_perf_map() {
-    SCORCH_ASSIGN(const binary::JitFile file, files.open_perf_map(module));
+    SCORCH_ASSIGN(const binary::JitFile file, files.open_perf_map(module, process_start()));
     SCORCH_ASSIGN(const MappedFile mapped, MappedFile::map(file.descriptor.get()));
     if (mapped.bytes().size() > max_perf_map_size) return fail("{} is larger than 2 GB", file.path);
     map_path = file.path;
@@ -34,7 +39,7 @@ struct JitNames::State {
 
   Result<> read_jitdump() {
     if (module.jitdump_path.empty()) return {};
-    SCORCH_ASSIGN(const binary::JitFile file, files.open_jitdump(module));
+    SCORCH_ASSIGN(const binary::JitFile file, files.open_jitdump(module, process_start()));
     SCORCH_ASSIGN(mapped_dump, MappedFile::map(file.descriptor.get()));
     if (const Result<> read = dump.read(mapped_dump.bytes()); !read) {
       return fail("{} {}", file.path, read.error().message);

@@ -117,7 +117,7 @@ class SourceIndexTest : public testing::Test {
   /// For a program whose DWARF is incomplete: its lines are there, but no inlined frames. Returns the problem.
   std::string expect_lines_only(const std::string& path) {
     const SourceIndex index(open(path), store_);
-    EXPECT_THAT(frames_text(index, address_of(path, "churn")), HasSubstr("workloads/lines.c:"));
+    EXPECT_THAT(frames_text(index, address_of(path, "churn")), testing::ContainsRegex("workloads/lines.[ch]:[1-9]"));
     for (const uint64_t address : code_addresses(path)) {
       EXPECT_THAT(frames_text(index, address), testing::Not(HasSubstr("mix_twice ")));
     }

@@ -44,6 +44,7 @@ LineTable::LineTable(const Sections& sections, uint64_t offset, uint8_t address_
   damaged_ = !header.ok() || encoding.version < 2 || encoding.version > 5 || program_.line_range == 0;
   if (damaged_) {
     files_.clear();
+    program_ = {};
   } else {
     program_.opcodes = table.rest();
   }
