@@ -155,10 +155,9 @@ TEST_P(SourceIndexOfSplitBuild, EqualsThatOfTheWholeBuild) {
 
   // binutils packs only DWARF 4, and LLVM 14 hangs on gcc's DWARF 5.
   if (command == "gcc -gdwarf-5") return;
-  run_here({"sh", "-c", "$0 -o program.dwp *.dwo && rm *.dwo", command.starts_with("gcc") ? "dwp" : "llvm-dwp"});
+  run_here({"sh", "-c", "$0 -o packed.dwp *.dwo && rm *.dwo", command.starts_with("gcc") ? "dwp" : "llvm-dwp"});
   SCOPED_TRACE("from a .dwp file");
-  std::filesystem::rename(program, folder_ / "packed");
-  std::filesystem::rename(program + ".dwp", folder_ / "packed.dwp");
+  std::filesystem::copy(program, folder_ / "packed");
   expect_as_llvm(folder_ / "packed", whole);
 }
 
