@@ -36,6 +36,8 @@ struct Rule {
   int16_t return_slot = still_in_register;
   /// caller's fp = *(CFA + 8 * fp_slot)
   int16_t fp_slot = still_in_register;
+
+  bool has_offsets() const { return kind == Kind::from_sp || kind == Kind::from_fp; }
 };
 
 Rule compact_rule(const Abi& abi, const binary::FrameRules& rules);

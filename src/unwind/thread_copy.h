@@ -1,6 +1,7 @@
 // What a sample holds of a thread: its registers and the top of its stack.
 #pragma once
 
+#include <algorithm>
 #include <array>
 #include <cstdint>
 #include <tl/expected.hpp>
@@ -45,6 +46,16 @@ class StackCopy {
   /// The caller has asked `holds`.
   uint64_t word_at(uint64_t address) const { return load<uint64_t>(bytes_.data() + (address - start_)); }
 
+  /// Asks for the bytes that follow `address`. In a recording they are not in any cache yet, and each return address
+  /// is needed to find the next, so without this a walk waits for memory once per frame.
+  void prefetch_from(uint64_t address) {
+    const size_t position = address - start_;
+    const size_t until = std::min(position + prefetch_distance, bytes_.size());
+    for (prefetched_ = std::max(prefetched_, position); prefetched_ < until; prefetched_ += cache_line_size) {
+      __builtin_prefetch(bytes_.data() + prefetched_);
+    }
+  }
+
   /// A little-endian value of up to 8 bytes.
   Recovered read(uint64_t address, size_t size = 8) const {
     if (!holds(address, size)) return tl::unexpected(ending_at(address));
@@ -61,9 +72,12 @@ class StackCopy {
  private:
   /// The usual limit. What lies further off is more likely a wild pointer than a frame.
   static constexpr uint64_t plausible_stack_size = 8 << 20;
+  static constexpr size_t cache_line_size = 64;
+  static constexpr size_t prefetch_distance = 1024;
 
   uint64_t start_;
   Bytes bytes_;
+  size_t prefetched_ = 0;
 };
 
 }  // namespace scorch::unwind

@@ -53,15 +53,16 @@ class Walk {
 
   Ending run(Frame frame, std::vector<uint64_t>& frames) {
     frames.push_back(frame.pc);
-    enter_region(frame);
+    enter_code(frame.instruction());
     for (;;) {
+      if (mode_ == Mode::quick && frame.sp_is_exact) take_plain_steps(frame, frames);
       const Step caller = step(frame);
       if (!caller) return caller.error();
       frames.push_back(raw(caller->instruction()) + 1);
       // A signal handler may have a stack of its own, and then the copy holds nothing of the interrupted one.
       const bool is_elsewhere = caller->arrival == Arrival::interrupted && caller->sp <= frame.sp;
       if (is_elsewhere || caller->sp > stack_.end()) {
-        return rule_at(*caller).kind == Rule::Kind::root ? Ending::root : Ending::stack_too_short;
+        return rule_at(caller->pc, caller->arrival).kind == Rule::Kind::root ? Ending::root : Ending::stack_too_short;
       }
       frame = *caller;
     }
@@ -73,18 +74,44 @@ class Walk {
  private:
   static Step end(Ending ending) { return tl::unexpected(ending); }
 
-  /// `region_` is that of `frame` before, and that of the caller after.
-  Step step(const Frame& frame) {
-    const Rule rule = rule_at(frame);
-    if (rule.kind <= Rule::Kind::from_fp && mode_ == Mode::quick && !rule.is_inferred) [[likely]] {
-      return checked(frame, step_by_rule(frame, rule));
+  static uint64_t bytes(int16_t words) { return static_cast<uint64_t>(words) * 8; }
+
+  /// The hot loop. It takes the steps that `step` would, for as long as they follow a table, stay inside the copy and
+  /// lead to code. It works on scalars: passing a Frame through memory costs more than the rest of a step.
+  void take_plain_steps(Frame& frame, std::vector<uint64_t>& frames) {
+    uint64_t pc = frame.pc;
+    uint64_t sp = frame.sp;
+    uint64_t fp = frame.fp;
+    Arrival arrival = frame.arrival;
+    for (;;) {
+      stack_.prefetch_from(sp);
+      const Rule rule = rule_at(pc, arrival);
+      if (!rule.has_offsets() || rule.is_inferred || rule.return_slot >= 0) break;
+
+      const uint64_t cfa = (rule.kind == Rule::Kind::from_sp ? sp : fp) + bytes(rule.cfa_words);
+      const uint64_t return_slot = cfa + bytes(rule.return_slot);
+      const uint64_t fp_slot = cfa + bytes(rule.fp_slot);
+      if (cfa > stack_.end() || cfa <= sp || !stack_.holds(return_slot)) break;
+      if (rule.fp_slot == Rule::overwritten || (rule.fp_slot != Rule::still_in_register && !stack_.holds(fp_slot))) break;
+
+      const uint64_t return_address = stack_.word_at(return_slot);
+      if (!enter_code(RuntimeAddress{return_address - 1})) break;
+      pc = return_address;
+      sp = cfa;
+      if (rule.fp_slot != Rule::still_in_register) fp = stack_.word_at(fp_slot);
+      arrival = Arrival::returned;
+      frames.push_back(return_address);
+      registers_.forget_all();
     }
-    return step_slowly(frame, rule);
+    frame = {pc, sp, fp, arrival};
   }
 
-  [[gnu::noinline]] Step step_slowly(Frame frame, Rule rule) {
+  /// `region_` is that of `frame` before, and that of the caller after.
+  Step step(const Frame& frame) {
+    const Rule rule = rule_at(frame.pc, frame.arrival);
     if (rule.kind == Rule::Kind::root) return end(Ending::root);
-    if (rule.kind > Rule::Kind::general || mode_ == Mode::narrow_records) return checked(frame, step_by_record(frame));
+    const bool has_rules = rule.has_offsets() || rule.kind == Rule::Kind::general;
+    if (!has_rules || mode_ == Mode::narrow_records) return checked(frame, step_by_record(frame));
 
     const bool is_general = rule.kind == Rule::Kind::general || (mode_ == Mode::all_registers && frame.sp_is_exact);
     Step caller = is_general ? step_by_full_rules(frame) : step_by_rule(frame, rule);
@@ -97,16 +124,15 @@ class Walk {
   }
 
   Step step_by_rule(const Frame& frame, Rule rule) {
-    const auto bytes = [](int16_t words) { return static_cast<uint64_t>(words) * 8; };
     uint64_t cfa = (rule.kind == Rule::Kind::from_sp ? frame.sp : frame.fp) + bytes(rule.cfa_words);
-    if (!frame.sp_is_exact && rule.kind == Rule::Kind::from_sp) [[unlikely]] {
+    if (!frame.sp_is_exact && rule.kind == Rule::Kind::from_sp) {
       // The frame pointer is at this frame's own record, if it has one, and the rule says where in the frame that is.
       if (rule.return_slot != rule.fp_slot + 1) return end(Ending::lost);
       cfa = frame.fp - bytes(rule.fp_slot);
     }
     Frame caller = {.sp = cfa, .fp = frame.fp, .arrival = Arrival::returned};
 
-    if (rule.return_slot == Rule::still_in_register) [[unlikely]] {
+    if (rule.return_slot == Rule::still_in_register) {
       const Recovered link = registers_.get(abi_.link_register);
       if (!link) return end(Ending::lost);
       caller.pc = *link;
@@ -129,7 +155,7 @@ class Walk {
 
   Step step_by_full_rules(const Frame& frame) {
     used_general_rule_ = true;
-    const std::optional<binary::FrameRules> rules = region_.rules->full_rules_at(abi_, offset_of(frame), frame.arrival);
+    const std::optional<binary::FrameRules> rules = region_.rules->full_rules_at(abi_, offset_of(frame.pc), frame.arrival);
     if (!rules) return end(Ending::lost);
 
     registers_.set(abi_.program_counter, frame.pc);
@@ -165,13 +191,13 @@ class Walk {
     // A frame that has not called anything yet may take no room.
     const uint64_t least_size = frame.arrival == Arrival::interrupted ? 0 : 1;
     if (caller->arrival != Arrival::interrupted && caller->sp < frame.sp + least_size) return end(Ending::lost);
-    if (!enter_region(*caller)) [[unlikely]] {
+    if (!enter_code(caller->instruction())) {
       if (caller->pc == 0) return end(caller->arrival == Arrival::returned ? Ending::root : Ending::lost);
       const std::optional<uint64_t> pc = without_signature(*caller);
       if (!pc) return end(Ending::lost);
       caller->pc = *pc;
     }
-    if (caller->arrival == Arrival::guessed && rule_at(*caller).kind == Rule::Kind::wrong_guess) {
+    if (caller->arrival == Arrival::guessed && rule_at(caller->pc, caller->arrival).kind == Rule::Kind::wrong_guess) {
       return end(Ending::lost);
     }
     return caller;
@@ -180,35 +206,38 @@ class Walk {
   std::optional<uint64_t> without_signature(Frame frame) {
     for (const uint8_t bits : abi_.signed_address_bits) {
       frame.pc &= (uint64_t{1} << bits) - 1;
-      if (enter_region(frame)) return frame.pc;
+      if (enter_code(frame.instruction())) return frame.pc;
       // An address as wide as the stack's shows that the kernel uses that many bits.
       if (stack_.start() >> (bits - 1) != 0) break;
     }
     return std::nullopt;
   }
 
-  /// Whether the frame is in code.
-  bool enter_region(const Frame& frame) {
-    if (!region_.mapping.contains(frame.instruction())) region_ = code_.region_at(frame.instruction());
-    return region_.mapping.executable;
+  /// Makes the code around `address` the current region. False, with no change, where there is none.
+  bool enter_code(RuntimeAddress address) { return region_.mapping.contains(address) || enter_other_code(address); }
+
+  [[gnu::noinline]] bool enter_other_code(RuntimeAddress address) {
+    const CodeRegion region = code_.region_at(address);
+    if (region.mapping.executable) region_ = region;
+    return region.mapping.executable;
   }
 
-  FileOffset offset_of(const Frame& frame) const { return FileOffset{frame.pc - region_.mapping.bias}; }
+  FileOffset offset_of(uint64_t pc) const { return FileOffset{pc - region_.mapping.bias}; }
 
-  Rule rule_at(const Frame& frame) {
+  [[gnu::always_inline]] Rule rule_at(uint64_t pc, Arrival arrival) {
     if (region_.rules == nullptr) return {};
-    const CodeAddress address = region_.mapping.locate(RuntimeAddress{frame.pc});
-    if (!RuleCache::fits(address)) return region_.rules->rule_at(abi_, offset_of(frame), frame.arrival);
+    const CodeAddress address = region_.mapping.locate(RuntimeAddress{pc});
+    if (!RuleCache::fits(address)) return region_.rules->rule_at(abi_, offset_of(pc), arrival);
 
-    const RuleCache::Key key = RuleCache::key_of(address, frame.arrival);
+    const RuleCache::Key key = RuleCache::key_of(address, arrival);
     if (const Rule* cached = cache_.find(key)) return *cached;
-    const Rule rule = region_.rules->rule_at(abi_, offset_of(frame), frame.arrival);
+    const Rule rule = region_.rules->rule_at(abi_, offset_of(pc), arrival);
     cache_.insert(key, rule);
     return rule;
   }
 
   const Abi& abi_;
-  const StackCopy stack_;
+  StackCopy stack_;
   CodeMap& code_;
   RuleCache& cache_;
   const Mode mode_;
@@ -241,6 +270,8 @@ Ending walk_stack(const Abi& abi, const records::SampledRegisters& sampled, Byte
   const size_t earlier_frames = frames.size();
   Walk walk(abi, registers, copy, code, cache, is_narrow ? Walk::Mode::narrow_records : Walk::Mode::quick);
   const Ending ending = walk.run(first, frames);
+  // Inside `execve` and `exit` the stack is gone, and the registers may point at code that is gone too.
+  if (ending == Ending::lost && stack.empty()) return Ending::stack_too_short;
   if (ending != Ending::lost || !walk.used_general_rule()) return ending;
 
   frames.resize(earlier_frames);

@@ -10,7 +10,7 @@ class Aarch64Walk : public WalkTest {
 
   void SetUp() override {
     WalkTest::SetUp();
-    if (!IsSkipped()) load("aarch64", {"-Wl,-z,max-page-size=4096"});
+    if (!IsSkipped()) load("aarch64");
   }
 };
 

@@ -11,24 +11,24 @@
 namespace scorch::unwind {
 
 void WalkTest::SetUp() {
-  SKIP_WITHOUT_PROGRAM("clang");
+  SKIP_WITHOUT_PROGRAM("x86_64-linux-gnu-as");
+  SKIP_WITHOUT_PROGRAM("aarch64-linux-gnu-as");
   SKIP_WITHOUT_PROGRAM("ld.lld");
 }
 
-void WalkTest::load(const std::string& architecture, const test::Arguments& flags) {
+void WalkTest::load(const std::string& architecture) {
   const test::ScratchFolder folder;
   const std::string library = folder / "fixture.so";
-  test::Arguments command = {"clang", "--target=" + architecture + "-linux-gnu", "-fuse-ld=lld", "-shared", "-nostdlib"};
-  command.insert(command.end(), {test::source_path("tests/unwind/fixtures/" + architecture + ".s"), "-o", library});
-  command.insert(command.end(), flags.begin(), flags.end());
-  test::output_of(command);
+  const std::string source = test::source_path("tests/unwind/fixtures/" + architecture + ".s");
+  test::output_of({architecture + "-linux-gnu-as", source, "-o", folder / "fixture.o"});
+  test::output_of({"ld.lld", "-shared", "--eh-frame-hdr", folder / "fixture.o", "-o", library});
 
   const std::string bytes = test::must(read_file(library));
   sample_.binary.assign(bytes.begin(), bytes.end());
   file_ = test::must(binary::ElfFile::from_bytes(sample_.binary, library));
   process_ = std::make_unique<FlatProcess>(*file_);
 
-  const std::string symbols = test::output_of({"nm", "--defined-only", library});
+  const std::string symbols = test::output_of({"aarch64-linux-gnu-nm", "--defined-only", library});
   for (const std::string_view line : split(trimmed(symbols), '\n')) {
     const std::vector<std::string_view> fields = split(line, ' ');
     const auto offset = file_->file_offset(LinkAddress{parse_integer<uint64_t>(fields.at(0), 16).value()});

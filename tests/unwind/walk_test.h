@@ -23,7 +23,7 @@ class WalkTest : public testing::Test {
   void SetUp() override;
 
   /// Builds fixtures/ARCHITECTURE.s into a library.
-  void load(const std::string& architecture, const test::Arguments& flags = {});
+  void load(const std::string& architecture);
   /// The run-time address of a label, or of the start of a section.
   uint64_t at(const std::string& name) const;
   /// The address of a word of the stack.
