@@ -28,7 +28,7 @@ TEST_F(Aarch64Walk, UsesTheLinkRegisterOnlyWhereItIsLive) {
   EXPECT_EQ(walk(at("framed_popped"), {}), "in_start root");
   EXPECT_EQ(walk(at("in_framed"), {0, junk, 0, 0, 0, 0}), "lost");
   set(lr, at("in_leaf"));
-  EXPECT_EQ(walk(at("leaf"), {}), "in_leaf lost");
+  EXPECT_EQ(walk(at("leaf"), {junk}), "in_leaf lost");
 }
 
 TEST_F(Aarch64Walk, StripsSignatures) {

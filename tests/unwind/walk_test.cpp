@@ -28,6 +28,7 @@ void WalkTest::load(const std::string& architecture) {
   file_ = test::must(binary::ElfFile::from_bytes(sample_.binary, library));
   process_ = std::make_unique<FlatProcess>(*file_);
 
+  // This one reads both architectures, and loads no plugins.
   const std::string symbols = test::output_of({"aarch64-linux-gnu-nm", "--defined-only", library});
   for (const std::string_view line : split(trimmed(symbols), '\n')) {
     const std::vector<std::string_view> fields = split(line, ' ');
@@ -37,7 +38,8 @@ void WalkTest::load(const std::string& architecture) {
 }
 
 uint64_t WalkTest::at(const std::string& name) const {
-  if (const binary::SectionHeader* section = file_->find_section(name)) return FlatProcess::file_start + section->offset;
+  if (const binary::SectionHeader* section = file_->find_section(name))
+    return FlatProcess::file_start + section->offset;
   return labels_.at(name);
 }
 

@@ -29,6 +29,7 @@ TEST_F(X86Walk, KnowsEachKindOfRoot) {
 
 TEST_F(X86Walk, TellsAShortCopyFromALostWay) {
   EXPECT_EQ(walk(at("leaf"), {}), "stack_too_short");
+  EXPECT_EQ(walk(junk, {}), "stack_too_short") << "inside execve";
   EXPECT_EQ(walk(at("leaf"), {at("in_plain"), junk, junk, junk}), "in_plain stack_too_short");
   EXPECT_EQ(walk(at("leaf"), {at("in_plain"), junk, junk, junk, junk}), "in_plain lost");
   set(rbp, junk);
@@ -135,8 +136,9 @@ TEST_F(X86Walk, LeavesEachInstructionOfAPltWithoutRules) {
 
 TEST_F(X86Walk, FollowsFramePointersWhereThereAreNoRules) {
   set(rbp, slot(1));
-  EXPECT_EQ(walk(jit, {junk, slot(3), jit, slot(5), at("in_dispatcher"), junk, at("in_plain"), 0, 0, 0, at("in_start")}),
-            "jit in_dispatcher in_plain in_start root");
+  EXPECT_EQ(
+      walk(jit, {junk, slot(3), jit, slot(5), at("in_dispatcher"), junk, at("in_plain"), 0, 0, 0, at("in_start")}),
+      "jit in_dispatcher in_plain in_start root");
 }
 
 TEST_F(X86Walk, InventsNothingFromABadFramePointer) {
