@@ -35,4 +35,19 @@ std::vector<Tracepoint> find_tracepoints(const std::string& tracefs, std::string
   return found;
 }
 
+std::vector<std::string> tracepoint_fields(const std::string& tracefs, const Tracepoint& tracepoint) {
+  const std::string format =
+      read_attribute(fmt::format("{}/events/{}/{}/format", tracefs, tracepoint.system, tracepoint.name)).value_or("");
+  std::vector<std::string> names;
+  for (const std::string_view line : split(format, '\n')) {
+    // "field:char comm[16];  offset:8; ..."
+    if (!trimmed(line).starts_with("field:")) continue;
+    std::string_view declaration = line.substr(0, line.find(';'));
+    if (declaration.ends_with(']')) declaration = declaration.substr(0, declaration.rfind('['));
+    const std::string_view name = declaration.substr(declaration.find_last_of(" *") + 1);
+    if (!name.starts_with("common_")) names.emplace_back(name);
+  }
+  return names;
+}
+
 }  // namespace scorch::kernel

@@ -25,4 +25,7 @@ Result<> check_tracefs(const std::string& tracefs);
 /// Those that match both wildcards, in any letter case, sorted by name.
 std::vector<Tracepoint> find_tracepoints(const std::string& tracefs, std::string_view system, std::string_view name);
 
+/// The names of its fields, without those that all tracepoints have.
+std::vector<std::string> tracepoint_fields(const std::string& tracefs, const Tracepoint& tracepoint);
+
 }  // namespace scorch::kernel
