@@ -65,8 +65,9 @@ bool GroupOpener::starts_at_exec(const Placement& place) const {
 
 Result<std::vector<Placement>> GroupOpener::find_places() {
   if (lead().counts_command_too && target_.attaches() && command_pid_ > 0) target_.tids.push_back(command_pid_);
+  // The kernel gives no ring to an inherited event that follows a thread to any CPU.
   return kernel::place_target(target_, command_pid_,
-                              lead().at_switch ? kernel::ThreadPlacement::each_cpu : kernel::ThreadPlacement::any_cpu);
+                              tracks_tasks_ ? kernel::ThreadPlacement::each_cpu : kernel::ThreadPlacement::any_cpu);
 }
 
 Result<> GroupOpener::open(const TaskCountSink& sink) {
@@ -153,7 +154,8 @@ Result<> GroupOpener::add_member(size_t member, const Placement& place, int& lea
   if (!descriptor) {
     const Error& error = descriptor.error();
     // Where the thread itself may be counted, a refusal of the kernel level spoils this event only.
-    const bool needs_kernel = error.system_code == EACCES && happens_only_in_kernel(event) && may_count_user_level(place);
+    const bool needs_kernel =
+        error.system_code == EACCES && happens_only_in_kernel(event) && may_count_user_level(place);
     if (opened_[member] || !(kernel::is_unsupported(error) || needs_kernel)) return Failure(error);
     counter(member).unsupported = error.message;
     return {};
@@ -179,7 +181,9 @@ void GroupOpener::settle(size_t member, std::span<const Placement> places, const
   if (!opened_[member] || target_.system_wide()) return;
 
   if (places.front().cpu >= 0) {
-    const auto of_first_thread = [&](const Placement& place) { return place.tid == places.front().tid && usable(place); };
+    const auto of_first_thread = [&](const Placement& place) {
+      return place.tid == places.front().tid && usable(place);
+    };
     own.spread = {.descriptors = static_cast<uint64_t>(std::ranges::count_if(places, of_first_thread)),
                   .never_scaled = !target_.cpus.empty() || !takes_turns_on_hardware(own.event.attr)};
   }

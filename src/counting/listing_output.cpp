@@ -2,6 +2,7 @@
 
 #include <array>
 
+#include "base/ids.h"
 #include "base/json_writer.h"
 #include "base/text.h"
 

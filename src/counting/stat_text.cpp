@@ -22,7 +22,8 @@ struct TextColumns {
 
 std::string metric_text(const std::optional<Metric>& metric) {
   if (!metric) return "";
-  return fmt::format("# {:8.{}f}{} {}", metric->value, metric->decimals, metric->is_percent ? '%' : ' ', metric->unit);
+  const std::string_view gap = metric->is_percent ? "% " : metric->decimals == 2 ? "  " : " ";
+  return fmt::format("# {:{}.{}f}{}{}", metric->value, 5 + metric->decimals, metric->decimals, gap, metric->unit);
 }
 
 std::string text_row(const CounterLine& line, const TextColumns& columns) {

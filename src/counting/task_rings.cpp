@@ -15,9 +15,15 @@ namespace {
 using records::RecordType;
 using records::RecordView;
 
-// Between two drains, room for 25,000 switches on a CPU and 1,000 exits.
-constexpr size_t cpu_ring_bytes = 2 << 20;
-constexpr size_t exit_ring_bytes = 64 << 10;
+/// Locked memory is short, so the more CPUs share `total` bytes, the smaller each ring.
+struct RingBudget {
+  size_t total;
+  size_t least;
+  size_t most;
+};
+// A switch or an exit takes 64 bytes.
+constexpr RingBudget cpu_ring_budget{4 << 20, 256 << 10, 2 << 20};
+constexpr RingBudget exit_ring_budget{512 << 10, 16 << 10, 128 << 10};
 
 perf_event_attr task_record_attr() {
   perf_event_attr attr{};
@@ -25,8 +31,9 @@ perf_event_attr task_record_attr() {
   return attr;
 }
 
-Result<kernel::Ring> map_largest_ring(int descriptor, size_t bytes) {
-  for (bytes = std::max(bytes, kernel::page_size());; bytes /= 2) {
+Result<kernel::Ring> map_largest_ring(int descriptor, const RingBudget& budget) {
+  const size_t share = std::clamp(budget.total / kernel::online_cpus().size(), budget.least, budget.most);
+  for (size_t bytes = std::max(std::bit_floor(share), kernel::page_size());; bytes /= 2) {
     Result<kernel::Ring> ring = kernel::Ring::map(descriptor, bytes);
     if (ring || bytes == kernel::page_size()) return ring;
   }
@@ -74,21 +81,25 @@ kernel::EventSpec silent_event() {
 
 Result<> TaskRings::send_to_cpu_ring(int descriptor, int cpu) {
   if (const auto found = cpu_rings_.find(cpu); found != cpu_rings_.end()) return found->second.receive_from(descriptor);
-  // Locked memory may be short, and the exit rings are yet to come.
-  const size_t bytes = std::bit_floor(std::clamp(cpu_ring_bytes * 2 / kernel::online_cpus().size(), size_t{256} << 10, cpu_ring_bytes));
-  SCORCH_ASSIGN(kernel::Ring ring, map_largest_ring(descriptor, bytes));
+  SCORCH_ASSIGN(kernel::Ring ring, map_largest_ring(descriptor, cpu_ring_budget));
   cpu_rings_.emplace(cpu, std::move(ring));
   return {};
 }
 
 Result<> TaskRings::watch_thread(const kernel::Placement& thread) {
   if (!watched_.insert(thread.tid).second) return {};
+  // With one event that is not inherited, a child's events are no clone of this thread's. The kernel then never swaps
+  // the two sets at a switch, which would leave the child with the originals, whose exit is silent.
   kernel::EventSpec event = silent_event();
+  SCORCH_ASSIGN(FileDescriptor marker, kernel::open_event(event, {.tid = thread.tid, .pid = thread.pid}));
+  helpers_.push_back(std::move(marker));
+
   event.attr.inherit = 1;
   event.attr.task = 1;
   event.attr.comm = 1;
   for (const int cpu : kernel::online_cpus()) {
-    SCORCH_ASSIGN(FileDescriptor descriptor, kernel::open_event(event, {.tid = thread.tid, .pid = thread.pid, .cpu = cpu}));
+    SCORCH_ASSIGN(FileDescriptor descriptor,
+                  kernel::open_event(event, {.tid = thread.tid, .pid = thread.pid, .cpu = cpu}));
     SCORCH_TRY(send_to_cpu_ring(descriptor.get(), cpu));
     helpers_.push_back(std::move(descriptor));
   }
@@ -96,13 +107,7 @@ Result<> TaskRings::watch_thread(const kernel::Placement& thread) {
 }
 
 Result<> TaskRings::collect_exits(int descriptor, const kernel::Placement& place, size_t request) {
-  // The ring hangs on an event that is not inherited, for two reasons. The kernel maps none on an inherited event for
-  // any CPU. And with it a child's events are no clone of its parent's, so the kernel does not swap the two sets at a
-  // switch, which would leave the child with the originals, whose exit is silent.
-  SCORCH_ASSIGN(FileDescriptor holder, kernel::open_event(silent_event(), place));
-  SCORCH_ASSIGN(kernel::Ring ring, map_largest_ring(holder.get(), exit_ring_bytes));
-  SCORCH_TRY(ring.receive_from(descriptor));
-  helpers_.push_back(std::move(holder));
+  SCORCH_ASSIGN(kernel::Ring ring, map_largest_ring(descriptor, exit_ring_budget));
   exit_rings_.push_back({std::move(ring), request, place});
   return {};
 }
