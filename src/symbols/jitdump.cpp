@@ -3,6 +3,8 @@
 #include <algorithm>
 #include <bit>
 
+#include "symbols/jitdump_lines.h"
+
 namespace scorch::symbols {
 namespace {
 
@@ -12,10 +14,8 @@ constexpr size_t jitdump_record_header_size = 16;
 constexpr uint64_t jitdump_flag_cpu_timestamps = 1;
 enum JitdumpRecord : uint32_t { jitdump_load = 0, jitdump_move = 1, jitdump_debug_info = 2 };
 
-/// V8 marks its files in the header's padding. It adds the size of an ELF header to the address of each line, for the
-/// sake of the files that `perf inject` makes.
+/// V8 marks its files in the header's padding.
 constexpr uint32_t v8_header_padding = 0xdeadbeef;
-constexpr uint64_t v8_line_address_bias = 0x40;
 
 /// 31 years: no machine has been up so long, and every wall clock is past it.
 constexpr Timestamp longest_uptime = 1'000'000'000'000'000'000;
@@ -36,7 +36,7 @@ Result<> Jitdump::read_header() {
   if (size < jitdump_header_size) return fail("has a damaged header");
 
   header.skip(4);  // The architecture.
-  if (header.u32() == v8_header_padding) line_address_bias_ = v8_line_address_bias;
+  from_v8_ = header.u32() == v8_header_padding;
   header.skip(12);  // The pid and the time.
   monotonic_ = (header.u64() & jitdump_flag_cpu_timestamps) == 0;
   next_record_ = size;
@@ -173,29 +173,13 @@ std::optional<SourceFrame> Jitdump::line_at(const Code& code, uint64_t address) 
   cursor.seek(code.lines_at + sizeof(uint32_t));
   const uint64_t size = cursor.u32();
   cursor.skip(sizeof(Timestamp));
-  ByteCursor body(cursor.bytes(size - jitdump_record_header_size), swapped_);
-
-  // The entries hold the addresses of the place where the code was first loaded.
-  const uint64_t wanted = body.u64() + (address - code.symbol.start) + line_address_bias_;
-  constexpr std::string_view same_file_as_before = "\xff";
-  SourceFrame best;
-  uint64_t best_address = 0;
-  std::string_view file;
-  for (uint64_t left = body.u64(); left > 0; --left) {
-    const uint64_t start = body.u64();
-    const uint32_t line = body.u32();
-    body.skip(4);  // The column.
-    if (const std::string_view name = body.c_string(); name != same_file_as_before) file = name;
-    if (!body.ok()) break;
-    if (start > wanted || start < best_address) continue;
-    best = {.file = file, .line = line};
-    best_address = start;
-  }
-  if (best.file.empty()) return std::nullopt;
+  const ByteCursor body(cursor.bytes(size - jitdump_record_header_size), swapped_);
+  std::optional<SourceFrame> found = jitdump_line_at(body, code.symbol, address - code.symbol.start, from_v8_);
+  if (!found) return std::nullopt;
 
   const std::lock_guard lock(source_files_mutex_);
-  best.file = *source_files_.emplace(best.file).first;
-  return best;
+  found->file = *source_files_.emplace(found->file).first;
+  return found;
 }
 
 }  // namespace scorch::symbols

@@ -58,8 +58,7 @@ class Jitdump {
   uint64_t next_record_ = 0;
   bool swapped_ = false;
   bool monotonic_ = true;
-  /// How far behind its instruction the address of each line lies.
-  uint64_t line_address_bias_ = 0;
+  bool from_v8_ = false;
 
   std::vector<Code> codes_;
   StringArena names_;

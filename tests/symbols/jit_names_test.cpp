@@ -194,6 +194,18 @@ TEST_F(JitNamesTest, UndoesTheShiftOfV8sLines) {
   EXPECT_EQ(line_at(0x1010, 100), "a.js:2");
 }
 
+TEST_F(JitNamesTest, MendsTheFileNamesThatV8Overwrote) {
+  const std::string overwritten = std::string("\xc2\xe5q\0\0\0 garbage..", 16) + "loop.js";
+  JitdumpText dump({.padding = 0xdeadbeef});
+  dump.lines(0x1000, {{0x1040, 3, overwritten}, {0x1050, 4, overwritten}});
+  dump.load(100, 0x1000, 0x20, "JS:*f /some/long/path/loop.js:2:17");
+  dump.lines(0x2000, {{0x2040, 3, overwritten}, {0x2050, 4, overwritten}});
+  with_dump(dump.load(100, 0x2000, 0x20, "JS:*g /some/long/path/else.js:2:17").text());
+  EXPECT_EQ(line_at(0x100f, 100), "/some/long/path/loop.js:3");
+  EXPECT_EQ(line_at(0x1010, 100), "/some/long/path/loop.js:4");
+  EXPECT_EQ(line_at(0x2010, 100), "none");
+}
+
 TEST_F(JitNamesTest, ATornTailWaitsForItsRest) {
   JitdumpText dump;
   const size_t first_end = dump.load(100, 0x1000, 8, "f").text().size();

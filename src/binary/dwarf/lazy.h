@@ -13,14 +13,16 @@ class Lazy {
   template <class Make>
   const T& get(const Make& make) const {
     if (!ready_.load(std::memory_order_acquire)) [[unlikely]] {
-      std::call_once(once_, [&] { value_.emplace(make()); });
+      // Not std::call_once, which makes a system call for every value.
+      const std::lock_guard lock(mutex_);
+      if (!value_) value_.emplace(make());
       ready_.store(true, std::memory_order_release);
     }
     return *value_;
   }
 
  private:
-  mutable std::once_flag once_;
+  mutable std::mutex mutex_;
   mutable std::atomic<bool> ready_ = false;
   mutable std::optional<T> value_;
 };
