@@ -1,0 +1,1 @@
+scorch_tests(ingest THREADED USES ingest)
