@@ -139,11 +139,16 @@ std::optional<SymbolMatch> ElfSymbols::find(uint64_t address) const {
   constexpr int most_inner_symbols = 64;
   const SymbolIndex::Aliases closest = index_.at_or_before(address);
   SymbolIndex::Aliases aliases = closest;
+  bool closest_has_ended = false;
   for (int step = 0; step < most_inner_symbols && !aliases.empty(); ++step) {
-    if (address - aliases.front().start < stated_size(aliases)) return match(aliases);
+    const uint64_t start = aliases.front().start;
+    const uint64_t size = stated_size(aliases);
+    if (address - start < size) return match(aliases);
+    // A label ends with the function around it.
+    closest_has_ended = closest_has_ended || closest.front().start - start < size;
     aliases = index_.before(aliases);
   }
-  if (closest.empty() || stated_size(closest) != 0) return std::nullopt;
+  if (closest.empty() || closest_has_ended) return std::nullopt;
   const SymbolMatch label = match(closest);
   return address - label.symbol.start < label.symbol.size ? std::optional(label) : std::nullopt;
 }
