@@ -161,7 +161,8 @@ std::string Capture::describe() const {
   if (state_->options.events.empty() && first.attr.type == PERF_TYPE_SOFTWARE) {
     parts.front() += " (no hardware counters here)";
   }
-  if (!state_->samples_kernel() && !first.levels_given) parts.emplace_back("user level only (the kernel takes sudo)");
+  if (!state_->samples_kernel() && !first.levels_given) parts.emplace_back("user only (sudo adds the kernel)");
+  if (!first.attr.exclude_kernel && !first.attr.exclude_user) parts.emplace_back("kernel and user");
   parts.emplace_back(describe_stacks(first.attr, state_->options.raw_stacks));
   return fmt::format("{}", fmt::join(parts, ", "));
 }

@@ -115,7 +115,7 @@ kernel::EventSpec sampling_spec(const EventRequest& request, const kernel::Event
 
   if (!is_off_cpu) attr.sample_type |= options.sample_fields;
   if (!is_off_cpu && attr.branch_sample_type == 0) attr.branch_sample_type = options.branch_filter;
-  if (attr.type == PERF_TYPE_TRACEPOINT) attr.sample_type |= PERF_SAMPLE_RAW;
+  if (attr.type == PERF_TYPE_TRACEPOINT || spec.pmu.starts_with("ibs_")) attr.sample_type |= PERF_SAMPLE_RAW;
   use_ring_layout(attr);
   set_rate(attr, options, limits);
   const StackMode stacks = request.stacks.value_or(options.stacks);
@@ -128,6 +128,7 @@ kernel::EventSpec sampling_spec(const EventRequest& request, const kernel::Event
     attr.read_format |= PERF_FORMAT_GROUP;
   }
   if (leader != nullptr && leader->samples_read_group) be_read_by(leader->attr, attr);
+  attr.exclude_callchain_kernel = attr.exclude_kernel;
 
   attr.inherit = !target.system_wide() && (target.inherit || attr.inherit_thread);
   attr.disabled = leader == nullptr;
@@ -180,8 +181,9 @@ RingSizes wanted_ring_sizes(std::span<const kernel::EventSpec> specs, const Syst
 }
 
 bool shrink(RingSizes& sizes) {
+  constexpr size_t roomy_sideband = 256 << 10;
   const size_t page = kernel::page_size();
-  const bool sideband_first = sizes.sideband > page && sizes.sideband * 2 > sizes.samples;
+  const bool sideband_first = sizes.sideband > std::max(page, std::min(roomy_sideband, sizes.samples / 2));
   size_t& size = sideband_first ? sizes.sideband : sizes.samples;
   if (size <= page) return false;
   size /= 2;

@@ -27,6 +27,8 @@ bool leave_out_kernel(EventSpec& spec) {
   if (spec.levels_given || spec.attr.exclude_kernel) return false;
   spec.attr.exclude_kernel = 1;
   spec.attr.exclude_hv = 1;
+  // Newer kernels ask for the same privilege for the kernel's part of a call chain.
+  if ((spec.attr.sample_type & PERF_SAMPLE_CALLCHAIN) != 0) spec.attr.exclude_callchain_kernel = 1;
   const size_t colon = spec.name.rfind(':');
   const bool has_modifiers =
       colon != std::string::npos && spec.name.find_first_not_of("pPSDGHIWe", colon + 1) == std::string::npos;
