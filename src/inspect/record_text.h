@@ -1,0 +1,20 @@
+// Records other than samples, in perf's words.
+#pragma once
+
+#include <string>
+
+#include "inspect/line_buffer.h"
+#include "records/record.h"
+
+namespace scorch::inspect {
+
+/// "MMAP2"; "UNKNOWN_200" for a type that is newer than scorch.
+std::string record_type_name(records::RecordType type);
+
+/// "PERF_RECORD_COMM exec: sh:12/12", without the last newline.
+void write_record_text(LineBuffer& line, records::RecordView record);
+
+/// The set bits as "0-3,8".
+void write_bit_ranges(LineBuffer& line, Bytes bits);
+
+}  // namespace scorch::inspect

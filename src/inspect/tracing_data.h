@@ -1,0 +1,33 @@
+// The TRACING_DATA feature: the tracefs files that describe a recording's tracepoints.
+#pragma once
+
+#include <string_view>
+#include <vector>
+
+#include "base/bytes.h"
+
+namespace scorch::inspect {
+
+/// Views into the feature's bytes.
+struct TracingData {
+  struct Format {
+    std::string_view system;
+    std::string_view text;
+  };
+  /// A constant string in the kernel, which events refer to by address. It is still in its quotes.
+  struct KernelString {
+    uint64_t address = 0;
+    std::string_view quoted;
+  };
+
+  bool big_endian = false;
+  uint8_t long_size = 8;
+  std::vector<Format> formats;
+  std::vector<KernelString> strings;
+  /// If not, the lists hold what came before the damage.
+  bool complete = false;
+};
+
+TracingData parse_tracing_data(Bytes bytes);
+
+}  // namespace scorch::inspect
