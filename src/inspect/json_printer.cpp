@@ -55,7 +55,7 @@ class JsonPrinter final : public SamplePrinter {
   }
 
   void print(const ShownRecord& shown) override {
-    json_.begin_object().field("record", record_type_name(shown.record.type()));
+    json_.begin_object().field("record", record_label(shown.record.type()));
     if (shown.record.from_kernel()) {
       json_.field("comm", shown.comm);
       write_origin(shown.event.attr, shown.id);

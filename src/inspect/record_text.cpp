@@ -187,22 +187,12 @@ bool describe_body(LineBuffer& line, RecordView record) {
 
 }  // namespace
 
-std::string record_type_name(RecordType type) {
-  static constexpr std::array from_kernel = {
-      "MMAP", "LOST", "COMM", "EXIT", "THROTTLE", "UNTHROTTLE", "FORK", "READ", "SAMPLE", "MMAP2", "AUX", "ITRACE_START",
-      "LOST_SAMPLES", "SWITCH", "SWITCH_CPU_WIDE", "NAMESPACES", "KSYMBOL", "BPF_EVENT", "CGROUP", "TEXT_POKE",
-      "AUX_OUTPUT_HW_ID", "CALLCHAIN_DEFERRED"};
-  static constexpr std::array from_perf = {
-      "ATTR", "EVENT_TYPE", "TRACING_DATA", "BUILD_ID", "FINISHED_ROUND", "ID_INDEX", "AUXTRACE_INFO", "AUXTRACE",
-      "AUXTRACE_ERROR", "THREAD_MAP", "CPU_MAP", "STAT_CONFIG", "STAT", "STAT_ROUND", "EVENT_UPDATE", "TIME_CONV",
-      "FEATURE", "COMPRESSED", "FINISHED_INIT", "COMPRESSED2", "BPF_METADATA", "SCHEDSTAT_CPU", "SCHEDSTAT_DOMAIN"};
-  if (const uint32_t index = raw(type) - raw(RecordType::mmap); index < from_kernel.size()) return from_kernel[index];
-  if (const uint32_t index = raw(type) - raw(RecordType::header_attr); index < from_perf.size()) return from_perf[index];
-  return fmt::format("UNKNOWN_{}", raw(type));
+std::string record_label(RecordType type) {
+  return is_known(type) ? std::string(records::record_type_name(type)) : fmt::format("UNKNOWN_{}", raw(type));
 }
 
 void write_record_text(LineBuffer& line, RecordView record) {
-  line.print("PERF_RECORD_{}", record_type_name(record.type()));
+  line.print("PERF_RECORD_{}", record_label(record.type()));
   LineBuffer body;
   line.text(describe_body(body, record) ? body.view() : ": too short");
 }

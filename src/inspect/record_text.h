@@ -9,7 +9,7 @@
 namespace scorch::inspect {
 
 /// "MMAP2"; "UNKNOWN_200" for a type that is newer than scorch.
-std::string record_type_name(records::RecordType type);
+std::string record_label(records::RecordType type);
 
 /// "PERF_RECORD_COMM exec: sh:12/12", without the last newline.
 void write_record_text(LineBuffer& line, records::RecordView record);

@@ -3,6 +3,7 @@
 
 #include <memory>
 
+#include "ingest/call_chain.h"
 #include "ingest/sample_stream.h"
 #include "inspect/code_names.h"
 #include "inspect/ibs_events.h"
@@ -43,7 +44,7 @@ std::unique_ptr<SamplePrinter> make_json_printer(const ScriptContext& context);
 
 /// Whether the event's samples are shown with their callers.
 inline bool shows_stacks(const perf_event_attr& attr, const ScriptOptions& options) {
-  return options.stacks && (attr.sample_type & (PERF_SAMPLE_CALLCHAIN | PERF_SAMPLE_STACK_USER)) != 0;
+  return options.stacks && ingest::has_stacks(attr);
 }
 
 }  // namespace scorch::inspect

@@ -61,7 +61,7 @@ class TextPrinter final : public SamplePrinter {
     const bool is_loss = shown.record.type() == records::RecordType::lost ||
                          shown.record.type() == records::RecordType::lost_samples;
     if (const auto lost = is_loss ? records::parse_lost(shown.record) : std::nullopt) {
-      line_.print("PERF_RECORD_{} lost {}", record_type_name(shown.record.type()), *lost);
+      line_.print("PERF_RECORD_{} lost {}", record_label(shown.record.type()), *lost);
     } else {
       write_record_text(line_, shown.record);
     }
@@ -173,7 +173,7 @@ class TextPrinter final : public SamplePrinter {
     }
     line_.put('\n');
     const size_t count = std::min<size_t>(resolved.stack.size(), context_.options.max_stack);
-    const bool was_unwound = (layout.attr.sample_type & PERF_SAMPLE_STACK_USER) != 0;
+    const bool was_unwound = ingest::has_raw_stacks(layout.attr);
     for (const ingest::StackFrame& frame : resolved.stack.first(count)) {
       // Mappings start on pages, so the two differ in their lowest bit exactly if one byte was taken off.
       const bool is_caller = ((raw(frame.ip) ^ frame.address.offset) & 1) != 0;

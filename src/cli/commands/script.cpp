@@ -34,9 +34,6 @@ std::vector<Option> script_layout_options(ScriptState& state) {
       {.names = "--deltatime",
        .help = "Show times since the previous sample",
        .action = [&script] { script.time_origin = inspect::TimeOrigin::previous_sample; }},
-      flag("--header", "Start with the recording's header", state.inspecting.header),
-      flag("--header-only", "Show only the recording's header", state.inspecting.header_only),
-      flag("-D,--dump-raw-trace", "Show each record with its offset and bytes", state.inspecting.dump),
   };
 }
 
@@ -93,6 +90,7 @@ Command script_command() {
   };
   command.add(script_layout_options(*state));
   command.add(shown_record_options(state->script.shown_records));
+  command.add(inspecting_options(state->inspecting));
   command.add(reading_options(state->reading));
   command.add(filter_options(state->reading));
   return command;
