@@ -60,10 +60,8 @@ Result<ExitStatus> inspect_recording(const InspectingOptions& options, const Rea
   return ExitStatus::done;
 }
 
-Result<> print_header_comments(ingest::Recording& recording) {
-  Output output(STDOUT_FILENO);
+void print_header_comments(Output& output, const ingest::Recording& recording) {
   inspect::write_header_text(output, recording.header());
-  return output.finish();
 }
 
 }  // namespace scorch::cli

@@ -4,6 +4,7 @@
 #include <string_view>
 #include <vector>
 
+#include "base/output.h"
 #include "cli/command.h"
 #include "cli/reading.h"
 
@@ -27,6 +28,6 @@ Result<ExitStatus> inspect_recording(const InspectingOptions& options, const Rea
                                      std::string_view format);
 
 /// For --header before a text view: prints it as comment lines. Call it before the samples are read.
-Result<> print_header_comments(ingest::Recording& recording);
+void print_header_comments(Output& output, const ingest::Recording& recording);
 
 }  // namespace scorch::cli

@@ -63,9 +63,11 @@ Result<ExitStatus> run_script(ScriptState& state) {
     return fail_usage("--header would break the JSON lines. Use --header-only --format json for the header.");
   }
 
+  // Unless the text goes to a file, it may share the terminal with the progress line.
+  state.reading.progress = lseek(STDOUT_FILENO, 0, SEEK_CUR) >= 0;
   SCORCH_ASSIGN(ingest::Recording recording, open_recording(state.reading));
-  if (state.inspecting.header) SCORCH_TRY(print_header_comments(recording));
   Output output(STDOUT_FILENO);
+  if (state.inspecting.header) print_header_comments(output, recording);
   const auto warnings = inspect::write_script(recording, state.reading.filter, state.script, output);
   SCORCH_TRY(output.finish());
   if (!warnings) return Failure(warnings.error());

@@ -1,0 +1,1 @@
+scorch_tests(inspect USES inspect)
