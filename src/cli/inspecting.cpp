@@ -64,4 +64,10 @@ void print_header_comments(Output& output, const ingest::Recording& recording) {
   inspect::write_header_text(output, recording.header());
 }
 
+Result<> print_header_comments(const ingest::Recording& recording) {
+  Output output(STDOUT_FILENO);
+  print_header_comments(output, recording);
+  return output.finish();
+}
+
 }  // namespace scorch::cli

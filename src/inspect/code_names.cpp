@@ -39,6 +39,16 @@ std::optional<symbols::Symbol> CodeNames::symbol_at(const CodeAddress& address) 
   return symbol;
 }
 
+std::optional<symbols::Symbol> CodeNames::data_symbol_at(const CodeAddress& address) {
+  const symbols::ModuleNames* names = names_of(address);
+  if (names == nullptr) return std::nullopt;
+  std::optional<symbols::Symbol> symbol = names->data_symbol_at(address);
+  if (!symbol) symbol = names->symbol_at(address);
+  if (!symbol || symbol->name.empty()) return std::nullopt;
+  symbol->name = demangled(symbol->name);
+  return symbol;
+}
+
 const std::vector<symbols::SourceFrame>& CodeNames::source_at(const CodeAddress& address) {
   source_.clear();
   if (const symbols::ModuleNames* names = names_of(address)) names->append_source(address, source_);

@@ -23,6 +23,8 @@ class CodeNames {
   const Module& module_of(const CodeAddress& address) const;
   /// With its name demangled and followed by a NUL. Nothing for code that has no name.
   std::optional<symbols::Symbol> symbol_at(const CodeAddress& address);
+  /// The variable, or else the function, at a data address.
+  std::optional<symbols::Symbol> data_symbol_at(const CodeAddress& address);
   /// Innermost first, demangled, and never empty. The last is the symbol's own. Valid until the next call.
   const std::vector<symbols::SourceFrame>& source_at(const CodeAddress& address);
 

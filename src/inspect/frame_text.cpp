@@ -10,7 +10,10 @@ std::string_view FrameText::make(const CodeAddress& address, uint64_t shown) {
     write_stack_lines(address, shown);
     return strings_.keep(line_.view());
   }
-  if (style_.fields.has(Field::sym)) write_symbol(names_.symbol_at(address), shown);
+  if (style_.fields.has(Field::sym)) {
+    const bool is_data = style_.form == FrameStyle::Form::after_data_address;
+    write_symbol(is_data ? names_.data_symbol_at(address) : names_.symbol_at(address), shown);
+  }
   write_module(address);
   if (style_.fields.has(Field::srcline)) write_source_line(address, names_.source_at(address).front(), shown);
   return strings_.keep(line_.view());
@@ -21,7 +24,14 @@ void FrameText::write_stack_lines(const CodeAddress& address, uint64_t shown) {
   const bool shows_source = style_.fields.has(Field::srcline);
   std::optional<symbols::Symbol> symbol;
   if (shows_symbol || style_.inlines) symbol = names_.symbol_at(address);
-  const bool shows_inlines = style_.inlines && symbol;
+  bool shows_inlines = style_.inlines && symbol;
+  if (style_.names_return_addresses && shown != address.offset && (!symbol || shown - symbol->start >= symbol->size)) {
+    const auto next = names_.symbol_at({shown, address.module, address.generation});
+    if (next && next->start == shown) {
+      symbol = next;
+      shows_inlines = false;
+    }
+  }
 
   const std::vector<symbols::SourceFrame> no_source(1);
   const auto& source = shows_inlines || shows_source ? names_.source_at(address) : no_source;

@@ -14,12 +14,16 @@ struct FrameStyle {
     stack_lines,
     /// What follows an address: " main+0x90 (/bin/app)".
     after_address,
+    /// The same for a data address.
+    after_data_address,
     /// One end of a branch: "main+0x90(/bin/app)".
     branch,
   };
   Form form = Form::stack_lines;
   Fields fields;
   bool inlines = false;
+  /// Where a call is the last instruction of its function, name the next function, as perf does.
+  bool names_return_addresses = false;
   bool operator==(const FrameStyle&) const = default;
 };
 

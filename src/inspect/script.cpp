@@ -28,6 +28,7 @@ class ScriptVisitor final : public ingest::SampleVisitor {
 
   bool on_sample(const ingest::ResolvedSample& resolved) override {
     locator_ = &resolved.locator;
+    if (resolved.truncated) ++cut_stacks_;
     printer_->print(resolved);
     if (flushes_each_sample_) context_.output.flush();
     return context_.output.ok();
@@ -40,6 +41,9 @@ class ScriptVisitor final : public ingest::SampleVisitor {
   }
 
   void add_warnings(std::vector<std::string>& warnings) {
+    if (cut_stacks_ != 0 && context_.options.stacks) {
+      warnings.push_back(fmt::format("{} stack(s) end before their root. 'scorch report' gives the cause and the fix.", with_separators(cut_stacks_)));
+    }
     for (const auto& more : {ibs_.warnings(), tracepoints_ ? tracepoints_->warnings() : std::vector<std::string>(),
                              names_.warnings()}) {
       warnings.insert(warnings.end(), more.begin(), more.end());
@@ -93,6 +97,7 @@ class ScriptVisitor final : public ingest::SampleVisitor {
   std::unique_ptr<SamplePrinter> printer_;
   bool is_live_;
   bool flushes_each_sample_;
+  uint64_t cut_stacks_ = 0;
   /// Of the sample that is being printed.
   process::Locator* locator_ = nullptr;
 };

@@ -75,14 +75,15 @@ class TextPrinter final : public SamplePrinter {
     perf_event_attr attr{};
     Fields fields;
     std::string event_column;
+    bool marks_cut_stacks = false;
     FrameText* stack = nullptr;
     FrameText* place = nullptr;
     FrameText* data = nullptr;
     FrameText* branch = nullptr;
   };
 
-  FrameText* text_in(FrameStyle::Form form, Fields fields) {
-    FrameStyle style = {.form = form, .inlines = context_.options.inlines};
+  FrameText* text_in(FrameStyle::Form form, Fields fields, bool names_return_addresses = false) {
+    FrameStyle style = {.form = form, .inlines = context_.options.inlines, .names_return_addresses = names_return_addresses};
     for (const Field field : {Field::sym, Field::symoff, Field::dso, Field::srcline}) {
       if (fields.has(field)) style.fields.add({field});
     }
@@ -116,11 +117,14 @@ class TextPrinter final : public SamplePrinter {
       column.name(event.name, name_width);
       layout.event_column = std::string(column.view()) + ": ";
     }
-    if (stacks && fields.has(Field::ip)) layout.stack = text_in(FrameStyle::Form::stack_lines, fields);
+    // The text of frame-pointer stacks is perf's in every line, so that the two can be compared.
+    const bool as_in_perf = ingest::has_frame_pointer_stacks(attr);
+    layout.marks_cut_stacks = !as_in_perf;
+    if (stacks && fields.has(Field::ip)) layout.stack = text_in(FrameStyle::Form::stack_lines, fields, as_in_perf);
     layout.place = text_in(FrameStyle::Form::after_address, fields);
     layout.branch = branch_text(fields);
     fields.remove({Field::srcline});
-    if (is_page_fault(attr)) layout.data = text_in(FrameStyle::Form::after_address, fields);
+    if (is_page_fault(attr)) layout.data = text_in(FrameStyle::Form::after_data_address, fields);
     return layout;
   }
 
@@ -180,7 +184,7 @@ class TextPrinter final : public SamplePrinter {
       // perf shows the callers that it unwound itself inside their calls.
       line_.text(layout.stack->of(frame.address, is_caller && !(was_unwound && frame.level == CpuLevel::user)));
     }
-    if (resolved.truncated && count < context_.options.max_stack) {
+    if (resolved.truncated && layout.marks_cut_stacks && count < context_.options.max_stack) {
       line_.text(layout.stack->of({.module = ModuleId::truncated}));
     }
   }
