@@ -65,6 +65,8 @@ ModuleId ModuleTable::for_user_mapping(const records::Mmap& mmap, const Owner& o
   }
   if (is_jitdump(mmap.path)) modules_[jit_module(mmap.pid, owner)].jitdump_path = mmap.path;
 
+  // The kernel gives a 32-bit process another vDSO under the same name.
+  if (mmap.path == "[vdso]" && raw(mmap.start) <= UINT32_MAX) module.path = "[vdso32]";
   module.kind = mmap.path.starts_with("[vdso") ? ModuleKind::vdso : ModuleKind::file;
   module.build_id = mmap.build_id;
   module.inode = mmap.inode;
