@@ -150,9 +150,10 @@ struct Tracepoints::State {
   /// Shows up the faults that do not depend on a sample's values.
   void rehearse(const TracingData::Format& source) {
     const TraceFormat* format = add_format(source);
-    if (format == nullptr || !format->lengths) return;
+    if (format == nullptr) return;
     for (const int filler : {0, 1}) {
-      print(*format, ByteBuffer(4096, static_cast<uint8_t>(filler)));
+      const ByteBuffer raw_data(4096, static_cast<uint8_t>(filler));
+      if (can_print(*format, raw_data)) print(*format, raw_data);
     }
   }
 
