@@ -1,0 +1,2 @@
+scorch_tests(kernel USES kernel)
+add_dependencies(kernel_tests scorch)

@@ -1,0 +1,20 @@
+// What the two shells' completions share.
+#pragma once
+
+#include <cstdint>
+#include <string>
+#include <string_view>
+
+#include "cli/command.h"
+
+namespace scorch::manual {
+
+enum class ValueKind : uint8_t { none, choice, file, folder, events, processes, other };
+
+ValueKind value_kind(const cli::Option& option);
+bool is_positional(const cli::Option& option);
+
+/// As one word of a shell.
+std::string shell_quoted(std::string_view text);
+
+}  // namespace scorch::manual
