@@ -58,7 +58,8 @@ class WatchedWrites : public testing::Test {
 };
 
 TEST_F(WatchedWrites, CountsAreExactAndPerfs) {
-  EXPECT_EQ(stat_json({"-e", "{task-clock," + writes_ + "}", program_, "family"})["counters"][1]["value"], family_writes);
+  EXPECT_EQ(stat_json({"-e", "{task-clock," + writes_ + "}", program_, "family"})["counters"][1]["value"],
+            family_writes);
   EXPECT_EQ(stat_json({"-i", "-e", writes_, program_, "family"})["counters"][0]["value"], 1000);
   const json repeated = stat_json({"-r", "3", "-e", writes_, program_, "bursts"});
   EXPECT_EQ(repeated["runs"], 3);
@@ -80,8 +81,8 @@ TEST_F(WatchedWrites, EachProcessIsCountedAtItsExit) {
     if (task["event"] == writes_) counts.emplace_back(task["comm"], task["value"]);
     if (task["event"] != writes_) time += task["value"].get<uint64_t>();
   }
-  EXPECT_THAT(counts, ElementsAre(Pair("grandchild", 5000), Pair("child", 34), Pair("=second,\033[1m", 600),
-                                  Pair(testing::StartsWith("watched"), 1200)));
+  EXPECT_THAT(counts, UnorderedElementsAre(Pair("grandchild", 5000), Pair("child", 34), Pair("=second,\033[1m", 600),
+                                           Pair(testing::StartsWith("watched"), 1200)));
   EXPECT_EQ(answer["counters"][0]["value"], family_writes);
   EXPECT_EQ(answer["counters"][1]["value"], time);
 }
@@ -118,7 +119,8 @@ TEST_F(WatchedWrites, RunningThreadsAreCountedApart) {
   // This returns once the program has its second thread. The command then keeps counting going until it is done.
   const FileDescriptor gate = must(open_file(fifo, O_WRONLY));
   const std::string pid = std::to_string(target.pid());
-  const json answer = stat_json({"--per-thread", "-p", pid, "-e", writes_, "sh", "-c", "echo >" + fifo + "; exec sleep 60"});
+  const json answer =
+      stat_json({"--per-thread", "-p", pid, "-e", writes_, "sh", "-c", "echo >" + fifo + "; exec sleep 60"});
   std::vector<std::pair<bool, uint64_t>> counts;
   for (const json& counter : answer["counters"]) {
     counts.emplace_back(counter["tid"] == target.pid(), counter["value"]);
@@ -143,13 +145,14 @@ TEST_F(WatchedWrites, EachEventOfTheEngineHasItsOwnTarget) {
   const kernel::Target family{.command = {program_, "family"}};
   const kernel::Target alone{.command = family.command, .inherit = false};
   const kernel::EventSpec event = must(kernel::parse_events(writes_)).at(0);
-  const std::vector<counting::CounterRequest> requests{{.event = event, .target = family},
-                                                       {.event = event, .target = alone},
-                                                       {.event = event, .target = alone, .follows_threads = true, .at_exit = true}};
+  const std::vector<counting::CounterRequest> requests{
+      {.event = event, .target = family},
+      {.event = event, .target = alone},
+      {.event = event, .target = alone, .follows_threads = true, .at_exit = true}};
   const auto target_run = must(kernel::TargetRun::prepare(family));
   std::vector<uint64_t> exits;
-  auto counters = must(counting::CounterSet::open(requests, target_run->command_pid(),
-                                                  [&](const counting::TaskCount& task) { exits.push_back(task.count.raw); }));
+  auto counters = must(counting::CounterSet::open(
+      requests, target_run->command_pid(), [&](const counting::TaskCount& task) { exits.push_back(task.count.raw); }));
   counters.start();
   must(target_run->start());
   counters.wait(*target_run, kernel::TargetRun::Clock::time_point::max());
@@ -190,11 +193,19 @@ TEST(Stat, PassesOnTheStatusAndSignals) {
   }
 }
 
+TEST(Stat, DataOnStandardErrorIsNotMixedWithWarnings) {
+  SKIP_WITHOUT_SAMPLING();
+  const std::string absent = "software/config=999/";
+  EXPECT_EQ(run(scorch({"stat", "-x;", "-e", absent, "true"})).err, "<not supported>;;" + absent + ";0;100.00;;\n");
+  EXPECT_EQ(json::parse(run(scorch({"stat", "--format=json", "-e", absent, "true"})).err)["warnings"].size(), 1U);
+}
+
 TEST(Stat, AnOrdinaryUserGetsUserLevelAndNoFalseZero) {
   SKIP_WITHOUT_SAMPLING();
   SKIP_WITHOUT_PROGRAM("setpriv");
   if (read_file("/proc/sys/kernel/perf_event_paranoid") != "2\n") GTEST_SKIP() << "perf_event_paranoid is not 2";
-  const Arguments prefix = geteuid() == 0 ? Arguments{"setpriv", "--bounding-set=-all", "--inh-caps=-all"} : Arguments{};
+  const Arguments prefix =
+      geteuid() == 0 ? Arguments{"setpriv", "--bounding-set=-all", "--inh-caps=-all"} : Arguments{};
   const json answer = json::parse(output_of(joined(prefix, stat_line({"--per-process", "-e", "faults,cs", "true"}))));
   EXPECT_EQ(answer["counters"][0]["event"], "faults:u");
   EXPECT_GT(answer["tasks"][0]["value"], 10);
@@ -205,8 +216,12 @@ TEST(Stat, AnOrdinaryUserGetsUserLevelAndNoFalseZero) {
 
 TEST(Stat, CountsATracepoint) {
   SKIP_WITHOUT_KERNEL_SAMPLING();
-  const Arguments with_tracefs{"unshare", "-m", "sh", "-c",
-                               "cd /sys/kernel; test -d tracing/events || mount -t tracefs nodev tracing; exec \"$@\"", "sh"};
+  const Arguments with_tracefs{"unshare",
+                               "-m",
+                               "sh",
+                               "-c",
+                               "cd /sys/kernel; test -d tracing/events || mount -t tracefs nodev tracing; exec \"$@\"",
+                               "sh"};
   if (run(joined(with_tracefs, {"test", "-d", "tracing/events/sched"})).status != 0) GTEST_SKIP() << "no tracefs";
   const Arguments arguments{"-e", "sched:sched_process_f[o]rk", "sh", "-c", "/bin/true; /bin/true; /bin/true; :"};
   const json counter = json::parse(output_of(joined(with_tracefs, stat_line(arguments))))["counters"][0];

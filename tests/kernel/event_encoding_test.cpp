@@ -37,8 +37,9 @@ AttrFields decided_fields(const perf_event_attr& attr) {
 
 /// The attributes that `perf stat -vv` prints, without those of its retries.
 std::vector<AttrFields> perf_encodings(const std::string& list, const EventRoots& roots) {
-  const test::Finished perf = test::run({"perf", "stat", "-vv", "-e", list, "true"},
-                                        {.environment = {"SYSFS_PATH=" + roots.sysfs, "TRACEFS_PATH=" + roots.tracefs}});
+  const test::Finished perf =
+      test::run({"perf", "stat", "-vv", "-e", list, "true"},
+                {.environment = {"SYSFS_PATH=" + roots.sysfs, "TRACEFS_PATH=" + roots.tracefs}});
   std::vector<AttrFields> attempts;
   for (const std::string_view line : split(perf.err, '\n')) {
     if (line == "perf_event_attr:") attempts.push_back(decided_fields({}));
@@ -46,7 +47,8 @@ std::vector<AttrFields> perf_encodings(const std::string& list, const EventRoots
     if (attempts.empty() || !line.starts_with("  ") || gap == std::string_view::npos) continue;
     const auto field = attempts.back().find(std::string(line.substr(2, gap - 2)));
     const std::string_view value = trimmed(line.substr(gap));
-    if (field != attempts.back().end()) field->second = parse_integer<uint64_t>(value.substr(0, value.find(' ')), 0).value();
+    if (field != attempts.back().end())
+      field->second = parse_integer<uint64_t>(value.substr(0, value.find(' ')), 0).value();
   }
   attempts.erase(std::unique(attempts.begin(), attempts.end()), attempts.end());
   return attempts;
@@ -124,14 +126,16 @@ TEST(TracingData, PerfDecodesFieldsFromIt) {
   writer.bytes(as_bytes("PERFILE2"));
   writer.u64(16);
   perf_event_attr attr = events[0].attr;
-  attr.sample_type = PERF_SAMPLE_RAW;
+  attr.sample_type = PERF_SAMPLE_TID | PERF_SAMPLE_RAW;
   header(64, sizeof attr + 8);
   writer.write(attr);
   writer.u64(1);
   header(66, 4);
   writer.u32(static_cast<uint32_t>(data.size()));
   writer.bytes(data);
-  header(PERF_RECORD_SAMPLE, 32);
+  header(PERF_RECORD_SAMPLE, 40);
+  writer.u32(7);
+  writer.u32(7);
   writer.u32(28);
   writer.u64(701);
   writer.c_string("decoded");
@@ -139,8 +143,9 @@ TEST(TracingData, PerfDecodesFieldsFromIt) {
 
   const test::ScratchFolder folder;
   folder.write("piped", as_text(file));
-  EXPECT_THAT(test::output_of({"sh", "-c", "cat piped | perf script -i - -F event,trace"}, {.folder = folder.path()}),
-              testing::HasSubstr("other:second: comm=decoded"));
+  EXPECT_THAT(
+      test::output_of({"sh", "-c", "cat piped | perf script -i - -F trace:event,trace"}, {.folder = folder.path()}),
+      testing::HasSubstr("other:second: comm=decoded"));
 }
 
 }  // namespace

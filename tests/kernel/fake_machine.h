@@ -56,12 +56,16 @@ class FakeMachine {
     folder_.write(fmt::format("tracing/events/{}/{}/id", system, name), fmt::format("{}\n", id));
     folder_.write(fmt::format("tracing/events/{}/{}/format", system, name),
                   fmt::format("name: {}\nID: {}\nformat:\n"
-                              "\tfield:int common_pid;\toffset:4;\tsize:4;\tsigned:1;\n\n"
+                              "\tfield:unsigned short common_type;\toffset:0;\tsize:2;\tsigned:0;\n\n"
                               "\tfield:char comm[16];\toffset:8;\tsize:16;\tsigned:0;\n"
                               "\tfield:__data_loc char[] path;\toffset:24;\tsize:4;\tsigned:0;\n\n"
                               "print fmt: \"comm=%s\", REC->comm\n",
                               name, id));
-    folder_.write("tracing/events/header_page", "\tfield: u64 timestamp;\toffset:0;\tsize:8;\tsigned:0;\n");
+    folder_.write("tracing/events/header_page",
+                  "\tfield: u64 timestamp;\toffset:0;\tsize:8;\tsigned:0;\n"
+                  "\tfield: local_t commit;\toffset:8;\tsize:8;\tsigned:1;\n"
+                  "\tfield: int overwrite;\toffset:8;\tsize:1;\tsigned:1;\n"
+                  "\tfield: char data;\toffset:16;\tsize:4080;\tsigned:0;\n");
     folder_.write("tracing/events/header_event", "# compressed entry header\n");
   }
 

@@ -78,9 +78,9 @@ class Completion : public testing::Test {
       zpty -w shell "print DO''NE"; zpty -r shell seen '*DONE*'; zpty -d shell; cat completed)",
                       "zsh"};
     command.insert(command.end(), lines.begin(), lines.end());
-    return lines_of(output_of(command, {.folder = folder_.path(),
-                                        .environment = {"MANUAL=" + build_path("manual"), "BINARIES=" + build_path(""),
-                                                        "TERM=xterm"}}));
+    return lines_of(output_of(
+        command, {.folder = folder_.path(),
+                  .environment = {"MANUAL=" + build_path("manual"), "BINARIES=" + build_path(""), "TERM=xterm"}}));
   }
 
   ScratchFolder folder_;
@@ -112,10 +112,10 @@ TEST_F(Completion, ZshCompletesCommandsOptionsAndValues) {
   SKIP_WITHOUT_PROGRAM("zsh");
   SKIP_WITHOUT_SAMPLING();
   EXPECT_THAT(zsh_completes({"scorch sta", "scorch stat --per-pr", "scorch stat --format j", "scorch stat -o fi",
-                             "scorch stat -e cs,task-", "scorch stat -- printen", "scorch list --raw"}),
+                             "scorch stat -e cs,task-", "scorch stat -- sha224s", "scorch list --raw"}),
               ElementsAre("scorch stat ", "scorch stat --per-process ", "scorch stat --format json ",
                           "scorch stat -o first.data ", testing::StartsWith("scorch stat -e cs,task-clock"),
-                          "scorch stat -- printenv ", "scorch list --raw-dump"));
+                          "scorch stat -- sha224sum ", "scorch list --raw-dump"));
 }
 
 TEST_F(Completion, ZshAcceptsEveryCommandsOptions) {

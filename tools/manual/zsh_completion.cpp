@@ -11,12 +11,20 @@ constexpr std::string_view zsh_opening = R"zsh(#compdef scorch
 # zsh completion for scorch, generated from its option definitions.
 
 _scorch_events() {
-  local -a events=(${(f)"$(${~scorch_program} list --raw-dump 2>/dev/null)"})
+  local -a events=(${(f)"$(${~scorch_path} list --raw-dump 2>/dev/null)"})
   compset -P '*[,{]'
   _wanted events expl event compadd -q -S , -a events
 }
 
-local scorch_program=$words[1]
+_scorch_program() {
+  if [[ $words[1] == -- ]]; then
+    shift words
+    ((CURRENT--))
+  fi
+  _normal
+}
+
+local scorch_path=$words[1]
 )zsh";
 
 constexpr std::string_view zsh_dispatch = R"zsh(
@@ -58,7 +66,11 @@ std::string zsh_action(const cli::Option& option) {
 }
 
 std::vector<std::string> zsh_specifications(const cli::Option& option) {
-  if (is_positional(option)) return {fmt::format(":{}:{}", zsh_escaped(option.names), zsh_action(option))};
+  if (is_positional(option)) {
+    // An operand that may be anything would also claim a word that begins an option.
+    const std::string action = value_kind(option) == ValueKind::other ? "_guard '^-*' operand" : zsh_action(option);
+    return {fmt::format(":{}:{}", zsh_escaped(option.names), action)};
+  }
   std::vector<std::string> specifications;
   for (const std::string_view name : split(option.names, ',')) {
     if (value_kind(option) == ValueKind::none) {
@@ -78,7 +90,8 @@ std::string zsh_case(const cli::Command& command) {
     const std::vector<std::string> more = zsh_specifications(option);
     specifications.insert(specifications.end(), more.begin(), more.end());
   }
-  if (command.operands != cli::Command::Operands::declared) specifications.emplace_back("(-)*::command:_normal");
+  if (command.operands != cli::Command::Operands::declared)
+    specifications.emplace_back("(-)*::command:_scorch_program");
 
   std::string out = fmt::format("  {})\n    _arguments -s -S", command.name);
   for (const std::string& specification : specifications) {

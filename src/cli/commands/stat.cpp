@@ -26,6 +26,15 @@ std::unique_ptr<counting::StatWriter> stat_writer_for(const StatArguments& argum
   return counting::text_stat_writer(output, kernel::describe(arguments.options.target));
 }
 
+/// On standard error, a warning would spoil data that is meant for a program. JSON has a field for warnings, and in
+/// the other formats the rows say the same, but for records that were lost.
+counting::WarningSink stat_warnings_for(const StatArguments& arguments) {
+  const bool is_text = arguments.format == "text" && arguments.separator.empty();
+  const bool may_lose = arguments.format != "json" && (arguments.options.at_exit || arguments.options.at_switch);
+  if (is_text || may_lose || !arguments.output_path.empty()) return warn;
+  return [](const std::string&) {};
+}
+
 Result<ExitStatus> run_stat_command(StatArguments& arguments, const std::vector<std::string>& program) {
   counting::StatOptions& options = arguments.options;
   SCORCH_TRY(complete_target(options.target, program, WithoutTarget::whole_system));
@@ -40,8 +49,9 @@ Result<ExitStatus> run_stat_command(StatArguments& arguments, const std::vector<
     SCORCH_ASSIGN(file, open_file(path, O_WRONLY | O_CREAT | (arguments.append ? O_APPEND : O_TRUNC), 0666));
   }
   Output output(file ? file.get() : path.empty() ? STDERR_FILENO : STDOUT_FILENO);
-  SCORCH_ASSIGN(const counting::StatOutcome outcome,
-                counting::run_stat(options, events, *stat_writer_for(arguments, output), output, warn));
+  SCORCH_ASSIGN(
+      const counting::StatOutcome outcome,
+      counting::run_stat(options, events, *stat_writer_for(arguments, output), output, stat_warnings_for(arguments)));
   SCORCH_TRY(output.finish());
   if (outcome.launch_error) say(outcome.launch_error->message);
   return static_cast<ExitStatus>(outcome.status);
