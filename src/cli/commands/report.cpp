@@ -38,15 +38,16 @@ Result<ExitStatus> run_report(const ReportOptions& options) {
   const bool as_text = options.format == "text";
   SCORCH_ASSIGN(const formats::ReportView view, settle_view(options.table, as_text));
   SCORCH_ASSIGN(ingest::Recording recording, open_recording(options.reading));
-  if (as_text && options.inspecting.header) SCORCH_TRY(print_header_comments(recording));
+  Output header;
+  if (as_text && options.inspecting.header) print_header_comments(header, recording);
   SCORCH_ASSIGN(profile::Profile profile,
                 read_profile(recording, options.reading, detail_for(view, has_stacks(recording))));
   const std::vector<analysis::Finding> findings = announce_health(
       profile, options.reading, options.format == "csv" ? FindingsShown::nowhere_else : FindingsShown::in_output);
   if (options.table.max_stack > 0) profile::keep_innermost_frames(profile, options.table.max_stack);
 
-  const bool paged = as_text && options.pager && !options.inspecting.header;
-  SCORCH_ASSIGN(TextDestination destination, TextDestination::open(options.output, paged));
+  SCORCH_ASSIGN(TextDestination destination, TextDestination::open(options.output, as_text && options.pager));
+  destination.output().write(header.text());
   SCORCH_TRY(write_report(options, profile, view, findings, destination));
   return ExitStatus::done;
 }
@@ -76,6 +77,7 @@ Command report_command() {
   });
   command.add(filter_options(options->reading));
   command.add(reading_options(options->reading));
+  command.add(inspecting_options(options->inspecting));
   return command;
 }
 
