@@ -44,6 +44,7 @@ constexpr Encoding hint = {0xfffff01f, 0xd503201f};
 constexpr Encoding select_rt_sigreturn = {0xffffffff, 0xd2801168};  // mov x8, #139
 constexpr Encoding system_call = {0xffffffff, 0xd4000001};          // svc #0
 constexpr Encoding clear_fp = {0xffffffff, 0xd280001d};             // mov x29, #0
+constexpr Encoding move_to_sp = {0xfffffc1f, 0x9100001f};  // mov sp, xN
 constexpr Encoding plt_push = {0xffffffff, 0xa9bf7bf0};             // stp x16, x30, [sp, #-16]!
 constexpr Encoding plt_page = {0x9f00001f, 0x90000010};             // adrp x16, GOT
 constexpr Encoding plt_load = {0xffc003ff, 0xf9400211};             // ldr x17, [x16, #slot]
@@ -111,6 +112,16 @@ std::optional<FrameRules> infer(const Site& site) {
   return aarch64_abi.plain_rules(sp, plt_push.matches(instruction_at(site, before)) ? 16 : 0);
 }
 
+bool switches_stacks(Bytes function) {
+  // The prologue of a large frame sets the stack pointer through this one.
+  constexpr uint32_t scratch_register = 20;
+  for (ByteCursor code(function); !code.at_end();) {
+    const uint32_t instruction = code.u32();
+    if (move_to_sp.matches(instruction) && (instruction >> 5 & 31) != scratch_register) return true;
+  }
+  return false;
+}
+
 bool follows_call(const Site& site) {
   const uint32_t instruction = instruction_at(site, -1);
   return call.matches(instruction) || call_register.matches(instruction);
@@ -133,6 +144,7 @@ const Abi aarch64_abi = {
     .recognize = aarch64::recognize,
     .infer = aarch64::infer,
     .follows_call = aarch64::follows_call,
+    .switches_stacks = aarch64::switches_stacks,
 };
 
 }  // namespace scorch::unwind

@@ -56,6 +56,8 @@ struct Abi {
   /// Rules from following the instructions up to their return. They can be wrong, so their result needs checking.
   std::optional<binary::FrameRules> (*infer)(const Site& site);
   bool (*follows_call)(const Site& site);
+  /// Whether a function of Go's moves to another stack, which its compiled code never does.
+  bool (*switches_stacks)(Bytes function);
 
   /// CFA = base + cfa_offset, with the return address where a call leaves it.
   binary::FrameRules plain_rules(uint8_t base, int64_t cfa_offset) const;

@@ -8,7 +8,7 @@ using binary::FrameRules;
 using binary::FrameTable;
 
 FileRules::FileRules(const binary::ElfFile& file, DebugFileFinder find_debug_file)
-    : file_(file), eh_frame_(FrameTable::from_eh_frame(file)), find_debug_file_(std::move(find_debug_file)) {}
+    : file_(file), is_go_(file.find_section(".go.buildinfo") != nullptr), eh_frame_(FrameTable::from_eh_frame(file)), find_debug_file_(std::move(find_debug_file)) {}
 
 Rule FileRules::rule_at(const Abi& abi, FileOffset offset, Arrival arrival) const {
   const std::optional<Site> site = site_at(offset, arrival);
@@ -51,11 +51,37 @@ std::optional<FrameRules> FileRules::certain_rules_at(const Abi& abi, const Site
 
   // After a call that never returns, the next instruction belongs to other code.
   const LinkAddress address{raw(site.address) - (site.is_interrupted ? 0 : 1)};
-  std::optional<FrameRules> rules = eh_frame_.rules_at(address);
+  std::optional<FrameRules> rules = eh_frame_rules_at(address);
   if (rules && !rules->is_signal_frame) return rules;
   // This outranks a table for a signal frame: that of some AArch64 vDSOs passes over the interrupted function.
   if (std::optional<FrameRules> known = abi.recognize(site)) return known;
-  return rules ? rules : debug_frame().rules_at(address);
+  return rules ? rules : debug_frame_rules_at(abi, address);
+}
+
+std::optional<FrameRules> FileRules::eh_frame_rules_at(LinkAddress address) const {
+  // `_start` may say that it has no caller only after a first instruction, the landing pad for indirect branches.
+  if (address == file_.entry_point()) {
+    constexpr uint64_t landing_pad_size = 4;
+    const std::optional<FrameRules> next = eh_frame_.rules_at(LinkAddress{raw(address) + landing_pad_size});
+    if (next && next->row.registers[next->return_address_register].kind() == binary::RegisterRule::Kind::undefined) {
+      return next;
+    }
+  }
+  return eh_frame_.rules_at(address);
+}
+
+std::optional<FrameRules> FileRules::debug_frame_rules_at(const Abi& abi, LinkAddress address) const {
+  std::optional<FrameRules> rules = debug_frame().rules_at(address);
+  if (!rules || !is_go_) return rules;
+
+  // Go's tables do not tell where its runtime has moved to another stack, and lead to stale words there.
+  constexpr uint64_t max_switching_size = 256;
+  const binary::FunctionBounds bounds = debug_frame().function_at(address).value_or(binary::FunctionBounds{});
+  const uint64_t size = raw(bounds.end) - raw(bounds.start);
+  if (size <= max_switching_size && abi.switches_stacks(ByteCursor(file_.bytes_at(bounds.start)).bytes(size))) {
+    rules->row.cfa_register = binary::FrameRow::no_register;
+  }
+  return rules;
 }
 
 const FrameTable& FileRules::debug_frame() const {

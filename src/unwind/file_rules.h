@@ -24,9 +24,12 @@ class FileRules {
  private:
   std::optional<Site> site_at(FileOffset offset, Arrival arrival) const;
   std::optional<binary::FrameRules> certain_rules_at(const Abi& abi, const Site& site) const;
+  std::optional<binary::FrameRules> eh_frame_rules_at(LinkAddress address) const;
+  std::optional<binary::FrameRules> debug_frame_rules_at(const Abi& abi, LinkAddress address) const;
   const binary::FrameTable& debug_frame() const;
 
   const binary::ElfFile& file_;
+  bool is_go_;
   binary::FrameTable eh_frame_;
   DebugFileFinder find_debug_file_;
   mutable std::once_flag debug_frame_loaded_;

@@ -24,6 +24,9 @@ Rule compact_rule(const Abi& abi, const binary::FrameRules& rules) {
   const binary::FrameRow& row = rules.row;
   const std::optional<int16_t> return_slot = as_slot(row.registers[rules.return_address_register]);
   if (return_slot == Rule::overwritten) return {.kind = Rule::Kind::root};
+  if (row.cfa_register == binary::FrameRow::no_register && row.cfa_expression == binary::RegisterRule()) {
+    return {.kind = Rule::Kind::dead_end};
+  }
 
   const std::optional<int16_t> cfa_words = as_words(row.cfa_offset);
   const std::optional<int16_t> fp_slot = as_slot(row.registers[abi.frame_pointer]);

@@ -18,6 +18,8 @@ struct Rule {
     general,
     /// There are no rules. The frame pointer may lead on.
     none,
+    /// There is a caller, and no way to it.
+    dead_end,
     /// There is no caller.
     root,
     /// Only for `Arrival::guessed`: no call returns to this address.

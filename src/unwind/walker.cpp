@@ -110,6 +110,7 @@ class Walk {
   Step step(const Frame& frame) {
     const Rule rule = rule_at(frame.pc, frame.arrival);
     if (rule.kind == Rule::Kind::root) return end(Ending::root);
+    if (rule.kind == Rule::Kind::dead_end) return end(Ending::lost);
     const bool has_rules = rule.has_offsets() || rule.kind == Rule::Kind::general;
     if (!has_rules || mode_ == Mode::narrow_records) return checked(frame, step_by_record(frame));
 

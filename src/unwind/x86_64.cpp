@@ -36,6 +36,11 @@ bool is_goroutine_root(const Site& site) {
   return starts_with(site.code(1), {0x90, 0xe8, any_byte, any_byte, any_byte, any_byte, 0x90, 0xcc});
 }
 
+/// A thread of Go's runtime would end here: mov $111, %edi; mov $SYS_exit, %eax; syscall
+bool is_go_thread_root(const Site& site) {
+  return starts_with(site.code(), {0xbf, 111, 0, 0, 0, 0xb8, 60, 0, 0, 0, 0x0f, 0x05});
+}
+
 /// glibc leaves the end of `clone` and `clone3` out of its tables, because two threads run it on different stacks:
 /// syscall; test %rax, %rax; jl error; je child; ret
 bool is_after_clone(const Site& site) {
@@ -58,7 +63,7 @@ FrameRules rules_after_clone() {
 std::optional<FrameRules> recognize(const Site& site) {
   if (is_signal_return(site)) return x86_64_abi.signal_rules(signal_context_offset, signal_context);
   if (is_after_clone(site)) return rules_after_clone();
-  if (is_goroutine_root(site) || is_entry_code(site)) return x86_64_abi.root_rules();
+  if (is_goroutine_root(site) || is_go_thread_root(site) || is_entry_code(site)) return x86_64_abi.root_rules();
   return std::nullopt;
 }
 
@@ -79,6 +84,7 @@ const Abi x86_64_abi = {
     .recognize = x86_64::recognize,
     .infer = x86_64::scan_to_return,
     .follows_call = x86_64::follows_call,
+    .switches_stacks = x86_64::switches_stacks,
 };
 
 }  // namespace scorch::unwind

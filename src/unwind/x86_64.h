@@ -27,5 +27,6 @@ std::optional<binary::FrameRules> scan_to_return(const Site& site);
 bool is_entry_code(const Site& site);
 
 bool follows_call(const Site& site);
+bool switches_stacks(Bytes function);
 
 }  // namespace scorch::unwind::x86_64

@@ -242,6 +242,14 @@ bool is_entry_code(const Site& site) {
   return has_called && distance < size;
 }
 
+bool switches_stacks(Bytes function) {
+  Instruction instruction{};
+  for (; instruction.decode(function); function = function.subspan(instruction.length)) {
+    if (instruction.mnemonic == ZYDIS_MNEMONIC_MOV && instruction.has(0, ZYDIS_REGISTER_RSP)) return true;
+  }
+  return false;
+}
+
 bool follows_call(const Site& site) {
   Instruction instruction{};
   // Without prefixes, these are all the lengths of a call.

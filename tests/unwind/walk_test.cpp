@@ -16,10 +16,10 @@ void WalkTest::SetUp() {
   SKIP_WITHOUT_PROGRAM("ld.lld");
 }
 
-void WalkTest::load(const std::string& architecture) {
+void WalkTest::load(const std::string& architecture, const std::string& variant) {
   const test::ScratchFolder folder;
   const std::string library = folder / "fixture.so";
-  const std::string source = test::source_path("tests/unwind/fixtures/" + architecture + ".s");
+  const std::string source = test::source_path("tests/unwind/fixtures/" + architecture + variant + ".s");
   test::output_of({architecture + "-linux-gnu-as", source, "-o", folder / "fixture.o"});
   test::output_of({"ld.lld", "-shared", "--eh-frame-hdr", folder / "fixture.o", "-o", library});
 

@@ -22,8 +22,8 @@ class WalkTest : public testing::Test {
 
   void SetUp() override;
 
-  /// Builds fixtures/ARCHITECTURE.s into a library.
-  void load(const std::string& architecture);
+  /// Builds fixtures/ARCHITECTURE{variant}.s into a library.
+  void load(const std::string& architecture, const std::string& variant = "");
   /// The run-time address of a label, or of the start of a section.
   uint64_t at(const std::string& name) const;
   /// The address of a word of the stack.

@@ -163,5 +163,24 @@ TEST_F(X86Walk, GivesAKernelThreadNoFrames) {
   EXPECT_TRUE(frames.empty());
 }
 
+class X86GoWalk : public WalkTest {
+ protected:
+  void SetUp() override {
+    WalkTest::SetUp();
+    if (!IsSkipped()) load("x86_64", "_go");
+  }
+};
+
+TEST_F(X86GoWalk, EndsWhereTheRuntimeHasSwitchedStacks) {
+  EXPECT_EQ(walk(at("compiled"), {at("in_compiled"), at("in_clone")}), "in_compiled in_clone root");
+  EXPECT_EQ(walk(at("compiled"), {at("in_systemstack"), at("in_compiled")}), "in_systemstack lost");
+  EXPECT_EQ(walk(at("compiled"), {at("in_systemstack"), 0}), "in_systemstack lost");
+  expect_sound_after_damage();
+}
+
+TEST_F(X86GoWalk, HasARootAtItsVeryFirstInstruction) {
+  EXPECT_EQ(walk(at("_start"), {1}), "root");
+}
+
 }  // namespace
 }  // namespace scorch::unwind::x86_64
