@@ -1,5 +1,7 @@
 #include "inspect/code_names.h"
 
+#include <fmt/core.h>
+
 #include <algorithm>
 
 namespace scorch::inspect {
@@ -90,10 +92,14 @@ std::vector<std::string> CodeNames::warnings() {
 std::string script_path_of(const Module& module) {
   switch (module.kind) {
     case ModuleKind::unknown:
-    case ModuleKind::truncated: return std::string(unknown_name);
-    case ModuleKind::jit: return fmt::format("/tmp/perf-{}.map", module.pid);
-    case ModuleKind::kernel: return module.name;
-    default: return module.path.empty() ? module.name : module.path;
+    case ModuleKind::truncated:
+      return std::string(unknown_name);
+    case ModuleKind::jit:
+      return fmt::format("/tmp/perf-{}.map", module.pid);
+    case ModuleKind::kernel:
+      return module.name;
+    default:
+      return module.path.empty() ? module.name : module.path;
   }
 }
 

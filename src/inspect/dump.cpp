@@ -1,5 +1,7 @@
 #include "inspect/dump.h"
 
+#include <fmt/core.h>
+
 #include <utility>
 
 #include "inspect/header_view.h"
@@ -27,7 +29,8 @@ void dump_branches(LineBuffer& line, Words branches) {
     const records::Branch branch = records::branch_at(branches, index);
     line.print("..... {:2}: {:016x} -> {:016x} {} cycles {}{}{}{} 0 {}{}{}\n", index, raw(branch.from), raw(branch.to),
                branch.cycles, branch.mispredicted ? 'M' : ' ', branch.predicted ? 'P' : ' ', branch.aborted ? 'A' : ' ',
-               branch.in_transaction ? 'T' : ' ', branch.type, branch.speculation.empty() ? "" : " ", branch.speculation);
+               branch.in_transaction ? 'T' : ' ', branch.type, branch.speculation.empty() ? "" : " ",
+               branch.speculation);
   }
 }
 
@@ -60,7 +63,8 @@ void dump_page_size(LineBuffer& line, std::string_view kind, uint64_t size) {
   line.put('\n');
 }
 
-void dump_sample(LineBuffer& line, const perf_event_attr& attr, const records::Sample& sample, std::string_view machine) {
+void dump_sample(LineBuffer& line, const perf_event_attr& attr, const records::Sample& sample,
+                 std::string_view machine) {
   const uint64_t type = attr.sample_type;
   if (type & PERF_SAMPLE_CALLCHAIN) dump_callchain(line, sample.callchain);
   if (type & PERF_SAMPLE_BRANCH_STACK) dump_branches(line, sample.branches);
@@ -98,7 +102,8 @@ class Dumper {
     if (record.type() == records::RecordType::sample) {
       add_sample(seen, header, owner);
     } else {
-      const perf_event_attr attr = header.events.size() == 0 ? perf_event_attr{} : header.events[owner.value_or(EventId{0})].attr;
+      const perf_event_attr attr =
+          header.events.size() == 0 ? perf_event_attr{} : header.events[owner.value_or(EventId{0})].attr;
       const auto id = record.from_kernel() ? records::parse_sample_id(attr, record) : std::nullopt;
       add_place(seen, attr, id.value_or(records::SampleId()));
       write_record_text(line_, record);
@@ -129,8 +134,8 @@ class Dumper {
     write_ibs_registers(line_, ibs_->decode(event.attr, sample));
     add_place(seen, event.attr, {.time = sample.time, .cpu = static_cast<uint32_t>(sample.cpu)});
     const auto hex = [](uint64_t value) { return value == 0 ? "0" : fmt::format("{:#x}", value); };
-    line_.print("PERF_RECORD_SAMPLE(IP, 0x{:x}): {}/{}: {} period: {} addr: {}\n", seen.record.misc(), sample.pid, sample.tid,
-                hex(raw(sample.ip)), sample.period, hex(sample.address));
+    line_.print("PERF_RECORD_SAMPLE(IP, 0x{:x}): {}/{}: {} period: {} addr: {}\n", seen.record.misc(), sample.pid,
+                sample.tid, hex(raw(sample.ip)), sample.period, hex(sample.address));
     dump_sample(line_, event.attr, sample, header.features.machine);
     line_.text(" ... of event: ");
     line_.name(event.name);

@@ -1,5 +1,7 @@
 #include "inspect/fields.h"
 
+#include <fmt/core.h>
+
 #include <algorithm>
 #include <span>
 
@@ -55,7 +57,8 @@ bool is_sampled(const FieldInfo& info, const perf_event_attr& attr) {
 
 Fields default_fields(const perf_event_attr& attr, bool shows_stacks) {
   constexpr Fields place = {Field::ip, Field::sym, Field::symoff, Field::dso};
-  Fields fields = {Field::comm, Field::tid, Field::cpu, Field::time, Field::event, Field::trace, Field::ibs, Field::bpf_output};
+  Fields fields = {Field::comm,  Field::tid,   Field::cpu, Field::time,
+                   Field::event, Field::trace, Field::ibs, Field::bpf_output};
   if (attr.type != PERF_TYPE_TRACEPOINT) fields.add({Field::period});
   if (attr.type != PERF_TYPE_TRACEPOINT || shows_stacks) fields.add(place);
   if (attr.type == PERF_TYPE_RAW) {
@@ -130,7 +133,8 @@ Result<> FieldSelection::check(const perfdata::Header& header) const {
     }
     if (info.field == Field::tod && !header.features.clock) sampled = false;
     if (!wanted || sampled) continue;
-    const std::string other_fix = info.record_option.empty() ? "" : fmt::format(", or record with {}", info.record_option);
+    const std::string other_fix =
+        info.record_option.empty() ? "" : fmt::format(", or record with {}", info.record_option);
     return fail("the samples of this recording have no '{}' field. Leave it out of -F{}.", info.name, other_fix);
   }
   return {};

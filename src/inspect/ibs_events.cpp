@@ -1,5 +1,7 @@
 #include "inspect/ibs_events.h"
 
+#include <fmt/core.h>
+
 #include "base/text.h"
 
 namespace scorch::inspect {

@@ -1,5 +1,6 @@
 #include "inspect/record_text.h"
 
+#include <fmt/core.h>
 #include <sys/mman.h>
 
 #include "base/text.h"
@@ -118,41 +119,73 @@ void describe_by_layout(LineBuffer& line, std::string_view layout, ByteCursor& b
       continue;
     }
     switch (layout[++at]) {
-      case 'd': line.decimal(body.i32()); break;
-      case 'h': line.decimal(body.u16()); break;
-      case 'u': line.decimal(body.u64()); break;
-      case 'x': line.hex(body.u64()); break;
-      default: line.text(next_name(body));
+      case 'd':
+        line.decimal(body.i32());
+        break;
+      case 'h':
+        line.decimal(body.u16());
+        break;
+      case 'u':
+        line.decimal(body.u64());
+        break;
+      case 'x':
+        line.hex(body.u64());
+        break;
+      default:
+        line.text(next_name(body));
     }
   }
 }
 
 std::string_view layout_of_record(RecordType type) {
   switch (type) {
-    case RecordType::lost: return ": id:%u: lost:%u";
-    case RecordType::lost_samples: return ": lost samples :%u";
+    case RecordType::lost:
+      return ": id:%u: lost:%u";
+    case RecordType::lost_samples:
+      return ": lost samples :%u";
     case RecordType::throttle:
-    case RecordType::unthrottle: return ": time: %u id: %u stream_id: %u";
-    case RecordType::read: return ": %d %d %u";
-    case RecordType::aux: return " offset: 0x%x size: 0x%x flags: 0x%x";
-    case RecordType::itrace_start: return " pid: %d tid: %d";
-    case RecordType::ksymbol: return " addr %x len %d type %h flags 0x%h name %s";
-    case RecordType::bpf_event: return " type %h, flags %h, id %d";
-    case RecordType::cgroup: return " cgroup: %u %s";
-    case RecordType::text_poke: return " %x old len %h new len %h";
-    case RecordType::aux_output_hw_id: return " hw_id: 0x%x";
-    case RecordType::callchain_deferred: return " cookie: 0x%x nr: %u";
-    case RecordType::header_attr: return " type: %d size: %d config: 0x%x";
-    case RecordType::header_event_type: return " id: %u name: %s";
-    case RecordType::header_tracing_data: return " size: %d";
-    case RecordType::header_feature: return " feature: %u";
-    case RecordType::auxtrace_info: return " type: %d";
-    case RecordType::auxtrace: return " size: 0x%x  offset: 0x%x  ref: 0x%x  idx: %d  tid: %d  cpu: %d";
-    case RecordType::auxtrace_error: return " type: %d code: %d cpu: %d pid: %d tid: %d";
-    case RecordType::stat: return "\n... id %u, cpu %d, thread %d\n... value %u, enabled %u, running %u";
-    case RecordType::stat_round: return "\n... type %u, time %u";
-    case RecordType::time_conv: return "\n... Time Shift      %u\n... Time Multiplier %u\n... Time Zero       %u";
-    default: return "";
+    case RecordType::unthrottle:
+      return ": time: %u id: %u stream_id: %u";
+    case RecordType::read:
+      return ": %d %d %u";
+    case RecordType::aux:
+      return " offset: 0x%x size: 0x%x flags: 0x%x";
+    case RecordType::itrace_start:
+      return " pid: %d tid: %d";
+    case RecordType::ksymbol:
+      return " addr %x len %d type %h flags 0x%h name %s";
+    case RecordType::bpf_event:
+      return " type %h, flags %h, id %d";
+    case RecordType::cgroup:
+      return " cgroup: %u %s";
+    case RecordType::text_poke:
+      return " %x old len %h new len %h";
+    case RecordType::aux_output_hw_id:
+      return " hw_id: 0x%x";
+    case RecordType::callchain_deferred:
+      return " cookie: 0x%x nr: %u";
+    case RecordType::header_attr:
+      return " type: %d size: %d config: 0x%x";
+    case RecordType::header_event_type:
+      return " id: %u name: %s";
+    case RecordType::header_tracing_data:
+      return " size: %d";
+    case RecordType::header_feature:
+      return " feature: %u";
+    case RecordType::auxtrace_info:
+      return " type: %d";
+    case RecordType::auxtrace:
+      return " size: 0x%x  offset: 0x%x  ref: 0x%x  idx: %d  tid: %d  cpu: %d";
+    case RecordType::auxtrace_error:
+      return " type: %d code: %d cpu: %d pid: %d tid: %d";
+    case RecordType::stat:
+      return "\n... id %u, cpu %d, thread %d\n... value %u, enabled %u, running %u";
+    case RecordType::stat_round:
+      return "\n... type %u, time %u";
+    case RecordType::time_conv:
+      return "\n... Time Shift      %u\n... Time Multiplier %u\n... Time Zero       %u";
+    default:
+      return "";
   }
 }
 
@@ -161,7 +194,8 @@ bool describe_body(LineBuffer& line, RecordView record) {
   ByteCursor body(record.body());
   switch (record.type()) {
     case RecordType::mmap:
-    case RecordType::mmap2: return describe_mmap(line, record);
+    case RecordType::mmap2:
+      return describe_mmap(line, record);
     case RecordType::comm: {
       const auto comm = records::parse_comm(record);
       if (comm) line.print("{}: {}:{}/{}", comm->is_exec ? " exec" : "", printable(comm->name), comm->pid, comm->tid);
@@ -174,13 +208,26 @@ bool describe_body(LineBuffer& line, RecordView record) {
       return task.has_value();
     }
     case RecordType::context_switch:
-    case RecordType::context_switch_cpu_wide: describe_switch(line, record, body); break;
-    case RecordType::namespaces: describe_namespaces(line, body); break;
-    case RecordType::id_index: describe_id_index(line, body); break;
-    case RecordType::thread_map: describe_thread_map(line, body); break;
-    case RecordType::cpu_map: describe_cpu_map(line, body); break;
-    case RecordType::event_update: describe_event_update(line, body); break;
-    default: describe_by_layout(line, layout_of_record(record.type()), body);
+    case RecordType::context_switch_cpu_wide:
+      describe_switch(line, record, body);
+      break;
+    case RecordType::namespaces:
+      describe_namespaces(line, body);
+      break;
+    case RecordType::id_index:
+      describe_id_index(line, body);
+      break;
+    case RecordType::thread_map:
+      describe_thread_map(line, body);
+      break;
+    case RecordType::cpu_map:
+      describe_cpu_map(line, body);
+      break;
+    case RecordType::event_update:
+      describe_event_update(line, body);
+      break;
+    default:
+      describe_by_layout(line, layout_of_record(record.type()), body);
   }
   return body.ok();
 }

@@ -1,5 +1,7 @@
 #include "inspect/script.h"
 
+#include <fmt/core.h>
+
 #include <algorithm>
 
 #include "base/text.h"
@@ -42,10 +44,11 @@ class ScriptVisitor final : public ingest::SampleVisitor {
 
   void add_warnings(std::vector<std::string>& warnings) {
     if (cut_stacks_ != 0 && context_.options.stacks) {
-      warnings.push_back(fmt::format("{} stack(s) end before their root. 'scorch report' gives the cause and the fix.", with_separators(cut_stacks_)));
+      warnings.push_back(fmt::format("{} stack(s) end before their root. 'scorch report' gives the cause and the fix.",
+                                     with_separators(cut_stacks_)));
     }
-    for (const auto& more : {ibs_.warnings(), tracepoints_ ? tracepoints_->warnings() : std::vector<std::string>(),
-                             names_.warnings()}) {
+    for (const auto& more :
+         {ibs_.warnings(), tracepoints_ ? tracepoints_->warnings() : std::vector<std::string>(), names_.warnings()}) {
       warnings.insert(warnings.end(), more.begin(), more.end());
     }
   }
@@ -112,8 +115,10 @@ Result<std::vector<std::string>> write_script(ingest::Recording& recording, cons
 
   std::vector<std::string> warnings = std::move(health.warnings);
   if (health.lost_samples != 0) {
-    warnings.push_back(fmt::format("{} sample(s) were lost while recording. Record at a lower rate (-F), or with "
-                                   "larger buffers (-m).", with_separators(health.lost_samples)));
+    warnings.push_back(
+        fmt::format("{} sample(s) were lost while recording. Record at a lower rate (-F), or with "
+                    "larger buffers (-m).",
+                    with_separators(health.lost_samples)));
   }
   visitor.add_warnings(warnings);
   return warnings;

@@ -58,8 +58,8 @@ class TextPrinter final : public SamplePrinter {
       const Fields fields = context_.options.fields.fields_for(shown.event.attr, stacks);
       start_.write(line_, fields, {shown.record, shown.comm, shown.id, stacks && fields.has(Field::ip)});
     }
-    const bool is_loss = shown.record.type() == records::RecordType::lost ||
-                         shown.record.type() == records::RecordType::lost_samples;
+    const bool is_loss =
+        shown.record.type() == records::RecordType::lost || shown.record.type() == records::RecordType::lost_samples;
     if (const auto lost = is_loss ? records::parse_lost(shown.record) : std::nullopt) {
       line_.print("PERF_RECORD_{} lost {}", record_label(shown.record.type()), *lost);
     } else {
@@ -83,7 +83,8 @@ class TextPrinter final : public SamplePrinter {
   };
 
   FrameText* text_in(FrameStyle::Form form, Fields fields, bool names_return_addresses = false) {
-    FrameStyle style = {.form = form, .inlines = context_.options.inlines, .names_return_addresses = names_return_addresses};
+    FrameStyle style = {
+        .form = form, .inlines = context_.options.inlines, .names_return_addresses = names_return_addresses};
     for (const Field field : {Field::sym, Field::symoff, Field::dso, Field::srcline}) {
       if (fields.has(field)) style.fields.add({field});
     }
@@ -177,7 +178,7 @@ class TextPrinter final : public SamplePrinter {
     }
     line_.put('\n');
     const size_t count = std::min<size_t>(resolved.stack.size(), context_.options.max_stack);
-    const bool was_unwound = ingest::has_raw_stacks(layout.attr);
+    const bool was_unwound = !resolved.sample.user_stack.empty();
     for (const ingest::StackFrame& frame : resolved.stack.first(count)) {
       // Mappings start on pages, so the two differ in their lowest bit exactly if one byte was taken off.
       const bool is_caller = ((raw(frame.ip) ^ frame.address.offset) & 1) != 0;

@@ -1,5 +1,6 @@
 #include "inspect/tracepoints.h"
 
+#include <fmt/core.h>
 #include <traceevent/event-parse.h>
 
 #include <algorithm>
@@ -32,7 +33,9 @@ class TraceValue {
   bool fits() const { return fits_; }
   bool has(tep_format_flags flag) const { return (field_.flags & flag) != 0; }
   /// The library calls every array of bytes a string.
-  bool is_text() const { return has(TEP_FIELD_IS_STRING) && std::string_view(field_.type).find("char") != std::string::npos; }
+  bool is_text() const {
+    return has(TEP_FIELD_IS_STRING) && std::string_view(field_.type).find("char") != std::string::npos;
+  }
   bool is_list() const { return has(TEP_FIELD_IS_ARRAY) || !is_word_size(bytes_.size()); }
   std::string_view text() const { return text_before_nul(bytes_); }
   size_t item_count() const { return bytes_.size() / item_size(); }
@@ -41,10 +44,14 @@ class TraceValue {
   uint64_t item(size_t index) const {
     ByteCursor cursor(bytes_.subspan(index * item_size()), swap_);
     switch (item_size()) {
-      case 1: return widened<int8_t>(cursor.u8());
-      case 2: return widened<int16_t>(cursor.u16());
-      case 4: return widened<int32_t>(cursor.u32());
-      default: return cursor.u64();
+      case 1:
+        return widened<int8_t>(cursor.u8());
+      case 2:
+        return widened<int16_t>(cursor.u16());
+      case 4:
+        return widened<int32_t>(cursor.u32());
+      default:
+        return cursor.u64();
     }
   }
 
@@ -258,12 +265,14 @@ std::vector<std::string> Tracepoints::warnings() const {
   std::vector<std::string> warnings;
   if (state_->damaged) warnings.emplace_back("the recording's tracepoint formats are damaged.");
   if (state_->samples_without_format != 0) {
-    warnings.push_back(fmt::format("{} tracepoint sample(s) have no format in the recording, so their fields are not shown.",
-                                   with_separators(state_->samples_without_format)));
+    warnings.push_back(
+        fmt::format("{} tracepoint sample(s) have no format in the recording, so their fields are not shown.",
+                    with_separators(state_->samples_without_format)));
   }
   if (state_->short_samples != 0) {
-    warnings.push_back(fmt::format("{} tracepoint sample(s) are too short for their format, so some fields are not shown.",
-                                   with_separators(state_->short_samples)));
+    warnings.push_back(
+        fmt::format("{} tracepoint sample(s) are too short for their format, so some fields are not shown.",
+                    with_separators(state_->short_samples)));
   }
   return warnings;
 }
