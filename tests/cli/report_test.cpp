@@ -85,10 +85,16 @@ class ReportOnPerfData : public testing::Test {
 };
 
 TEST_F(ReportOnPerfData, FlatWithFilters) {
-  record("shares.c", {"--timestamp-boundary"});
+  record("shares.c", {});
   expect_same_as_perf({}, 0);
   expect_same_as_perf({}, 1);
-  expect_same_as_perf({"--time", "0%-50%"}, 0, 1);
+
+  const std::string listing = test::output_of({"perf", "script", "-F", "time", "--ns"}, in_folder());
+  const std::vector<std::string_view> times = split(trimmed(listing), '\n');
+  const std::string_view middle = trimmed(times.at(times.size() / 2));
+  expect_same_as_perf({"--time", std::string(middle.substr(0, middle.find(':'))) + ","}, 0, 1);
+  EXPECT_EQ(our_event({"--time", "0%-100%"})["samples"], times.size());
+  EXPECT_LT(our_event({"--time", "50%/1"})["samples"], times.size());
   expect_same_as_perf({"--percent-limit", "40"}, 0, 0);
 
   const nlohmann::json all = our_event({"--sort", "pid,comm"});
