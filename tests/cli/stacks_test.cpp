@@ -1,0 +1,182 @@
+// Whole stacks, from `scorch record` to what the views print.
+#include <gmock/gmock.h>
+
+#include <algorithm>
+#include <nlohmann/json.hpp>
+#include <sstream>
+
+#include "base/text.h"
+#include "support/programs.h"
+
+namespace scorch::test {
+namespace {
+
+class WholeStacks : public testing::Test {
+ protected:
+  struct FoldedStack {
+    std::string frames;
+    uint64_t samples;
+  };
+
+  void SetUp() override { SKIP_WITHOUT_SAMPLING(); }
+
+  std::string shapes(const Arguments& flags = {}) const { return build_workload(folder_, "stack_shapes.c", flags); }
+
+  void record(const Arguments& command) {
+    Arguments arguments = {"record", "-e", "cpu-clock:u", "-o", recording_, "--"};
+    arguments.insert(arguments.end(), command.begin(), command.end());
+    output_of(scorch(arguments));
+
+    stacks_.clear();
+    const std::string folded = output_of(scorch({"export", "-i", recording_, "--format", "folded", "--no-inline"}));
+    for (const std::string_view line : split(trimmed(folded), '\n')) {
+      const size_t start = line.find(';');
+      const size_t end = line.rfind(' ');
+      stacks_.push_back(
+          {std::string(line.substr(start, end - start)) + ";", std::stoull(std::string(line.substr(end)))});
+    }
+  }
+
+  /// Every stack through `function` matches `pattern`, in which a semicolon stands before and after each frame.
+  void expect_stacks(const std::string& function, const std::string& pattern) const {
+    uint64_t samples = 0;
+    for (const FoldedStack& stack : stacks_) {
+      if (stack.frames.find(";" + function + ";") == std::string::npos) continue;
+      EXPECT_THAT(stack.frames, testing::ContainsRegex(pattern));
+      samples += stack.samples;
+    }
+    EXPECT_GE(samples, 10U) << function;
+  }
+
+  /// Every stack through `hot` goes from the program's entry, through `callers`, to there.
+  void expect_callers(const std::string& callers) const { expect_stacks("hot", from_main + callers + "hot;"); }
+
+  double whole_share() const {
+    double whole = 0;
+    double all = 0;
+    for (const FoldedStack& stack : stacks_) {
+      all += static_cast<double>(stack.samples);
+      if (!stack.frames.starts_with(";[truncated];")) whole += static_cast<double>(stack.samples);
+    }
+    return whole / all;
+  }
+
+  static inline const std::string some_frames = "([^;]+;)+";
+  static inline const std::string from_main = "^;_start;[^;]+;[^;]+;main;";
+
+  ScratchFolder folder_;
+  std::string recording_ = folder_ / "perf.data";
+  std::vector<FoldedStack> stacks_;
+};
+
+TEST_F(WholeStacks, ThroughCallbacksSignalsThreadsAndRealignedFrames) {
+  record({shapes(), "callback", "signal", "thread", "realign"});
+  expect_stacks("by_value", from_main + "sort_pair;" + some_frames + "by_value;");
+  expect_stacks("on_signal", from_main + "signal_self;" + some_frames + "on_signal;");
+  expect_stacks("in_thread", "^;[^;[]*(clone|libc)[^;]*;[^;]+;in_thread;|^;\\[libc[^;]*;[^;]+;in_thread;");
+  expect_stacks("realign", from_main + "realign;");
+}
+
+TEST_F(WholeStacks, FromTheVdso) {
+  record({shapes(), "vdso"});
+  size_t in_vdso = 0;
+  std::istringstream lines(output_of(scorch({"script", "-i", recording_, "--format", "json", "--no-inline"})));
+  for (std::string line; std::getline(lines, line);) {
+    const nlohmann::json stack = nlohmann::json::parse(line).at("stack");
+    if (stack.at(0).at("dso") != "[vdso]" || stack.size() < 2) continue;
+    ++in_vdso;
+    EXPECT_THAT(stack.at(1).at("dso").get<std::string>(), testing::AnyOf("[vdso]", testing::StartsWith("libc")));
+    EXPECT_EQ(stack.back().at("symbol"), "_start") << line;
+  }
+  EXPECT_GE(in_vdso, 5U);
+  EXPECT_GE(whole_share(), 0.98);
+}
+
+TEST_F(WholeStacks, FromThePltOfEachLinker) {
+  for (const std::string linker : {"bfd", "lld", "mold"}) {
+    SCOPED_TRACE(linker);
+    if (!is_installed("ld." + linker)) continue;
+    record({shapes({"-fno-builtin", "-fuse-ld=" + linker}), "plt", "plt"});
+    expect_stacks("call_library", from_main + "call_library;");
+    for (const FoldedStack& stack : stacks_) {
+      if (stack.frames.find(";labs") == std::string::npos) continue;
+      EXPECT_THAT(stack.frames, testing::ContainsRegex(from_main + "call_library;labs[^;]*;$"));
+    }
+    EXPECT_GE(whole_share(), 0.98);
+  }
+}
+
+TEST_F(WholeStacks, WithRulesOnlyInDebugFrame) {
+  const std::string program = shapes({"-fno-asynchronous-unwind-tables"});
+  record({program, "callback"});
+  expect_callers("sort_pair;" + some_frames + "by_value;");
+
+  output_of({"objcopy", "--only-keep-debug", program, program + ".debug"});
+  output_of({"objcopy", "--strip-all", "--add-gnu-debuglink=" + program + ".debug", program});
+  record({program, "realign"});
+  expect_callers("realign;");
+}
+
+TEST_F(WholeStacks, InAStaticProgram) {
+  record({shapes({"-static"}), "signal"});
+  expect_callers("signal_self;" + some_frames + "on_signal;");
+}
+
+TEST_F(WholeStacks, Of60KilobytesAndHundredsOfFrames) {
+  constexpr int levels = 60000 / 208;
+  record({shapes(), std::to_string(levels)});
+  expect_callers("(recurse;){" + std::to_string(levels) + "}");
+}
+
+TEST_F(WholeStacks, AreMarkedWhenDeeperThanTheCopy) {
+  record({shapes(), "1000"});
+  expect_stacks("hot", "^;\\[truncated\\];(recurse;){200,}hot;");
+}
+
+TEST_F(WholeStacks, InPython) {
+  SKIP_WITHOUT_PROGRAM("python3");
+  record({"python3", "-c", "import json\nfor n in range(1500): sorted(json.loads(json.dumps([*range(n)])), key=str)"});
+  EXPECT_GE(whole_share(), 0.98);
+}
+
+TEST_F(WholeStacks, InACompiler) {
+  record({"g++", "-O2", "-c", source_path("tests/workloads/standard_library.cpp"), "-o", folder_ / "out.o"});
+  EXPECT_GE(whole_share(), 0.98);
+}
+
+/// The stacks in the text of `script -F ip,dso`, each frame as "address (binary)".
+std::vector<std::vector<std::string>> script_stacks(const std::string& text) {
+  std::vector<std::vector<std::string>> stacks(1);
+  for (const std::string_view line : split(trimmed(text), '\n')) {
+    if (!trimmed(line).empty()) {
+      stacks.back().emplace_back(trimmed(line));
+    } else if (!stacks.back().empty()) {
+      stacks.emplace_back();
+    }
+  }
+  return stacks;
+}
+
+TEST_F(WholeStacks, EqualPerfsFrameByFrame) {
+  SKIP_WITHOUT_PROGRAM("perf");
+  const RunOptions options = {.folder = folder_.path()};
+  output_of({"perf", "record", "-e", "cpu-clock:u", "-F", "999", "--call-graph", "dwarf,16384", "-N", "--", shapes(),
+             "callback", "thread", "realign", "40"},
+            options);
+  const auto perfs = script_stacks(output_of({"perf", "script", "--no-inline", "-F", "ip,dso"}, options));
+  const auto ours = script_stacks(output_of(scorch({"script", "--no-inline", "-F", "ip,dso"}), options));
+
+  ASSERT_EQ(ours.size(), perfs.size());
+  size_t compared = 0;
+  for (size_t index = 0; index < ours.size(); ++index) {
+    // Before and after `main` there is code without rules, where perf stops or guesses.
+    const auto in_workload = [](const std::string& frame) { return frame.ends_with("stack_shapes)"); };
+    if (std::count_if(perfs[index].begin(), perfs[index].end(), in_workload) < 2) continue;
+    ++compared;
+    EXPECT_EQ(ours[index], perfs[index]) << "sample " << index;
+  }
+  EXPECT_GE(compared, ours.size() * 9 / 10);
+}
+
+}  // namespace
+}  // namespace scorch::test
