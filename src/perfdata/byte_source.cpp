@@ -22,6 +22,11 @@ class StreamSource final : public BufferedSource {
     fcntl(descriptor, F_SETPIPE_SZ, int{source_buffer_size});
   }
 
+  bool would_wait() const override {
+    pollfd readable{.fd = descriptor_, .events = POLLIN};
+    return poll(&readable, 1, 0) == 0;
+  }
+
  private:
   Result<size_t> produce(std::span<uint8_t> into) override {
     while (!ended_) {

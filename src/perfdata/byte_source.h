@@ -38,6 +38,8 @@ class ByteSource {
 
   /// Whether more can come after `fill` fell short.
   virtual bool may_resume() const { return false; }
+  /// Whether asking for more would wait for a writer.
+  virtual bool would_wait() const { return false; }
   /// The offset of the end, where it is known beforehand.
   virtual std::optional<uint64_t> end_offset() const { return std::nullopt; }
 

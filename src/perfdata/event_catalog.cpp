@@ -45,16 +45,19 @@ Result<> EventCatalog::add(const perf_event_attr& attr, std::vector<uint64_t> id
   id_count_ += ids.size();
   if (events_.size() == limits::events) return fail("it has more than {} events, the limit", limits::events);
   if (id_count_ > limits::event_ids) return fail("it has more than {} event ids, the limit", limits::event_ids);
+  std::string name = std::move(early_names_by_position_[events_.size()]);
   for (const uint64_t id : ids) {
     positions_by_id_.try_emplace(id, events_.size());
+    if (const auto early = early_names_by_id_.find(id); early != early_names_by_id_.end()) name = early->second;
   }
-  events_.push_back({.attr = attr, .ids = std::move(ids)});
+  events_.push_back({.attr = attr, .name = std::move(name), .ids = std::move(ids)});
   ++revision_;
   return {};
 }
 
 void EventCatalog::name_by_position(size_t position, std::string_view name) {
   name = name.substr(0, longest_event_name);
+  if (position >= events_.size() && position < limits::events) early_names_by_position_[position] = name;
   if (position >= events_.size() || name.empty() || events_[position].name == name) return;
   events_[position].name = name;
   ++revision_;
@@ -65,6 +68,8 @@ void EventCatalog::name_by_id(uint64_t id, std::string_view name) {
     name_by_position(found->second, name);
   } else if (id == 0 || events_.size() == 1) {
     name_by_position(0, name);
+  } else if (early_names_by_id_.size() < limits::events) {
+    early_names_by_id_[id] = name.substr(0, longest_event_name);
   }
 }
 

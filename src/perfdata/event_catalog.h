@@ -15,7 +15,7 @@ class EventCatalog {
   size_t size() const { return events_.size(); }
   Result<> add(const perf_event_attr& attr, std::vector<uint64_t> ids);
 
-  /// Names from EVENT_DESC and EVENT_UPDATE. Those of unknown events are ignored.
+  /// Names from EVENT_DESC and EVENT_UPDATE. In old pipes they come before their events.
   void name_by_position(size_t position, std::string_view name);
   void name_by_id(uint64_t id, std::string_view name);
   /// For events that get no other name: from EVENT_TYPE, and from tracepoint formats.
@@ -35,6 +35,8 @@ class EventCatalog {
   std::vector<records::Event> events_;
   HashMap<uint64_t, size_t> positions_by_id_;
   HashMap<uint64_t, std::string> names_by_config_;
+  HashMap<uint64_t, std::string> early_names_by_id_;
+  HashMap<size_t, std::string> early_names_by_position_;
   size_t id_count_ = 0;
   uint64_t revision_ = 0;
 

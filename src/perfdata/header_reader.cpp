@@ -84,6 +84,7 @@ Result<Signature> read_signature(Bytes start) {
 
 Result<Section> HeaderReader::read_file(const InputFile& file, const Signature& signature) {
   SCORCH_ASSIGN(const FileHeader layout, read_file_header(file, signature));
+  has_file_layout_ = true;
   SCORCH_TRY(read_events(file, layout));
   SCORCH_TRY(read_event_types(file, layout.event_types));
   if (layout.data.offset > file.size()) return fail("it ends before its first record: it is cut short or damaged");
@@ -215,7 +216,8 @@ void HeaderReader::add_feature(Feature feature, ByteBuffer section) {
 
 Result<bool> HeaderReader::add_attr_record(Bytes body) {
   const uint32_t size = std::max<uint32_t>(decode_attr(body, false).size, PERF_ATTR_SIZE_VER0);
-  if (size > body.size()) return false;
+  // A file lists all its events in its header, so there this is another record with a damaged type.
+  if (has_file_layout_ || size > body.size()) return false;
   SCORCH_TRY(events_.add(decode_attr(body.first(size), false), take_ids(ByteCursor(body.subspan(size)))));
   return true;
 }

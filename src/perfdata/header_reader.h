@@ -53,6 +53,7 @@ class HeaderReader {
   uint64_t unknown_features_ = 0;
   uint64_t damaged_features_ = 0;
   uint64_t stray_bytes_ = 0;
+  bool has_file_layout_ = false;
   bool expects_ragged_end_ = false;
   /// The file layout, without the sections that its writer adds last.
   bool lacks_final_sections_ = false;

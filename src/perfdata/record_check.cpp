@@ -15,6 +15,7 @@ using records::RecordView;
 
 /// Stands for the size of a record whose fields run past its end.
 constexpr size_t beyond_any_record = RecordView::max_size + 1;
+constexpr size_t auxtrace_record_size = 48;
 constexpr uint64_t known_sample_fields = (uint64_t{PERF_SAMPLE_WEIGHT_STRUCT} << 1) - 1;
 
 /// Types that a later kernel or perf may add, and simpleperf's own.
@@ -79,7 +80,7 @@ std::optional<size_t> natural_user_size(RecordView record) {
     case RecordType::finished_init:
       return RecordView::header_size;
     case RecordType::auxtrace:
-      return 48;
+      return auxtrace_record_size;
     case RecordType::header_tracing_data:
       // Padded since Linux 6.0.
       return record.size() == 12 ? 12 : 16;
@@ -162,7 +163,22 @@ bool RecordCheck::is_likely_header(Bytes ahead) const {
   const perf_event_header header = decode_record_header(ahead.data(), swapped_);
   const RecordType type{header.type};
   if (!is_known(type) || header.size < RecordView::header_size) return false;
-  return type >= RecordType::header_attr || (header.size % 8 == 0 && header.size > RecordView::header_size);
+  // An address such as 0x400010, read from its third byte, is a header of one of perf's types. So only those of them
+  // count that are frequent or hard to do without.
+  switch (type) {
+    case RecordType::header_attr:
+      return header.misc == 0 && header.size % 8 == 0 && header.size > PERF_ATTR_SIZE_VER0;
+    case RecordType::finished_round:
+      return header.size == RecordView::header_size;
+    case RecordType::auxtrace:
+      return header.size == auxtrace_record_size;
+    case RecordType::header_feature:
+    case RecordType::compressed:
+    case RecordType::compressed2:
+      return header.misc == 0;
+    default:
+      return type < RecordType::header_attr && header.size % 8 == 0 && header.size > RecordView::header_size;
+  }
 }
 
 bool RecordCheck::starts_records(Bytes ahead) {
@@ -182,7 +198,7 @@ bool RecordCheck::starts_records(Bytes ahead) {
     if (size == 0 || (!is_proven && !is_likely_header(ahead))) return is_proven && whole > 1;
     if (size > ahead.size()) return is_proven || whole > 1;
     const RecordType type{decode_record_header(ahead.data(), swapped_).type};
-    if (type == RecordType::auxtrace && size == 48) return true;
+    if (type == RecordType::auxtrace && size == auxtrace_record_size) return true;
     ahead = ahead.subspan(size);
   }
   return true;

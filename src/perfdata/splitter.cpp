@@ -73,7 +73,9 @@ Result<std::optional<RecordView>> Splitter::seek_sound_record() {
     Verdict verdict{.damaged_bytes = 1, .next_is_known = false};
     if (size != 0 && is_whole) {
       if (const RecordView record = check_.native(source_.available()); check_.is_exact(record)) return record;
-      SCORCH_TRY(source_.fill(size + RecordView::header_size));
+      // A writer that pauses right after a record vouches for its size, and must not hold up a live view.
+      const bool is_paused = source_.available().size() == size && source_.would_wait();
+      if (!is_paused) SCORCH_TRY(source_.fill(size + RecordView::header_size));
       const RecordView record = check_.native(source_.available());
       verdict = check_.judge(record, source_.available());
       if (verdict.is_sound()) return record;

@@ -41,22 +41,6 @@ ByteBuffer encode_trailer_sections(const Trailer& trailer) {
   return sections;
 }
 
-Result<Trailer> decode_trailer_sections(Bytes sections) {
-  Trailer trailer;
-  for (ByteCursor cursor(sections); !cursor.at_end();) {
-    const TrailerSection type{cursor.u32()};
-    const Bytes contents = cursor.bytes(cursor.u64());
-    if (!cursor.ok()) return fail("is damaged (a section is cut short)");
-    if (type == TrailerSection::names) trailer.names.assign(contents.begin(), contents.end());
-    if (type == TrailerSection::notes) {
-      // Fields are only ever added, and those that an older file lacks read as zero.
-      ByteCursor notes(contents);
-      trailer.notes = {.target_cpu_time = notes.u64(), .shortened_stacks = notes.u64(), .stack_size = notes.u32()};
-    }
-  }
-  return trailer;
-}
-
 Result<Trailer> decode_trailer_payload(Bytes payload) {
   const unsigned long long size = ZSTD_getFrameContentSize(payload.data(), payload.size());
   if (size == ZSTD_CONTENTSIZE_ERROR || size == ZSTD_CONTENTSIZE_UNKNOWN) return fail("is damaged (no zstd frame)");
@@ -88,6 +72,22 @@ Result<Trailer> read_trailer(const InputFile& file, const TrailerMark& mark, uin
 }
 
 }  // namespace
+
+Result<Trailer> decode_trailer_sections(Bytes sections) {
+  Trailer trailer;
+  for (ByteCursor cursor(sections); !cursor.at_end();) {
+    const TrailerSection type{cursor.u32()};
+    const Bytes contents = cursor.bytes(cursor.u64());
+    if (!cursor.ok()) return fail("is damaged (a section is cut short)");
+    if (type == TrailerSection::names) trailer.names.assign(contents.begin(), contents.end());
+    if (type == TrailerSection::notes) {
+      // Fields are only ever added, and those that an older file lacks read as zero.
+      ByteCursor notes(contents);
+      trailer.notes = {.target_cpu_time = notes.u64(), .shortened_stacks = notes.u64(), .stack_size = notes.u32()};
+    }
+  }
+  return trailer;
+}
 
 Result<ByteBuffer> encode_trailer(const Trailer& trailer) {
   const ByteBuffer sections = encode_trailer_sections(trailer);

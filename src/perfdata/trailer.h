@@ -9,6 +9,9 @@ namespace scorch::perfdata {
 
 Result<ByteBuffer> encode_trailer(const Trailer& trailer);
 
+/// What the zstd frame expands to.
+Result<Trailer> decode_trailer_sections(Bytes sections);
+
 struct FoundTrailer {
   /// All that belongs to the trailer, usable or not.
   Section place;

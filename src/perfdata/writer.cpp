@@ -7,6 +7,7 @@
 #include "perfdata/writer.h"
 
 #include <cassert>
+#include <set>
 
 #include "perfdata/compressor.h"
 #include "perfdata/feature_sections.h"
@@ -43,6 +44,7 @@ struct Writer::State {
   }
 
   Result<> start_pipe(const Features& features);
+  Result<> send_new_build_ids(const Features& features);
   Result<> start_file(const Features& features);
   Result<> write_pending();
   Result<> publish();
@@ -58,6 +60,7 @@ struct Writer::State {
   FileHeader header;
   /// Follows the data after each commit; empty without tracepoint formats.
   ByteBuffer interim_table;
+  std::set<std::pair<std::string, BuildId>> sent_build_ids;
   ByteBuffer pending;
   ByteBuffer compressed;
   bool round_is_open = false;
@@ -79,7 +82,16 @@ Result<> Writer::State::start_pipe(const Features& features) {
   append_end_of_features(start);
   if (!features.tracing_data.empty()) append_tracing_data_record(features.tracing_data, start);
   append_event_name_records(events, start);
-  return file.append(start);
+  SCORCH_TRY(file.append(start));
+  return send_new_build_ids(features);
+}
+
+Result<> Writer::State::send_new_build_ids(const Features& features) {
+  ByteBuffer out;
+  for (const BuildIdEntry& entry : features.build_ids) {
+    if (sent_build_ids.emplace(entry.path, entry.build_id).second) append_build_id(entry, out);
+  }
+  return file.append(out);
 }
 
 Result<> Writer::State::start_file(const Features& features) {
@@ -213,11 +225,7 @@ Result<> Writer::finish(const Features& features) {
   State& state = *state_;
   if (state.is_pipe) {
     SCORCH_TRY(commit());
-    ByteBuffer build_ids;
-    for (const BuildIdEntry& entry : features.build_ids) {
-      append_build_id(entry, build_ids);
-    }
-    return state.settle(state.file.append(build_ids));
+    return state.settle(state.send_new_build_ids(features));
   }
   // Where the last records found no room, the sections still may.
   const Result<> committed = commit();

@@ -8,9 +8,12 @@
 
 namespace scorch::perfdata {
 
+/// Unwound stacks come out an eighth smaller than at level 3, and higher levels gain almost nothing.
+inline constexpr int default_compression_level = 7;
+
 struct WriterOptions {
   /// zstd's level; 0 writes plain records.
-  int compression_level = 3;
+  int compression_level = default_compression_level;
   /// perf's pipe layout, for a descriptor that cannot seek. It has no room for a trailer.
   bool pipe = false;
 };
