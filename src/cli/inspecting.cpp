@@ -45,7 +45,8 @@ Result<ExitStatus> inspect_recording(const InspectingOptions& options, const Rea
   const bool json = format == "json";
   const bool dumps = options.dump && !options.header_only;
   if (format != "text" && (dumps || !json)) {
-    return fail_usage("this view has no {} form. -D prints text; --stats and --header-only print text or json.", format);
+    return fail_usage("this view has no {} form. -D prints text; --stats and --header-only print text or json.",
+                      format);
   }
 
   const std::string& path = reading.read.path;
@@ -62,12 +63,6 @@ Result<ExitStatus> inspect_recording(const InspectingOptions& options, const Rea
 
 void print_header_comments(Output& output, const ingest::Recording& recording) {
   inspect::write_header_text(output, recording.header());
-}
-
-Result<> print_header_comments(const ingest::Recording& recording) {
-  Output output(STDOUT_FILENO);
-  print_header_comments(output, recording);
-  return output.finish();
 }
 
 }  // namespace scorch::cli

@@ -29,7 +29,5 @@ Result<ExitStatus> inspect_recording(const InspectingOptions& options, const Rea
 
 /// For --header before a text view: prints it as comment lines. Call it before the samples are read.
 void print_header_comments(Output& output, const ingest::Recording& recording);
-/// The same, to standard output.
-Result<> print_header_comments(const ingest::Recording& recording);
 
 }  // namespace scorch::cli
