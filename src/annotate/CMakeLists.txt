@@ -1,0 +1,1 @@
+scorch_module(annotate USES analysis binary formats profile symbols)

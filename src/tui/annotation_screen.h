@@ -1,0 +1,59 @@
+#pragma once
+
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "annotate/listing.h"
+#include "tui/screen.h"
+
+namespace scorch::tui {
+
+/// One function's source and instructions. It opens at the hottest instruction.
+///
+/// It leaves the keys of `top` alone, and does not handle '?' unless `has_own_help`.
+class AnnotationScreen final : public Screen {
+ public:
+  explicit AnnotationScreen(annotate::Annotation annotation, annotate::View view = {}, bool has_own_help = true);
+
+  /// Takes newer figures. The cursor stays on its instruction, unless this is another function.
+  void update(annotate::Annotation annotation);
+  void set_threshold(double percent);
+  const annotate::Annotation& annotation() const { return annotation_; }
+  /// While a search is typed, every key belongs to this screen.
+  bool is_typing() const { return typing_; }
+  /// One line for each key.
+  static Lines help();
+
+  Lines draw(Size size) override;
+  Reaction press(Key pressed) override;
+
+ private:
+  bool press_command(Key pressed);
+  void press_in_search(Key pressed);
+  /// Lays the rows out again, with the cursor as near as possible to where it was.
+  void refresh_rows();
+  void switch_layout();
+  void go_to_instruction(size_t index);
+  void go_to_position(size_t position);
+  void go_to_hot_row(int step);
+  void follow();
+  void find_next();
+  Lines header(Size size) const;
+  Line footer() const;
+
+  annotate::Annotation annotation_;
+  annotate::View view_;
+  std::vector<annotate::Row> rows_;
+  Cursor cursor_;
+  /// The jumps that were followed, as indexes of instructions.
+  std::vector<size_t> trail_;
+  std::string search_;
+  std::string message_;
+  size_t columns_scrolled_ = 0;
+  bool typing_ = false;
+  bool has_own_help_;
+  bool showing_help_ = false;
+};
+
+}  // namespace scorch::tui
