@@ -59,8 +59,11 @@ class OpenEvents::Opener {
     // Whoever is sampled on one CPU may have mapped its code on another, or before it entered a cgroup.
     events_.sideband_target_.all_cpus =
         std::ranges::any_of(groups_, [](const Group& group) { return group.target->system_wide(); });
-    events_.sideband_spec_ = sideband_spec(std::ranges::any_of(
-        specs, [](const kernel::EventSpec& spec) { return (spec.attr.sample_type & PERF_SAMPLE_ADDR) != 0; }));
+    // perf finds the unwind tables for raw stacks through the mappings that hold them, which are not code.
+    events_.sideband_spec_ =
+        sideband_spec(options_.raw_stacks || std::ranges::any_of(specs, [](const kernel::EventSpec& spec) {
+                        return (spec.attr.sample_type & PERF_SAMPLE_ADDR) != 0;
+                      }));
     perf_event_attr& sideband = events_.sideband_spec_.attr;
     sideband.inherit = !events_.watches_whole_system();
     sideband.inherit_thread =

@@ -14,7 +14,7 @@ struct Destination {
   std::string path = "perf.data";
   /// Written to in place of `path`, which then only names it. It stays the caller's.
   int descriptor = -1;
-  int compression_level = 3;
+  int compression_level = perfdata::default_compression_level;
   /// Whether a file that is replaced stays as `PATH.old`.
   bool keep_old = true;
 };

@@ -42,7 +42,7 @@ Command pack_command() {
           "source lines of its addresses added. Run it where the binaries are; the result opens anywhere.",
       .options = {input_option(options->reading),
                   text("-o,--output", "FILE", "Where to write", options->destination.path),
-                  count("-z,--compression-level", "LEVEL", "zstd's level, or 0 for none (default: 3)",
+                  count("-z,--compression-level", "LEVEL", "zstd's level, or 0 for none (default: 7)",
                         options->destination.compression_level, 0, 22)},
       .examples = {{"scorch pack -o small.data", "Pack perf.data"},
                    {"scorch pack -i board.data --symfs rootfs -o small.data", "Pack another machine's recording"}},

@@ -16,6 +16,7 @@ namespace {
 struct RecordOptions {
   SamplingOptions sampling;
   capture::RecorderOptions recorder;
+  std::optional<int> compression_level;
   bool quiet = false;
   bool verbose = false;
 };
@@ -43,6 +44,9 @@ Result<ExitStatus> run_record(RecordOptions& options, const std::vector<std::str
   kernel::Target& target = options.sampling.capture.target;
   SCORCH_TRY(complete_target(target, command, WithoutTarget::refuse));
   SCORCH_ASSIGN(options.recorder.capture, complete_sampling(options.sampling));
+  // Raw stacks are a hundred times the data.
+  const int usual_level = options.recorder.capture.raw_stacks ? 1 : perfdata::default_compression_level;
+  options.recorder.destination.compression_level = options.compression_level.value_or(usual_level);
   options.recorder.command_line = own_command_line();
   SCORCH_ASSIGN(const auto recorder, capture::Recorder::prepare(options.recorder));
 
@@ -70,12 +74,13 @@ Result<ExitStatus> run_record(RecordOptions& options, const std::vector<std::str
 }
 
 /// As in perf, -z alone is allowed.
-Option record_compression_option(int& level) {
-  Option option = parsed("-z,--compression-level", "LEVEL", "zstd's level, or 0 for none (default: 3)",
-                         [&level](const std::string& value) -> Result<> {
-                           if (value.empty()) return {};
-                           return parse_count(value, 0, 22).map([&](uint64_t n) { level = static_cast<int>(n); });
-                         });
+Option record_compression_option(std::optional<int>& level) {
+  Option option =
+      parsed("-z,--compression-level", "LEVEL", "zstd's level, or 0 for none (default: 7; 1 for raw stacks)",
+             [&level](const std::string& value) -> Result<> {
+               if (value.empty()) return {};
+               return parse_count(value, 0, 22).map([&](uint64_t n) { level = static_cast<int>(n); });
+             });
   option.value_optional = true;
   return option;
 }
@@ -84,7 +89,7 @@ std::vector<Option> record_output_options(RecordOptions& options) {
   capture::Destination& destination = options.recorder.destination;
   return {
       text("-o,--output", "FILE", "Where to write (default: perf.data); - is standard output", destination.path),
-      record_compression_option(destination.compression_level),
+      record_compression_option(options.compression_level),
       parsed("--max-size", "SIZE", "Stop when the file reaches this size, such as 100M",
              [&options](const std::string& value) {
                return parse_size(value).map([&](uint64_t size) { options.recorder.max_bytes = size; });

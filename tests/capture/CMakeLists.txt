@@ -1,0 +1,1 @@
+scorch_tests(capture THREADED USES capture)
