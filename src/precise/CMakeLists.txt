@@ -1,0 +1,1 @@
+scorch_module(precise USES analysis formats ingest inspect process profile records symbols)
