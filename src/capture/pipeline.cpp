@@ -12,6 +12,19 @@ namespace scorch::capture {
 using records::RecordType;
 using records::RecordView;
 
+namespace {
+
+/// When a clock's timer fires late, newer kernels add the periods that it skipped to the next sample.
+uint64_t skipped_periods(const perf_event_attr& attr, const records::Sample& sample) {
+  const bool is_clock = attr.type == PERF_TYPE_SOFTWARE &&
+                        (attr.config == PERF_COUNT_SW_CPU_CLOCK || attr.config == PERF_COUNT_SW_TASK_CLOCK);
+  if (!is_clock || !attr.freq) return 0;
+  const uint64_t usual_period = std::max<uint64_t>(1, 1'000'000'000 / attr.sample_freq);
+  return std::max<uint64_t>(1, sample.period / usual_period) - 1;
+}
+
+}  // namespace
+
 Pipeline::Pipeline(PipelineSetup setup, binary::BinaryStore& binaries, records::RecordSink& sink)
     : setup_(std::move(setup)),
       sink_(sink),
@@ -51,7 +64,8 @@ void Pipeline::finish(Timestamp end, uint64_t lost_by_counters) {
   now_ = std::max(now_, end);
   cut_waits();
 
-  const uint64_t all_lost = lost_by_counters + stats_.dropped;
+  // The kernel counts skipped periods as lost, but their time is in the recording.
+  const uint64_t all_lost = lost_by_counters - std::min(lost_by_counters, skipped_periods_) + stats_.dropped;
   if (all_lost <= stated_lost_) return;
   ByteBuffer lost;
   const records::Event& first = setup_.opened[EventId{}];
@@ -102,6 +116,7 @@ void Pipeline::add(RecordView record) {
 void Pipeline::take_sample(EventId event, RecordView record) {
   records::Sample sample;
   if (event == sideband_event() || !parse_sample(setup_.opened[event].attr, record, sample)) return;
+  skipped_periods_ += skipped_periods(setup_.opened[event].attr, sample);
   if (setup_.may_sample_twice && is_second_copy(event, sample)) return;
 
   const bool unwinds =

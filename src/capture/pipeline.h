@@ -80,6 +80,7 @@ class Pipeline final : private records::RecordSink {
   /// The sum of the LOST records for samples, whether the kernel or the drain wrote them.
   uint64_t stated_lost_ = 0;
   uint64_t discarded_by_pmu_ = 0;
+  uint64_t skipped_periods_ = 0;
   Timestamp now_ = 0;
   ByteBuffer output_;
 };

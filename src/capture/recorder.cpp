@@ -68,6 +68,7 @@ RecordingOutcome Recorder::finish() {
   }
   outcome.write_error = write_error_;
   outcome.bytes = file_->size();
+  outcome.is_stream = file_->is_stream();
   return outcome;
 }
 

@@ -22,6 +22,7 @@ struct RecorderOptions {
 struct RecordingOutcome {
   CaptureStats stats;
   uint64_t bytes = 0;
+  bool is_stream = false;
   Nanoseconds elapsed = 0;
   kernel::TargetRun::Ending ending{};
   /// What `TargetRun::finish` gave.

@@ -54,7 +54,7 @@ std::vector<std::string> recording_summary(const capture::RecordingOutcome& outc
     lines.push_back(fmt::format("{} wake-ups, {} cut stacks", with_separators(stats.wakeups),
                                 with_separators(stats.truncated_stacks)));
   }
-  if (path != "-" && stats.samples != 0) {
+  if (!outcome.is_stream && stats.samples != 0) {
     lines.push_back(path == "perf.data" ? "next: scorch report" : "next: scorch report -i " + as_shell_word(path));
   }
   return lines;
@@ -64,7 +64,7 @@ std::vector<std::string> recording_warnings(const capture::RecordingOutcome& out
   const capture::CaptureStats& stats = outcome.stats;
   std::vector<std::string> warnings;
   if (stats.lost_in_kernel != 0) {
-    warnings.push_back(fmt::format("{} samples found the ring full. Lower -F, raise -m, or add -r 1.",
+    warnings.push_back(fmt::format("{} samples were lost in the kernel. Lower -F, raise -m, or add -r 1.",
                                    with_separators(stats.lost_in_kernel)));
   }
   if (stats.dropped != 0 || stats.shortened_stacks != 0) {

@@ -101,6 +101,14 @@ TEST(Pipeline, CountsEachKindOfLossOnce) {
   EXPECT_EQ(stated, 17U);
 }
 
+TEST(Pipeline, PeriodsThatALateTimerAddedToASampleAreNotLost) {
+  constexpr uint64_t usual_period = 1'000'000'000 / default_frequency;
+  Replay replay(false);
+  replay.ring.sample(10, 7, clock_id, {}, usual_period).sample(20, 7, clock_id, {}, 3 * usual_period);
+  replay.run(1000, 5);
+  EXPECT_EQ(replay.pipeline.stats().lost_in_kernel, 3U);
+}
+
 TEST(Pipeline, AThreadWithTwoDescriptorsCountsOnce) {
   Replay replay(false, true);
   replay.ring.sample(1, 7).sample(2, 7, second_clock_id).sample(3, 8, second_clock_id).sample(4, 7);

@@ -36,7 +36,7 @@ class RingRecords {
  public:
   explicit RingRecords(records::EventTable events) : events_(std::move(events)) {}
 
-  RingRecords& sample(Timestamp time, Pid tid, uint64_t id = clock_id, Bytes stack = {}) {
+  RingRecords& sample(Timestamp time, Pid tid, uint64_t id = clock_id, Bytes stack = {}, uint64_t period = 1) {
     const records::Sample sample{.level = CpuLevel::user,
                                  .ip = RuntimeAddress{0x1000},
                                  .pid = tid,
@@ -44,7 +44,7 @@ class RingRecords {
                                  .time = time,
                                  .id = id,
                                  .cpu = 0,
-                                 .period = 1,
+                                 .period = period,
                                  .user_stack = stack};
     append_sample(events_[events_.owner_of_id(id).value_or(EventId{})].attr, sample, bytes_);
     return *this;
