@@ -10,6 +10,7 @@
 
 #include "analysis/keys.h"
 #include "base/output.h"
+#include "base/heap.h"
 #include "base/text.h"
 #include "cli/messages.h"
 #include "cli/time_filter.h"
@@ -136,6 +137,7 @@ std::vector<Option> filter_options(ReadingOptions& options) {
 }
 
 Result<ingest::Recording> open_recording(const ReadingOptions& options) {
+  tune_heap_for_one_job();
   ingest::ReadOptions read = options.read;
   if (options.progress && !read.on_progress && isatty(STDERR_FILENO) == 1) {
     read.on_progress = [progress = std::make_shared<ReadProgress>()](uint64_t done, uint64_t total) {
