@@ -5,13 +5,29 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
+#include <array>
 #include <cerrno>
 #include <cstdio>
 
 namespace scorch {
+namespace {
+
+bool holds_recording(const std::string& path) {
+  const Result<FileDescriptor> file = open_regular_file(path);
+  std::array<uint8_t, 8> start{};
+  if (!file || !read_some(file->get(), start)) return false;
+  const std::string_view magic = as_text(start);
+  return magic == "PERFILE2" || magic == "2ELIFREP" || magic == "PERFFILE" || magic == "ELIFFREP";
+}
+
+}  // namespace
 
 Result<Output> Output::create(const std::string& path, unsigned mode) {
   if (path.empty() || path == "-") return Output(STDOUT_FILENO);
+  // Typing -o for -i is an easy slip, and a recording cannot be made again.
+  if (holds_recording(path)) {
+    return fail("will not write over {}, which is a recording. Read it with -i, or give -o another name.", path);
+  }
 
   Output output;
   output.path_ = path;

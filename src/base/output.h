@@ -21,6 +21,7 @@ class Output {
   /// Does not own the descriptor.
   explicit Output(int descriptor) : descriptor_(descriptor) {}
   /// "-" and "" mean standard output. A regular file replaces `path` in `finish`, and is removed without it.
+  /// It refuses to replace a recording.
   static Result<Output> create(const std::string& path, unsigned mode = 0666);
 
   Output(Output&& other) noexcept;

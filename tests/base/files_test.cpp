@@ -45,6 +45,15 @@ TEST(Files, OutputReplacesAFileOnlyWhenItIsFinished) {
   EXPECT_EQ(must(read_file(path)), "new 1");
 }
 
+TEST(Files, OutputNeverReplacesARecording) {
+  const test::ScratchFolder folder;
+  const std::string path = folder.write("perf.data", "PERFILE2 and so on");
+  std::filesystem::create_symlink(path, folder / "link");
+  EXPECT_FALSE(Output::create(path));
+  EXPECT_FALSE(Output::create(folder / "link"));
+  EXPECT_EQ(must(read_file(path)), "PERFILE2 and so on");
+}
+
 TEST(Files, OutputReportsAFullDisk) {
   Output output = must(Output::create("/dev/full"));
   output.put('x');
