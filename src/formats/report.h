@@ -20,7 +20,7 @@ struct TreeView {
   /// As in perf, callers come first by default if the report has children, and callees if not.
   std::optional<Order> order;
   Value value = Value::percent;
-  /// By default 0.5, or the report's own limit if it has one.
+  /// By default the report's own limit if it has one, or else 0.5, and up to 2 in a small profile.
   std::optional<double> least_percent;
   /// For each tree; 0 means all.
   uint32_t most_lines = 0;

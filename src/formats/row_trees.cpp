@@ -1,6 +1,7 @@
 #include "formats/row_trees.h"
 
 #include <algorithm>
+#include <utility>
 
 #include "base/text.h"
 
@@ -16,6 +17,12 @@ using analysis::RowTree;
 constexpr size_t tree_margin = 12;
 constexpr size_t rail_width = 3;
 constexpr size_t least_name_width = 24;
+
+/// perf's 0.5%, or more in a profile so small that such a branch would be a sample or two of noise.
+double default_least_share(const profile::Weight& whole) {
+  constexpr double least_samples = 5;
+  return std::clamp(least_samples / static_cast<double>(std::max<uint64_t>(whole.samples, 1)), 0.005, 0.02);
+}
 
 RowTree tree_kind(const analysis::Table& table, const TreeView& view) {
   const bool children = table.options().children;
@@ -51,38 +58,44 @@ RowTreePrinter::RowTreePrinter(Output& output, const profile::Profile& profile, 
                           !has_key(view.keys, KeyKind::srcfile)),
       value_width_(value_width(view.trees.value, whole_)),
       names_(profile.functions.size()) {
-  pruning_ = {view.trees.least_percent.value_or(view.least_percent > 0 ? view.least_percent : 0.5) / 100, whole_};
-  if (kind_ != RowTree::callees || !rows_are_functions_ || view.trees.most_lines > 0) return;
-  for (const analysis::Row& row : table.rows()) {
-    if (analysis::share(row.total, whole_) < pruning_.least_share) break;
-    subtrees_.emplace(subtree(row, row.values.symbol, row.total), nullptr);
-  }
+  const double usual_share = view.least_percent > 0 ? view.least_percent / 100 : default_least_share(whole_);
+  pruning_ = {view.trees.least_percent ? *view.trees.least_percent / 100 : usual_share, whole_};
+  skips_repeats_ = kind_ == RowTree::callees && rows_are_functions_ && view.trees.most_lines == 0;
 }
 
-std::string_view RowTreePrinter::legend() const {
-  if (kind_ == RowTree::callers) return "Under each row: its callers.";
-  if (kind_ == RowTree::paths) return "Under each row: the calls that lead to it.";
-  return subtrees_.empty() ? "Under each row: what it calls."
-                           : "Under each row: what it calls, unless an earlier tree shows all of that.";
+std::string RowTreePrinter::legend() const {
+  std::string_view content = skips_repeats_ ? "what it calls, unless an earlier tree shows that" : "what it calls";
+  if (kind_ == RowTree::callers) content = "its callers";
+  if (kind_ == RowTree::paths) content = "the calls that lead to it";
+  return fmt::format("Under each row: {}, down to {:.3g}%.", content, 100 * pruning_.least_share);
 }
 
-RowTreePrinter::Subtree RowTreePrinter::subtree(const analysis::Row& row, profile::FunctionId function,
-                                                const profile::Weight& weight) const {
+RowTreePrinter::Subtree RowTreePrinter::subtree(const analysis::Row& row, profile::FunctionId function) const {
   const CpuLevel level = has_key(view_.keys, KeyKind::level) ? row.values.level : CpuLevel::unknown;
-  return {row.values.thread, row.values.cpu, level, function, weight.samples, weight.period};
+  return {row.values.thread, row.values.cpu, level, function};
 }
 
-bool RowTreePrinter::note_shown(const analysis::Row& row, profile::FunctionId function, const profile::Weight& weight) {
-  const auto found = subtrees_.find(subtree(row, function, weight));
-  if (found == subtrees_.end()) return false;
-  if (found->second == nullptr) found->second = &row;
-  // Within one tree, recursion meets a function again with all its samples, and there is still more to show.
-  return found->second != &row;
+bool RowTreePrinter::was_shown(const analysis::Row& row, const CallNode& node) const {
+  const auto found = shown_.find(subtree(row, node.function));
+  if (node.inlined || found == shown_.end()) return false;
+  // A tree that starts at a root is the only view of its paths, so it leaves out only what stood there with this cost.
+  return regroups_ ? !analysis::heavier(node.total, found->second) : node.total == found->second;
+}
+
+void RowTreePrinter::note_shown(const analysis::Row& row, const CallTree& tree) {
+  for (const NodeId id : std::exchange(expanded_, {})) {
+    const CallNode& node = tree.nodes[id];
+    if (!skips_repeats_ || node.inlined) continue;
+    profile::Weight& largest = shown_[subtree(row, node.function)];
+    if (analysis::heavier(node.total, largest)) largest = node.total;
+  }
 }
 
 void RowTreePrinter::print(const analysis::Row& row) {
   if (analysis::share(row.total, whole_) < pruning_.least_share) return;
-  if (note_shown(row, row.values.symbol, row.total)) return;
+  const auto earlier = shown_.find(subtree(row, row.values.symbol));
+  regroups_ = earlier != shown_.end();
+  if (regroups_ && earlier->second == row.total) return;
 
   const CallTree tree = table_.tree(row, kind_, pruning_);
   NodeId top = NodeId::root;
@@ -94,6 +107,7 @@ void RowTreePrinter::print(const analysis::Row& row) {
   if (tree.nodes[top].child_count == 0) return;
 
   rails_.clear();
+  if (top != NodeId::root) expanded_.push_back(top);
   queue_children(tree, top);
   for (uint32_t lines = 0; !pending_.empty(); ++lines) {
     if (lines == view_.trees.most_lines && lines > 0) {
@@ -104,6 +118,7 @@ void RowTreePrinter::print(const analysis::Row& row) {
     }
   }
   output_.put('\n');
+  note_shown(row, tree);
 }
 
 void RowTreePrinter::queue_children(const CallTree& tree, NodeId parent) {
@@ -142,7 +157,8 @@ void RowTreePrinter::print_next(const CallTree& tree, const analysis::Row& row) 
   std::string note = node.inlined ? " (inlined)" : "";
   if (repeats > 1) note += fmt::format(" ({} deep)", repeats);
 
-  const bool shown_before = !node.inlined && note_shown(row, node.function, node.total) && tree.nodes[last].child_count > 0;
+  const bool shown_before = tree.nodes[last].child_count > 0 && was_shown(row, node);
+  if (!shown_before) expanded_.push_back(line.node);
   if (shown_before) note += " (see above)";
 
   print_line(line, name_of(node.function), note);

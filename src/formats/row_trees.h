@@ -9,8 +9,8 @@
 
 namespace scorch::formats {
 
-/// Prints the call trees under one table's rows, from the top row down. It remembers which functions it has shown
-/// whole, and does not repeat them.
+/// Prints the call trees under one table's rows, from the top row down. It remembers how much of each function it
+/// has shown, and does not repeat that.
 class RowTreePrinter {
  public:
   /// The table was built with `trees`. All the arguments must outlive this.
@@ -21,7 +21,7 @@ class RowTreePrinter {
   void print(const analysis::Row& row);
 
   /// What the trees are, for the table's heading.
-  std::string_view legend() const;
+  std::string legend() const;
 
  private:
   /// A line that is still to come: a node, or with `node` at the root, the sum of what was pruned.
@@ -35,12 +35,14 @@ class RowTreePrinter {
     /// The length of `rails_` for it.
     size_t indent = 0;
   };
-  /// A function with all its samples in one group of samples: its thread, CPU and level, and then its weight.
-  using Subtree = std::tuple<profile::ThreadId, int32_t, CpuLevel, profile::FunctionId, uint64_t, uint64_t>;
+  /// A function in one group of samples: the group's thread, CPU and level.
+  using Subtree = std::tuple<profile::ThreadId, int32_t, CpuLevel, profile::FunctionId>;
 
-  Subtree subtree(const analysis::Row& row, profile::FunctionId function, const profile::Weight& weight) const;
-  /// Returns whether an earlier row's tree has shown all of this.
-  bool note_shown(const analysis::Row& row, profile::FunctionId function, const profile::Weight& weight);
+  Subtree subtree(const analysis::Row& row, profile::FunctionId function) const;
+  /// Whether an earlier row's tree can stand in for this node's callees.
+  bool was_shown(const analysis::Row& row, const analysis::CallNode& node) const;
+  /// Called after a whole tree, since recursion meets a function again in its own tree with more to show.
+  void note_shown(const analysis::Row& row, const analysis::CallTree& tree);
   void queue_children(const analysis::CallTree& tree, analysis::NodeId parent);
   void print_next(const analysis::CallTree& tree, const analysis::Row& row);
   void print_line(const Pending& line, std::string_view name, std::string_view note);
@@ -58,8 +60,13 @@ class RowTreePrinter {
   bool rows_are_functions_;
   size_t value_width_;
 
-  /// The row under which each was first shown, or null.
-  HashMap<Subtree, const analysis::Row*> subtrees_;
+  bool skips_repeats_ = false;
+  /// The largest part of each that one node of an earlier tree has shown.
+  HashMap<Subtree, profile::Weight> shown_;
+  /// Whether the current tree only gathers a function whose parts stand in earlier trees.
+  bool regroups_ = false;
+  /// The current tree's nodes that were printed with their callees.
+  std::vector<analysis::NodeId> expanded_;
   std::vector<std::string> names_;
   std::vector<Pending> pending_;
   /// One character per open branching: '|' while it has more to come, else ' '.

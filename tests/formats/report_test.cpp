@@ -102,6 +102,22 @@ TEST(ReportText, GivesAFunctionWithSeveralCallersItsOwnTree) {
   EXPECT_THAT(text, HasSubstr("[.] big\n   100.00%"));
 }
 
+TEST(ReportText, DoesNotRepeatACycleUnderEachOfItsMembers) {
+  const auto profile = profile_of({"t;main;eval;call;eval;call;eval;leaf 6", "t;main;call;eval;other 3", "t;main;eval 1"});
+  EXPECT_THAT(report_text(profile, view_by("symbol", true)), HasSubstr(R"([.] call
+                     eval (see above)
+
+)"));
+}
+
+TEST(ReportText, LeavesSingleSamplesOutOfASmallProfilesTreesUnlessAsked) {
+  const auto profile = profile_of({"t;main;often 99", "t;main;once 1"});
+  ReportView view = view_by("symbol", true);
+  EXPECT_THAT(report_text(profile, view), testing::AllOf(HasSubstr("down to 2%."), Not(HasSubstr("1.00%  once"))));
+  view.trees.least_percent = 0.5;
+  EXPECT_THAT(report_text(profile, view), HasSubstr("1.00%  once"));
+}
+
 TEST(ReportText, TakesSharesOfAllSamplesUnlessRelative) {
   auto profile = profile_of({"t;f 1"});
   profile.events[{}].filtered_out = {3, 3000};
