@@ -98,6 +98,9 @@ std::string script_path_of(const Module& module) {
       return fmt::format("/tmp/perf-{}.map", module.pid);
     case ModuleKind::kernel:
       return module.name;
+    case ModuleKind::kernel_module:
+      // perf knows a module by its path only if the recording lists that path with a build id.
+      return module.build_id.empty() ? module.name : module.path;
     default:
       return module.path.empty() ? module.name : module.path;
   }
