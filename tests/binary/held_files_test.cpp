@@ -106,6 +106,21 @@ TEST_F(HeldProgram, IsFoundInAContainerAlsoThroughANeighbour) {
   EXPECT_EQ(mapping.hold_in(late), build_id_);
 }
 
+TEST_F(HeldProgram, IsFoundInAChrootThoughAnotherFileHasItsPathOutside) {
+  if (test::run(with_own_mounts("chroot / true")).status != 0) GTEST_SKIP() << "cannot chroot here";
+  const std::string jail = folder_ / "jail";
+  std::filesystem::create_directories(jail + "/bin");
+  std::filesystem::rename(test::build_workload(folder_, "named.c", {"-static"}), jail + "/bin/sh");
+  build_id_ = test::build_id_by_readelf(jail + "/bin/sh");
+  const test::Running process(with_own_mounts("exec chroot jail /bin/sh"));
+  LiveMapping mapping = await_mapping(process.pid(), "jail/bin/sh");
+  // The kernel's records give the path as the process sees it, and /proc as its reader does.
+  mapping.module.path = "/bin/sh";
+  EXPECT_FALSE(BinaryStore().code_file(mapping.module));
+  EXPECT_EQ(store_.hold_mapped_file(mapping.module, {}, {}), build_id_);
+  expect_found(mapping.module);
+}
+
 TEST_F(HeldProgram, IsFoundOnOverlayfs) {
   const std::string mount =
       "mkdir -p top lower merged; mount -t tmpfs none top; cp named lower/app; "
