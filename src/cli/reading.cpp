@@ -4,6 +4,7 @@
 
 #include <algorithm>
 #include <array>
+#include <cerrno>
 #include <chrono>
 #include <memory>
 #include <mutex>
@@ -112,7 +113,9 @@ std::vector<Option> reading_options(ReadingOptions& options) {
       text("--kallsyms", "FILE", "Take the kernel's names from this copy of /proc/kallsyms", options.read.kallsyms),
       flag("--inline", "Show inlined functions as frames of their own (the default)", options.inlines),
       flag("--no-inline", "Leave inlined functions out of stacks, which is faster", options.inlines, false),
-      count("-j,--jobs", "THREADS", "Read with this many threads (default: one per CPU)", options.read.threads, 1, 1024),
+      {.names = "-f,--force", .help = "Accepted for perf's sake: scorch reads a file whoever owns it", .action = [] {}},
+      count("-j,--jobs", "THREADS", "Read with this many threads (default: one per CPU)", options.read.threads, 1,
+            1024),
   };
 }
 
@@ -139,6 +142,10 @@ std::vector<Option> filter_options(ReadingOptions& options) {
 Result<ingest::Recording> open_recording(const ReadingOptions& options) {
   tune_heap_for_one_job();
   ingest::ReadOptions read = options.read;
+  // A mistyped folder would otherwise show only as missing names.
+  if (!read.symfs.empty() && access((read.symfs + "/.").c_str(), F_OK) != 0) {
+    return fail_system(errno, "cannot use {} for --symfs", read.symfs);
+  }
   if (options.progress && !read.on_progress && isatty(STDERR_FILENO) == 1) {
     read.on_progress = [progress = std::make_shared<ReadProgress>()](uint64_t done, uint64_t total) {
       progress->update(done, total);

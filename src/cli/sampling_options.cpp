@@ -54,6 +54,13 @@ Result<> set_call_graph(const std::string& value, CaptureOptions& options) {
   return {};
 }
 
+/// Every guide to profiling JIT code says `-k mono` or `-k 1`.
+Result<> check_clock(const std::string& value) {
+  constexpr std::array<std::string_view, 4> spellings = {"1", "mono", "monotonic", "clock_monotonic"};
+  if (std::ranges::find(spellings, lower_case(value)) != spellings.end()) return {};
+  return fail("scorch records only on CLOCK_MONOTONIC, not on '{}'", value);
+}
+
 struct BranchKind {
   std::string_view name;
   uint64_t bit;
@@ -155,6 +162,8 @@ std::vector<Option> sample_content_options(SamplingOptions& options) {
                           PERF_SAMPLE_WEIGHT_STRUCT),
       option_setting_bits("-R,--raw-samples", "Record the PMU's raw data", fields, PERF_SAMPLE_RAW),
       option_setting_bits("--sample-cpu", "Record the CPU, which is always done", fields, PERF_SAMPLE_CPU),
+      option_setting_bits("-T,--timestamp", "Record the time, which is always done", fields, PERF_SAMPLE_TIME),
+      parsed("-k,--clockid", "CLOCK", "The clock of sample times, which is always 'monotonic'", check_clock),
       option_setting_bits("-b,--branch-any", "Record the latest taken branches", capture.branch_filter,
                           PERF_SAMPLE_BRANCH_ANY),
       parsed("-j,--branch-filter", "KINDS", "Record only these branches, such as any_call,u",
