@@ -24,6 +24,8 @@ class Terminal {
 
   /// Readable when there is a key, the size has changed or the process has been continued. Then call `feed` and `draw`.
   int descriptor() const;
+  /// Makes `descriptor` readable. From any thread.
+  void wake() const;
   /// Gives the screen the keys that are waiting. False once it has closed or quit, or the terminal has gone.
   bool feed(Screen& screen);
   void draw(Screen& screen);
