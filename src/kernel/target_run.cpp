@@ -1,5 +1,6 @@
 #include "kernel/target_run.h"
 
+#include <fcntl.h>
 #include <poll.h>
 #include <sys/eventfd.h>
 #include <sys/resource.h>
@@ -31,6 +32,13 @@ void poll_until(std::span<pollfd> descriptors, TargetRun::Clock::time_point dead
   const std::chrono::nanoseconds left = std::clamp(deadline, now, now + std::chrono::hours(1)) - now;
   const timespec timeout{.tv_sec = left.count() / 1'000'000'000, .tv_nsec = left.count() % 1'000'000'000};
   ppoll(descriptors.data(), descriptors.size(), &timeout, nullptr);
+}
+
+void leave_terminal() {
+  const int null = open("/dev/null", O_RDWR | O_CLOEXEC);
+  for (const int stream : {STDIN_FILENO, STDOUT_FILENO, STDERR_FILENO}) {
+    if (isatty(stream) != 0) dup2(null, stream);
+  }
 }
 
 /// Runs in the forked child. If the parent goes away first, the command is never run.
@@ -107,6 +115,7 @@ Result<> TargetRun::fork_command(const LaunchOptions& options) {
   if (command_pid_ == 0) {
     close(gate_.get());
     if (options.stdout_to_stderr) dup2(STDERR_FILENO, STDOUT_FILENO);
+    if (options.away_from_terminal) leave_terminal();
     pthread_sigmask(SIG_SETMASK, &earlier_mask_, nullptr);
     exec_when_released(command_end.get(), arguments);
   }

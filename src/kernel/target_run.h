@@ -15,6 +15,8 @@ int launch_failure_status(const Error& error);
 struct LaunchOptions {
   /// For when standard output carries our own data.
   bool stdout_to_stderr = false;
+  /// For when we draw on the terminal: the command gets /dev/null for each standard stream that is one.
+  bool away_from_terminal = false;
 };
 
 /// One run of a target: its command, if it has one, and whatever ends the run. The order of calls is `prepare`, open

@@ -181,6 +181,22 @@ LocationId Builder::location(ModuleId module, uint64_t offset, std::span<const N
   return place->second;
 }
 
+LocationId Builder::location(const Profile& other, LocationId id) {
+  const Location& original = other.locations[id];
+  std::vector<NamedFrame> frames;
+  for (const Frame& frame : other.frames_at(id)) {
+    frames.push_back({other.functions[frame.function].name, frame.file, frame.line});
+  }
+  const LocationId copied = location(module(other.modules[original.address.module]), original.address.offset, frames);
+  Location& copy = state_->profile.locations[copied];
+  copy.address.generation = original.address.generation;
+  copy.link_address = original.link_address;
+  copy.symbol_offset = original.symbol_offset;
+  copy.symbol_size = original.symbol_size;
+  state_->profile.functions[copy.symbol].named = other.functions[original.symbol].named;
+  return copied;
+}
+
 LocationId Builder::truncation() {
   const NamedFrame frame{.function = truncation_name};
   return location(ModuleId::truncated, 0, {&frame, 1});

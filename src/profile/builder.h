@@ -28,6 +28,8 @@ class Builder {
   /// `frames` is innermost first and not empty. Locations are the same if module, offset and frames are. A function
   /// whose name starts with "0x" counts as unnamed.
   LocationId location(ModuleId module, uint64_t offset, std::span<const NamedFrame> frames);
+  /// A location of another profile, with its module, link address and place in its symbol.
+  LocationId location(const Profile& other, LocationId id);
   /// The outermost frame of a cut stack.
   LocationId truncation();
 

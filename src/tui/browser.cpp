@@ -18,7 +18,8 @@ std::optional<profile::ThreadId> busiest_thread(const Profile& profile, const an
     bool inside = false;
     profile.walk_stack(entry, [&](profile::LocationId id) {
       const profile::Location& location = profile.locations[id];
-      inside |= whole_binary ? location.address.module == profile.functions[function].module : location.symbol == function;
+      inside |=
+          whole_binary ? location.address.module == profile.functions[function].module : location.symbol == function;
     });
     if (inside) samples[entry.thread] += entry.weight.samples;
   }
@@ -42,6 +43,11 @@ void Browser::show(std::shared_ptr<const Profile> profile) {
   rebuild();
 }
 
+void Browser::set_warnings(std::span<const analysis::Finding> findings) {
+  warnings_.resize(findings.size());
+  std::ranges::transform(findings, warnings_.begin(), &analysis::Finding::text);
+}
+
 void Browser::set_options(RankingOptions options) {
   setup_.options = std::move(options);
   rebuild();
@@ -61,9 +67,10 @@ void Browser::rebuild_tree() {
   const Profile& profile = *profile_;
   const analysis::Selection selection = options().selection(profile);
   if (view_ == View::flames) {
-    analysis::CallTree tree = analysis::build_call_tree(profile, {.selection = selection,
-                                                                  .threads = analysis::CallTreeOptions::Threads::by_comm,
-                                                                  .order = analysis::ChildOrder::heaviest_first});
+    analysis::CallTree tree =
+        analysis::build_call_tree(profile, {.selection = selection,
+                                            .threads = analysis::CallTreeOptions::Threads::by_comm,
+                                            .order = analysis::ChildOrder::heaviest_first});
     const profile::Weight whole = tree.root().total;
     return tree_->show(profile, std::move(tree), whole);
   }

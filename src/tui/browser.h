@@ -4,6 +4,7 @@
 #include <memory>
 #include <optional>
 
+#include "analysis/health.h"
 #include "tui/prompt.h"
 #include "tui/ranking.h"
 #include "tui/tree_view.h"
@@ -31,7 +32,7 @@ class Browser final : public Screen {
   /// `profile` has the same events as the first.
   void show(std::shared_ptr<const profile::Profile> profile);
   /// The first is shown under the title, and all of them on a page of their own.
-  void set_warnings(std::vector<std::string> warnings) { warnings_ = std::move(warnings); }
+  void set_warnings(std::span<const analysis::Finding> findings);
   /// In place of the line that names the recording and its event.
   void set_title(Lines title) { title_ = std::move(title); }
 

@@ -24,6 +24,7 @@ class StatusLine {
   /// Whether a question has used the key up.
   bool press(Key pressed);
   bool asking() const { return bool{on_answer_}; }
+  bool has_message() const { return !message_.empty(); }
   /// Without a question or a message, as many of `hints` as fit.
   Line line(const std::vector<std::string>& hints, size_t width) const;
 

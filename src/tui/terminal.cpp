@@ -16,6 +16,7 @@
 #include <cstdlib>
 
 #include "base/file.h"
+#include "base/ids.h"
 #include "base/text.h"
 
 #define NCURSES_NOMACROS
@@ -86,11 +87,11 @@ void set_style(Tone tone, Fill fill, bool colors) {
   attr_t attributes = A_NORMAL;
   int pair = 0;
   if (fill != Fill::none && colors) {
-    pair = first_fill_pair + raw(fill) - raw(Fill::bar);
+    pair = first_fill_pair + scorch::raw(fill) - scorch::raw(Fill::bar);
   } else if (fill != Fill::none) {
     attributes = fill <= Fill::selected ? A_REVERSE : A_UNDERLINE;
   } else if (tone >= Tone::warm && colors) {
-    pair = warm_pair + raw(tone) - raw(Tone::warm);
+    pair = warm_pair + scorch::raw(tone) - scorch::raw(Tone::warm);
   } else if (tone != Tone::plain && tone != Tone::warm) {
     attributes = tone == Tone::faint ? A_DIM : A_BOLD;
   }
