@@ -1,0 +1,15 @@
+// The files under web/, which the build embeds (see Embed.cmake).
+#pragma once
+
+#include <string_view>
+
+namespace scorch::flame::assets {
+
+/// With a `{{NAME}}` for each part that is filled in.
+extern const std::string_view page;
+extern const std::string_view style;
+extern const std::string_view script;
+/// The 32 bytes that let the page's policy allow this script and no other.
+extern const std::string_view script_sha256;
+
+}  // namespace scorch::flame::assets

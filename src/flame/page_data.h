@@ -1,0 +1,64 @@
+// Profiles as the page wants them: one tree of source lines, and weights that point into it.
+#pragma once
+
+#include <optional>
+#include <string>
+#include <tuple>
+#include <vector>
+
+#include "base/hash_map.h"
+#include "base/json_writer.h"
+#include "flame/frame_kind.h"
+#include "profile/stack_set.h"
+
+namespace scorch::flame {
+
+std::string base64(std::string_view bytes);
+
+/// Gathers one or two profiles, which must outlive it. web/profile.js reads what it writes.
+class PageData {
+ public:
+  /// With `merge_names`, functions of one name are one, whatever their binary.
+  explicit PageData(bool merge_names) : merge_names_(merge_names) {}
+
+  /// Each event becomes the series of its own number.
+  void add_all(const profile::Profile& profile) { add(profile, std::nullopt, 0); }
+  void add_event(const profile::Profile& profile, EventId event, uint32_t series) { add(profile, event, series); }
+
+  /// The fields "strings", "functions", "sites", "nodes" and "entries". All but the first are tables of LEB128
+  /// numbers in base64.
+  void write_fields(JsonWriter& json) &&;
+
+ private:
+  /// A line of a function. The tree keeps these where a profile's has locations.
+  using SiteId = profile::LocationId;
+
+  struct Cell {
+    profile::StackId node;
+    uint32_t series;
+    uint32_t thread;
+    uint64_t step;
+    profile::Weight weight;
+
+    auto key() const { return std::tie(node, series, thread, step); }
+  };
+
+  void add(const profile::Profile& profile, std::optional<EventId> only, uint32_t series);
+  uint32_t intern_string(std::string_view text);
+  uint32_t intern_function(const profile::Profile& profile, profile::FunctionId id);
+  SiteId intern_site(uint32_t function, FrameKind kind, const profile::Frame& frame);
+  std::string pack_nodes();
+  std::string pack_cells();
+
+  bool merge_names_;
+  HashMap<std::string_view, uint32_t> string_ids_;
+  std::vector<std::string_view> strings_;
+  HashMap<std::pair<uint32_t, uint32_t>, uint32_t> function_ids_;
+  std::string functions_;
+  HashMap<std::tuple<uint32_t, FrameKind, uint32_t, uint32_t>, SiteId> site_ids_;
+  std::string sites_;
+  profile::StackSet tree_;
+  std::vector<Cell> cells_;
+};
+
+}  // namespace scorch::flame
