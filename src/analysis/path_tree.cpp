@@ -3,6 +3,7 @@
 #include <numeric>
 
 #include "base/hash_map.h"
+#include "base/trie.h"
 
 namespace scorch::analysis {
 namespace {
@@ -11,28 +12,15 @@ namespace {
 class PathTreeBuilder {
  public:
   PathTreeBuilder(size_t expected_nodes, size_t expected_weights) {
-    links_.reserve(expected_nodes);
+    trie_.reserve(expected_nodes);
     weights_.reserve(expected_weights);
-    later_children_.reserve(expected_weights / 2);
   }
 
-  PathId add_root() { return roots_.emplace_back(links_.add({})); }
+  PathId add_root() { return roots_.emplace_back(trie_.add_root()); }
   void add_empty_root() { roots_.push_back(PathId::none); }
   void add_weight(PathId id, const Weight& weight) { weights_.emplace_back(id, weight); }
 
-  /// Most nodes have one child, so the first is kept out of the hash table.
-  PathId child(PathId parent, Step step) {
-    const PathId first = links_[parent].first_child;
-    if (first == PathId::none) {
-      const PathId added = links_.add({step, parent});
-      return links_[parent].first_child = added;
-    }
-    if (links_[first].step == step) return first;
-
-    const auto [place, is_new] = later_children_.try_emplace({parent, step});
-    if (is_new) place->second = links_.add({step, parent});
-    return place->second;
-  }
+  PathId child(PathId parent, Step step) { return trie_.child(parent, step); }
 
   PathId descend(PathId id, std::span<const Step> steps) {
     for (const Step step : steps) {
@@ -42,14 +30,14 @@ class PathTreeBuilder {
   }
 
   PathTree finish() && {
-    later_children_ = {};
+    trie_.seal();
     const std::vector<Span> spans = depth_first_spans();
     const auto placed = [&](PathId id) { return id == PathId::none ? id : PathId{spans[raw(id)].first}; };
 
     PathTree tree;
-    tree.nodes.resize(links_.size());
-    for (const PathId id : links_.ids()) {
-      tree.nodes[placed(id)] = {links_[id].step, placed(links_[id].parent), PathId{spans[raw(id)].end}};
+    tree.nodes.resize(trie_.nodes().size());
+    for (const PathId id : trie_.nodes().ids()) {
+      tree.nodes[placed(id)] = {trie_.nodes()[id].label, placed(trie_.nodes()[id].parent), PathId{spans[raw(id)].end}};
     }
     for (const auto& [id, weight] : weights_) {
       tree.nodes[placed(id)].self += weight;
@@ -66,39 +54,24 @@ class PathTreeBuilder {
   }
 
  private:
-  struct Link {
-    Step step;
-    PathId parent = PathId::none;
-    PathId first_child = PathId::none;
-  };
   /// Where a node and all below it will lie.
   struct Span {
     uint32_t first = 0;
     uint32_t end = 1;
   };
-  struct Edge {
-    PathId parent;
-    Step step;
-    bool operator==(const Edge&) const = default;
-  };
-  struct EdgeHash {
-    size_t operator()(const Edge& edge) const {
-      return (uint64_t{raw(edge.parent)} << 32 | raw(edge.step.frame)) + edge.step.code * 0x9e3779b97f4a7c15;
-    }
-  };
 
   /// Two passes in order of id, whose cache misses overlap where those of a walk would wait for each other.
   std::vector<Span> depth_first_spans() const {
     // First, `end` is a subtree's size.
-    std::vector<Span> spans(links_.size());
-    for (auto index = static_cast<uint32_t>(links_.size()); index-- > 0;) {
-      const PathId parent = links_[PathId{index}].parent;
+    std::vector<Span> spans(trie_.nodes().size());
+    for (auto index = static_cast<uint32_t>(trie_.nodes().size()); index-- > 0;) {
+      const PathId parent = trie_.nodes()[PathId{index}].parent;
       if (parent != PathId::none) spans[raw(parent)].end += spans[index].end;
     }
     // Then it is where the node's next child goes, which after the last child is the subtree's end.
     uint32_t next_root = 0;
-    for (const PathId id : links_.ids()) {
-      const PathId parent = links_[id].parent;
+    for (const PathId id : trie_.nodes().ids()) {
+      const PathId parent = trie_.nodes()[id].parent;
       uint32_t& next = parent == PathId::none ? next_root : spans[raw(parent)].end;
       const uint32_t size = spans[raw(id)].end;
       spans[raw(id)] = {next, next + 1};
@@ -107,10 +80,9 @@ class PathTreeBuilder {
     return spans;
   }
 
-  IdVector<PathId, Link> links_;
+  Trie<PathId, Step> trie_;
   std::vector<PathId> roots_;
   std::vector<std::pair<PathId, Weight>> weights_;
-  HashMap<Edge, PathId, EdgeHash> later_children_;
 };
 
 /// The indices of the selected entries, group after group. `ends` gets where each group stops.

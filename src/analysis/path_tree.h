@@ -29,6 +29,10 @@ struct Step {
   bool operator==(const Step&) const = default;
 };
 
+inline size_t hash_value(const Step& step) {
+  return uint64_t{step.code} << 32 | raw(step.frame);
+}
+
 /// The steps that each location stands for.
 class LocationSteps {
  public:

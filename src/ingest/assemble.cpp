@@ -104,7 +104,7 @@ void merge_stacks(std::span<Counts> counts, std::span<const uint32_t> locations,
   std::vector<Start> starts(1);
   for (Counts& part : counts) {
     const Start last = starts.back();
-    starts.push_back({last.address + std::exchange(part.addresses, {}).size(), last.stack + part.stacks.size(),
+    starts.push_back({last.address + std::exchange(part.addresses, std::vector<CodeAddress>()).size(), last.stack + part.stacks.size(),
                       last.entry + part.entries.size()});
   }
   profile.stacks.resize(starts.back().stack);
@@ -122,10 +122,11 @@ void merge_stacks(std::span<Counts> counts, std::span<const uint32_t> locations,
     for (size_t next = start.stack; const profile::StackNode& node : part.stacks) {
       profile.stacks[static_cast<StackId>(next++)] = {location(raw(node.location)), stack(node.caller)};
     }
+    size_t leaf = starts[index + 1].address - part.entries.size();
     for (size_t next = start.entry; const CountedStack& counted : part.entries) {
       Entry& entry = profile.entries[next++] = blanks[index][counted.context];
       entry.weight = counted.weight;
-      entry.leaf = location(counted.leaf);
+      entry.leaf = static_cast<profile::LocationId>(locations[leaf++]);
       entry.callers = stack(counted.callers);
     }
   });

@@ -27,8 +27,7 @@ size_t hash_value(const SampleContext& context);
 
 struct CountedStack {
   profile::Weight weight;
-  /// Indexes `Counts::addresses`.
-  uint32_t leaf = 0;
+  CodeAddress leaf;
   profile::StackId callers = profile::StackId::none;
   /// Indexes `Counts::contexts`.
   uint32_t context = 0;
@@ -40,7 +39,7 @@ struct EventCounts {
 };
 
 struct Counts {
-  /// Not distinct.
+  /// Those of `stacks`, then the leaf of each entry. Not distinct.
   std::vector<CodeAddress> addresses;
   /// Their locations index `addresses`.
   std::vector<profile::StackNode> stacks;

@@ -57,7 +57,8 @@ class Namer {
     FunctionId function{};
     for (size_t index = slice.first; index < slice.end; ++index) {
       const CodeAddress& address = addresses[index];
-      const std::optional<symbols::Symbol> symbol = names.symbol_at(address);
+      const bool is_known = previous && address.offset < previous->same_until;
+      const std::optional<symbols::Symbol> symbol = is_known ? previous : names.symbol_at(address);
       if (!symbol || !previous || symbol->start != previous->start || symbol->name.data() != previous->name.data()) {
         function = symbol && !symbol->name.empty()
                        ? named_function(symbol->name, address.module)

@@ -3,10 +3,27 @@
 #include <algorithm>
 
 namespace scorch::ingest {
+namespace {
+
+/// The chunk was last read by another core, or not at all beyond its headers.
+void prefetch_after(records::RecordView record) {
+  constexpr size_t line_size = 64;
+  constexpr size_t usual_stack_size = 1536;
+  const auto next = reinterpret_cast<uintptr_t>(record.bytes().data()) + record.size();
+  if (record.size() < usual_stack_size) return __builtin_prefetch(reinterpret_cast<const void*>(next + 8 * line_size));
+  // Samples with stack memory are equal in size, and end with how much of it is valid.
+  __builtin_prefetch(reinterpret_cast<const void*>(next + record.size() - 16));
+  for (size_t offset = 0; offset < usual_stack_size; offset += line_size) {
+    __builtin_prefetch(reinterpret_cast<const void*>(next + offset));
+  }
+}
+
+}  // namespace
 
 void SampleCounter::add(const records::Chunk& chunk) {
   ParsedSample sample;
   for (const records::RecordView record : records::RecordRange(chunk.bytes)) {
+    prefetch_after(record);
     if (record.type() == records::RecordType::sample && sample.parse(record, chunk.events, tally_)) {
       add(sample, chunk.events);
     }
@@ -27,17 +44,17 @@ void SampleCounter::add(const ParsedSample& sample, const records::EventTable& e
   counts_.last_sample = std::max(counts_.last_sample, fields.time);
   saw_the_kernel_ |= fields.level == CpuLevel::kernel;
 
-  Key key{without_unknown_offset(resolver_.locate(fields.level, fields.ip)), profile::StackId::none,
-          context_of(sample)};
+  const CodeAddress leaf = without_unknown_offset(resolver_.locate(fields.level, fields.ip));
+  profile::StackId callers = profile::StackId::none;
   if (plan_.detail.stacks) {
-    key.callers = tree_.callers_of(resolver_.chain_of(sample), fields.level, resolver_);
-    event.has_stacks |= key.callers != profile::StackId::none;
+    callers = tree_.callers_of(resolver_.chain_of(sample), fields.level, resolver_);
+    event.has_stacks |= callers != profile::StackId::none;
   }
-  weights_[key] += weight;
+  weights_.add({weight, leaf, callers, context_of(sample)});
   if (plan_.side_addresses) gather_side_addresses(fields);
 }
 
-uint32_t SampleCounter::context_of(const ParsedSample& sample) {
+[[gnu::always_inline]] inline uint32_t SampleCounter::context_of(const ParsedSample& sample) {
   const records::Sample& fields = sample.fields;
   SampleContext context{.event = sample.event, .comm = resolver_.locator().thread().comm, .level = fields.level};
   if (plan_.detail.threads) context.pid = fields.pid;
@@ -45,13 +62,14 @@ uint32_t SampleCounter::context_of(const ParsedSample& sample) {
   if (plan_.detail.cpus) context.cpu = fields.cpu;
   if (plan_.detail.time_step != 0) context.time = rounded_time(fields.time);
 
-  std::vector<SampleContext>& contexts = counts_.contexts;
-  if (contexts.empty() || contexts[last_context_] != context) {
-    const auto [entry, is_new] = context_ids_.try_emplace(context, static_cast<uint32_t>(contexts.size()));
-    if (is_new) contexts.push_back(context);
-    last_context_ = entry->second;
-  }
+  if (counts_.contexts.empty() || counts_.contexts[last_context_] != context) last_context_ = intern(context);
   return last_context_;
+}
+
+uint32_t SampleCounter::intern(SampleContext context) {
+  const auto [entry, is_new] = context_ids_.try_emplace(context, static_cast<uint32_t>(counts_.contexts.size()));
+  if (is_new) counts_.contexts.push_back(context);
+  return entry->second;
 }
 
 Timestamp SampleCounter::rounded_time(Timestamp time) {
@@ -75,14 +93,11 @@ Counts SampleCounter::take() && {
   StackTree::Contents tree = std::move(tree_).take();
   counts_.stacks = std::move(tree.nodes);
   counts_.addresses = std::move(tree.addresses);
-  counts_.addresses.reserve(counts_.addresses.size() + weights_.size());
-  counts_.entries.reserve(weights_.size());
-  for (const auto& [key, weight] : weights_) {
-    counts_.entries.push_back({weight, static_cast<uint32_t>(counts_.addresses.size()), key.callers, key.context});
-    counts_.addresses.push_back(key.leaf);
+  counts_.entries = std::move(weights_).take();
+  counts_.addresses.reserve(counts_.addresses.size() + counts_.entries.size());
+  for (const CountedStack& entry : counts_.entries) {
+    counts_.addresses.push_back(entry.leaf);
   }
-  weights_ = {};
-  context_ids_ = {};
   return std::move(counts_);
 }
 

@@ -4,6 +4,7 @@
 #include "ingest/counts.h"
 #include "ingest/sample_matcher.h"
 #include "ingest/stack_tree.h"
+#include "ingest/weight_table.h"
 #include "records/chunk.h"
 
 namespace scorch::ingest {
@@ -31,26 +32,15 @@ class alignas(64) SampleCounter {
   Counts take() &&;
 
  private:
-  struct Key {
-    CodeAddress leaf;
-    profile::StackId callers;
-    uint32_t context;
-    bool operator==(const Key&) const = default;
-  };
-  struct KeyHash {
-    size_t operator()(const Key& key) const {
-      return hash_value(key.leaf) + (uint64_t{raw(key.callers)} << 24 ^ key.context) * 0xd6e8feb86659fd93;
-    }
-  };
-
   uint32_t context_of(const ParsedSample& sample);
+  uint32_t intern(SampleContext context);
   Timestamp rounded_time(Timestamp time);
   void gather_side_addresses(const records::Sample& sample);
 
   const CountingPlan& plan_;
   SampleResolver resolver_;
   StackTree tree_;
-  HashMap<Key, profile::Weight, KeyHash> weights_;
+  WeightTable weights_;
   HashMap<SampleContext, uint32_t> context_ids_;
   uint32_t last_context_ = 0;
   Counts counts_;

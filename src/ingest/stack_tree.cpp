@@ -46,23 +46,23 @@ StackId StackTree::callers_of(const CallChain& chain, CpuLevel level, SampleReso
 
 LocationId StackTree::intern(CodeAddress address) {
   address = without_unknown_offset(address);
-  const auto [entry, is_new] = locations_.try_emplace(address, static_cast<LocationId>(contents_.addresses.size()));
-  if (is_new) contents_.addresses.push_back(address);
+  const auto [entry, is_new] = locations_.try_emplace(address, static_cast<LocationId>(addresses_.size()));
+  if (is_new) addresses_.push_back(address);
   return entry->second;
 }
 
 StackId StackTree::child_of(StackId caller, CodeAddress address) {
-  const LocationId location = intern(address);
-  const uint64_t key = uint64_t{raw(caller)} << 32 | raw(location);
-  const auto [entry, is_new] = children_.try_emplace(key, static_cast<StackId>(contents_.nodes.size()));
-  if (is_new) contents_.nodes.push_back({location, caller});
-  return entry->second;
+  return stacks_.child(caller, intern(address));
 }
 
 StackTree::Contents StackTree::take() && {
-  locations_ = {};
-  children_ = {};
-  return std::move(contents_);
+  const StackTree spent = std::move(*this);
+  Contents contents{.addresses = spent.addresses_};
+  contents.nodes.reserve(spent.stacks_.nodes().size());
+  for (const auto& node : spent.stacks_.nodes()) {
+    contents.nodes.push_back({node.label, node.parent});
+  }
+  return contents;
 }
 
 }  // namespace scorch::ingest

@@ -3,6 +3,7 @@
 #include <vector>
 
 #include "base/hash_map.h"
+#include "base/trie.h"
 #include "ingest/sample_resolver.h"
 #include "profile/profile.h"
 
@@ -38,9 +39,9 @@ class StackTree {
 
   profile::StackId child_of(profile::StackId caller, CodeAddress address);
 
-  Contents contents_;
+  std::vector<CodeAddress> addresses_;
   HashMap<CodeAddress, profile::LocationId> locations_;
-  HashMap<uint64_t, profile::StackId> children_;
+  Trie<profile::StackId, profile::LocationId> stacks_;
   /// Outermost first.
   std::vector<Step> last_chain_;
   bool last_was_truncated_ = false;

@@ -68,10 +68,12 @@ class UnmappedSource final : public BufferedSource {
 class PageWindow {
  public:
   PageWindow(std::shared_ptr<const MappedFile> file, Bytes bytes) : file_(std::move(file)), bytes_(bytes) {
-    // One call is cheaper than the faults, and prefetching only works on pages that are there. Before Linux 5.14
-    // the call fails and the faults do the work.
-    constexpr int populate_for_reading = 22;
-    madvise(const_cast<uint8_t*>(bytes.data()), bytes.size(), populate_for_reading);
+    // Prefetching only works on pages that are there, and each fault maps at least this much around it. Asking the
+    // kernel to populate the range takes three times as long, since it then visits every small page of a huge one.
+    constexpr size_t fault_around_size = 64 << 10;
+    for (size_t offset = 0; offset < bytes.size(); offset += fault_around_size) {
+      static_cast<void>(*static_cast<const volatile uint8_t*>(&bytes[offset]));
+    }
   }
   PageWindow(const PageWindow&) = delete;
   PageWindow& operator=(const PageWindow&) = delete;

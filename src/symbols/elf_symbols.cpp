@@ -153,6 +153,11 @@ std::optional<SymbolMatch> ElfSymbols::find(uint64_t address) const {
   return address - label.symbol.start < label.symbol.size ? std::optional(label) : std::nullopt;
 }
 
+uint64_t ElfSymbols::next_start(uint64_t address) const {
+  const auto above = std::ranges::upper_bound(index_.entries(), address, {}, &SymbolEntry::start);
+  return above == index_.entries().end() ? UINT64_MAX : above->start;
+}
+
 std::optional<SymbolMatch> ElfSymbols::find_closest(uint64_t address) const {
   const SymbolIndex::Aliases closest = index_.at_or_before(address);
   if (closest.empty()) return std::nullopt;

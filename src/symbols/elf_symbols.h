@@ -28,6 +28,8 @@ class ElfSymbols {
 
   /// A function that states its size comes before a label inside it.
   std::optional<SymbolMatch> find(uint64_t address) const;
+  /// Where the first symbol above `address` starts; UINT64_MAX if there is none.
+  uint64_t next_start(uint64_t address) const;
   /// The closest symbol wins, as in kallsyms.
   std::optional<SymbolMatch> find_closest(uint64_t address) const;
   std::vector<Symbol> all() const;

@@ -115,6 +115,7 @@ class FileNames final : public ModuleNames {
  private:
   static std::optional<Symbol> in_file_offsets(std::optional<Symbol> symbol, uint64_t link_bias) {
     if (symbol) symbol->start -= link_bias;
+    if (symbol && symbol->same_until != 0) symbol->same_until -= link_bias;
     return symbol;
   }
 
@@ -147,8 +148,10 @@ class FileNames final : public ModuleNames {
   std::optional<Symbol> function_at(uint64_t address) const {
     if (const auto stub = stub_at(address)) return stub;
     const auto match = functions().find(address);
-    if (!match) return unwound_function_at(address);
-    return match->states_size ? match->symbol : bounded_label(match->symbol, address);
+    if (match && !match->states_size) return bounded_label(match->symbol, address);
+    std::optional<Symbol> symbol = match ? match->symbol : unwound_function_at(address);
+    if (symbol) symbol->same_until = std::min(symbol->start + symbol->size, functions().next_start(address));
+    return symbol;
   }
 
   /// A symbol without a size names no code that unwind rules show to be another function's.

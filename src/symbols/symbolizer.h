@@ -25,6 +25,9 @@ struct Symbol {
   /// The function's bounds, in the terms of `CodeAddress::offset`. Code that KSYMBOL announced has a size of 0.
   uint64_t start = 0;
   uint64_t size = 0;
+  /// Every offset from the one asked for up to this gives the same answer. It is short of the function's end where
+  /// another symbol starts inside it, and 0 where that was not worked out.
+  uint64_t same_until = 0;
 };
 
 struct SourceFrame {
