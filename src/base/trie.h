@@ -52,7 +52,9 @@ class Trie {
     bool operator==(const Edge&) const = default;
   };
   struct EdgeHash {
-    size_t operator()(const Edge& edge) const { return boost::hash<Label>()(edge.label) * 0x9e3779b97f4a7c15 + raw(edge.parent); }
+    size_t operator()(const Edge& edge) const {
+      return boost::hash<Label>()(edge.label) * 0x9e3779b97f4a7c15 + raw(edge.parent);
+    }
   };
 
   IdVector<Id, Node> nodes_;

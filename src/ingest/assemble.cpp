@@ -104,8 +104,8 @@ void merge_stacks(std::span<Counts> counts, std::span<const uint32_t> locations,
   std::vector<Start> starts(1);
   for (Counts& part : counts) {
     const Start last = starts.back();
-    starts.push_back({last.address + std::exchange(part.addresses, std::vector<CodeAddress>()).size(), last.stack + part.stacks.size(),
-                      last.entry + part.entries.size()});
+    starts.push_back({last.address + std::exchange(part.addresses, std::vector<CodeAddress>()).size(),
+                      last.stack + part.stacks.size(), last.entry + part.entries.size()});
   }
   profile.stacks.resize(starts.back().stack);
   profile.entries.resize(starts.back().entry);

@@ -20,7 +20,7 @@ Result<profile::Profile> load_profile(Recording& recording, const profile::Detai
 }
 
 Result<ByteBuffer> collect_names(Recording& recording) {
-  const CountingPlan plan{.detail = {.stacks = true}, .side_addresses = true};
+  const CountingPlan plan{.detail = {.stacks = true}, .addresses_only = true};
   SCORCH_ASSIGN(const CountedRecording counted, count_samples(recording, plan));
 
   const DistinctAddresses distinct =

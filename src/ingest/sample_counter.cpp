@@ -51,7 +51,7 @@ void SampleCounter::add(const ParsedSample& sample, const records::EventTable& e
     event.has_stacks |= callers != profile::StackId::none;
   }
   weights_.add({weight, leaf, callers, context_of(sample)});
-  if (plan_.side_addresses) gather_side_addresses(fields);
+  if (plan_.addresses_only) gather_side_addresses(fields);
 }
 
 [[gnu::always_inline]] inline uint32_t SampleCounter::context_of(const ParsedSample& sample) {

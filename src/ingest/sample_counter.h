@@ -12,8 +12,8 @@ namespace scorch::ingest {
 struct CountingPlan {
   profile::Detail detail;
   SampleMatcher matcher;
-  /// Also gathers addresses that no entry refers to, such as those of branches, so that their names get packed.
-  bool side_addresses = false;
+  /// For packing names: keeps no stacks, and also gathers addresses that no entry refers to, such as those of branches.
+  bool addresses_only = false;
 };
 
 /// Counts samples by their distinct stacks, in private tables. Each worker has its own. A sample like one that it has
@@ -21,7 +21,8 @@ struct CountingPlan {
 class alignas(64) SampleCounter {
  public:
   /// Both must outlive it.
-  SampleCounter(Workspace& workspace, const CountingPlan& plan) : plan_(plan), resolver_(workspace) {}
+  SampleCounter(Workspace& workspace, const CountingPlan& plan)
+      : plan_(plan), resolver_(workspace), tree_(!plan.addresses_only) {}
 
   void add(const ParsedSample& sample, const records::EventTable& events);
   /// Its samples, and none of its other records.

@@ -52,7 +52,8 @@ LocationId StackTree::intern(CodeAddress address) {
 }
 
 StackId StackTree::child_of(StackId caller, CodeAddress address) {
-  return stacks_.child(caller, intern(address));
+  const LocationId location = intern(address);
+  return keeps_stacks_ ? stacks_.child(caller, location) : StackId::none;
 }
 
 StackTree::Contents StackTree::take() && {

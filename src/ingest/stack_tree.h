@@ -13,6 +13,9 @@ namespace scorch::ingest {
 /// frames that differ are looked up.
 class StackTree {
  public:
+  /// Without `keeps_stacks` it only gathers the addresses of frames.
+  explicit StackTree(bool keeps_stacks) : keeps_stacks_(keeps_stacks) {}
+
   /// The callers of the instruction sampled at `level`. `resolver` has the sample selected.
   profile::StackId callers_of(const CallChain& chain, CpuLevel level, SampleResolver& resolver);
 
@@ -39,6 +42,7 @@ class StackTree {
 
   profile::StackId child_of(profile::StackId caller, CodeAddress address);
 
+  bool keeps_stacks_;
   std::vector<CodeAddress> addresses_;
   HashMap<CodeAddress, profile::LocationId> locations_;
   Trie<profile::StackId, profile::LocationId> stacks_;
