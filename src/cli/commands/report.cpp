@@ -2,6 +2,7 @@
 
 #include <memory>
 
+#include "cli/browsing.h"
 #include "cli/inspecting.h"
 #include "cli/reading.h"
 #include "cli/report_options.h"
@@ -14,6 +15,7 @@ struct ReportOptions {
   ReadingOptions reading;
   TableChoices table;
   InspectingOptions inspecting;
+  annotate::Options annotating;
   std::string format = "text";
   std::string output;
   bool stdio = false;
@@ -38,14 +40,22 @@ Result<ExitStatus> run_report(const ReportOptions& options) {
   const bool as_text = options.format == "text";
   SCORCH_ASSIGN(const formats::ReportView view, settle_view(options.table, as_text));
   SCORCH_ASSIGN(ingest::Recording recording, open_recording(options.reading));
+  const bool stacks = has_stacks(recording);
+  const bool browsing =
+      as_text && !options.stdio && options.output.empty() && !options.inspecting.header && can_browse(view);
   Output header;
   if (as_text && options.inspecting.header) print_header_comments(header, recording);
-  SCORCH_ASSIGN(profile::Profile profile,
-                read_profile(recording, options.reading, detail_for(view, has_stacks(recording))));
+  SCORCH_ASSIGN(profile::Profile profile, read_profile(recording, options.reading,
+                                                       browsing ? browsing_detail(stacks) : detail_for(view, stacks)));
   const std::vector<analysis::Finding> findings = announce_health(
       profile, options.reading, options.format == "csv" ? FindingsShown::nowhere_else : FindingsShown::in_output);
   if (options.table.max_stack > 0) profile::keep_innermost_frames(profile, options.table.max_stack);
 
+  if (browsing && !profile.entries.empty()) {
+    const bool by_total = stacks && options.table.children.value_or(false);
+    SCORCH_TRY(browse(std::move(profile), recording, view, by_total, findings, options.annotating));
+    return ExitStatus::done;
+  }
   SCORCH_ASSIGN(TextDestination destination, TextDestination::open(options.output, as_text && options.pager));
   destination.output().write(header.text());
   SCORCH_TRY(write_report(options, profile, view, findings, destination));
@@ -62,7 +72,7 @@ Command report_command() {
       .synopsis = "[-i FILE] [OPTIONS]",
       .description =
           "Prints a table for each event, hottest first, with call trees if the recording has stacks. It ends with "
-          "what makes the profile less trustworthy, if anything does.",
+          "what makes the profile less trustworthy, if anything does. On a terminal it opens an interactive browser.",
       .options = {input_option(options->reading)},
       .examples = {{"scorch report --no-children", "The hottest functions, each with its callers"},
                    {"scorch report --sort srcline -g none", "The cost of each source line"},
@@ -72,7 +82,8 @@ Command report_command() {
   command.add({
       choice("--format", {"text", "json", "csv"}, "The form of the output (default: text)", options->format),
       text("-o,--output", "FILE", "Write to FILE instead of standard output", options->output),
-      flag("--stdio", "Print text, also on a terminal", options->stdio),
+      flag("--stdio", "Print text instead of opening the browser", options->stdio),
+      browsing_source_option(options->annotating),
       flag("--no-pager", "Do not page the text on a terminal", options->pager, false),
   });
   command.add(filter_options(options->reading));
