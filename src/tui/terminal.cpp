@@ -218,13 +218,18 @@ Result<std::unique_ptr<Terminal>> Terminal::open() {
 
 Terminal::~Terminal() {
   if (state_->screen != nullptr) {
-    endwin();
+    restore();
     delscreen(state_->screen);
   }
   for (const int number : state_->caught) {
     std::signal(number, SIG_DFL);
   }
   handler_state = nullptr;
+}
+
+void Terminal::restore() {
+  set_term(state_->screen);
+  if (!isendwin()) endwin();
 }
 
 int Terminal::descriptor() const {

@@ -30,6 +30,9 @@ class Terminal {
   bool feed(Screen& screen);
   void draw(Screen& screen);
 
+  /// Puts the terminal back ahead of the destructor. The next `draw` takes it over again.
+  void restore();
+
   /// The whole loop, for a screen that changes only on a key.
   void run(Screen& screen);
 

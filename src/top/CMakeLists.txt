@@ -1,0 +1,1 @@
+scorch_module(top USES analysis annotate binary capture formats ingest kernel perfdata profile records symbols tui)

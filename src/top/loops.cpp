@@ -1,0 +1,141 @@
+#include "top/loops.h"
+
+#include <poll.h>
+
+#include <algorithm>
+#include <future>
+#include <thread>
+
+#include "annotate/writers.h"
+#include "base/text.h"
+#include "formats/report.h"
+#include "top/session.h"
+#include "top/top_screen.h"
+#include "tui/terminal.h"
+
+namespace scorch::top {
+namespace {
+
+using Clock = kernel::TargetRun::Clock;
+using Ending = kernel::TargetRun::Ending;
+
+/// The screen shows something this soon, whatever the delay.
+constexpr std::chrono::milliseconds first_refresh{600};
+constexpr size_t default_printed_rows = 20;
+/// Wide enough for any name that a pipe's reader wants whole.
+constexpr size_t unlimited_width = size_t{1} << 20;
+
+Clock::duration delay_of(const Settings& settings) {
+  return std::chrono::ceil<Clock::duration>(std::chrono::duration<double>(settings.delay_seconds));
+}
+
+/// Serves one request at a time, away from the thread that draws.
+class Errand {
+ public:
+  bool under_way() const { return result_.valid(); }
+
+  void start(Session& session, Request request, const tui::Terminal& terminal) {
+    std::promise<Snapshot> promise;
+    result_ = promise.get_future();
+    thread_ = std::jthread([&, request = std::move(request), promise = std::move(promise)]() mutable {
+      promise.set_value(session.serve(request));
+      terminal.wake();
+    });
+  }
+
+  std::optional<Snapshot> take() {
+    if (!under_way() || result_.wait_for(std::chrono::seconds(0)) != std::future_status::ready) return std::nullopt;
+    return result_.get();
+  }
+
+ private:
+  std::future<Snapshot> result_;
+  std::jthread thread_;
+};
+
+}  // namespace
+
+Result<> run_on_screen(Session& session, const Settings& settings, uint64_t iterations) {
+  SCORCH_ASSIGN(const std::unique_ptr<tui::Terminal> terminal, tui::Terminal::open());
+  TopScreen screen(session.subject(), settings, session.counts());
+  Errand errand;
+  Clock::time_point last_refresh = Clock::now() - std::max(delay_of(settings) - first_refresh, Clock::duration(0));
+  uint64_t refreshes = 0;
+  bool last_samples_wait = false;
+  do {
+    if (std::optional<Snapshot> snapshot = errand.take()) screen.show(std::move(*snapshot));
+    const Clock::time_point next_refresh = last_refresh + delay_of(screen.settings());
+    if (!errand.under_way()) {
+      const bool due =
+          session.run() != nullptr ? Clock::now() >= next_refresh : std::exchange(last_samples_wait, false);
+      if (due && ++refreshes > iterations && iterations != 0) break;
+      if (due) last_refresh = Clock::now();
+      if (std::optional<Request> request = screen.take_request(due)) errand.start(session, *request, *terminal);
+    }
+    terminal->draw(screen);
+
+    if (session.run() == nullptr) {
+      pollfd keys{terminal->descriptor(), POLLIN, 0};
+      poll(&keys, 1, -1);
+      continue;
+    }
+    const std::optional<Ending> ending =
+        session.run()->wait(errand.under_way() ? Clock::time_point::max() : next_refresh, terminal->descriptor());
+    if (!ending) continue;
+    if ((ending != Ending::command_exited && ending != Ending::target_gone) || iterations != 0) break;
+    screen.show_ending(session.stop().value_or(""));
+    last_samples_wait = true;
+  } while (terminal->feed(screen));
+  // The errand may be in the middle of a large symbol table, which the user need not watch.
+  terminal->restore();
+  return {};
+}
+
+std::optional<std::string> run_printing(Session& session, const Settings& settings, const PrintOptions& options,
+                                        Output& output) {
+  const formats::ReportView view{.keys = analysis::parse_keys("comm,dso,symbol").value_or(analysis::Keys())};
+  std::optional<std::string> why_ended;
+  Clock::time_point next_refresh = Clock::now();
+  for (uint64_t done = 0; session.run() != nullptr && output.ok(); ++done) {
+    if (options.iterations != 0 && done == options.iterations) break;
+    next_refresh += delay_of(settings);
+    if (next_refresh < Clock::now()) next_refresh = Clock::now() + delay_of(settings);
+    if (session.run()->wait(next_refresh)) why_ended = session.stop();
+
+    const Snapshot snapshot = session.serve({settings});
+    if (options.json) {
+      formats::write_report_json(output, *snapshot.profile, view, snapshot.findings);
+    } else {
+      write_table(output, session.subject(), settings, snapshot, options.style);
+    }
+    output.flush();
+  }
+  return why_ended;
+}
+
+void write_table(Output& output, const Subject& subject, const Settings& settings, const Snapshot& snapshot,
+                 const formats::TextStyle& style) {
+  const profile::Profile& profile = *snapshot.profile;
+  output.print("{}\n{}\n", pulse_text(subject, snapshot.pulse, profile.health.lost_samples), printable(subject.events));
+  const size_t rows = settings.ranking.most_rows == 0 ? default_printed_rows : settings.ranking.most_rows;
+  const tui::Ranking ranking(profile, settings.ranking);
+  for (const tui::Line& line : ranking.lines(0, rows, style.width == 0 ? unlimited_width : style.width)) {
+    for (const tui::Span& span : line.spans) {
+      style.write(output, span.tone, span.text);
+    }
+    output.put('\n');
+  }
+  if (const auto& annotation = snapshot.annotation; annotation && *annotation) {
+    output.put('\n');
+    annotate::write_text(output, **annotation, {.threshold_percent = settings.threshold_percent}, style);
+  } else if (annotation) {
+    output.print("\n{}\n", printable(annotation->error().message));
+  }
+  for (const analysis::Finding& finding : snapshot.findings) {
+    style.write(output, formats::Tone::warning, "warning: " + printable(finding.text));
+    output.put('\n');
+  }
+  output.put('\n');
+}
+
+}  // namespace scorch::top
