@@ -26,7 +26,8 @@ struct AccessSums {
 
 class InstructionFigures {
  public:
-  /// Reads the records, so a profile of the same file needs a Recording of its own.
+  /// Of loads and stores, or of fetches if there are none. Reads the records, so a profile of the same file needs a
+  /// Recording of its own.
   static Result<InstructionFigures> load(ingest::Recording& recording, const ingest::SampleFilter& filter);
 
   /// `module` is that of `address`, in any profile of the same file.
