@@ -1,0 +1,27 @@
+#pragma once
+
+#include <cstdint>
+#include <vector>
+
+#include "base/hash_map.h"
+
+namespace scorch::formats {
+
+/// Numbers distinct values from 0, in the order in which they first come: the tables that file formats refer into.
+template <class Value>
+class Numbering {
+ public:
+  uint32_t operator()(const Value& value) {
+    const auto [place, is_new] = numbers_.try_emplace(value, static_cast<uint32_t>(values_.size()));
+    if (is_new) values_.push_back(value);
+    return place->second;
+  }
+
+  const std::vector<Value>& values() const { return values_; }
+
+ private:
+  HashMap<Value, uint32_t> numbers_;
+  std::vector<Value> values_;
+};
+
+}  // namespace scorch::formats
