@@ -2,9 +2,11 @@
 
 #include <algorithm>
 #include <cmath>
+#include <functional>
 #include <numbers>
 #include <utility>
 
+#include "analysis/selection.h"
 #include "base/text.h"
 
 namespace scorch::analysis {
@@ -84,8 +86,8 @@ struct Gauge {
 
 class Comparer {
  public:
-  Comparer(const Gauge& before, const Gauge& after, size_t tests)
-      : before_(before), after_(after), deviations_(deviations_for(false_alarm_rate / static_cast<double>(tests))) {}
+  Comparer(const Gauge& before, const Gauge& after, double chance)
+      : before_(before), after_(after), deviations_(deviations_for(chance)) {}
 
   Change of_costs(const Cost& before, const Cost& after) const {
     const double delta = static_cast<double>(after.amount) - static_cast<double>(before.amount);
@@ -165,9 +167,11 @@ Diff compare_profiles(const profile::Profile& before, const profile::Profile& af
     rows[name].second = cost;
   }
 
-  const Comparer compare(Gauge(old_costs.total, before.events[events.before]),
-                         Gauge(new_costs.total, after.events[events.after]), rows.size() + 1);
-  diff.total = compare.of_costs(old_costs.total, new_costs.total);
+  const Gauge old_gauge(old_costs.total, before.events[events.before]);
+  const Gauge new_gauge(new_costs.total, after.events[events.after]);
+  // Half of the chance of a false alarm goes to the total, and the rows share the other half.
+  diff.total = Comparer(old_gauge, new_gauge, false_alarm_rate / 2).of_costs(old_costs.total, new_costs.total);
+  const Comparer compare(old_gauge, new_gauge, false_alarm_rate / 2 / static_cast<double>(std::max<size_t>(rows.size(), 1)));
   for (const auto& [name, sides] : rows) {
     diff.rows.push_back({name, options.shares ? compare.of_shares(sides.first, sides.second)
                                               : compare.of_costs(sides.first, sides.second)});

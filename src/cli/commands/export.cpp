@@ -1,9 +1,18 @@
 #include <algorithm>
 #include <array>
+#include <filesystem>
 #include <memory>
 
+#include "base/text.h"
+#include "cli/messages.h"
 #include "cli/reading.h"
+#include "flame/page.h"
+#include "flame/svg.h"
+#include "formats/callgrind.h"
+#include "formats/firefox.h"
 #include "formats/folded.h"
+#include "formats/gmon.h"
+#include "formats/pprof.h"
 
 namespace scorch::cli {
 namespace {
@@ -15,37 +24,95 @@ struct ExportOptions {
   std::string weight = "samples";
 };
 
-struct ExportFormat {
-  std::string_view name;
-  /// How the name of such a file ends.
-  std::string_view ending;
-  profile::Detail detail;
-  Result<> (*write)(Output& output, const profile::Profile& profile, const ExportOptions& options);
+struct ExportJob {
+  Output& output;
+  profile::Profile& profile;
+  std::span<const analysis::Finding> findings;
+  const ExportOptions& options;
 };
 
-Result<> export_folded(Output& output, const profile::Profile& profile, const ExportOptions& options) {
-  const auto counted = options.weight == "period" ? formats::FoldedCount::period : formats::FoldedCount::samples;
-  formats::write_folded(output, profile, {choose_event(profile)}, counted);
+struct ExportFormat {
+  std::string_view name;
+  /// How the name of such a file ends, comma-separated.
+  std::string_view endings;
+  /// What to call the file, if the format is not for a terminal.
+  std::string_view file_name;
+  profile::Detail detail;
+  Result<> (*write)(const ExportJob& job);
+};
+
+Result<> export_folded(const ExportJob& job) {
+  const auto counted = job.options.weight == "period" ? formats::FoldedCount::period : formats::FoldedCount::samples;
+  formats::write_folded(job.output, job.profile, {choose_event(job.profile)}, counted);
+  return {};
+}
+
+Result<> export_html(const ExportJob& job) {
+  flame::write_flame_page(job.output, job.profile, job.findings);
+  return {};
+}
+
+Result<> export_svg(const ExportJob& job) {
+  flame::write_flame_svg(job.output, job.profile, {choose_event(job.profile)});
+  return {};
+}
+
+Result<> export_pprof(const ExportJob& job) {
+  profile::canonicalize(job.profile);
+  return formats::write_pprof(job.output, job.profile);
+}
+
+Result<> export_callgrind(const ExportJob& job) {
+  formats::write_callgrind(job.output, job.profile, formats::default_callgrind_layout(job.profile));
+  return {};
+}
+
+Result<> export_gmon(const ExportJob& job) {
+  const EventId event = choose_event(job.profile);
+  const std::optional<ModuleId> binary = formats::hottest_binary(job.profile, event);
+  if (!binary) return fail("no sample is in a binary that gprof could read. 'scorch report --sort dso' shows where they are");
+  SCORCH_TRY(formats::write_gmon(job.output, job.profile, event, *binary));
+  say(fmt::format("exporting the samples in {}. Give gprof that file, or choose another with --dso.", job.profile.modules[*binary].path));
+  return {};
+}
+
+Result<> export_firefox(const ExportJob& job) {
+  profile::canonicalize(job.profile);
+  formats::write_firefox(job.output, job.profile, choose_event(job.profile));
   return {};
 }
 
 constexpr std::array export_formats = {
-    ExportFormat{"folded", ".folded", {.stacks = true, .inlines = true}, export_folded},
+    ExportFormat{"folded", ".folded,.collapsed", "", {.stacks = true, .inlines = true}, export_folded},
+    ExportFormat{"html", ".html,.htm", "flame.html", flame::page_detail, export_html},
+    ExportFormat{"svg", ".svg", "flame.svg", flame::svg_detail, export_svg},
+    ExportFormat{"pprof", ".pprof,.pb.gz", "profile.pb.gz", formats::pprof_detail, export_pprof},
+    ExportFormat{"callgrind", ".callgrind,callgrind.out", "", formats::callgrind_detail, export_callgrind},
+    ExportFormat{"gmon", ".gmon,gmon.out", "gmon.out", formats::gmon_detail, export_gmon},
+    ExportFormat{"firefox", ".json", "profile.json", formats::firefox_detail, export_firefox},
 };
 
 Result<const ExportFormat*> choose_export_format(const ExportOptions& options) {
+  const auto ends_name = [&](std::string_view ending) { return options.output.ends_with(ending); };
   for (const ExportFormat& format : export_formats) {
-    if (options.format.empty() ? options.output.ends_with(format.ending) : options.format == format.name) return &format;
+    if (options.format.empty() ? std::ranges::any_of(split(format.endings, ','), ends_name) : options.format == format.name) return &format;
   }
-  return fail_usage("say what to write, such as --format {}", export_formats[0].name);
+  return fail_usage("say what to write with --format, or with a file's ending as in -o flame.html");
 }
 
 Result<ExitStatus> run_export(const ExportOptions& options) {
   SCORCH_ASSIGN(const ExportFormat* format, choose_export_format(options));
-  SCORCH_ASSIGN(const profile::Profile profile, read_profile(options.reading, format->detail));
-  announce_health(profile, options.reading, FindingsShown::nowhere_else);
+  if (std::error_code ignored; std::filesystem::equivalent(options.reading.read.path, options.output, ignored)) {
+    return fail_usage("-o names the recording itself. Choose another file");
+  }
   SCORCH_ASSIGN(Output output, Output::create(options.output));
-  SCORCH_TRY(format->write(output, profile, options));
+  if (!format->file_name.empty() && output.is_terminal()) {
+    return fail_usage("the {} format is not for a terminal. Name a file, as in -o {}", format->name, format->file_name);
+  }
+  SCORCH_ASSIGN(profile::Profile profile, read_profile(options.reading, format->detail));
+  const std::vector<analysis::Finding> findings = announce_health(profile, options.reading, FindingsShown::nowhere_else);
+  if (profile.events.empty()) return fail("{} has no events to export. Record it again", profile.metadata.source);
+  SCORCH_TRY(format->write({output, profile, findings, options}));
   SCORCH_TRY(output.finish());
   return ExitStatus::done;
 }
@@ -59,15 +126,19 @@ Command export_command() {
 
   Command command{
       .name = "export",
-      .summary = "Convert a recording for other tools",
-      .synopsis = "[-i FILE] --format FORMAT [-o OUT] [OPTIONS]",
+      .summary = "Make a flame graph, or convert a recording for other tools",
+      .synopsis = "[-i FILE] [--format FORMAT] [-o OUT] [OPTIONS]",
       .description = "Writes a recording in another format. A file appears whole or not at all.",
       .options = {input_option(options->reading),
                   choice("--format", names, "What to write (default: by the ending of OUT)", options->format),
                   text("-o,--output", "FILE", "Write to FILE instead of standard output", options->output),
                   choice("--weight", {"samples", "period"}, "What folded stacks count (default: samples)",
-                         options->weight)},
-      .examples = {{"scorch export --format folded", "One line per distinct stack, as flame graph tools read it"}},
+                         options->weight),
+ list("--dso", "NAME", "Only this binary (default for gmon: the hottest)", options->reading.filter.dsos)},
+      .examples = {{"scorch export -o flame.html", "An interactive flame graph in one file"},
+ {"scorch export -o profile.pb.gz", "For go tool pprof"},
+ {"scorch export --dso libc.so.6 -o gmon.out", "One library, for gprof"},
+ {"scorch export --format folded", "One line per distinct stack, as flame graph tools read it"}},
       .run = [options](const auto&) { return run_export(*options); }};
   command.add(filter_options(options->reading));
   command.add(reading_options(options->reading));
