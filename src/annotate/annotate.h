@@ -27,13 +27,18 @@ struct SourcePrefix {
 /// Takes "OLD=NEW".
 Result<SourcePrefix> parse_source_prefix(std::string_view text);
 
+/// Tests put a made-up kernel here.
+struct RunningKernelFiles {
+  std::string kcore = "/proc/kcore";
+  std::string kallsyms = "/proc/kallsyms";
+};
+
 struct Options {
   std::vector<SourcePrefix> source_prefixes;
   /// Without it, inlined code counts as the line that called it.
   bool inlines = true;
   bool intel_syntax = false;
-  /// The memory of the running kernel.
-  std::string kcore_path = "/proc/kcore";
+  RunningKernelFiles running_kernel;
   /// What the recording tells of the loads and stores at a sampled address. It may be empty.
   std::function<MemoryUse(const profile::Location&)> memory_use;
 };

@@ -19,7 +19,7 @@ struct View {
   bool fold = true;
   /// A row is hot if it has samples, and at least this share of the function's.
   double threshold_percent = 0.5;
-  /// The `Row::position`s of folds that were opened.
+  /// A fold that would hide one of these `Row::position`s stays open.
   std::set<size_t> unfolded;
 };
 
@@ -32,7 +32,8 @@ struct Row {
   std::string text;
   Weight weight;
   bool is_hot = false;
-  /// Its index among the rows of this layout with nothing folded; for a fold, that of the first row in it.
+  /// The same whatever is folded: the index of its instruction, or in the source layout of the row. A fold has that of
+  /// the first row in it.
   size_t position = 0;
   /// The instruction that it shows, or the hottest of the source line that it shows.
   std::optional<size_t> instruction;
@@ -44,6 +45,8 @@ struct Row {
 Layout possible_layout(const Annotation& annotation, Layout wanted);
 std::vector<Row> lay_out(const Annotation& annotation, const View& view);
 
+/// "file.c:12"
+std::string label_of(const Annotation& annotation, const SourceLine& line);
 /// "parse in app: 600 samples of cpu-clock, 60.00% of all"
 std::string title_of(const Annotation& annotation);
 std::string column_titles(const Annotation& annotation);

@@ -34,11 +34,19 @@ class AnnotationScreen final : public Screen {
   /// Lays the rows out again, with the cursor as near as possible to where it was.
   void refresh_rows();
   void switch_layout();
-  void go_to_instruction(size_t index);
-  void go_to_position(size_t position);
+  void show_layout(annotate::Layout layout);
+  void go_to_instruction(std::optional<size_t> index);
+  /// Opens the fold that hides it.
+  void go_to_row(const annotate::Row& row);
+  /// 1 is the next colder, -1 the next hotter, and 0 the hottest.
   void go_to_hot_row(int step);
   void follow();
   void find_next();
+  bool shows_source_only() const;
+  /// There must be rows.
+  const annotate::Row& selected() const;
+  std::optional<size_t> selected_instruction() const;
+  std::vector<annotate::Row> unfolded_rows() const;
   Lines header(Size size) const;
   Line footer() const;
 
