@@ -163,14 +163,17 @@ std::optional<LinkAddress> ElfFile::link_address(FileOffset offset) const {
 
 std::optional<LinkAddress> ElfFile::data_link_address(FileOffset offset) const {
   if (const auto address = link_address(offset)) return address;
-  std::optional<LinkAddress> in_last_segment;
+  // A .bss may have a segment of its own, whose offset means nothing.
+  uint64_t address = 0;
   for (const SegmentHeader& segment : headers().segments) {
-    const uint64_t distance = raw(offset) - segment.offset;
-    if (segment.type == PT_LOAD && distance < segment.memory_size) {
-      in_last_segment = LinkAddress{segment.address + distance};
-    }
+    if (segment.type != PT_LOAD) continue;
+    if (segment.file_size != 0) address = segment.address + (raw(offset) - segment.offset);
   }
-  return in_last_segment;
+  const bool in_bss = std::ranges::any_of(headers().segments, [&](const SegmentHeader& segment) {
+    const uint64_t distance = address - segment.address;
+    return segment.type == PT_LOAD && distance >= segment.file_size && distance < segment.memory_size;
+  });
+  return in_bss ? std::optional(LinkAddress{address}) : std::nullopt;
 }
 
 std::optional<FileOffset> ElfFile::file_offset(LinkAddress address) const {

@@ -6,6 +6,8 @@
 #include <cctype>
 
 #include "base/text.h"
+#include "capture/precise_events.h"
+#include "cli/messages.h"
 #include "kernel/event_parser.h"
 #include "kernel/ring.h"
 
@@ -127,6 +129,14 @@ Result<uint64_t> parse_size(const std::string& text) {
 
 std::vector<Option> sampling_options(SamplingOptions& options) {
   CaptureOptions& capture = options.capture;
+  const auto take_stacks = [&options] {
+    options.stacks_given = true;
+    if (options.capture.stacks == StackMode::none) options.capture.stacks = StackMode::dwarf;
+  };
+  const auto choose_stacks = [&options](const std::string& value) {
+    options.stacks_given = true;
+    return set_call_graph(value, options.capture);
+  };
   return {
       parsed("-e,--event", "EVENTS", "What to sample (default: cycles, or else cpu-clock). See 'scorch list'",
              [&options](const std::string& value) {
@@ -140,12 +150,8 @@ std::vector<Option> sampling_options(SamplingOptions& options) {
              applied_to(capture, set_ring_size)),
       count("-r,--realtime", "PRIORITY", "Read the rings with this SCHED_FIFO priority", capture.realtime_priority, 1,
             99),
-      {.names = "-g", .help = "Take call stacks", .action = Option::OnFlag([&capture] {
-                                                    if (capture.stacks == StackMode::none)
-                                                      capture.stacks = StackMode::dwarf;
-                                                  })},
-      parsed("--call-graph", "METHOD", "How to take stacks: dwarf[,SIZE], fp, lbr or none",
-             applied_to(capture, set_call_graph)),
+      {.names = "-g", .help = "Take call stacks", .action = Option::OnFlag(take_stacks)},
+      parsed("--call-graph", "METHOD", "How to take stacks: dwarf[,SIZE], fp, lbr or none", choose_stacks),
   };
 }
 
@@ -155,6 +161,7 @@ std::vector<Option> sample_content_options(SamplingOptions& options) {
   return {
       flag("--off-cpu", "Also record where threads are blocked, and for how long", capture.off_cpu),
       flag("--raw-stacks", "Store stack memory, as perf does, and unwind it when reading", capture.raw_stacks),
+      flag("--mem", "Sample loads and stores, with IBS or PEBS; without stacks unless -g is given", options.memory),
       option_setting_bits("-d,--data", "Record data addresses and their sources", fields,
                           PERF_SAMPLE_ADDR | PERF_SAMPLE_DATA_SRC),
       option_setting_bits("--phys-data", "Record physical data addresses", fields, PERF_SAMPLE_PHYS_ADDR),
@@ -171,7 +178,7 @@ std::vector<Option> sample_content_options(SamplingOptions& options) {
   };
 }
 
-Result<CaptureOptions> complete_sampling(const SamplingOptions& options) {
+Result<CaptureOptions> complete_sampling(const SamplingOptions& options, const kernel::EventRoots& roots) {
   CaptureOptions capture = options.capture;
   if (capture.frequency != 0 && capture.period != 0) return fail_usage("-F and -c both set the rate: give only one");
   if (capture.raw_stacks && capture.stacks != StackMode::dwarf) {
@@ -180,13 +187,24 @@ Result<CaptureOptions> complete_sampling(const SamplingOptions& options) {
   if (capture.branch_filter != 0 && capture.stacks == StackMode::lbr) {
     return fail_usage("--call-graph lbr uses the same registers as -b and -j: give only one");
   }
-  if (options.event_lists.empty()) return capture;
+  std::vector<std::string> event_lists = options.event_lists;
+  if (options.memory) {
+    capture.sample_fields |= capture::memory_fields;
+    // Copying stacks would push the program's own data out of the caches.
+    if (!options.stacks_given && !capture.raw_stacks && !capture.off_cpu) capture.stacks = StackMode::none;
+    if (event_lists.empty()) {
+      SCORCH_ASSIGN(event_lists, capture::memory_events(roots));
+    }
+  }
+  if (event_lists.empty()) return capture;
 
-  SCORCH_ASSIGN(std::vector<kernel::EventSpec> specs, kernel::parse_events(options.event_lists));
+  SCORCH_ASSIGN(std::vector<kernel::EventSpec> specs, kernel::parse_events(event_lists, roots));
   for (kernel::EventSpec& spec : specs) {
     if (options.one_group) spec.follows_leader = !capture.events.empty();
     capture.events.push_back({.spec = std::move(spec)});
   }
+  SCORCH_ASSIGN(const std::vector<std::string> warnings, capture::apply_ibs_rules(capture, roots));
+  warn_all(warnings);
   return capture;
 }
 

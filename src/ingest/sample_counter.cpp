@@ -2,6 +2,9 @@
 
 #include <algorithm>
 
+#include "process/data_address.h"
+#include "symbols/packed_variables.h"
+
 namespace scorch::ingest {
 namespace {
 
@@ -85,8 +88,18 @@ void SampleCounter::gather_side_addresses(const records::Sample& sample) {
     tree_.intern(gather(sample.branches[index]));
     tree_.intern(gather(sample.branches[index + 1]));
   }
+  if (sample.address != 0) gather_variable(RuntimeAddress{sample.address});
   // A precise sample's chain starts at the later address of its interrupt, which `script` shows.
   if (sample.callchain.size() > 1 && !is_marker(sample.callchain[1])) tree_.intern(gather(sample.callchain[1]));
+}
+
+void SampleCounter::gather_variable(RuntimeAddress address) {
+  const CodeAddress place = process::locate_data(resolver_.locator(), address).in_binary;
+  if (place.module == ModuleId::unknown) return;
+  const Module& module = workspace_.machine.modules()[place.module];
+  if (const auto variable = workspace_.symbolizer.names_for(module).data_symbol_at(place)) {
+    tree_.intern({variable->start, place.module, symbols::variable_generation});
+  }
 }
 
 Counts SampleCounter::take() && {

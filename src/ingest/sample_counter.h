@@ -22,7 +22,7 @@ class alignas(64) SampleCounter {
  public:
   /// Both must outlive it.
   SampleCounter(Workspace& workspace, const CountingPlan& plan)
-      : plan_(plan), resolver_(workspace), tree_(!plan.addresses_only) {}
+      : workspace_(workspace), plan_(plan), resolver_(workspace), tree_(!plan.addresses_only) {}
 
   void add(const ParsedSample& sample, const records::EventTable& events);
   /// Its samples, and none of its other records.
@@ -37,7 +37,9 @@ class alignas(64) SampleCounter {
   uint32_t intern(SampleContext context);
   Timestamp rounded_time(Timestamp time);
   void gather_side_addresses(const records::Sample& sample);
+  void gather_variable(RuntimeAddress address);
 
+  Workspace& workspace_;
   const CountingPlan& plan_;
   SampleResolver resolver_;
   StackTree tree_;

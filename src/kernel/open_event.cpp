@@ -6,6 +6,8 @@
 
 #include <cerrno>
 
+#include "kernel/ibs_refusal.h"
+
 namespace scorch::kernel {
 namespace {
 
@@ -27,6 +29,7 @@ bool leave_out_kernel(EventSpec& spec) {
   if (spec.levels_given || spec.attr.exclude_kernel) return false;
   spec.attr.exclude_kernel = 1;
   spec.attr.exclude_hv = 1;
+  if (spec.pmu.starts_with("ibs_")) spec.attr.config2 |= ibs_software_filter;
   // Newer kernels ask for the same privilege for the kernel's part of a call chain.
   if ((spec.attr.sample_type & PERF_SAMPLE_CALLCHAIN) != 0) spec.attr.exclude_callchain_kernel = 1;
   const size_t colon = spec.name.rfind(':');

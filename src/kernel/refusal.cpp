@@ -5,6 +5,7 @@
 #include <cerrno>
 
 #include "kernel/capabilities.h"
+#include "kernel/ibs_refusal.h"
 #include "kernel/open_event.h"
 #include "kernel/proc.h"
 
@@ -68,6 +69,7 @@ std::string explain_rejection(const EventSpec& spec, const Placement& placement,
            "cpu-clock.";
   }
   if (code == ENOENT || code == ENODEV || code == ENXIO) return "this machine does not have it. See 'scorch list'.";
+  if (const auto reason = explain_ibs_rejection(spec, placement)) return *reason;
   if ((attr.sample_type & PERF_SAMPLE_BRANCH_STACK) != 0) {
     return "it cannot record branches here. That takes a hardware event on a CPU with LBR, BRS or BRBE.";
   }

@@ -3,6 +3,7 @@
 
 #include "base/hash_map.h"
 #include "symbols/packed_format.h"
+#include "symbols/packed_variables.h"
 #include "symbols/symbolizer.h"
 
 namespace scorch::symbols {
@@ -56,6 +57,11 @@ std::vector<NamingTask> split_into_tasks(std::span<const CodeAddress> sorted) {
 void run_naming_task(Symbolizer& symbolizer, const Module& module, NamingTask& task) {
   const ModuleNames& names = symbolizer.names_for(module);
   for (const CodeAddress& address : task.addresses) {
+    if (address.generation == variable_generation) {
+      task.named.push_back(
+          {.address = address, .link_address = LinkAddress{address.offset}, .symbol = names.data_symbol_at(address)});
+      continue;
+    }
     const size_t first_frame = task.frames.size();
     names.append_source(address, task.frames);
     std::reverse(task.frames.begin() + static_cast<ptrdiff_t>(first_frame), task.frames.end());

@@ -2,6 +2,8 @@
 
 #include <algorithm>
 
+#include "symbols/packed_variables.h"
+
 namespace scorch::symbols {
 
 PackedNames::PackedNames(const PackedReader& reader, const PackedModule& module, PackedAddresses addresses, Files files)
@@ -105,11 +107,16 @@ std::string PackedNames::source_problem() const {
 }
 
 std::optional<Symbol> PackedNames::data_symbol_at(const CodeAddress& address) const {
+  if (const Row* row = row_around({address.offset, address.module, variable_generation})) return symbol_of(row);
   return files() != nullptr ? files()->data_symbol_at(address) : std::nullopt;
 }
 
 std::vector<Symbol> PackedNames::all_symbols() const {
-  std::vector<Symbol> symbols = addresses_.symbols;
+  std::vector<Symbol> symbols;
+  for (const Row& row : addresses_.rows) {
+    if (row.symbol != not_packed && row.generation != variable_generation)
+      symbols.push_back(addresses_.symbols[row.symbol]);
+  }
   if (files() != nullptr) {
     const std::vector<Symbol> from_files = files()->all_symbols();
     symbols.insert(symbols.end(), from_files.begin(), from_files.end());

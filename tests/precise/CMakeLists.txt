@@ -1,0 +1,2 @@
+scorch_tests(precise USES precise cli)
+add_dependencies(precise_tests scorch)
