@@ -155,7 +155,7 @@ Result<const ElfFile*> FileSearch::user_file_by_id(const Module& module) {
   const std::string path = without_deleted_mark(module.path);
   std::vector<std::string> paths;
   for (const std::string& root : roots()) {
-    paths.push_back(root.empty() ? path : root + (path.starts_with('/') ? "" : "/") + path);
+    paths.push_back(root.empty() ? path : fmt::format("{}{}{}", root, path.starts_with('/') ? "" : "/", path));
   }
   if (!options_.symfs.empty()) paths.push_back(fmt::format("{}/{}", options_.symfs, base_name(path)));
   if (options_.same_machine && module.pid > 0) paths.push_back(fmt::format("/proc/{}/root{}", module.pid, path));
@@ -217,10 +217,11 @@ Result<const ElfFile*> FileSearch::kernel_image(const Module& module, const std:
   const std::string release = running_kernel_release();
   std::vector<std::string> paths = {"vmlinux", module.path};
   for (const std::string& root : {options_.symfs, std::string()}) {
-    paths.insert(paths.end(), {root + "/vmlinux", root + "/boot/vmlinux", root + "/boot/vmlinux-" + release,
-                               fmt::format("{}/lib/modules/{}/build/vmlinux", root, release),
-                               fmt::format("{}{}/boot/vmlinux-{}", root, system_debug_folder, release),
-                               fmt::format("{}{}/lib/modules/{}/vmlinux", root, system_debug_folder, release)});
+    paths.insert(paths.end(),
+                 {root + "/vmlinux", root + "/boot/vmlinux", fmt::format("{}/boot/vmlinux-{}", root, release),
+                  fmt::format("{}/lib/modules/{}/build/vmlinux", root, release),
+                  fmt::format("{}{}/boot/vmlinux-{}", root, system_debug_folder, release),
+                  fmt::format("{}{}/lib/modules/{}/vmlinux", root, system_debug_folder, release)});
     if (root.empty()) break;
   }
   if (const ElfFile* file = first_with_id(paths, build_id)) return file;

@@ -73,7 +73,7 @@ Result<std::vector<Placement>> GroupOpener::find_places() {
 Result<> GroupOpener::open(const TaskCountSink& sink) {
   SCORCH_ASSIGN(const std::vector<Placement> places, find_places());
   for (const Placement& place : places) {
-    const Result<> opened = open_at(place);
+    Result<> opened = open_at(place);
     const bool thread_has_gone = !opened && opened.error().system_code == ESRCH;
     if (!opened && !thread_has_gone) return opened;
   }

@@ -120,8 +120,8 @@ TEST_F(JitNamesTest, TheNewestMapEntryWinsWhereItReaches) {
 
 TEST_F(JitNamesTest, MapsReadTheSameInEverySpelling) {
   for (const char* text : {"a0 10 f (x)\nb0 10 g\n", "0xa0 0x10 f (x)\n0X00B0 0x10 g\n", "a0 10 f (x)\r\nb0 10 g\r\n",
-                           "\n\na0 10 f (x)\n \nb0 10 g\n\n", "\xef\xbb\xbf" "a0 10 f (x)\nb0 10 g", "a0 10 f (x)\rb0 10 g\r",
-                           " a0\t10\tf (x) \nb0  10  g\n"}) {
+                           "\n\na0 10 f (x)\n \nb0 10 g\n\n", "\357\273\277a0 10 f (x)\nb0 10 g",
+                           "a0 10 f (x)\rb0 10 g\r", " a0\t10\tf (x) \nb0  10  g\n"}) {
     SCOPED_TRACE(text);
     EXPECT_THAT(with_map(text).problem(), HasSubstr("does not list this code"));
     EXPECT_EQ(name_at(0xa0), "f (x)");

@@ -4,6 +4,7 @@
 
 #include "cli/browsing.h"
 #include "cli/inspecting.h"
+#include "cli/precise_report.h"
 #include "cli/reading.h"
 #include "cli/report_options.h"
 #include "cli/text_destination.h"
@@ -15,6 +16,7 @@ struct ReportOptions {
   ReadingOptions reading;
   TableChoices table;
   InspectingOptions inspecting;
+  PreciseOptions precise;
   annotate::Options annotating;
   std::string format = "text";
   std::string output;
@@ -36,6 +38,10 @@ Result<> write_report(const ReportOptions& options, const profile::Profile& prof
 
 Result<ExitStatus> run_report(const ReportOptions& options) {
   if (options.inspecting.replaces_view()) return inspect_recording(options.inspecting, options.reading, options.format);
+  if (options.precise.replaces_view()) {
+    return report_precisely(options.precise, options.reading, options.table,
+                            {options.format, options.output, options.pager});
+  }
 
   const bool as_text = options.format == "text";
   SCORCH_ASSIGN(const formats::ReportView view, settle_view(options.table, as_text));
@@ -86,6 +92,7 @@ Command report_command() {
       browsing_source_option(options->annotating),
       flag("--no-pager", "Do not page the text on a terminal", options->pager, false),
   });
+  command.add(precise_options(options->precise));
   command.add(filter_options(options->reading));
   command.add(reading_options(options->reading));
   command.add(inspecting_options(options->inspecting));

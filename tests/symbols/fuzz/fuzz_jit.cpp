@@ -2,8 +2,9 @@
 #include "symbols/jitdump.h"
 #include "symbols/perf_map.h"
 
+namespace scorch {
+
 extern "C" int LLVMFuzzerTestOneInput(const uint8_t* data, size_t size) {
-  using namespace scorch;
   symbols::PerfMap map;
   symbols::Jitdump dump;
   for (const Bytes bytes : {Bytes(data, size / 2), Bytes(data, size)}) {
@@ -19,3 +20,5 @@ extern "C" int LLVMFuzzerTestOneInput(const uint8_t* data, size_t size) {
   }
   return 0;
 }
+
+}  // namespace scorch

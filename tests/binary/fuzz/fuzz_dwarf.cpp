@@ -2,8 +2,9 @@
 #include "binary/binary_store.h"
 #include "binary/source_index.h"
 
+namespace scorch {
+
 extern "C" int LLVMFuzzerTestOneInput(const uint8_t* data, size_t size) {
-  using namespace scorch;
   const auto file = binary::ElfFile::from_bytes(ByteBuffer(data, data + size), "/nonexistent/program");
   const binary::SectionHeader* text = file ? (*file)->find_section(".text") : nullptr;
   if (text == nullptr) return 0;
@@ -17,3 +18,5 @@ extern "C" int LLVMFuzzerTestOneInput(const uint8_t* data, size_t size) {
   }
   return 0;
 }
+
+}  // namespace scorch
