@@ -10,6 +10,27 @@ namespace scorch::tui {
 using analysis::CallNode;
 using analysis::NodeId;
 
+namespace {
+
+/// Most boxes are narrow, and there the start of the name without its scopes tells the most.
+std::string box_label(std::string_view name, size_t width) {
+  if (display_width(name) <= width) return std::string(name);
+  std::string label = without_template_arguments(name);
+  const size_t scope = label.rfind("::");
+  if (display_width(label) > width && scope != std::string::npos) label.erase(0, scope + 2);
+
+  size_t size = 0;
+  for (size_t used = 0; size < label.size();) {
+    const size_t next = std::max<size_t>(decode_utf8(std::string_view(label).substr(size)).size, 1);
+    used += display_width(std::string_view(label).substr(size, next));
+    if (used > width) break;
+    size += next;
+  }
+  return label.substr(0, size);
+}
+
+}  // namespace
+
 void FlameGraph::show(const profile::Profile& profile, analysis::CallTree tree, profile::Weight whole) {
   std::vector<std::string> names;
   for (const NodeId id : std::span(path_).subspan(1)) {
@@ -74,7 +95,7 @@ Line FlameGraph::draw_boxes(const std::vector<Box>& boxes) const {
     }
     const size_t room = right - left - 1;
     line.add(std::string(left - column, ' '));
-    line.spans.push_back({"|" + padded(shortened(text, room), room), Tone::plain,
+    line.spans.push_back({"|" + padded(box_label(text, room), room), Tone::plain,
                           box.node == path_.back() ? Fill::selected : fill});
     column = right;
   }
@@ -98,7 +119,7 @@ Lines FlameGraph::draw(Size size) {
   const profile::Weight& weight = tree_.nodes[path_.back()].total;
   Line detail{{share_span(analysis::share(weight, whole_))}};
   detail.add(fmt::format("  {} samples  ", with_separators(weight.samples)));
-  detail.add(shortened(name(path_.back()), size.width - std::min(size.width, detail.text().size())), Tone::strong);
+  detail.add(fitted_name(name(path_.back()), size.width - std::min(size.width, detail.text().size())), Tone::strong);
   return with_footer(std::move(lines), std::move(detail), size);
 }
 

@@ -63,7 +63,7 @@ Lines Outline::draw(Size size) {
     const std::string name = printable(analysis::node_name(*profile_, node));
     const std::string_view note = node.inlined ? " (inlined)" : "";
     const size_t room = size.width - std::min(size.width, line.text().size() + note.size());
-    lines.push_back(line.add(shortened(name, room)).add(std::string(note), Tone::faint));
+    lines.push_back(line.add(fitted_name(name, room)).add(std::string(note), Tone::faint));
   }
   return lines;
 }

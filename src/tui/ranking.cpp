@@ -93,6 +93,26 @@ std::string row_identity(const Profile& profile, const analysis::Keys& keys, con
   return identity;
 }
 
+std::string without_template_arguments(std::string_view name) {
+  std::string plain;
+  size_t depth = 0;
+  for (const char character : name) {
+    const bool in_operator = depth == 0 && (plain.ends_with("operator") || plain.ends_with("operator<"));
+    if (character == '<' && !in_operator) {
+      if (depth++ == 0) plain += "<...>";
+    } else if (depth == 0) {
+      plain += character;
+    } else if (character == '>') {
+      --depth;
+    }
+  }
+  return depth == 0 ? plain : std::string(name);
+}
+
+std::string fitted_name(std::string_view name, size_t width) {
+  return display_width(name) <= width ? std::string(name) : shortened(without_template_arguments(name), width);
+}
+
 Span share_span(double share) {
   return {fmt::format("{:6.2f}%", share * 100), formats::heat_of(share)};
 }
@@ -204,7 +224,7 @@ Lines Ranking::lines(size_t first, size_t count, size_t width) const {
       line.add(fmt::format(" {:{}}", ranked.samples[index], display_width(counts.headings[index])));
     }
     if (options_.addresses) line.add(fmt::format("  {:16x}", addresses_[ranked.row.values.symbol]), Tone::faint);
-    line.add("  " + context_cell(context(ranked)), Tone::faint).add(shortened(label(ranked), label_width));
+    line.add("  " + context_cell(context(ranked)), Tone::faint).add(fitted_name(label(ranked), label_width));
   }
   return lines;
 }

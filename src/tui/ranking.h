@@ -54,6 +54,10 @@ struct RankedRow {
 /// Whether `text` holds `search`, whatever their case.
 bool matches(std::string_view text, std::string_view search);
 std::string row_identity(const profile::Profile& profile, const analysis::Keys& keys, const analysis::Row& row);
+/// "std::map<...>::find"
+std::string without_template_arguments(std::string_view name);
+/// A printable name in `width` columns. Template arguments are the first to go.
+std::string fitted_name(std::string_view name, size_t width);
 /// " 12.34%", coloured by heat.
 Span share_span(double share);
 

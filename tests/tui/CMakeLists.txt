@@ -1,0 +1,1 @@
+scorch_tests(tui USES tui)
