@@ -21,6 +21,8 @@ using Ending = kernel::TargetRun::Ending;
 
 /// The screen shows something this soon, whatever the delay.
 constexpr std::chrono::milliseconds first_refresh{600};
+/// Records wait uncounted until the next request, so a long delay is broken up.
+constexpr std::chrono::seconds longest_wait{5};
 constexpr size_t default_printed_rows = 20;
 /// Wide enough for any name that a pipe's reader wants whole.
 constexpr size_t unlimited_width = size_t{1} << 20;
@@ -60,17 +62,22 @@ Result<> run_on_screen(Session& session, const Settings& settings, uint64_t iter
   TopScreen screen(session.subject(), settings, session.counts());
   Errand errand;
   Clock::time_point last_refresh = Clock::now() - std::max(delay_of(settings) - first_refresh, Clock::duration(0));
+  Clock::time_point last_request = Clock::now();
   uint64_t refreshes = 0;
   bool last_samples_wait = false;
   do {
     if (std::optional<Snapshot> snapshot = errand.take()) screen.show(std::move(*snapshot));
+    const Clock::time_point now = Clock::now();
     const Clock::time_point next_refresh = last_refresh + delay_of(screen.settings());
     if (!errand.under_way()) {
-      const bool due =
-          session.run() != nullptr ? Clock::now() >= next_refresh : std::exchange(last_samples_wait, false);
+      const bool due = session.run() != nullptr ? now >= next_refresh : std::exchange(last_samples_wait, false);
       if (due && ++refreshes > iterations && iterations != 0) break;
-      if (due) last_refresh = Clock::now();
-      if (std::optional<Request> request = screen.take_request(due)) errand.start(session, *request, *terminal);
+      if (due) last_refresh = now;
+      const std::optional<Request> request = screen.take_request(due);
+      if (request || now >= last_request + longest_wait) {
+        errand.start(session, request.value_or(Request{screen.settings(), false}), *terminal);
+        last_request = now;
+      }
     }
     terminal->draw(screen);
 
@@ -79,8 +86,9 @@ Result<> run_on_screen(Session& session, const Settings& settings, uint64_t iter
       poll(&keys, 1, -1);
       continue;
     }
-    const std::optional<Ending> ending =
-        session.run()->wait(errand.under_way() ? Clock::time_point::max() : next_refresh, terminal->descriptor());
+    const Clock::time_point deadline =
+        errand.under_way() ? Clock::time_point::max() : std::min(next_refresh, last_request + longest_wait);
+    const std::optional<Ending> ending = session.run()->wait(deadline, terminal->descriptor());
     if (!ending) continue;
     if ((ending != Ending::command_exited && ending != Ending::target_gone) || iterations != 0) break;
     screen.show_ending(session.stop().value_or(""));
@@ -100,6 +108,9 @@ std::optional<std::string> run_printing(Session& session, const Settings& settin
     if (options.iterations != 0 && done == options.iterations) break;
     next_refresh += delay_of(settings);
     if (next_refresh < Clock::now()) next_refresh = Clock::now() + delay_of(settings);
+    while (Clock::now() + longest_wait < next_refresh && !session.run()->wait(Clock::now() + longest_wait)) {
+      session.serve({.refresh = false});
+    }
     if (session.run()->wait(next_refresh)) why_ended = session.stop();
 
     const Snapshot snapshot = session.serve({settings});

@@ -109,15 +109,18 @@ void Session::take_pulse(const Profile& stretch) {
 void Session::update_counts(const Request& request) {
   const Settings& settings = request.settings;
   const bool lines = settings.ranking.grouping == tui::Grouping::line;
-  const profile::Detail detail{
-      .stacks = options_.capture.stacks != capture::StackMode::none, .threads = true, .lines = lines};
-  if (!request.refresh && (!lines || counts_->detail.lines)) return;
+  Profile stretch =
+      profiler_->take({.stacks = options_.capture.stacks != capture::StackMode::none, .threads = true, .lines = lines});
+  if (pending_) stretch = combined(*pending_, pending_->entries, stretch);
+  pending_.reset();
 
-  Profile stretch{.metadata = counts_->metadata, .detail = detail, .events = counts_->events};
   if (request.refresh) {
-    stretch = profiler_->take(detail);
     take_pulse(stretch);
     drop_hidden(stretch, options_.hide_kernel, options_.hide_user);
+  } else {
+    Profile nothing{.metadata = stretch.metadata, .detail = stretch.detail, .events = stretch.events};
+    nothing.health.frame_pointer_stacks = stretch.health.frame_pointer_stacks;
+    pending_ = std::exchange(stretch, std::move(nothing));
   }
   std::vector<profile::Entry> kept;
   if (!request.refresh || settings.paused) {
@@ -127,7 +130,7 @@ void Session::update_counts(const Request& request) {
     kept = decayed_entries(*counts_, rounds_++);
   }
   Profile sum = combined(*counts_, kept, stretch);
-  if (lines && !counts_->detail.lines) add_missing_lines(sum, profiler_->symbolizer());
+  if (lines) add_missing_lines(sum, profiler_->symbolizer());
   counts_ = std::make_shared<const Profile>(std::move(sum));
 }
 

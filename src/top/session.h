@@ -35,7 +35,7 @@ class Session final : private records::RecordSink {
   /// The counts as of the last `serve`.
   const std::shared_ptr<const profile::Profile>& counts() const { return counts_; }
 
-  /// It may take long, since it reads symbol tables. Memory stays flat as long as refreshes keep coming.
+  /// It may take long, since it reads symbol tables. Memory stays flat as long as requests keep coming.
   Snapshot serve(const Request& request);
   /// The functions of each binary that has counts, by address. Not during `serve`.
   void write_symbols(Output& output);
@@ -63,6 +63,8 @@ class Session final : private records::RecordSink {
   std::unique_ptr<ingest::LiveProfiler> profiler_;
   RecentRecords recent_;
   std::shared_ptr<const profile::Profile> counts_;
+  /// Counted since the last refresh, and not yet shown.
+  std::optional<profile::Profile> pending_;
   uint64_t rounds_ = 0;
   Pulse pulse_;
   /// The samples up to this time have been taken.

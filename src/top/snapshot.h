@@ -31,7 +31,7 @@ struct Settings {
 
 struct Request {
   Settings settings;
-  /// Take in the samples since the last time. Otherwise the same counts are only shown in another way.
+  /// Show the samples since the last refresh. Otherwise they are only counted, and the same counts are shown.
   bool refresh = true;
   bool save = false;
 };

@@ -24,7 +24,12 @@
 #include <curses.h>
 
 // Declared here because term.h defines hundreds of macros with everyday names.
-extern "C" int setupterm(const char* name, int descriptor, int* error);
+extern "C" {
+struct term;
+int setupterm(const char* name, int descriptor, int* error);
+term* set_curterm(term* terminal);
+int del_curterm(term* terminal);
+}
 
 namespace scorch::tui {
 namespace {
@@ -172,8 +177,10 @@ struct Terminal::State {
 
 bool Terminal::available() {
   int error = 0;
-  return tcgetpgrp(STDOUT_FILENO) == getpgrp() && setupterm(nullptr, STDOUT_FILENO, &error) == OK &&
-         !capability("cup").empty();
+  if (tcgetpgrp(STDOUT_FILENO) != getpgrp() || setupterm(nullptr, STDOUT_FILENO, &error) != OK) return false;
+  const bool moves_cursor = !capability("cup").empty();
+  del_curterm(set_curterm(nullptr));
+  return moves_cursor;
 }
 
 Terminal::Terminal(std::unique_ptr<State> state) : state_(std::move(state)) {}
