@@ -40,7 +40,10 @@ Settings TopScreen::settings() const {
 std::optional<Request> TopScreen::take_request(bool refresh_due) {
   const bool lacks_lines = browser_.options().grouping == tui::Grouping::line && !browser_.profile().detail.lines;
   if (!std::exchange(needs_snapshot_, false) && !refresh_due && !needs_save_ && !lacks_lines) return std::nullopt;
-  return Request{settings(), refresh_due, std::exchange(needs_save_, false)};
+  Request request{settings(), refresh_due, std::exchange(needs_save_, false)};
+  // The last stretch may be all but empty, and it stays on the screen.
+  if (!ending_.empty()) request.settings.zero = false;
+  return request;
 }
 
 void TopScreen::show(Snapshot snapshot) {

@@ -38,7 +38,7 @@ class LiveTopTest : public testing::Test {
     keys.insert(keys.begin(), "send-keys");
     tmux(keys);
     std::string screen;
-    const auto deadline = std::chrono::steady_clock::now() + std::chrono::seconds(40);
+    const auto deadline = std::chrono::steady_clock::now() + std::chrono::seconds(30);
     while (std::chrono::steady_clock::now() < deadline) {
       screen = tmux({"capture-pane", "-p"});
       if (screen.find(expected) != std::string::npos) return testing::AssertionSuccess();
