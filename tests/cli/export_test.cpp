@@ -27,7 +27,8 @@ class Exports : public testing::Test {
 
   /// In the usual HOME, where Go keeps the pprof that it has compiled.
   std::string pprof(const std::string& view, const std::string& option = "-unit=ns") const {
-    return output_of({"go", "tool", "pprof", "-symbolize=none", "-nodefraction=0", view, option, folder_ / "out.pb.gz"});
+    return output_of(
+        {"go", "tool", "pprof", "-symbolize=none", "-nodefraction=0", view, option, folder_ / "out.pb.gz"});
   }
 
   /// Lines, inlining, recursion, a cut stack, two events and a name that imitates a line of Callgrind's format.
@@ -64,7 +65,9 @@ TEST_F(Exports, PprofShowsEventsLinesInlinesMappingsAndThreads) {
   ASSERT_TRUE(formats::write_pprof(output, varied_profile()));
   folder_.write("out.pb.gz", output.text());
   const std::string raw = pprof("-raw");
-  EXPECT_THAT(raw, HasSubstr("cpu-clock_samples/count cpu-clock/nanoseconds[dflt] page-faults_samples/count page-faults/count"));
+  EXPECT_THAT(
+      raw,
+      HasSubstr("cpu-clock_samples/count cpu-clock/nanoseconds[dflt] page-faults_samples/count page-faults/count"));
   EXPECT_THAT(raw, ContainsRegex("4 +4000 +0 +0: [0-9 ]+\n +comm:.app.\n +pid:.7. tid:.8."));
   EXPECT_THAT(raw, ContainsRegex("0 +0 +5 +50: "));
   EXPECT_THAT(raw, ContainsRegex("step s.h:2[^\n]*\n +walk w.c:6"));
@@ -78,7 +81,8 @@ TEST_F(Exports, CallgrindCountsRecursionAndCutStacksOnce) {
   Output output;
   formats::write_callgrind(output, profile, formats::default_callgrind_layout(profile));
   folder_.write("out", output.text());
-  const Finished read = run({"callgrind_annotate", "--auto=no", "--inclusive=yes", "--threshold=100", "--show=cpu_clock", folder_ / "out"});
+  const Finished read = run(
+      {"callgrind_annotate", "--auto=no", "--inclusive=yes", "--threshold=100", "--show=cpu_clock", folder_ / "out"});
   EXPECT_EQ(read.err, "");
   EXPECT_EQ(number_in(read.out, "([0-9,]+) .*w.c:walk"), 7000);
   EXPECT_EQ(number_in(read.out, "([0-9,]+) .*m.c:main"), 9000);
@@ -97,7 +101,8 @@ TEST_F(Exports, GmonHoldsCountsBeyondSixteenBits) {
         profile_of({fmt::format("app;{};{} {},period={}000000", frame("main"), frame("half"), samples, samples),
                     fmt::format("app;{};{} 1000,period=1000000000", frame("main"), frame("fifth"))});
     Output output;
-    const Result<> written = formats::write_gmon(output, profile, {}, formats::hottest_binary(profile, {}).value_or(ModuleId{}));
+    const Result<> written =
+        formats::write_gmon(output, profile, {}, formats::hottest_binary(profile, {}).value_or(ModuleId{}));
     folder_.write("gmon.out", output.text());
     return written.has_value();
   };
@@ -112,7 +117,8 @@ TEST_F(Exports, EveryFormatAgreesWithTheReport) {
   SKIP_WITHOUT_SAMPLING();
   const std::string program = build_workload(folder_, "shares.c");
   succeed({"record", "-e", "cpu-clock:u", "-c", "1000000", "--", program, "200"});
-  const nlohmann::json event = nlohmann::json::parse(succeed({"report", "--format", "json", "--sort", "symbol"}))["events"][0];
+  const nlohmann::json event =
+      nlohmann::json::parse(succeed({"report", "--format", "json", "--sort", "symbol"}))["events"][0];
   const nlohmann::json& top = event["rows"][0];
   const std::string name = top["symbol"];
 
@@ -132,7 +138,8 @@ TEST_F(Exports, EveryFormatAgreesWithTheReport) {
   EXPECT_EQ(firefox["threads"][0]["samples"]["length"], top["samples"]);
 
   SKIP_WITHOUT_PROGRAM("gprof");
-  EXPECT_NEAR(number_in(tool({"gprof", "-b", "-p", program}), "\n *[0-9.]+ +[0-9.]+ +([0-9.]+) .* " + name), top["period"].get<double>() / 1e9, 0.0051);
+  EXPECT_NEAR(number_in(tool({"gprof", "-b", "-p", program}), "\n *[0-9.]+ +[0-9.]+ +([0-9.]+) .* " + name),
+              top["period"].get<double>() / 1e9, 0.0051);
   SKIP_WITHOUT_PROGRAM("callgrind_annotate");
   const std::string annotated = tool({"callgrind_annotate", "--auto=no", "--show=cpu_clock_u", "callgrind.out"});
   EXPECT_EQ(number_in(annotated, "([0-9,]+) .*PROGRAM TOTALS"), event["period"]);
@@ -162,6 +169,7 @@ TEST_F(Exports, DiffFailsOnlyOnASignificantRiseAboveTheLimit) {
   EXPECT_EQ(attempt({"diff", "--fail-above", "0", "perf.data.old", "close"}).status, 0);
   EXPECT_EQ(attempt({"diff", "--fail-above", "0", "perf.data", "perf.data.old"}).status, 0);
   EXPECT_EQ(attempt({"diff", "perf.data"}).status, 2);
+  EXPECT_EQ(attempt({"diff", "-o", "perf.data"}).status, 2);
   EXPECT_THAT(succeed({"diff", "--sort", "comm"}), HasSubstr("+50.0%  app\\x1b\n"));
   EXPECT_THAT(succeed({"diff", "--format", "html"}), HasSubstr("</html>"));
 

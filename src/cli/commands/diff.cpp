@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <filesystem>
 #include <memory>
 #include <utility>
 
@@ -66,7 +67,13 @@ Result<DiffChoices> settle_diff_choices(DiffChoices choices) {
     choices.after = "perf.data";
   }
   if (choices.after.empty()) return fail_usage("name two recordings, or none for perf.data.old and perf.data");
-  if (choices.before == "-" && choices.after == "-") return fail_usage("only one recording can come from standard input");
+  if (choices.before == "-" && choices.after == "-")
+    return fail_usage("only one recording can come from standard input");
+  for (const std::string& input : {choices.before, choices.after}) {
+    if (std::error_code ignored; std::filesystem::equivalent(input, choices.output, ignored)) {
+      return fail_usage("-o names one of the recordings. Choose another file");
+    }
+  }
   if (choices.format.empty() && choices.output.ends_with(".html")) choices.format = "html";
   if (choices.format.empty()) choices.format = choices.output.ends_with(".json") ? "json" : "text";
   SCORCH_ASSIGN(choices.compare.keys, analysis::parse_keys(choices.sort));
@@ -104,7 +111,8 @@ ExitStatus judge_diff(const analysis::Diff& diff, double limit_percent) {
   if (limit_percent < 0) return ExitStatus::done;
   const auto regressed = [&](const analysis::Change& change, std::string_view name) {
     if (!analysis::Diff::is_regression(change, limit_percent / 100)) return false;
-    say(fmt::format("regression: {} grew by {:.1f}% of the total, which is above {}%", name, 100 * change.impact, limit_percent));
+    say(fmt::format("regression: {} grew by {:.1f}% of the total, which is above {}%", name, 100 * change.impact,
+                    limit_percent));
     return true;
   };
   for (const analysis::Diff::Row& row : diff.rows) {
@@ -127,9 +135,11 @@ Result<ExitStatus> run_diff(const DiffChoices& given) {
   const std::vector<std::string> warnings = diff_warnings(before, after, events, choices.compare.children);
   warn_all(warnings);
 
-  SCORCH_ASSIGN(TextDestination destination, TextDestination::open(choices.output, choices.format == "text" && choices.pager));
+  SCORCH_ASSIGN(TextDestination destination,
+                TextDestination::open(choices.output, choices.format == "text" && choices.pager));
   if (choices.format == "html") {
-    if (destination.output().is_terminal()) return fail_usage("a page is not for a terminal. Name a file, as in -o diff.html");
+    if (destination.output().is_terminal())
+      return fail_usage("a page is not for a terminal. Name a file, as in -o diff.html");
     flame::write_diff_page(destination.output(), {before.profile, events.before, before.findings},
                            {after.profile, events.after, after.findings}, choices.compare.shares);
   } else if (choices.format == "json") {
@@ -158,11 +168,14 @@ Command diff_command() {
                   flag("--children", "A row's cost includes what it calls", choices->compare.children),
                   flag("--no-children", "A row's cost is its own (the default)", choices->compare.children, false),
                   flag("--shares", "Compare shares of each recording, and not costs", choices->compare.shares),
-                  decimal("--fail-above", "PERCENT", "Exit with 3 on a significant rise of more than PERCENT of BEFORE's total",
+                  decimal("--fail-above", "PERCENT",
+                          "Exit with 3 on a significant rise of more than PERCENT of BEFORE's total",
                           choices->fail_above_percent),
-                  decimal("--percent-limit", "PERCENT", "Leave smaller rows out of the text, unless significant (default: 0.1)",
+                  decimal("--percent-limit", "PERCENT",
+                          "Leave smaller rows out of the text, unless significant (default: 0.1)",
                           choices->view.least_percent),
-                  choice("--format", {"text", "json", "html"}, "The form of the output (default: by the ending of -o, or text)", choices->format),
+                  choice("--format", {"text", "json", "html"},
+                         "The form of the output (default: by the ending of -o, or text)", choices->format),
                   text("-o,--output", "FILE", "Write to FILE instead of standard output", choices->output),
                   flag("--stdio", "Print text (the default)", choices->stdio),
                   flag("--no-pager", "Do not page the text on a terminal", choices->pager, false)},

@@ -1,3 +1,5 @@
+#include <unistd.h>
+
 #include <algorithm>
 #include <array>
 #include <filesystem>
@@ -70,9 +72,11 @@ Result<> export_callgrind(const ExportJob& job) {
 Result<> export_gmon(const ExportJob& job) {
   const EventId event = choose_event(job.profile);
   const std::optional<ModuleId> binary = formats::hottest_binary(job.profile, event);
-  if (!binary) return fail("no sample is in a binary that gprof could read. 'scorch report --sort dso' shows where they are");
+  if (!binary)
+    return fail("no sample is in a binary that gprof could read. 'scorch report --sort dso' shows where they are");
   SCORCH_TRY(formats::write_gmon(job.output, job.profile, event, *binary));
-  say(fmt::format("exporting the samples in {}. Give gprof that file, or choose another with --dso.", job.profile.modules[*binary].path));
+  say(fmt::format("exporting the samples in {}. Give gprof that file, or choose another with --dso.",
+                  job.profile.modules[*binary].path));
   return {};
 }
 
@@ -95,7 +99,9 @@ constexpr std::array export_formats = {
 Result<const ExportFormat*> choose_export_format(const ExportOptions& options) {
   const auto ends_name = [&](std::string_view ending) { return options.output.ends_with(ending); };
   for (const ExportFormat& format : export_formats) {
-    if (options.format.empty() ? std::ranges::any_of(split(format.endings, ','), ends_name) : options.format == format.name) return &format;
+    if (options.format.empty() ? std::ranges::any_of(split(format.endings, ','), ends_name)
+                               : options.format == format.name)
+      return &format;
   }
   return fail_usage("say what to write with --format, or with a file's ending as in -o flame.html");
 }
@@ -105,13 +111,15 @@ Result<ExitStatus> run_export(const ExportOptions& options) {
   if (std::error_code ignored; std::filesystem::equivalent(options.reading.read.path, options.output, ignored)) {
     return fail_usage("-o names the recording itself. Choose another file");
   }
-  SCORCH_ASSIGN(Output output, Output::create(options.output));
-  if (!format->file_name.empty() && output.is_terminal()) {
+  const bool to_terminal = (options.output.empty() || options.output == "-") && isatty(STDOUT_FILENO) == 1;
+  if (to_terminal && !format->file_name.empty()) {
     return fail_usage("the {} format is not for a terminal. Name a file, as in -o {}", format->name, format->file_name);
   }
   SCORCH_ASSIGN(profile::Profile profile, read_profile(options.reading, format->detail));
-  const std::vector<analysis::Finding> findings = announce_health(profile, options.reading, FindingsShown::nowhere_else);
+  const std::vector<analysis::Finding> findings =
+      announce_health(profile, options.reading, FindingsShown::nowhere_else);
   if (profile.events.empty()) return fail("{} has no events to export. Record it again", profile.metadata.source);
+  SCORCH_ASSIGN(Output output, Output::create(options.output));
   SCORCH_TRY(format->write({output, profile, findings, options}));
   SCORCH_TRY(output.finish());
   return ExitStatus::done;
@@ -134,11 +142,12 @@ Command export_command() {
                   text("-o,--output", "FILE", "Write to FILE instead of standard output", options->output),
                   choice("--weight", {"samples", "period"}, "What folded stacks count (default: samples)",
                          options->weight),
- list("--dso", "NAME", "Only this binary (default for gmon: the hottest)", options->reading.filter.dsos)},
+                  list("--dso", "NAME", "Only this binary (default for gmon: the hottest)",
+                       options->reading.filter.dsos)},
       .examples = {{"scorch export -o flame.html", "An interactive flame graph in one file"},
- {"scorch export -o profile.pb.gz", "For go tool pprof"},
- {"scorch export --dso libc.so.6 -o gmon.out", "One library, for gprof"},
- {"scorch export --format folded", "One line per distinct stack, as flame graph tools read it"}},
+                   {"scorch export -o profile.pb.gz", "For go tool pprof"},
+                   {"scorch export --dso libc.so.6 -o gmon.out", "One library, for gprof"},
+                   {"scorch export --format folded", "One line per distinct stack, as flame graph tools read it"}},
       .run = [options](const auto&) { return run_export(*options); }};
   command.add(filter_options(options->reading));
   command.add(reading_options(options->reading));
