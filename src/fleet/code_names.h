@@ -1,0 +1,40 @@
+#pragma once
+
+#include <map>
+
+#include "base/hash_map.h"
+#include "fleet/server.h"
+#include "profile/builder.h"
+
+namespace scorch::fleet {
+
+/// The stacks and locations behind the ids in a server's answer.
+class CodeNames {
+ public:
+  struct Code {
+    /// Innermost first.
+    std::vector<profile::LocationId> stack;
+    /// Of the sampled instruction.
+    const Module* module = nullptr;
+    std::string_view symbol;
+  };
+
+  /// `ids` are of stacks if `detail` has stacks, and otherwise of locations. They may repeat.
+  Result<> fetch(const Server& server, std::vector<uint64_t> ids, const profile::Detail& detail,
+                 profile::Builder& builder);
+  /// For an id that was fetched.
+  const Code& at(uint64_t id) const { return code_.at(id); }
+  /// Says why modules lack names.
+  void add_problems_to(profile::Profile& profile) const;
+
+ private:
+  Result<> fetch_locations(const Server& server, std::vector<uint64_t> ids, const profile::Detail& detail,
+                           profile::Builder& builder);
+
+  std::string location_rows_;
+  std::map<ModuleId, Module> modules_;
+  std::map<std::pair<std::string, BuildId>, std::string> problems_;
+  HashMap<uint64_t, Code> code_;
+};
+
+}  // namespace scorch::fleet
