@@ -197,6 +197,10 @@ void Capture::restate(records::RecordSink& other) const {
   state_->pipeline->restate(other);
 }
 
+void Capture::renew(binary::BinaryStore& binaries) {
+  state_->pipeline->renew(binaries);
+}
+
 CaptureStats Capture::stop() {
   State& state = *state_;
   if (!state.pipeline) return {};

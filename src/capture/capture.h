@@ -51,6 +51,8 @@ class Capture {
   /// Only from `OnTick`. Gives `other` the kernel, the threads and the mappings as they are now, so that with the
   /// records that follow it has a recording of its own.
   void restate(records::RecordSink& other) const;
+  /// Only from `OnTick`. Lets go of the earlier store and of all that has exited, and goes on with `binaries`.
+  void renew(binary::BinaryStore& binaries);
 
   /// Stops sampling and delivers all that is under way.
   CaptureStats stop();

@@ -15,13 +15,14 @@ class MappedFiles {
   /// Holds the code files that `records` map, and writes their build ids into those records that have none.
   void hold_and_identify(std::span<uint8_t> records);
 
+  /// The same for one mapping. Returns its build id.
+  BuildId hold(const records::Mmap& mmap);
+
   /// After `machine` has taken in the mapping: keeps the name files of a process that generates code within reach.
   void hold_jit_files(records::RecordView record, const process::Machine& machine);
   void process_replaced(Pid pid) { jit_processes_.erase(pid); }
 
  private:
-  BuildId hold(const records::Mmap& mmap);
-
   binary::BinaryStore& binaries_;
   HashSet<Pid> jit_processes_;
 };

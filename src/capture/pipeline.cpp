@@ -26,13 +26,9 @@ uint64_t skipped_periods(const perf_event_attr& attr, const records::Sample& sam
 }  // namespace
 
 Pipeline::Pipeline(PipelineSetup setup, binary::BinaryStore& binaries, records::RecordSink& sink)
-    : setup_(std::move(setup)),
-      sink_(sink),
-      files_(binaries),
-      rules_(binaries),
-      rewriter_(machine_, rules_, host_architecture) {
+    : setup_(std::move(setup)), sink_(sink), known_(std::make_unique<Known>(binaries)) {
   stats_.events.resize(setup_.delivered.size());
-  if (setup_.entering_pid) rewriter_.expect_exec_of(*setup_.entering_pid);
+  if (setup_.entering_pid) known_->rewriter.expect_exec_of(*setup_.entering_pid);
   for (const EventId event : stats_.events.ids()) {
     if (setup_.delivered[event].name != off_cpu_name) continue;
     off_cpu_event_ = event;
@@ -42,7 +38,7 @@ Pipeline::Pipeline(PipelineSetup setup, binary::BinaryStore& binaries, records::
 }
 
 void Pipeline::add_existing(ByteBuffer records) {
-  files_.hold_and_identify(records);
+  known_->files.hold_and_identify(records);
   for (const RecordView record : records::RecordRange(records)) {
     add(record);
   }
@@ -53,9 +49,10 @@ ByteBuffer Pipeline::add_round(Round round) {
   stats_.shortened_stacks += round.shortened_stacks;
   stats_.dropped += round.dropped_samples;
   // This does not wait for the sorter: by then a short process has gone, and its container with it.
-  files_.hold_and_identify(round.records);
+  known_->files.hold_and_identify(round.records);
   ByteBuffer spare = sorter_.add_round(std::move(round.records), *this);
-  machine_.forget_before(now_);
+  known_->machine.forget_before(now_);
+  if (rounds_since_renewal_left_ > 0) --rounds_since_renewal_left_;
   return spare;
 }
 
@@ -79,10 +76,22 @@ void Pipeline::cut_waits() {
 
 void Pipeline::restate(records::RecordSink& sink) const {
   ByteBuffer state;
-  synthesize_known_state(setup_.delivered[EventId{}].attr, machine_, threads_, state);
+  synthesize_known_state(setup_.delivered[EventId{}].attr, known_->machine, threads_, state);
   for (const RecordView record : records::RecordRange(state)) {
     sink.add(record);
   }
+}
+
+void Pipeline::renew(binary::BinaryStore& binaries) {
+  ByteBuffer state;
+  synthesize_known_state(setup_.delivered[EventId{}].attr, known_->machine, threads_, state);
+  known_ = std::make_unique<Known>(binaries);
+  known_->files.hold_and_identify(state);
+  for (const RecordView record : records::RecordRange(state)) {
+    known_->machine.apply(record, 0);
+    if (record.type() == RecordType::mmap2) known_->files.hold_jit_files(record, known_->machine);
+  }
+  rounds_since_renewal_left_ = 2;
 }
 
 void Pipeline::add(RecordView record) {
@@ -92,8 +101,9 @@ void Pipeline::add(RecordView record) {
     case RecordType::sample:
       return take_sample(event, record);
     case RecordType::mmap2:
-      machine_.apply(record, ring_record_time(record));
-      files_.hold_jit_files(record, machine_);
+      if (rounds_since_renewal_left_ > 0) known_->files.hold(parse_mmap(record).value_or(records::Mmap{}));
+      known_->machine.apply(record, ring_record_time(record));
+      known_->files.hold_jit_files(record, known_->machine);
       break;
     case RecordType::context_switch:
     case RecordType::context_switch_cpu_wide:
@@ -106,7 +116,7 @@ void Pipeline::add(RecordView record) {
       ++stats_.throttles;
       break;
     default:
-      machine_.apply(record, ring_record_time(record));
+      known_->machine.apply(record, ring_record_time(record));
       follow_threads(record);
       break;
   }
@@ -121,7 +131,7 @@ void Pipeline::take_sample(EventId event, RecordView record) {
 
   const bool unwinds =
       ingest::has_raw_stacks(setup_.opened[event].attr) && !ingest::has_raw_stacks(setup_.delivered[event].attr);
-  if (unwinds && !rewriter_.rewrite(sample)) ++stats_.truncated_stacks;
+  if (unwinds && !known_->rewriter.rewrite(sample)) ++stats_.truncated_stacks;
   sample.id = delivered_id(event, sample.id);
   if (blocked_ && event == off_cpu_event_) return blocked_->switching_out(sample);
   deliver_sample(event, sample);
@@ -164,7 +174,7 @@ void Pipeline::follow_threads(RecordView record) {
   if (record.type() == RecordType::comm) {
     const auto comm = parse_comm(record);
     if (comm) threads_[comm->tid] = comm->pid;
-    if (comm && comm->is_exec) files_.process_replaced(comm->pid);
+    if (comm && comm->is_exec) known_->files.process_replaced(comm->pid);
     // A thread that execs takes over the id of the main thread, which has just exited.
     if (comm && blocked_) blocked_->started(comm->tid);
     return;
@@ -180,7 +190,7 @@ void Pipeline::follow_threads(RecordView record) {
   }
   threads_.erase(task->tid);
   sources_.erase(task->tid);
-  if (task->tid == task->pid) files_.process_replaced(task->pid);
+  if (task->tid == task->pid) known_->files.process_replaced(task->pid);
   if (blocked_) blocked_->exited(task->tid, now_);
 }
 

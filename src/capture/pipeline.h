@@ -1,6 +1,7 @@
 #pragma once
 
 #include <map>
+#include <memory>
 
 #include "capture/blocked_time.h"
 #include "capture/mapped_files.h"
@@ -41,6 +42,9 @@ class Pipeline final : private records::RecordSink {
   /// Tells `sink` of the threads and mappings that exist as of the latest record.
   void restate(records::RecordSink& sink) const;
 
+  /// Forgets the processes that have gone, and holds the files of the others in `binaries` from now on.
+  void renew(binary::BinaryStore& binaries);
+
   const CaptureStats& stats() const { return stats_; }
 
  private:
@@ -58,6 +62,17 @@ class Pipeline final : private records::RecordSink {
   uint64_t delivered_id(EventId event, uint64_t id) const;
   EventId sideband_event() const { return static_cast<EventId>(setup_.delivered.size()); }
 
+  /// All that grows with each process and binary that is seen.
+  struct Known {
+    explicit Known(binary::BinaryStore& binaries)
+        : files(binaries), rules(binaries), rewriter(machine, rules, host_architecture) {}
+
+    process::Machine machine;
+    MappedFiles files;
+    unwind::RuleLibrary rules;
+    StackRewriter rewriter;
+  };
+
   struct SampleSource {
     EventId event;
     int32_t cpu;
@@ -67,10 +82,9 @@ class Pipeline final : private records::RecordSink {
   PipelineSetup setup_;
   records::RecordSink& sink_;
   RoundSorter sorter_;
-  process::Machine machine_;
-  MappedFiles files_;
-  unwind::RuleLibrary rules_;
-  StackRewriter rewriter_;
+  std::unique_ptr<Known> known_;
+  /// Rounds for which the sorter may still release mappings whose files only an earlier store holds.
+  int rounds_since_renewal_left_ = 0;
   std::optional<EventId> off_cpu_event_;
   std::optional<BlockedTime> blocked_;
   /// The process of each live thread.

@@ -78,12 +78,15 @@ Result<std::unique_ptr<RecordingFile>> Recorder::switch_file(const Destination& 
   SCORCH_TRY(next->commit());
   SCORCH_TRY(next->publish());
   capture_->cut_waits();
+  // The earlier file takes the store with it, so that nothing piles up over days.
+  file_->keep_binaries(std::exchange(binaries_, std::make_shared<binary::BinaryStore>()));
+  capture_->renew(*binaries_);
   return std::exchange(file_, std::move(next));
 }
 
 Result<> Recorder::complete(RecordingFile& file) const {
   SCORCH_TRY(file.finish());
-  return file.append_names({.binaries = binaries_}, {.stack_size = capture_->stack_size()});
+  return file.append_names({}, {.stack_size = capture_->stack_size()});
 }
 
 void Recorder::add(records::RecordView record) {

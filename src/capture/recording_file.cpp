@@ -90,6 +90,7 @@ Result<> RecordingFile::finish() {
 
 Result<> RecordingFile::append_names(ingest::ReadOptions reading, const perfdata::RecorderNotes& notes) {
   if (is_stream_) return {};
+  if (!reading.binaries) reading.binaries = binaries_;
   // Its name may have been given to another file meanwhile, such as by a second recorder.
   reading.path = fmt::format("/proc/self/fd/{}", file_.get());
   SCORCH_ASSIGN(ingest::Recording recording, ingest::Recording::open(std::move(reading)));

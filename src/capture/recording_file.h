@@ -40,6 +40,9 @@ class RecordingFile final : public records::RecordSink {
   Result<> append_names(ingest::ReadOptions reading, const perfdata::RecorderNotes& notes);
   Result<> append_trailer(const perfdata::Trailer& trailer);
 
+  /// Keeps the files that `append_names` reads unless it is given others.
+  void keep_binaries(std::shared_ptr<binary::BinaryStore> binaries) { binaries_ = std::move(binaries); }
+
   const std::string& path() const { return destination_.path; }
   bool is_stream() const { return is_stream_; }
   uint64_t size() const { return writer_->bytes_written(); }
@@ -50,6 +53,7 @@ class RecordingFile final : public records::RecordSink {
   Result<> open_destination();
 
   Destination destination_;
+  std::shared_ptr<binary::BinaryStore> binaries_;
   std::string temporary_path_;
   FileDescriptor file_;
   bool is_stream_ = false;

@@ -6,15 +6,17 @@
 #include <array>
 #include <cerrno>
 #include <chrono>
+#include <ctime>
 #include <memory>
 #include <mutex>
 
 #include "analysis/keys.h"
-#include "base/output.h"
 #include "base/heap.h"
+#include "base/output.h"
 #include "base/text.h"
 #include "cli/messages.h"
 #include "cli/time_filter.h"
+#include "fleet/fetch.h"
 #include "ingest/load_profile.h"
 #include "kernel/cpus.h"
 
@@ -99,6 +101,12 @@ bool event_has_samples(const profile::Event& event) {
   return event.total.samples > 0;
 }
 
+Option moment_option(std::string names, std::string help, std::optional<uint32_t>& target) {
+  return parsed(std::move(names), "TIME", std::move(help), [&target](const std::string& value) {
+    return fleet::parse_moment(value, std::time(nullptr)).map([&](uint32_t seconds) { target = seconds; });
+  });
+}
+
 }  // namespace
 
 Option input_option(ReadingOptions& options) {
@@ -139,7 +147,43 @@ std::vector<Option> filter_options(ReadingOptions& options) {
   };
 }
 
+std::vector<Option> server_options(ReadingOptions& options) {
+  fleet::Query& query = options.query;
+  return {
+      text("--from", "URL", "Read what was pushed to this ClickHouse server, in place of a file", options.from),
+      parsed("--where", "KEY=VALUE", "With --from: only recordings with this label or host",
+             [&query](const std::string& value) {
+               return fleet::parse_label(value).map([&](const fleet::Label& label) { query.where.push_back(label); });
+             }),
+      moment_option("--since", "With --from: only recordings from this time on, such as 2h or 2025-03-01T14:30",
+                    query.since),
+      moment_option("--until", "With --from: only recordings that started before this time", query.until),
+  };
+}
+
+ReadingOptions grouped_by(ReadingOptions options, const analysis::Keys& keys) {
+  for (const analysis::Key& key : keys) {
+    if (key.kind == analysis::KeyKind::label) options.query.group_by.push_back(key.name);
+  }
+  return options;
+}
+
+Result<profile::Profile> read_selection(ReadingOptions options, const std::string& selection, profile::Detail detail) {
+  const Result<fleet::Query> query = fleet::narrowed(options.query, selection);
+  if (!query)
+    return fail_usage("with --from, name two selections, as in version=1.4 version=1.5: {}", query.error().message);
+  options.query = *query;
+  Result<profile::Profile> profile = read_profile(options, detail);
+  if (profile) profile->metadata.source = selection;
+  if (!profile) profile.error().message.insert(0, selection + ": ");
+  return profile;
+}
+
 Result<ingest::Recording> open_recording(const ReadingOptions& options) {
+  if (!options.from.empty()) return fail_usage("this view needs a file: a server keeps only named stacks");
+  if (!options.query.where.empty() || options.query.since || options.query.until) {
+    return fail_usage("--where, --since and --until go with --from URL. For a part of a file, use --time");
+  }
   tune_heap_for_one_job();
   ingest::ReadOptions read = options.read;
   // A mistyped folder would otherwise show only as missing names.
@@ -155,6 +199,13 @@ Result<ingest::Recording> open_recording(const ReadingOptions& options) {
 }
 
 Result<profile::Profile> read_profile(const ReadingOptions& options, profile::Detail detail) {
+  if (!options.from.empty()) {
+    if (options.read.path != ingest::ReadOptions().path) return fail_usage("give either a file or --from, not both");
+    tune_heap_for_one_job();
+    SCORCH_ASSIGN(const fleet::Server server, fleet::Server::at(options.from));
+    detail.inlines = detail.inlines && options.inlines;
+    return fleet::fetch_profile(server, options.query, detail, options.filter);
+  }
   SCORCH_ASSIGN(ingest::Recording recording, open_recording(options));
   return read_profile(recording, options, detail);
 }

@@ -4,7 +4,9 @@
 #include <vector>
 
 #include "analysis/health.h"
+#include "analysis/keys.h"
 #include "cli/command.h"
+#include "fleet/query.h"
 #include "ingest/recording.h"
 #include "ingest/sample_filter.h"
 #include "profile/profile.h"
@@ -14,6 +16,9 @@ namespace scorch::cli {
 struct ReadingOptions {
   ingest::ReadOptions read;
   ingest::SampleFilter filter;
+  /// A server to read in place of a file, and what to ask it for.
+  std::string from;
+  fleet::Query query;
   bool inlines = true;
   /// Off for a command that writes to the terminal while it reads.
   bool progress = true;
@@ -26,13 +31,21 @@ std::vector<Option> reading_options(ReadingOptions& options);
 /// --comms, --pid, --tid, --dsos, --symbols, --cpu, --time, --level
 std::vector<Option> filter_options(ReadingOptions& options);
 
+/// --from, --where, --since, --until
+std::vector<Option> server_options(ReadingOptions& options);
+/// Has a server keep apart the values of the labels among `keys`.
+ReadingOptions grouped_by(ReadingOptions options, const analysis::Keys& keys);
+/// Reads the part of a server's recordings that `selection`, such as "version=1.4", picks.
+Result<profile::Profile> read_selection(ReadingOptions options, const std::string& selection, profile::Detail detail);
+
 /// Opens the recording, with progress on a terminal during long reads.
 Result<ingest::Recording> open_recording(const ReadingOptions& options);
 
-/// Opens and loads. `detail.inlines` holds only without --no-inline.
+/// Opens and loads, or asks the server. `detail.inlines` holds only without --no-inline.
 Result<profile::Profile> read_profile(const ReadingOptions& options, profile::Detail detail);
 /// The second half of `read_profile`, for a view that looks at the header first.
-Result<profile::Profile> read_profile(ingest::Recording& recording, const ReadingOptions& options, profile::Detail detail);
+Result<profile::Profile> read_profile(ingest::Recording& recording, const ReadingOptions& options,
+                                      profile::Detail detail);
 
 /// Whether any event was recorded with call stacks, in any form.
 bool has_stacks(const ingest::Recording& recording);

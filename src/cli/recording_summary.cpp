@@ -2,6 +2,8 @@
 
 #include <unistd.h>
 
+#include <algorithm>
+
 #include "base/text.h"
 
 namespace scorch::cli {
@@ -45,7 +47,12 @@ std::vector<std::string> recording_summary(const capture::RecordingOutcome& outc
                   in_seconds(outcome.elapsed), with_separators(stats.lost_samples()),
                   stats.throttles == 0 ? "not throttled" : fmt::format("throttled {} times", stats.throttles),
                   human_size(outcome.bytes), path == "-" ? "standard output" : path));
-  if (verbose) {
+  const bool of_memory = std::ranges::any_of(events.all(), [](const records::Event& event) {
+    return (event.attr.sample_type & PERF_SAMPLE_DATA_SRC) != 0 || event.name.starts_with("ibs_op");
+  });
+  const bool has_ibs =
+      std::ranges::any_of(events.all(), [](const auto& event) { return event.name.starts_with("ibs_"); });
+  if (verbose || of_memory || has_ibs) {
     for (const EventId event : stats.events.ids()) {
       const capture::EventTotals& totals = stats.events[event];
       lines.push_back(fmt::format("{}: {} samples, mean period {}", events[event].name, with_separators(totals.samples),
@@ -55,7 +62,8 @@ std::vector<std::string> recording_summary(const capture::RecordingOutcome& outc
                                 with_separators(stats.truncated_stacks)));
   }
   if (!outcome.is_stream && stats.samples != 0) {
-    lines.push_back(path == "perf.data" ? "next: scorch report" : "next: scorch report -i " + as_shell_word(path));
+    const std::string input = path == "perf.data" ? "" : " -i " + as_shell_word(path);
+    lines.push_back(fmt::format("next: scorch report{}{}", of_memory ? " --mem" : "", input));
   }
   return lines;
 }

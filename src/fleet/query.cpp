@@ -2,6 +2,9 @@
 
 #include <fmt/format.h>
 
+#include <ctime>
+
+#include "base/text.h"
 #include "fleet/server.h"
 #include "fleet/tables.h"
 
@@ -35,6 +38,22 @@ std::string chosen_sql(const Query& query) {
 
 }  // namespace
 
+Result<Query> narrowed(Query query, std::string_view selection) {
+  std::vector<Label> own;
+  for (const std::string_view part : split(selection, ',')) {
+    SCORCH_ASSIGN(const Label label, parse_label(part));
+    if (label.first == "since" || label.first == "until") {
+      SCORCH_ASSIGN((label.first == "since" ? query.since : query.until),
+                    parse_moment(label.second, std::time(nullptr)));
+      continue;
+    }
+    std::erase_if(query.where, [&](const Label& shared) { return shared.first == label.first; });
+    own.push_back(label);
+  }
+  query.where.insert(query.where.end(), own.begin(), own.end());
+  return query;
+}
+
 std::string recordings_sql(const Query& query) {
   return fmt::format(
       "SELECT events, event_flags, sum(samples), toUInt64(min(toUInt32(time))) * 1000000000, "
@@ -58,8 +77,9 @@ std::string samples_sql(const Query& query, const profile::Detail& detail, const
   for (const std::string& key : query.group_by) {
     labels += keys.emplace_back(label_sql(key)) + ", ";
   }
-  return fmt::format("SELECT event, comm, {}, {}, {}, level, {}{}, sum(samples), sum(period) FROM {} WHERE {} GROUP BY {}",
-                     pid, tid, cpu, labels, keys[3], samples_table, chosen_sql(query), fmt::join(keys, ", "));
+  return fmt::format(
+      "SELECT event, comm, {}, {}, {}, level, {}{}, sum(samples), sum(period) FROM {} WHERE {} GROUP BY {}", pid, tid,
+      cpu, labels, keys[3], samples_table, chosen_sql(query), fmt::join(keys, ", "));
 }
 
 }  // namespace scorch::fleet

@@ -21,6 +21,9 @@ struct Query {
   std::vector<std::string> group_by;
 };
 
+/// Narrows a query to one side of a comparison: "version=1.4,region=eu". The keys "since" and "until" take times.
+Result<Query> narrowed(Query query, std::string_view selection);
+
 /// One row for each list of events, with the sums over the recordings that have it.
 std::string recordings_sql(const Query& query);
 /// One row for each group: event, comm, pid, tid, cpu, level, the values of `group_by`, the id of the stack (or

@@ -11,6 +11,7 @@
 #include <filesystem>
 #include <tuple>
 
+#include "base/ids.h"
 #include "base/text.h"
 #include "fleet/row_binary.h"
 
