@@ -16,3 +16,7 @@ add_executable(scorch main.cpp)
 target_link_libraries(scorch PRIVATE scorch_cli)
 set_target_properties(scorch PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR})
 install(TARGETS scorch)
+
+# Under this name the program runs `scorch pmcstat`.
+file(CREATE_LINK scorch ${PROJECT_BINARY_DIR}/pmcstat SYMBOLIC)
+install(FILES ${PROJECT_BINARY_DIR}/pmcstat TYPE BIN)

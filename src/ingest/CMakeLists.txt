@@ -1,1 +1,1 @@
-scorch_module(ingest USES binary perfdata process profile records symbols unwind)
+scorch_module(ingest USES binary perfdata pmclog process profile records symbols unwind)

@@ -1,8 +1,23 @@
 #include "ingest/recording.h"
 
+#include "binary/binary_store.h"
 #include "ingest/workspace.h"
+#include "pmclog/translate.h"
 
 namespace scorch::ingest {
+namespace {
+
+/// Also points `options` to the files of the machine that wrote the log.
+Result<pmclog::Translation> translate_log(const std::string& log, ReadOptions& options) {
+  options.binaries = std::make_shared<binary::BinaryStore>(
+      binary::SearchOptions{.symfs = options.symfs, .same_machine = false, .same_kernel = false});
+  auto translation = pmclog::translate(as_bytes(log), *options.binaries, options.vmlinux);
+  if (!translation) return fail("cannot read the FreeBSD log {}: {}", options.path, translation.error().message);
+  options.vmlinux = translation->kernel_path;
+  return translation;
+}
+
+}  // namespace
 
 struct Recording::State {
   State(ReadOptions read_options, perfdata::Reader opened)
@@ -12,11 +27,17 @@ struct Recording::State {
   perfdata::Reader reader;
   Workspace workspace;
   size_t known_build_ids = 0;
+  /// For a FreeBSD log: what `reader` reads.
+  pmclog::Translation translation;
 };
 
 Result<Recording> Recording::open(ReadOptions options) {
-  SCORCH_ASSIGN(perfdata::Reader reader, perfdata::Reader::open(options.path));
+  SCORCH_ASSIGN(const std::optional<std::string> log, pmclog::read_if_log(options.path));
+  SCORCH_ASSIGN(pmclog::Translation translation, log ? translate_log(*log, options) : pmclog::Translation());
+  SCORCH_ASSIGN(perfdata::Reader reader,
+                log ? perfdata::Reader::from_bytes(translation.recording) : perfdata::Reader::open(options.path));
   Recording recording(std::make_unique<State>(std::move(options), std::move(reader)));
+  recording.state_->translation = std::move(translation);
   recording.catch_up();
   return recording;
 }
@@ -32,6 +53,7 @@ void Recording::catch_up() {
 
 std::vector<std::string> Recording::warnings() const {
   std::vector<std::string> warnings = reader().warnings();
+  warnings.insert(warnings.end(), state_->translation.warnings.begin(), state_->translation.warnings.end());
   for (std::string& warning : state_->workspace.symbolizer.warnings()) {
     warnings.push_back(std::move(warning));
   }
