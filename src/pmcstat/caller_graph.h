@@ -1,0 +1,11 @@
+#pragma once
+
+#include "base/output.h"
+#include "profile/profile.h"
+
+namespace scorch::pmcstat {
+
+/// -G: for each event, a tree for each sampled function, with `depth` levels of callers beneath it.
+void write_caller_graph(Output& output, const profile::Profile& profile, uint32_t depth);
+
+}  // namespace scorch::pmcstat

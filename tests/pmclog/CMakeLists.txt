@@ -1,0 +1,1 @@
+scorch_tests(pmclog USES pmclog)

@@ -1,0 +1,2 @@
+scorch_tests(pmcstat USES pmcstat)
+add_dependencies(pmcstat_tests scorch)
