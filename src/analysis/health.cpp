@@ -17,6 +17,7 @@ constexpr double least_nameless_share = 0.01;
 constexpr double least_unrooted_share = 0.5;
 constexpr double least_uncovered_share = 0.2;
 constexpr Nanoseconds least_uncovered_time = 100'000'000;
+constexpr double nearly_all = 0.95;
 constexpr size_t most_nameless_modules = 5;
 
 double ratio(uint64_t part, uint64_t whole) {
@@ -73,6 +74,46 @@ std::string fix_for_cut_stacks(const profile::Health& health) {
          "missing. Build with -fasynchronous-unwind-tables, or with frame pointers for --call-graph fp.";
 }
 
+/// The marks of each entry's functions, all together. `mark_of` gives a function's bits.
+template <class MarkOf>
+std::vector<uint8_t> marks_of_entries(const profile::Profile& profile, MarkOf mark_of) {
+  IdVector<profile::FunctionId, uint8_t> of_function;
+  for (const profile::Function& function : profile.functions) {
+    of_function.add(mark_of(function));
+  }
+  IdVector<profile::StackId, uint8_t> of_stack;
+  of_stack.reserve(profile.stacks.size());
+  const auto marks = [&](profile::LocationId location, profile::StackId caller) {
+    const uint8_t outer = caller == profile::StackId::none ? uint8_t{0} : of_stack[caller];
+    return static_cast<uint8_t>(outer | of_function[profile.locations[location].symbol]);
+  };
+  for (const profile::StackNode& node : profile.stacks) {
+    of_stack.add(marks(node.location, node.caller));
+  }
+  std::vector<uint8_t> of_entry;
+  of_entry.reserve(profile.entries.size());
+  for (const profile::Entry& entry : profile.entries) {
+    of_entry.push_back(marks(entry.leaf, entry.callers));
+  }
+  return of_entry;
+}
+
+/// The kernel has dropped the old program's stack by then, so no way of recording gets these whole.
+uint64_t samples_cut_in_execve(const profile::Profile& profile) {
+  constexpr uint8_t is_cut = 1;
+  constexpr uint8_t in_execve = 2;
+  const std::vector<uint8_t> marks = marks_of_entries(profile, [&](const profile::Function& function) -> uint8_t {
+    if (function.module == ModuleId::truncated) return is_cut;
+    const bool executes = function.name.find("execve") != std::string_view::npos;
+    return executes && profile.modules[function.module].in_kernel() ? in_execve : 0;
+  });
+  uint64_t samples = 0;
+  for (size_t index = 0; index < marks.size(); ++index) {
+    if (marks[index] == (is_cut | in_execve)) samples += profile.entries[index].weight.samples;
+  }
+  return samples;
+}
+
 void check_cut_stacks(const profile::Profile& profile, Findings& findings) {
   uint64_t cut = 0;
   uint64_t with_stacks = 0;
@@ -81,10 +122,19 @@ void check_cut_stacks(const profile::Profile& profile, Findings& findings) {
     if (event.has_stacks) with_stacks += event.total.samples;
   }
   if (ratio(cut, with_stacks) < least_cut_share) return;
+
+  const uint64_t in_execve = std::min(cut, samples_cut_in_execve(profile));
+  std::string advice = fix_for_cut_stacks(profile.health);
+  if (ratio(in_execve, cut) >= nearly_all) {
+    advice = "They were taken inside execve, where the old stack is gone, so no option helps. Kernel frames are whole.";
+  } else if (ratio(in_execve, with_stacks) >= least_cut_share) {
+    advice = fmt::format("{} That will not help the {} of them that were taken inside execve.", advice,
+                         percent_text(ratio(in_execve, cut)));
+  }
   findings.push_back({Finding::Kind::cut_stacks,
                       fmt::format("{} of stacks end before their root and are marked [truncated], so their outer "
                                   "callers count for too little. {}",
-                                  percent_text(ratio(cut, with_stacks)), fix_for_cut_stacks(profile.health))});
+                                  percent_text(ratio(cut, with_stacks)), advice)});
 }
 
 /// Whether a stack that holds this function has come as far out as frame pointers go.
@@ -101,26 +151,18 @@ void check_frame_pointers(const profile::Profile& profile, Findings& findings) {
   constexpr uint8_t in_user_code = 1;
   constexpr uint8_t settled = 2;
 
-  IdVector<profile::FunctionId, uint8_t> of_function;
-  for (const profile::Function& function : profile.functions) {
+  const std::vector<uint8_t> marks = marks_of_entries(profile, [&](const profile::Function& function) -> uint8_t {
+    if (profile.modules[function.module].in_kernel()) return 0;
     const bool is_settled = function.module == ModuleId::truncated || is_root_function(function.name);
-    of_function.add(profile.modules[function.module].in_kernel() ? 0 : in_user_code | (is_settled ? settled : 0));
-  }
-  IdVector<profile::StackId, uint8_t> of_stack;
-  of_stack.reserve(profile.stacks.size());
-  const auto marks = [&](profile::LocationId location, profile::StackId caller) {
-    const uint8_t outer = caller == profile::StackId::none ? uint8_t{0} : of_stack[caller];
-    return static_cast<uint8_t>(outer | of_function[profile.locations[location].symbol]);
-  };
-  for (const profile::StackNode& node : profile.stacks) {
-    of_stack.add(marks(node.location, node.caller));
-  }
+    return is_settled ? in_user_code | settled : in_user_code;
+  });
 
   uint64_t user = 0;
   uint64_t unrooted = 0;
-  for (const profile::Entry& entry : profile.entries) {
+  for (size_t index = 0; index < marks.size(); ++index) {
+    const profile::Entry& entry = profile.entries[index];
     if (!profile.events[entry.event].has_stacks) continue;
-    const uint8_t found = marks(entry.leaf, entry.callers);
+    const uint8_t found = marks[index];
     if (found != 0) user += entry.weight.samples;
     if (found == in_user_code) unrooted += entry.weight.samples;
   }

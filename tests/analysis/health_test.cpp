@@ -42,6 +42,18 @@ TEST(Health, GivesTheShareOfCutStacksWithAFixThatFitsTheCause) {
   EXPECT_THAT(check_health(profile), ElementsAre(says("25% of stacks", "perf_event_max_stack")));
 }
 
+TEST(Health, OffersNoFixForStacksThatExecveTookAway) {
+  constexpr std::string_view in_execve = "t;[truncated];execve;kernel!__x64_sys_execve;kernel!copy_page 3";
+  auto profile = profile_of({"t;main;execve;kernel!__x64_sys_execve 7", in_execve});
+  profile.health.stack_size = 8192;
+  EXPECT_THAT(check_health(profile), ElementsAre(says("30% of stacks", "no option helps")));
+  EXPECT_THAT(check_health(profile).at(0).text, testing::Not(HasSubstr("65528")));
+
+  profile = profile_of({"t;main;f 6", "t;[truncated];f 1", in_execve});
+  profile.health.stack_size = 8192;
+  EXPECT_THAT(check_health(profile), ElementsAre(says("75% of them that were taken inside execve", "dwarf,65528")));
+}
+
 TEST(Health, DoubtsFramePointersThatMostlyMissTheRoot) {
   auto profile = profile_of({"t;f;kernel!read 2", "t;f 1", "t;start_thread;f 1", "idle;kernel!a;kernel!b 90"});
   EXPECT_THAT(check_health(profile), IsEmpty());
