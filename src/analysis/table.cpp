@@ -90,6 +90,13 @@ struct Table::State {
   void count_own_samples(const SampleGroups& samples, const CodeGroups& code, RowIndex& index);
   void follow_paths(size_t code_count, RowIndex& index);
   void finish_rows();
+
+  /// The row of all code without lines. Nearly every stack passes through some, so as a caller it would say nothing.
+  bool is_lineless_remainder(const Row& row) const {
+    const Keys& keys = options.keys;
+    return (has_key(keys, KeyKind::srcline) || has_key(keys, KeyKind::srcfile)) && !has_key(keys, KeyKind::symbol) &&
+           !has_key(keys, KeyKind::dso) && profile.frames[row.values.frame].file.empty();
+  }
 };
 
 void Table::State::count_own_samples(const SampleGroups& samples, const CodeGroups& code, RowIndex& index) {
@@ -134,15 +141,16 @@ void Table::State::follow_paths(size_t code_count, RowIndex& index) {
 
 void Table::State::finish_rows() {
   const bool by_level = has_key(options.keys, KeyKind::level);
+  depths.resize(rows.size());
+  std::erase_if(rows, [&](const Row& row) { return row.self == Weight{} && is_lineless_remainder(row); });
   for (Row& row : rows) {
-    if (!options.children) row.total = row.self;
+    if (!options.children || is_lineless_remainder(row)) row.total = row.self;
     if (row.self == Weight{} && !by_level) {
       const bool in_kernel = profile.modules[profile.functions[row.values.symbol].module].in_kernel();
       row.values.level = in_kernel ? CpuLevel::kernel : CpuLevel::user;
     }
   }
 
-  depths.resize(rows.size());
   std::sort(rows.begin(), rows.end(), [&](const Row& left, const Row& right) {
     if (left.total != right.total) return heavier(left.total, right.total);
     if (depths[left.id] != depths[right.id]) return depths[left.id] < depths[right.id];
@@ -206,7 +214,9 @@ CallTree Table::tree(const Row& row, RowTree kind, const Pruning& pruning) const
   // A row that names no code, such as a thread, is entered at the outermost frames, which have no callers to show.
   const bool to_callers = kind == RowTree::callers;
   const bool names_code = std::ranges::any_of(state_->options.keys, &Key::describes_code);
-  const bool from_leaves = to_callers && !(state_->options.children && names_code);
+  const bool counts_callees = state_->options.children && !state_->is_lineless_remainder(row);
+  if (!to_callers && state_->is_lineless_remainder(row)) return tree;
+  const bool from_leaves = to_callers && !(counts_callees && names_code);
   std::vector<TreeGrower::Cursor> starts;
   for (const PathId id : (from_leaves ? state_->leaves : state_->entrances).of(row.id)) {
     starts.push_back({id, from_leaves ? state_->paths.nodes[id].self : state_->paths.nodes[id].total});

@@ -81,6 +81,15 @@ TEST(Table, ChargesInlinedCodeToItsHolderAndToTheCallingLine) {
   EXPECT_THAT(table_lines(profile, "srcfile", {.children = true}), ElementsAre("app.c 1/4", "lib.h 3/3", "?? 2/2"));
 }
 
+TEST(Table, CodeWithoutLinesCountsOnlyItsOwnSamplesUnlessSplit) {
+  const auto profile = profile_of({"t;start;main@app.c:3 3", "t;start;main@app.c:4;copy 1"});
+  EXPECT_THAT(table_lines(profile, "srcline", {.children = true}),
+              ElementsAre("app.c:3 3/3", "??:0 1/1", "app.c:4 0/1"));
+  EXPECT_THAT(table_lines(profile, "srcline,symbol", {.children = true}), testing::Contains("??:0 start 0/4"));
+  EXPECT_THAT(table_lines(profile_of({"t;start;main@app.c:3 3"}), "srcfile", {.children = true}),
+              ElementsAre("app.c 3/3"));
+}
+
 TEST(Table, ZoomsIntoASelection) {
   const auto profile = profile_of({"a;main;f 1,cpu=0", "a;main;g 2,cpu=1"});
   const Selection second_cpu{.keep = [](const profile::Entry& entry) { return entry.cpu == 1; }};
