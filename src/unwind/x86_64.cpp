@@ -41,6 +41,12 @@ bool is_go_thread_root(const Site& site) {
   return starts_with(site.code(), {0xbf, 111, 0, 0, 0, 0xb8, 60, 0, 0, 0, 0x0f, 0x05});
 }
 
+/// `makecontext` makes up a return to the start of glibc's `__start_context`, before which no rule applies:
+/// mov %rbx, %rsp; mov (%rsp), %rdi; test %rdi, %rdi
+bool is_context_root(const Site& site) {
+  return starts_with(site.code(), {0x48, 0x89, 0xdc, 0x48, 0x8b, 0x3c, 0x24, 0x48, 0x85, 0xff});
+}
+
 /// glibc leaves the end of `clone` and `clone3` out of its tables, because two threads run it on different stacks:
 /// syscall; test %rax, %rax; jl error; je child; ret
 bool is_after_clone(const Site& site) {
@@ -63,7 +69,9 @@ FrameRules rules_after_clone() {
 std::optional<FrameRules> recognize(const Site& site) {
   if (is_signal_return(site)) return x86_64_abi.signal_rules(signal_context_offset, signal_context);
   if (is_after_clone(site)) return rules_after_clone();
-  if (is_goroutine_root(site) || is_go_thread_root(site) || is_entry_code(site)) return x86_64_abi.root_rules();
+  if (is_goroutine_root(site) || is_go_thread_root(site) || is_context_root(site) || is_entry_code(site)) {
+    return x86_64_abi.root_rules();
+  }
   return std::nullopt;
 }
 

@@ -77,6 +77,13 @@ TEST_F(WholeStacks, ThroughCallbacksSignalsThreadsAndRealignedFrames) {
   expect_stacks("realign", from_main + "realign;");
 }
 
+#ifdef __x86_64__
+TEST_F(WholeStacks, InACoroutineFromMakecontext) {
+  record({shapes(), "coroutine"});
+  expect_stacks("hot", "^;[^;]+;in_coroutine;hot;");
+}
+#endif
+
 TEST_F(WholeStacks, FromTheVdso) {
   record({shapes(), "vdso"});
   size_t in_vdso = 0;

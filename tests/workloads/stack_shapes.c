@@ -3,6 +3,7 @@
 #include <signal.h>
 #include <stdlib.h>
 #include <string.h>
+#include <ucontext.h>
 
 #include "spin.h"
 
@@ -39,6 +40,22 @@ NOT_INLINED void* in_thread(void* argument) {
   hot();
   KEEP_FRAME();
   return argument;
+}
+
+NOT_INLINED void in_coroutine(void) {
+  hot();
+  KEEP_FRAME();
+}
+
+NOT_INLINED void run_coroutine(void) {
+  static char stack[1 << 16];
+  static ucontext_t caller;
+  static ucontext_t coroutine;
+  getcontext(&coroutine);
+  coroutine.uc_stack = (stack_t){.ss_sp = stack, .ss_size = sizeof stack};
+  coroutine.uc_link = &caller;
+  makecontext(&coroutine, in_coroutine, 0);
+  swapcontext(&caller, &coroutine);
 }
 
 // Both an aligned and a variable-sized array, which makes GCC describe the frame with expressions.
@@ -91,6 +108,7 @@ int main(int count, char** arguments) {
     if (strcmp(shape, "callback") == 0) sort_pair();
     if (strcmp(shape, "signal") == 0) signal_self();
     if (strcmp(shape, "realign") == 0) realign(count);
+    if (strcmp(shape, "coroutine") == 0) run_coroutine();
     if (strcmp(shape, "vdso") == 0) read_clock();
     if (strcmp(shape, "plt") == 0) call_library();
     if (strcmp(shape, "thread") == 0 && pthread_create(&thread, NULL, in_thread, NULL) == 0) pthread_join(thread, NULL);
