@@ -65,7 +65,8 @@ class Annotator {
       read_source_text(result_, {options_.source_prefixes, binaries_.options().symfs, build_time(module)});
     }
     if (result_.has_code && !event.precise) {
-      result_.notes.push_back({"this event is not precise: samples skid past the instruction that caused them.", false});
+      result_.notes.push_back(
+          {"this event is not precise: samples skid past the instruction that caused them.", false});
     }
     return std::move(result_);
   }
@@ -133,7 +134,8 @@ class Annotator {
       Instruction& instruction = add_instruction(body, offset, names);
       describe(instruction, one, targets);
       for (; hit != sampled.hits.end() && hit->first < offset + one.size; ++hit) {
-        if (hit->first != offset) note("some samples fell inside an instruction: the code that ran may have been patched.");
+        if (hit->first != offset)
+          note("some samples fell inside an instruction: the code that ran may have been patched.");
         charge(instruction, hit->second);
       }
     }
@@ -158,7 +160,8 @@ class Annotator {
     return instruction;
   }
 
-  static void describe(Instruction& instruction, const binary::DecodedInstruction& decoded, const TargetNames& targets) {
+  static void describe(Instruction& instruction, const binary::DecodedInstruction& decoded,
+                       const TargetNames& targets) {
     std::string& text = instruction.text;
     text = decoded.operands.empty() ? decoded.mnemonic : fmt::format("{:<6} {}", decoded.mnemonic, decoded.operands);
     instruction.target = decoded.target;
@@ -174,7 +177,9 @@ class Annotator {
 
   void charge(Instruction& instruction, const Hit& hit) {
     instruction.weight += hit.weight;
-    if (options_.memory_use) add_memory_use(instruction.memory, options_.memory_use(*hit.location));
+    const CodeAddress& address = hit.location->address;
+    if (options_.memory_use)
+      add_memory_use(instruction.memory, options_.memory_use(profile_.modules[address.module], address));
     if (instruction.memory.accesses > 0) result_.has_memory_use = true;
   }
 
@@ -214,7 +219,8 @@ class Annotator {
     if (why.empty() && module.kind == ModuleKind::kernel_module) why = "lines of kernel modules are not read.";
     if (why.empty() && module.kind == ModuleKind::unknown) return;
     if (why.empty()) {
-      why = fmt::format("{} has no line information for it. Build it with -g, or install its debug package.", module.name);
+      why = fmt::format("{} has no line information for it. Build it with -g, or install its debug package.",
+                        module.name);
     }
     note("no source: " + why);
   }

@@ -40,7 +40,7 @@ struct Options {
   bool intel_syntax = false;
   RunningKernelFiles running_kernel;
   /// What the recording tells of the loads and stores at a sampled address. It may be empty.
-  std::function<MemoryUse(const profile::Location&)> memory_use;
+  std::function<MemoryUse(const Module&, const CodeAddress&)> memory_use;
 };
 
 /// The functions with selected samples that `name` means, hottest first: those of that name, mangled or not, or else

@@ -112,10 +112,12 @@ Result<Code> read_code(const profile::Profile& profile, const Body& body, binary
   const std::optional<symbols::Symbol> symbol = jit->symbol_at(body.start);
   ByteBuffer bytes = jit->code_of(body.start);
   if (!symbol || symbol->start != body.start.offset || bytes.size() != body.size) {
-    return fail("only a jitdump file holds generated code. Have the runtime write one (node: --perf-prof), and keep it.");
+    return fail(
+        "only a jitdump file holds generated code. Have the runtime write one (node: --perf-prof), and keep it.");
   }
   const Architecture recorded = profile.metadata.architecture;
-  return Code{std::move(bytes), recorded == Architecture::other && binaries.options().same_machine ? host_architecture : recorded};
+  return Code{std::move(bytes),
+              recorded == Architecture::other && binaries.options().same_machine ? host_architecture : recorded};
 }
 
 }  // namespace scorch::annotate

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <map>
+#include <utility>
 
 #include "analysis/selection.h"
 #include "annotate/source_text.h"
@@ -61,7 +62,12 @@ class Lister {
     const bool several = std::ranges::count(instructions, true, &Instruction::starts_body) > 1;
     std::vector<bool> wanted(instructions.size());
     for (size_t index = 0; index < wanted.size(); ++index) {
-      wanted[index] = is_hot(instructions[index].weight);
+      const Instruction& instruction = instructions[index];
+      wanted[index] = is_hot(instruction.weight);
+      if (!with_source || instruction.weight == Weight()) continue;
+      for (auto line = instruction.lines.begin(); line != instruction.lines.end(); ++line) {
+        weight_by_path_[{line, instruction.lines.end()}] += instruction.weight;
+      }
     }
     const std::vector<bool> shown = rows_in_view(with_something_wanted(wanted, instructions), view_);
     for (size_t index = 0; index < shown.size(); ++index) {
@@ -120,7 +126,8 @@ class Lister {
   void set_weight(Row& row, const Weight& weight, const MemoryUse& memory = {}) const {
     const std::string percent = weight == Weight() ? "" : fmt::format("{:.2f}", 100 * share_of(weight));
     const bool of_line = row.kind == Row::Kind::source;
-    const bool counts = weight != Weight() && (!of_line || possible_layout(annotation_, view_.layout) == Layout::source);
+    const bool counts =
+        weight != Weight() && (!of_line || possible_layout(annotation_, view_.layout) == Layout::source);
     row.weight = weight;
     row.is_hot = row.kind != Row::Kind::fold && is_hot(weight);
     row.figures_tone = formats::heat_of(share_of(weight));
@@ -172,14 +179,15 @@ class Lister {
       depth = static_cast<size_t>(differing - lines.rbegin());
     }
     for (; depth < lines.size(); ++depth) {
-      const SourceLine& line = annotation_.lines[lines[lines.size() - 1 - depth]];
+      const std::vector<LineId> path(lines.end() - 1 - static_cast<ptrdiff_t>(depth), lines.end());
+      const SourceLine& line = annotation_.lines[path.front()];
       std::string text = std::string(std::min(depth, deepest_indent), ' ') + label_of(annotation_, line);
       if (depth > 0) text += fmt::format(" [{}]", shortened(printable(line.inlined_function), widest_function_name));
       if (const std::string* code = annotation_.files[line.file].text_of(line.number)) {
         text += fmt::format("  {}", trimmed(*code));
       }
       add({.kind = Row::Kind::source, .text = text, .position = index, .instruction = index, .text_tone = Tone::strong},
-          line.weight);
+          weight_by_path_[path]);
     }
   }
 
@@ -257,6 +265,8 @@ class Lister {
   const Annotation& annotation_;
   const View& view_;
   std::vector<Row> rows_;
+  /// By a line and the calls through which it was inlined, so that no line outweighs the one that it stands under.
+  std::map<std::vector<LineId>, Weight> weight_by_path_;
 };
 
 }  // namespace

@@ -29,7 +29,8 @@ void write_hottest_lines(Output& output, const Annotation& annotation, const for
     const double share = analysis::share(line->weight, annotation.weight);
     style.write(output, formats::heat_of(share), fmt::format("{:6.2f}", 100 * share));
     output.print("  {}", label_of(annotation, *line));
-    if (const std::string* text = annotation.files[line->file].text_of(line->number)) output.print("  {}", trimmed(*text));
+    if (const std::string* text = annotation.files[line->file].text_of(line->number))
+      output.print("  {}", trimmed(*text));
     output.put('\n');
   }
 }

@@ -54,9 +54,9 @@ class X86Decoder {
   void add_text(DecodedInstruction& result) const {
     std::array<char, 1024> buffer{};
     const ZydisFormatterToken* token = nullptr;
-    ZyanStatus status =
-        ZydisFormatterTokenizeInstruction(&formatter_, &instruction_, operands_.data(), instruction_.operand_count_visible,
-                                          buffer.data(), buffer.size(), raw(result.address), &token, nullptr);
+    ZyanStatus status = ZydisFormatterTokenizeInstruction(&formatter_, &instruction_, operands_.data(),
+                                                          instruction_.operand_count_visible, buffer.data(),
+                                                          buffer.size(), raw(result.address), &token, nullptr);
     bool past_mnemonic = false;
     for (; ZYAN_SUCCESS(status); status = ZydisFormatterTokenNext(&token)) {
       ZydisTokenType type = ZYDIS_TOKEN_INVALID;

@@ -36,7 +36,8 @@ bool has_same_code(const annotate::Annotation& one, const annotate::Annotation& 
 }
 
 /// Where an instruction of an older annotation is in a newer one.
-std::optional<size_t> same_instruction(const annotate::Annotation& older, size_t index, const annotate::Annotation& newer) {
+std::optional<size_t> same_instruction(const annotate::Annotation& older, size_t index,
+                                       const annotate::Annotation& newer) {
   const LinkAddress address = older.instructions[index].address;
   if (index < newer.instructions.size() && newer.instructions[index].address == address) return index;
   const auto found = std::ranges::find(newer.instructions, address, &annotate::Instruction::address);
@@ -127,7 +128,8 @@ void AnnotationScreen::go_to_instruction(std::optional<size_t> index) {
   if (lines.empty()) return;
   // The function's own lines come first, and one of them stands for this instruction.
   for (const Row& row : unfolded_rows()) {
-    if (row.instruction && annotation_.instructions[*row.instruction].lines.back() == lines.back()) return go_to_row(row);
+    if (row.instruction && annotation_.instructions[*row.instruction].lines.back() == lines.back())
+      return go_to_row(row);
   }
 }
 
@@ -141,7 +143,7 @@ void AnnotationScreen::show_layout(Layout layout) {
 
 void AnnotationScreen::switch_layout() {
   if (annotation_.lines.empty()) {
-    message_ = "There is no source to show.";
+    status_.say("There is no source to show.");
   } else if (shows_source_only()) {
     show_layout(Layout::assembly);
   } else {
@@ -173,7 +175,7 @@ void AnnotationScreen::follow() {
     trail_.push_back(row.position);
     go_to_instruction(instruction.target_index);
   } else {
-    message_ = instruction.target ? "That leads out of this function." : "That is not a direct jump.";
+    status_.say(instruction.target ? "That leads out of this function." : "That is not a direct jump.");
   }
 }
 
@@ -187,33 +189,38 @@ void AnnotationScreen::find_next() {
     const Row& row = all[(from + step) % all.size()];
     if (lower_case(row.text).find(wanted) != std::string::npos) return go_to_row(row);
   }
-  message_ = fmt::format("Nothing matches '{}'.", search_);
-}
-
-void AnnotationScreen::press_in_search(Key pressed) {
-  const char32_t character = character_of(pressed);
-  if (pressed == Key::enter || pressed == Key::escape) {
-    typing_ = false;
-    if (pressed == Key::enter) find_next();
-  } else if (pressed == Key::backspace) {
-    if (!search_.empty()) search_.pop_back();
-  } else if (character >= ' ' && character <= '~') {
-    search_ += static_cast<char>(character);
-  }
+  status_.say(fmt::format("Nothing matches '{}'.", search_));
 }
 
 bool AnnotationScreen::press_command(Key pressed) {
   switch (character_of(pressed == Key::right ? Key::enter : pressed)) {
-    case '\n': follow(); break;
-    case '\t': go_to_hot_row(1); break;
-    case 'H': go_to_hot_row(0); break;
-    case 'v': switch_layout(); break;
-    case 'n': find_next(); break;
-    case '>': columns_scrolled_ += sideways_step; break;
-    case '<': columns_scrolled_ -= std::min(columns_scrolled_, sideways_step); break;
+    case '\n':
+      follow();
+      break;
+    case '\t':
+      go_to_hot_row(1);
+      break;
+    case 'H':
+      go_to_hot_row(0);
+      break;
+    case 'v':
+      switch_layout();
+      break;
+    case 'n':
+      find_next();
+      break;
+    case '>':
+      columns_scrolled_ += sideways_step;
+      break;
+    case '<':
+      columns_scrolled_ -= std::min(columns_scrolled_, sideways_step);
+      break;
     case '/':
-      typing_ = true;
-      search_.clear();
+      status_.ask("Search: ", [this](const std::string& answer) {
+        search_ = answer;
+        find_next();
+        return Result<>();
+      });
       break;
     case 'c':
       view_.fold = !view_.fold;
@@ -221,19 +228,19 @@ bool AnnotationScreen::press_command(Key pressed) {
       refresh_rows();
       cursor_.center(cursor_.index());
       break;
-    case '?': showing_help_ = has_own_help_; return has_own_help_;
-    default: return false;
+    case '?':
+      showing_help_ = has_own_help_;
+      return has_own_help_;
+    default:
+      return false;
   }
   return true;
 }
 
 Reaction AnnotationScreen::press(Key pressed) {
-  message_.clear();
-  if (typing_) {
-    press_in_search(pressed);
-  } else if (pressed == key('q')) {
-    return Reaction::quit;
-  } else if (showing_help_) {
+  if (status_.press(pressed)) return Reaction::handled;
+  if (pressed == key('q')) return Reaction::quit;
+  if (showing_help_) {
     showing_help_ = false;
   } else if (pressed == Key::escape || pressed == Key::left) {
     if (trail_.empty()) return Reaction::close;
@@ -279,20 +286,12 @@ Lines AnnotationScreen::header(Size size) const {
   return lines;
 }
 
-Line AnnotationScreen::footer() const {
-  std::string text = "Tab next hot  Enter follow  v view  c cold code  / search  Esc back  ? help";
-  if (!message_.empty()) text = message_;
-  if (typing_) text = "Search: " + search_ + "_";
-  if (showing_help_) text = "Any key goes back";
-  return Line::of(std::move(text), Tone::plain, Fill::bar);
-}
-
 Lines AnnotationScreen::draw(Size size) {
   Lines lines = header(size);
   if (showing_help_) {
     const Lines keys = help();
     lines.insert(lines.begin() + 1, keys.begin(), keys.end());
-    return with_footer(std::move(lines), footer(), size);
+    return with_footer(std::move(lines), status_.line({"Any key goes back"}, size.width), size);
   }
   const size_t height = size.height - std::min(size.height, lines.size() + 1);
   const size_t first = cursor_.scroll(rows_.size(), height);
@@ -301,7 +300,9 @@ Lines AnnotationScreen::draw(Size size) {
     Line line = Line::of(row.figures + "  ", row.figures_tone, index == cursor_.index() ? Fill::selected : Fill::none);
     lines.push_back(line.add(std::string(without_first_characters(row.text, columns_scrolled_)), row.text_tone));
   }
-  return with_footer(std::move(lines), footer(), size);
+  const std::vector<std::string> hints = {"? help", "Esc back",    "Tab next hot", "Enter follow",
+                                          "v view", "c cold code", "/ search"};
+  return with_footer(std::move(lines), status_.line(hints, size.width), size);
 }
 
 }  // namespace scorch::tui

@@ -5,6 +5,7 @@
 #include <vector>
 
 #include "annotate/listing.h"
+#include "tui/prompt.h"
 #include "tui/screen.h"
 
 namespace scorch::tui {
@@ -21,7 +22,7 @@ class AnnotationScreen final : public Screen {
   void set_threshold(double percent);
   const annotate::Annotation& annotation() const { return annotation_; }
   /// While a search is typed, every key belongs to this screen.
-  bool is_typing() const { return typing_; }
+  bool is_typing() const { return status_.asking(); }
   /// One line for each key.
   static Lines help();
 
@@ -30,7 +31,6 @@ class AnnotationScreen final : public Screen {
 
  private:
   bool press_command(Key pressed);
-  void press_in_search(Key pressed);
   /// Lays the rows out again, with the cursor as near as possible to where it was.
   void refresh_rows();
   void switch_layout();
@@ -48,7 +48,6 @@ class AnnotationScreen final : public Screen {
   std::optional<size_t> selected_instruction() const;
   std::vector<annotate::Row> unfolded_rows() const;
   Lines header(Size size) const;
-  Line footer() const;
 
   annotate::Annotation annotation_;
   annotate::View view_;
@@ -57,9 +56,8 @@ class AnnotationScreen final : public Screen {
   /// The jumps that were followed, as indexes of instructions.
   std::vector<size_t> trail_;
   std::string search_;
-  std::string message_;
+  StatusLine status_;
   size_t columns_scrolled_ = 0;
-  bool typing_ = false;
   bool has_own_help_;
   bool showing_help_ = false;
 };

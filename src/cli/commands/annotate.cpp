@@ -3,6 +3,8 @@
 #include <memory>
 
 #include "annotate/writers.h"
+#include "cli/browsing.h"
+#include "cli/memory_columns.h"
 #include "cli/messages.h"
 #include "cli/reading.h"
 #include "cli/text_destination.h"
@@ -32,13 +34,15 @@ Result<annotate::Annotation> annotation_for(const AnnotateOptions& options) {
   SCORCH_ASSIGN(const auto functions, annotate::find_functions(profile, selection, options.symbol));
   if (!options.symbol.empty() && functions.size() > 1) {
     const profile::Function& other = profile.functions[functions[1]];
-    say(fmt::format("showing the hottest of {} functions of that name. The next is {} in {}: give its whole name, or -d.",
-                    functions.size(), other.name, profile.modules[other.module].name));
+    say(fmt::format(
+        "showing the hottest of {} functions of that name. The next is {} in {}: give its whole name, or -d.",
+        functions.size(), other.name, profile.modules[other.module].name));
   }
   annotate::Options how = options.annotation;
   how.inlines = options.reading.inlines;
-  return annotate::annotate_function(profile, functions.front(), selection, recording.binaries(), recording.symbolizer(),
-                                     how);
+  SCORCH_TRY(add_memory_columns(how, recording, options.reading));
+  return annotate::annotate_function(profile, functions.front(), selection, recording.binaries(),
+                                     recording.symbolizer(), how);
 }
 
 Result<ExitStatus> run_annotate(const AnnotateOptions& options) {
@@ -62,9 +66,9 @@ Result<ExitStatus> run_annotate(const AnnotateOptions& options) {
 
 std::vector<Option> listing_options(AnnotateOptions& options) {
   const auto layout = [&options](std::string names, std::string help, annotate::Layout chosen) {
-    return Option{.names = std::move(names),
-                  .help = std::move(help),
-                  .action = Option::OnFlag([&options, chosen] { options.view.layout = chosen; })};
+    return Option{.names = std::move(names), .help = std::move(help), .action = Option::OnFlag([&options, chosen] {
+                                                                        options.view.layout = chosen;
+                                                                      })};
   };
   Option syntax = parsed("-M,--disassembler-style", "STYLE", "The syntax of x86-64 code (default: att)",
                          [&options](const std::string& value) {
@@ -80,11 +84,7 @@ std::vector<Option> listing_options(AnnotateOptions& options) {
               options.view.threshold_percent),
       flag("--no-fold", "Show cold code too", options.view.fold, false),
       std::move(syntax),
-      parsed("--source-prefix", "OLD=NEW", "Look under NEW for source that was built under OLD; may be repeated",
-             [&options](const std::string& value) {
-               return annotate::parse_source_prefix(value).map(
-                   [&](const annotate::SourcePrefix& prefix) { options.annotation.source_prefixes.push_back(prefix); });
-             }),
+      browsing_source_option(options.annotation),
   };
 }
 
@@ -96,11 +96,11 @@ Command annotate_command() {
       .name = "annotate",
       .summary = "Show a function's cost by source line and instruction",
       .synopsis = "[-i FILE] [OPTIONS] [SYMBOL]",
-      .description = "Shows a function's source and assembly with the share of its samples that each line and "
-                     "instruction took. On a terminal it opens a screen, where ? lists the keys.",
+      .description =
+          "Shows a function's source and assembly with the share of its samples that each line and "
+          "instruction took. On a terminal it opens a screen, where ? lists the keys.",
       .options = {text("SYMBOL", "SYMBOL", "The function (default: the hottest)", options->symbol),
-                  input_option(options->reading),
-                  text("-s,--symbol", "SYMBOL", "The same as SYMBOL", options->symbol)},
+                  input_option(options->reading), text("-s,--symbol", "SYMBOL", "The same as SYMBOL", options->symbol)},
       .examples = {{"scorch annotate", "The hottest function"},
                    {"scorch annotate --source-only --stdio parse", "The cost of each line of parse"},
                    {"scorch annotate --source-prefix /build=$HOME/src parse", "With source that was built elsewhere"}},
