@@ -8,5 +8,5 @@ set(CPACK_DEBIAN_FILE_NAME DEB-DEFAULT)
 set(CPACK_DEBIAN_PACKAGE_SECTION devel)
 set(CPACK_DEBIAN_PACKAGE_SHLIBDEPS ON)
 # Loaded on demand, so the dependency scan does not see them.
-set(CPACK_DEBIAN_PACKAGE_DEPENDS "libcurl4, libdebuginfod1, libpfm4")
+set(CPACK_DEBIAN_PACKAGE_DEPENDS "libcapstone4, libcurl4, libdebuginfod1, libpfm4")
 include(CPack)

@@ -45,12 +45,17 @@ bool periods_may_vary(const ingest::Recording& recording) {
   });
 }
 
-Result<DiffInput> read_diff_input(ReadingOptions reading, const std::string& path, profile::Detail detail) {
+Result<profile::Profile> read_diff_side(ReadingOptions reading, const std::string& path, profile::Detail detail) {
+  if (!reading.from.empty()) return read_selection(reading, path, detail);
   reading.read.path = path;
   SCORCH_ASSIGN(ingest::Recording recording, open_recording(reading));
   // The noise depends on each sample's period, so samples must stay apart.
   if (periods_may_vary(recording)) detail.time_step = 1;
-  SCORCH_ASSIGN(profile::Profile profile, read_profile(recording, reading, detail));
+  return read_profile(recording, reading, detail);
+}
+
+Result<DiffInput> read_diff_input(const ReadingOptions& reading, const std::string& path, profile::Detail detail) {
+  SCORCH_ASSIGN(profile::Profile profile, read_diff_side(reading, path, detail));
   profile.detail.time_step = 0;
   for (profile::Entry& entry : profile.entries) {
     entry.time = 0;
@@ -76,7 +81,8 @@ Result<DiffChoices> settle_diff_choices(DiffChoices choices) {
   }
   if (choices.format.empty() && choices.output.ends_with(".html")) choices.format = "html";
   if (choices.format.empty()) choices.format = choices.output.ends_with(".json") ? "json" : "text";
-  SCORCH_ASSIGN(choices.compare.keys, analysis::parse_keys(choices.sort));
+  SCORCH_ASSIGN(choices.compare.keys, analysis::parse_keys(choices.sort, !choices.reading.from.empty()));
+  choices.reading = grouped_by(choices.reading, choices.compare.keys);
   choices.view.before_name = choices.before;
   choices.view.after_name = choices.after;
   return choices;
@@ -181,8 +187,10 @@ Command diff_command() {
                   flag("--no-pager", "Do not page the text on a terminal", choices->pager, false)},
       .examples = {{"scorch diff", "The last two recordings in this folder"},
                    {"scorch diff --fail-above 5 main.data branch.data", "Fail a CI job on a regression"},
+                   {"scorch diff --from http://db:8123 version=1.4 version=1.5", "Two releases, across a fleet"},
                    {"scorch diff -o diff.html old.data new.data", "A flame graph coloured by change"}},
       .run = [choices](const auto&) { return run_diff(*choices); }};
+  command.add(server_options(choices->reading));
   command.add(filter_options(choices->reading));
   command.add(reading_options(choices->reading));
   return command;

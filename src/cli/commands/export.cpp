@@ -149,6 +149,7 @@ Command export_command() {
                    {"scorch export --dso libc.so.6 -o gmon.out", "One library, for gprof"},
                    {"scorch export --format folded", "One line per distinct stack, as flame graph tools read it"}},
       .run = [options](const auto&) { return run_export(*options); }};
+  command.add(server_options(options->reading));
   command.add(filter_options(options->reading));
   command.add(reading_options(options->reading));
   return command;

@@ -4,6 +4,7 @@
 
 #include "cli/browsing.h"
 #include "cli/inspecting.h"
+#include "cli/memory_columns.h"
 #include "cli/precise_report.h"
 #include "cli/reading.h"
 #include "cli/report_options.h"
@@ -22,18 +23,46 @@ struct ReportOptions {
   std::string output;
   bool stdio = false;
   bool pager = true;
+
+  bool as_text() const { return format == "text"; }
 };
 
-Result<> write_report(const ReportOptions& options, const profile::Profile& profile, const formats::ReportView& view,
-                      std::span<const analysis::Finding> findings, TextDestination& destination) {
+/// Checks the profile's health, and cuts its stacks to --max-stack.
+std::vector<analysis::Finding> prepare_profile(const ReportOptions& options, profile::Profile& profile) {
+  std::vector<analysis::Finding> findings = announce_health(
+      profile, options.reading, options.format == "csv" ? FindingsShown::nowhere_else : FindingsShown::in_output);
+  if (options.table.max_stack > 0) profile::keep_innermost_frames(profile, options.table.max_stack);
+  return findings;
+}
+
+Result<ExitStatus> print_report(const ReportOptions& options, profile::Profile& profile,
+                                const formats::ReportView& view, std::string_view header = {}) {
+  const std::vector<analysis::Finding> findings = prepare_profile(options, profile);
+  SCORCH_ASSIGN(TextDestination destination, TextDestination::open(options.output, options.as_text() && options.pager));
   if (options.format == "json") {
     formats::write_report_json(destination.output(), profile, view, findings);
   } else if (options.format == "csv") {
     formats::write_report_csv(destination.output(), profile, view);
   } else {
+    destination.output().write(header);
     formats::write_report_text(destination.output(), profile, view, findings, destination.style());
   }
-  return destination.finish();
+  SCORCH_TRY(destination.finish());
+  return ExitStatus::done;
+}
+
+Result<ExitStatus> browse_recording(const ReportOptions& options, ingest::Recording& recording,
+                                    const formats::ReportView& view) {
+  const bool stacks = has_stacks(recording);
+  SCORCH_ASSIGN(profile::Profile profile, read_profile(recording, options.reading, browsing_detail(stacks)));
+  if (profile.entries.empty()) return print_report(options, profile, view);
+
+  const std::vector<analysis::Finding> findings = prepare_profile(options, profile);
+  annotate::Options annotating = options.annotating;
+  SCORCH_TRY(add_memory_columns(annotating, recording, options.reading));
+  const bool by_total = stacks && options.table.children.value_or(false);
+  SCORCH_TRY(browse(std::move(profile), recording, view, by_total, findings, annotating));
+  return ExitStatus::done;
 }
 
 Result<ExitStatus> run_report(const ReportOptions& options) {
@@ -43,29 +72,24 @@ Result<ExitStatus> run_report(const ReportOptions& options) {
                             {options.format, options.output, options.pager});
   }
 
-  const bool as_text = options.format == "text";
-  SCORCH_ASSIGN(const formats::ReportView view, settle_view(options.table, as_text));
-  SCORCH_ASSIGN(ingest::Recording recording, open_recording(options.reading));
-  const bool stacks = has_stacks(recording);
-  const bool browsing =
-      as_text && !options.stdio && options.output.empty() && !options.inspecting.header && can_browse(view);
-  Output header;
-  if (as_text && options.inspecting.header) print_header_comments(header, recording);
-  SCORCH_ASSIGN(profile::Profile profile, read_profile(recording, options.reading,
-                                                       browsing ? browsing_detail(stacks) : detail_for(view, stacks)));
-  const std::vector<analysis::Finding> findings = announce_health(
-      profile, options.reading, options.format == "csv" ? FindingsShown::nowhere_else : FindingsShown::in_output);
-  if (options.table.max_stack > 0) profile::keep_innermost_frames(profile, options.table.max_stack);
-
-  if (browsing && !profile.entries.empty()) {
-    const bool by_total = stacks && options.table.children.value_or(false);
-    SCORCH_TRY(browse(std::move(profile), recording, view, by_total, findings, options.annotating));
-    return ExitStatus::done;
+  const bool from_server = !options.reading.from.empty();
+  SCORCH_ASSIGN(const formats::ReportView view, settle_view(options.table, options.as_text(), from_server));
+  if (from_server) {
+    SCORCH_ASSIGN(profile::Profile profile,
+                  read_profile(grouped_by(options.reading, view.keys), detail_for(view, true)));
+    return print_report(options, profile, view);
   }
-  SCORCH_ASSIGN(TextDestination destination, TextDestination::open(options.output, as_text && options.pager));
-  destination.output().write(header.text());
-  SCORCH_TRY(write_report(options, profile, view, findings, destination));
-  return ExitStatus::done;
+
+  SCORCH_ASSIGN(ingest::Recording recording, open_recording(options.reading));
+  const bool asks_to_print =
+      !options.as_text() || options.stdio || !options.output.empty() || options.inspecting.header;
+  if (!asks_to_print && can_browse(view)) return browse_recording(options, recording, view);
+
+  Output header;
+  if (options.inspecting.header) print_header_comments(header, recording);
+  SCORCH_ASSIGN(profile::Profile profile,
+                read_profile(recording, options.reading, detail_for(view, has_stacks(recording))));
+  return print_report(options, profile, view, header.text());
 }
 
 }  // namespace
@@ -93,6 +117,7 @@ Command report_command() {
       flag("--no-pager", "Do not page the text on a terminal", options->pager, false),
   });
   command.add(precise_options(options->precise));
+  command.add(server_options(options->reading));
   command.add(filter_options(options->reading));
   command.add(reading_options(options->reading));
   command.add(inspecting_options(options->inspecting));
