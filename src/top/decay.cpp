@@ -80,6 +80,10 @@ Profile combined(const Profile& earlier, std::span<const Entry> entries, const P
   canonicalize(sum);
 
   sum.metadata = fresh.metadata;
+  if (!entries.empty()) {
+    sum.metadata.first_sample = earlier.metadata.first_sample;
+    sum.metadata.last_sample = std::max(earlier.metadata.last_sample, fresh.metadata.last_sample);
+  }
   sum.health = fresh.health;
   sum.health.lost_samples += earlier.health.lost_samples;
   sum.health.throttles += earlier.health.throttles;

@@ -13,8 +13,8 @@ namespace scorch::top {
 /// zero instead of shrinking for ever. `round` counts the calls, and moves the choice of samples along.
 std::vector<profile::Entry> decayed_entries(const profile::Profile& profile, uint64_t round);
 
-/// `fresh` plus some entries of `earlier`. It keeps only the threads, code and text that those entries use. Losses add
-/// up, and all else that describes the run is as in `fresh`.
+/// `fresh` plus some entries of `earlier`. It keeps only the threads, code and text that those entries use. Losses and
+/// times add up, and all else that describes the run is as in `fresh`.
 profile::Profile combined(const profile::Profile& earlier, std::span<const profile::Entry> entries,
                           const profile::Profile& fresh);
 

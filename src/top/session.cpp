@@ -72,12 +72,12 @@ Result<std::unique_ptr<Session>> Session::start(SessionOptions options) {
   session.profiler_ = std::make_unique<ingest::LiveProfiler>(session.header_, session.options_.reading);
   session.counts_ = std::make_shared<const Profile>(session.profiler_->take({}));
 
-  session.horizon_ = monotonic_now();
   SCORCH_TRY(capture.start(session, session.profiler_->binaries(), [&session, &capture](const capture::CaptureStats&) {
     if (!session.options_.interactive) return;
     session.recent_.age(RecentRecords::Clock::now(), [&](records::RecordSink& sink) { capture.restate(sink); });
   }));
   SCORCH_TRY(session.run_->start());
+  session.horizon_ = monotonic_now();
   return owner;
 }
 
@@ -101,8 +101,9 @@ std::optional<std::string> Session::stop() {
 void Session::take_pulse(const Profile& stretch) {
   const Timestamp now = monotonic_now();
   const Timestamp reached = std::clamp(stretch.metadata.last_sample, now - std::min(now, delivery_time), now);
-  if (reached <= horizon_) return;
-  pulse_ = measure_pulse(stretch, static_cast<double>(reached - horizon_) / 1e9);
+  const Timestamp begun = stretch.entries.empty() ? horizon_ : std::min(horizon_, stretch.metadata.first_sample);
+  if (reached <= begun) return;
+  pulse_ = measure_pulse(stretch, static_cast<double>(reached - begun) / 1e9);
   horizon_ = reached;
 }
 

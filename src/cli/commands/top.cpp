@@ -2,6 +2,7 @@
 
 #include <memory>
 
+#include "base/file.h"
 #include "cli/browsing.h"
 #include "cli/command.h"
 #include "cli/messages.h"
@@ -37,6 +38,8 @@ Result<> check_top_options(const TopOptions& options) {
   if (options.format == "json" && (options.dump_symbols || !options.settings.symbol.empty())) {
     return fail_usage("-D and --sym-annotate print text, so they do not go with --format json");
   }
+  const std::string& vmlinux = options.session.reading.vmlinux;
+  if (!vmlinux.empty()) SCORCH_TRY(open_regular_file(vmlinux));
   return {};
 }
 
