@@ -25,6 +25,10 @@ namespace {
 
 using Clock = kernel::TargetRun::Clock;
 
+bool uses_screen(const Arguments& arguments) {
+  return arguments.analysis == Analysis::top && !arguments.text_path && tui::Terminal::available();
+}
+
 class Measurement {
  public:
   Measurement(const Context& context, kernel::TargetRun& run, Plan plan)
@@ -130,8 +134,15 @@ class Measurement {
       if (is_network_address(*path)) {
         SCORCH_ASSIGN(socket_, connect_to(*path));
       }
-      SCORCH_ASSIGN(file_,
-                    log_->write_to({.path = *path, .descriptor = socket_.get(), .keep_old = false}, header.features));
+      capture::Destination destination{.path = *path, .descriptor = socket_.get(), .keep_old = false};
+      // A stream that breaks off then loses one record, and not a whole compressed block.
+      if (socket_) destination.compression_level = 0;
+      const auto file = log_->write_to(destination, header.features);
+      // The advice that follows is for `record`.
+      if (!file)
+        return fail("cannot log to {}: {}", *path,
+                    file.error().message.substr(0, file.error().message.find(". Choose")));
+      file_ = *file;
     }
     if (arguments_.analysis == Analysis::top) {
       log_->send_to(profiler_.emplace(header, reading()));
@@ -162,7 +173,7 @@ class Measurement {
 
   Result<> follow() {
     std::unique_ptr<tui::Terminal> terminal;
-    if (profiler_ && !arguments_.text_path && tui::Terminal::available()) {
+    if (uses_screen(arguments_)) {
       SCORCH_ASSIGN(terminal, tui::Terminal::open());
       terminal->draw(top_);
     }
@@ -251,7 +262,9 @@ class Measurement {
 
 Result<> measure(const Context& context) {
   SCORCH_ASSIGN(const kernel::Target target, find_target(context.arguments));
-  SCORCH_ASSIGN(const auto run, kernel::TargetRun::prepare(target, {context.arguments.log_path == "-"}));
+  const kernel::LaunchOptions launch{.stdout_to_stderr = context.arguments.log_path == "-",
+                                     .away_from_terminal = uses_screen(context.arguments)};
+  SCORCH_ASSIGN(const auto run, kernel::TargetRun::prepare(target, launch));
   SCORCH_ASSIGN(Plan plan, make_plan(context.arguments, target, run->command_pid()));
   Result<> done = Measurement(context, *run, std::move(plan)).run();
   const int code = done ? 0 : done.error().system_code;

@@ -92,7 +92,7 @@ TEST_F(Pmcstat, CountsAndSamplesProcesses) {
   SKIP_WITHOUT_SAMPLING();
   const std::string event = build_writer();
   EXPECT_EQ(text("pmcstat -o out -p " + event + " -d -p " + event + " ./writer family; tail -n 1 out"),
-            fmt::format("{:17} {:15} ", 1200, 6834));
+            fmt::format("  {0:{2}} {1:{2}} ", 1200, 6834, std::max<size_t>(15, event.find(',') + 2)));
   expect_all({
       {"pmcstat -p Page-Faults,usr false", "^#   p/Page-Faults \n +[0-9]+ \n$"},
       {"pmcstat -v -p faults true", "counting faults"},
@@ -151,7 +151,14 @@ TEST_F(Pmcstat, LogsOverTcp) {
   folder_.write("cut", received.substr(0, received.size() - 4));
   expect_all({{"pmcstat -R whole -T", "Samples: 10 "}, {"pmcstat -R cut", "callchain"}});
 
-  Running left(command);
+  const std::string peer = command[command.size() - 3];
+  Running replay(scorch({"pmcstat", "-R", peer, "-T"}));
+  must(write_all(FileDescriptor(accept(listener.get(), nullptr, nullptr)).get(), as_bytes(received)));
+  EXPECT_THAT(replay.wait().out, HasSubstr("Samples: 10 "));
+
+  Running left(
+      scorch({"pmcstat", "-d", "-n", "1", "-P", event, "-O", peer, "sh", "-c", "while ./writer bursts; do :; done"}),
+      {.folder = folder_.path()});
   static_cast<void>(FileDescriptor(accept(listener.get(), nullptr, nullptr)));
   const Finished finished = left.wait();
   EXPECT_EQ(finished.status, 71);
