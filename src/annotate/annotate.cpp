@@ -52,6 +52,7 @@ class Annotator {
     result_.symbol = function.name;
     result_.dso = module.name;
     result_.event = event.name;
+    result_.whole = event.filtered_out;
 
     for (const SampledBody& sampled : sampled_bodies(id, selection)) {
       add_body(sampled, module);

@@ -78,7 +78,7 @@ struct Annotation {
   std::string event;
   /// The sum over `instructions`.
   Weight weight;
-  /// Of the selected samples in all functions.
+  /// Of the selected samples in all functions, and of those that a filter left out while loading.
   Weight whole;
   bool has_code = false;
   bool has_memory_use = false;
