@@ -60,7 +60,7 @@ RecordingOutcome Recorder::finish() {
   if (!finished && !write_error_) write_error_ = finished.error();
   outcome.command_status = run_->finish();
   if (finished) {
-    const perfdata::RecorderNotes notes{.target_cpu_time = outcome.stats.target_cpu_time,
+    const perfdata::RecorderNotes notes{.target_cpu_time = has_switched_ ? 0 : outcome.stats.target_cpu_time,
                                         .shortened_stacks = outcome.stats.shortened_stacks,
                                         .stack_size = capture_->stack_size()};
     const Result<> named = file_->append_names({.binaries = binaries_}, notes);
@@ -81,6 +81,7 @@ Result<std::unique_ptr<RecordingFile>> Recorder::switch_file(const Destination& 
   // The earlier file takes the store with it, so that nothing piles up over days.
   file_->keep_binaries(std::exchange(binaries_, std::make_shared<binary::BinaryStore>()));
   capture_->renew(*binaries_);
+  has_switched_ = true;
   return std::exchange(file_, std::move(next));
 }
 

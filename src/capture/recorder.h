@@ -74,6 +74,8 @@ class Recorder final : private records::RecordSink {
   std::unique_ptr<kernel::TargetRun> run_;
   std::unique_ptr<RecordingFile> file_;
   std::optional<Error> write_error_;
+  /// Then the last file holds only a part of the target's time.
+  bool has_switched_ = false;
   /// Held until the first file has its name, which ticks must not overtake.
   std::mutex starting_;
   /// Last, so that its threads end before what they use.

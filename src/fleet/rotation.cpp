@@ -2,6 +2,7 @@
 
 #include <malloc.h>
 #include <sys/eventfd.h>
+#include <unistd.h>
 
 #include <algorithm>
 #include <cerrno>
@@ -19,6 +20,11 @@ Result<std::unique_ptr<Rotation>> Rotation::prepare(RotationOptions options, cap
   rotation->switches_ = FileDescriptor(eventfd(0, EFD_CLOEXEC | EFD_NONBLOCK));
   if (!rotation->switches_) return fail_system(errno, "cannot start rotating");
   return rotation;
+}
+
+Rotation::~Rotation() {
+  // A recorder that could not start has left labels without a file.
+  if (access(last_path().c_str(), F_OK) != 0) static_cast<void>(Spool::mark(last_path(), Spool::State::sent));
 }
 
 Result<capture::RecordingOutcome> Rotation::record(capture::Recorder& recorder) {

@@ -21,7 +21,9 @@ struct RotationOptions {
 class Rotation {
  public:
   /// Takes `destination.path` as the base of all names, and puts the first file's in its place.
-  static Result<std::unique_ptr<Rotation>> prepare(RotationOptions options, capture::Destination& destination, Warn warn);
+  static Result<std::unique_ptr<Rotation>> prepare(RotationOptions options, capture::Destination& destination,
+                                                   Warn warn);
+  ~Rotation();
 
   /// In place of `Recorder::record`.
   Result<capture::RecordingOutcome> record(capture::Recorder& recorder);

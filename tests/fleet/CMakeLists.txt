@@ -1,0 +1,2 @@
+scorch_tests(fleet USES fleet)
+add_dependencies(fleet_tests scorch)
