@@ -1,12 +1,12 @@
 #include "binary/debuginfod.h"
 
-#include <dlfcn.h>
 #include <elfutils/debuginfod.h>
 
 #include <cstdlib>
 #include <memory>
 
 #include "base/file.h"
+#include "base/shared_library.h"
 #include "base/text.h"
 
 namespace scorch::binary {
@@ -20,16 +20,11 @@ struct DebuginfodLibrary {
 };
 
 std::optional<DebuginfodLibrary> load_debuginfod() {
-  void* handle = dlopen("libdebuginfod.so.1", RTLD_LAZY | RTLD_LOCAL);
-  if (handle == nullptr) return std::nullopt;
-  const auto bind = [handle]<class Function>(Function& function, const char* name) {
-    function = reinterpret_cast<Function>(dlsym(handle, name));
-    return function != nullptr;
-  };
+  const SharedLibrary shared("libdebuginfod.so.1");
   DebuginfodLibrary library;
-  const bool whole = bind(library.begin, "debuginfod_begin") && bind(library.end, "debuginfod_end") &&
-                     bind(library.find_executable, "debuginfod_find_executable") &&
-                     bind(library.find_debug_info, "debuginfod_find_debuginfo");
+  const bool whole = shared.bind(library.begin, "debuginfod_begin") && shared.bind(library.end, "debuginfod_end") &&
+                     shared.bind(library.find_executable, "debuginfod_find_executable") &&
+                     shared.bind(library.find_debug_info, "debuginfod_find_debuginfo");
   return whole ? std::optional(library) : std::nullopt;
 }
 

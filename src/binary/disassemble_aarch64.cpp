@@ -1,10 +1,10 @@
 #include <capstone/capstone.h>
-#include <dlfcn.h>
 #include <fmt/core.h>
 
 #include <algorithm>
 #include <memory>
 
+#include "base/shared_library.h"
 #include "base/text.h"
 #include "binary/disassembler.h"
 
@@ -20,15 +20,10 @@ struct Capstone {
 };
 
 std::optional<Capstone> load_capstone() {
-  void* handle = dlopen(fmt::format("libcapstone.so.{}", CS_API_MAJOR).c_str(), RTLD_LAZY | RTLD_LOCAL);
-  if (handle == nullptr) return std::nullopt;
-  const auto bind = [handle]<class Function>(Function& function, const char* name) {
-    function = reinterpret_cast<Function>(dlsym(handle, name));
-    return function != nullptr;
-  };
+  const SharedLibrary shared(fmt::format("libcapstone.so.{}", CS_API_MAJOR).c_str());
   Capstone library;
-  const bool whole = bind(library.open, "cs_open") && bind(library.close, "cs_close") &&
-                     bind(library.decode, "cs_disasm") && bind(library.release, "cs_free");
+  const bool whole = shared.bind(library.open, "cs_open") && shared.bind(library.close, "cs_close") &&
+                     shared.bind(library.decode, "cs_disasm") && shared.bind(library.release, "cs_free");
   return whole ? std::optional(library) : std::nullopt;
 }
 

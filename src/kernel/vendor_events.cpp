@@ -1,8 +1,8 @@
 #include "kernel/vendor_events.h"
 
-#include <dlfcn.h>
 #include <perfmon/pfmlib.h>
 
+#include "base/shared_library.h"
 #include "base/text.h"
 #include "kernel/spelling.h"
 
@@ -31,19 +31,15 @@ struct PfmLibrary {
 };
 
 std::optional<PfmLibrary> load_pfm() {
-  void* handle = dlopen("libpfm.so.4", RTLD_LAZY | RTLD_LOCAL);
-  if (handle == nullptr) return std::nullopt;
-  const auto bind = [&]<class Function>(Function& function, const char* name) {
-    function = reinterpret_cast<Function>(dlsym(handle, name));
-    return function != nullptr;
-  };
+  const SharedLibrary shared("libpfm.so.4");
   PfmLibrary library;
   decltype(&pfm_initialize) initialize = nullptr;
-  const bool complete = bind(initialize, "pfm_initialize") && bind(library.encode, "pfm_get_os_event_encoding") &&
-                        bind(library.find_event, "pfm_find_event") && bind(library.pmu_info, "pfm_get_pmu_info") &&
-                        bind(library.event_info, "pfm_get_event_info") &&
-                        bind(library.attribute_info, "pfm_get_event_attr_info") &&
-                        bind(library.next_event, "pfm_get_event_next") && bind(library.error_text, "pfm_strerror");
+  const bool complete =
+      shared.bind(initialize, "pfm_initialize") && shared.bind(library.encode, "pfm_get_os_event_encoding") &&
+      shared.bind(library.find_event, "pfm_find_event") && shared.bind(library.pmu_info, "pfm_get_pmu_info") &&
+      shared.bind(library.event_info, "pfm_get_event_info") &&
+      shared.bind(library.attribute_info, "pfm_get_event_attr_info") &&
+      shared.bind(library.next_event, "pfm_get_event_next") && shared.bind(library.error_text, "pfm_strerror");
   if (!complete || initialize() != PFM_SUCCESS) return std::nullopt;
   return library;
 }
