@@ -118,7 +118,8 @@ class CallgrindWriter {
 
   void write_call(profile::FunctionId callee, const Call& call, std::string_view position) {
     write_name("cob", objects_, object_of(callee));
-    write_name("cfl", files_, homes_[callee]);
+    // callgrind_annotate takes the working folder off "fl" but not off "cfl", and would list the callee twice.
+    if (!layout_.compress_names || homes_[callee] != current_file_) write_name("cfl", files_, homes_[callee]);
     write_name("cfn", names_, profile_.functions[callee].name);
     output_.print("calls={} {}\n{} {}\n", call.count, position_of(call.target), position, fmt::join(call.costs, " "));
   }
@@ -183,7 +184,8 @@ CallgrindLayout default_callgrind_layout(const profile::Profile& profile) {
     const profile::Event& event = profile.events[id];
     if (event.total.samples == 0) continue;
     const std::string name = callgrind_event_name(event.name);
-    if (event.total.period > 0) add({name, id, &profile::Weight::period, event.name + (event.counts_time ? " (ns)" : "")});
+    if (event.total.period > 0)
+      add({name, id, &profile::Weight::period, event.name + (event.counts_time ? " (ns)" : "")});
     add({name + "_samples", id, &profile::Weight::samples, event.name + " (samples)"});
   }
   // Readers refuse a file without a column.
