@@ -18,8 +18,7 @@ std::string matching_text(const profile::Profile& profile, const Key& key, const
                           const Renames& renames) {
   const auto renamed = [&](const std::string& name) { return renames.contains(name) ? renames.at(name) : name; };
   if (key.kind == KeyKind::symbol && !profile.functions[values.symbol].named) {
-    const std::string name = renamed(profile.modules[profile.functions[values.symbol].module].name);
-    return name.starts_with('[') ? name : '[' + name + ']';
+    return unnamed_code_in(renamed(profile.modules[profile.functions[values.symbol].module].name));
   }
   std::string text = key_text(profile, key, values);
   if (key.kind == KeyKind::dso) return renamed(text);
@@ -52,11 +51,6 @@ struct NamedGroups {
   std::vector<RowName> names;
 };
 
-Cost cost_of(const Weight& weight, const profile::Event& event) {
-  const uint64_t amount = event.total.period > 0 ? weight.period : weight.samples;
-  return {weight.samples, amount, __uint128_t{amount} * amount / std::max<uint64_t>(weight.samples, 1)};
-}
-
 using FunctionsByBinary = std::map<std::string_view, std::set<std::string_view>>;
 
 FunctionsByBinary functions_by_binary(const profile::Profile& profile) {
@@ -72,6 +66,15 @@ FunctionsByBinary functions_by_binary(const profile::Profile& profile) {
 }
 
 }  // namespace
+
+Cost cost_of(const Weight& weight, const profile::Event& event) {
+  const uint64_t amount = event.total.period > 0 ? weight.period : weight.samples;
+  return {weight.samples, amount, __uint128_t{amount} * amount / std::max<uint64_t>(weight.samples, 1)};
+}
+
+std::string unnamed_code_in(const std::string& binary) {
+  return binary.starts_with('[') ? binary : '[' + binary + ']';
+}
 
 Costs gather_costs(const profile::Profile& profile, EventId event, const Keys& keys, bool children,
                    const Renames& renames) {

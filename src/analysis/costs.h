@@ -25,6 +25,12 @@ struct Cost {
   }
 };
 
+/// Of one entry.
+Cost cost_of(const profile::Weight& weight, const profile::Event& event);
+
+/// What all code without names in a binary is called in a comparison: "[NAME]".
+std::string unnamed_code_in(const std::string& binary);
+
 /// The text of each key.
 using RowName = std::vector<std::string>;
 /// From a binary's name in one profile to its name in another.

@@ -86,8 +86,8 @@ struct Gauge {
 
 class Comparer {
  public:
-  Comparer(const Gauge& before, const Gauge& after, double chance)
-      : before_(before), after_(after), deviations_(deviations_for(chance)) {}
+  Comparer(const Gauge& before, const Gauge& after, double deviations)
+      : before_(before), after_(after), deviations_(deviations) {}
 
   Change of_costs(const Cost& before, const Cost& after) const {
     const double delta = static_cast<double>(after.amount) - static_cast<double>(before.amount);
@@ -125,6 +125,11 @@ class Comparer {
 };
 
 }  // namespace
+
+double row_deviations(size_t rows) {
+  // Half of the chance of a false alarm goes to the total, and the rows share the other half.
+  return deviations_for(false_alarm_rate / 2 / static_cast<double>(std::max<size_t>(rows, 1)));
+}
 
 double share_of(const Cost& part, const Cost& whole) {
   return whole.amount > 0 ? static_cast<double>(part.amount) / static_cast<double>(whole.amount) : 0;
@@ -169,9 +174,8 @@ Diff compare_profiles(const profile::Profile& before, const profile::Profile& af
 
   const Gauge old_gauge(old_costs.total, before.events[events.before]);
   const Gauge new_gauge(new_costs.total, after.events[events.after]);
-  // Half of the chance of a false alarm goes to the total, and the rows share the other half.
-  diff.total = Comparer(old_gauge, new_gauge, false_alarm_rate / 2).of_costs(old_costs.total, new_costs.total);
-  const Comparer compare(old_gauge, new_gauge, false_alarm_rate / 2 / static_cast<double>(std::max<size_t>(rows.size(), 1)));
+  diff.total = Comparer(old_gauge, new_gauge, row_deviations(1)).of_costs(old_costs.total, new_costs.total);
+  const Comparer compare(old_gauge, new_gauge, row_deviations(rows.size()));
   for (const auto& [name, sides] : rows) {
     diff.rows.push_back({name, options.shares ? compare.of_shares(sides.first, sides.second)
                                               : compare.of_costs(sides.first, sides.second)});

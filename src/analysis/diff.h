@@ -53,11 +53,16 @@ struct Diff {
   std::vector<Row> rows;
 
   /// Whether it is a significant rise by more than that part of the earlier total.
-  static bool is_regression(const Change& change, double limit) { return change.significant() && change.impact > limit; }
+  static bool is_regression(const Change& change, double limit) {
+    return change.significant() && change.impact > limit;
+  }
 };
 
 Diff compare_profiles(const profile::Profile& before, const profile::Profile& after, EventPair events,
                       const DiffOptions& options);
+
+/// How many standard deviations a change in one of that many rows must exceed.
+double row_deviations(size_t rows);
 
 /// `part.amount` over `whole.amount`, or 0.
 double share_of(const Cost& part, const Cost& whole);

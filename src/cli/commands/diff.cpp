@@ -51,7 +51,9 @@ Result<profile::Profile> read_diff_side(ReadingOptions reading, const std::strin
   SCORCH_ASSIGN(ingest::Recording recording, open_recording(reading));
   // The noise depends on each sample's period, so samples must stay apart.
   if (periods_may_vary(recording)) detail.time_step = 1;
-  return read_profile(recording, reading, detail);
+  Result<profile::Profile> profile = read_profile(recording, reading, detail);
+  if (!profile) profile.error().message.insert(0, path + ": ");
+  return profile;
 }
 
 Result<DiffInput> read_diff_input(const ReadingOptions& reading, const std::string& path, profile::Detail detail) {
@@ -79,7 +81,11 @@ Result<DiffChoices> settle_diff_choices(DiffChoices choices) {
       return fail_usage("-o names one of the recordings. Choose another file");
     }
   }
-  if (choices.format.empty() && choices.output.ends_with(".html")) choices.format = "html";
+  if (choices.format.empty() && choices.output.ends_with(".svg")) {
+    return fail_usage("a diff has no still picture. For a flame graph, use -o diff.html");
+  }
+  const bool names_page = choices.output.ends_with(".html") || choices.output.ends_with(".htm");
+  if (choices.format.empty() && names_page) choices.format = "html";
   if (choices.format.empty()) choices.format = choices.output.ends_with(".json") ? "json" : "text";
   SCORCH_ASSIGN(choices.compare.keys, analysis::parse_keys(choices.sort, !choices.reading.from.empty()));
   choices.reading = grouped_by(choices.reading, choices.compare.keys);
@@ -105,6 +111,10 @@ std::vector<std::string> diff_warnings(const DiffInput& before, const DiffInput&
     const std::string& source = input->profile.metadata.source;
     for (const analysis::Finding& finding : input->findings) {
       warnings.push_back(fmt::format("{}: {}", source, finding.text));
+    }
+    if (!input->profile.health.warnings.empty() || input->profile.health.lost_samples > 0) {
+      warnings.push_back(source +
+                         " may lack samples, which makes its costs look lower. --shares suffers less from that.");
     }
     if (children && !input->profile.events[event].has_stacks) {
       warnings.push_back(source + " has no call stacks, so its costs leave out callees. Record it with --call-graph.");
