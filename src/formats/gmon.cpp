@@ -1,12 +1,16 @@
 #include "formats/gmon.h"
 
+#include <elf.h>
+
 #include <algorithm>
 #include <cmath>
 #include <map>
+#include <set>
 #include <span>
 #include <utility>
 
 #include "analysis/call_graph.h"
+#include "symbols/elf_symbol_table.h"
 
 namespace scorch::formats {
 namespace {
@@ -61,13 +65,13 @@ void put_little_endian(Output& output, uint64_t value, size_t size) {
 }
 
 /// A bin holds 16 bits. gprof adds up records of the same range, so they repeat until all is written.
-void write_gmon_histogram(Output& output, std::span<GmonBin> bins, const GmonScale& scale) {
+void write_gmon_histogram(Output& output, std::span<GmonBin> bins, const GmonScale& scale, size_t address_bytes) {
   const uint64_t low = bins.front().address;
   const uint64_t high = bins.back().address + gmon_bin_bytes;
   do {
     output.put(gmon_histogram_tag);
-    put_little_endian(output, low, 8);
-    put_little_endian(output, high, 8);
+    put_little_endian(output, low, address_bytes);
+    put_little_endian(output, high, address_bytes);
     put_little_endian(output, (high - low) / gmon_bin_bytes, 4);
     put_little_endian(output, scale.ticks_per_unit, 4);
     output.print("{}{}{}", scale.unit, std::string(15 - scale.unit.size(), '\0'), scale.unit[0]);
@@ -82,12 +86,12 @@ void write_gmon_histogram(Output& output, std::span<GmonBin> bins, const GmonSca
   } while (std::ranges::any_of(bins, [](const GmonBin& bin) { return bin.ticks > 0; }));
 }
 
-void write_gmon_arc(Output& output, const GmonCounts::Arc& arc) {
+void write_gmon_arc(Output& output, const GmonCounts::Arc& arc, size_t address_bytes) {
   for (uint64_t left = arc.samples; left > 0;) {
     const uint64_t part = std::min<uint64_t>(left, INT32_MAX);
     output.put(gmon_arc_tag);
-    put_little_endian(output, raw(arc.caller), 8);
-    put_little_endian(output, raw(arc.callee), 8);
+    put_little_endian(output, raw(arc.caller), address_bytes);
+    put_little_endian(output, raw(arc.callee), address_bytes);
     put_little_endian(output, part, 4);
     left -= part;
   }
@@ -137,7 +141,8 @@ std::optional<ModuleId> hottest_binary(const profile::Profile& profile, EventId 
   return std::nullopt;
 }
 
-Result<> write_gmon(Output& output, const profile::Profile& profile, EventId event, ModuleId binary) {
+Result<> write_gmon(Output& output, const profile::Profile& profile, EventId event, ModuleId binary,
+                    size_t address_bytes) {
   // gprof shares a callee's cost out by the counts of its arcs, so arcs must count the same samples as the histogram.
   const auto in_binary = [&](const profile::Entry& entry) {
     return profile.locations[entry.leaf].address.module == binary;
@@ -150,7 +155,8 @@ Result<> write_gmon(Output& output, const profile::Profile& profile, EventId eve
   const GmonScale scale = gmon_scale(profile.events[event], total);
   std::vector<GmonBin> bins = fill_gmon_bins(counts.hits, scale);
   if (std::ranges::any_of(bins, [](const GmonBin& bin) { return bin.ticks > INT32_MAX; })) {
-    return fail("one instruction has more samples than gprof can count. Export a part with --time, or use --format pprof");
+    return fail(
+        "one instruction has more samples than gprof can count. Export a part with --time, or use --format pprof");
   }
 
   output.write("gmon");
@@ -160,13 +166,31 @@ Result<> write_gmon(Output& output, const profile::Profile& profile, EventId eve
     const auto last = std::find_if(first, bins.end(), [&](const GmonBin& bin) {
       return bin.address / gmon_stretch_bytes != first->address / gmon_stretch_bytes;
     });
-    write_gmon_histogram(output, {&*first, static_cast<size_t>(last - first)}, scale);
+    write_gmon_histogram(output, {&*first, static_cast<size_t>(last - first)}, scale, address_bytes);
     first = last;
   }
   for (const GmonCounts::Arc& arc : counts.arcs) {
-    write_gmon_arc(output, arc);
+    write_gmon_arc(output, arc, address_bytes);
   }
   return {};
+}
+
+uint64_t samples_in_clones(const profile::Profile& profile, EventId event, ModuleId binary,
+                           const binary::ElfFile& file) {
+  const auto table = symbols::ElfSymbolTable::full(file);
+  std::set<uint64_t> clones;
+  for (size_t index = 0; index < table.size(); ++index) {
+    const symbols::ElfSymbol symbol = table[index];
+    const bool has_suffix = table.name(symbol).find('.') != std::string_view::npos;
+    if (symbol.type == STT_FUNC && symbol.binding == STB_LOCAL && has_suffix) clones.insert(symbol.value);
+  }
+  uint64_t samples = 0;
+  for (const profile::Entry& entry : profile.entries) {
+    const profile::Location& leaf = profile.locations[entry.leaf];
+    if (entry.event != event || leaf.address.module != binary) continue;
+    if (clones.contains(raw(leaf.link_address) - leaf.symbol_offset)) samples += entry.weight.samples;
+  }
+  return samples;
 }
 
 }  // namespace scorch::formats

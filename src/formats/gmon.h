@@ -7,6 +7,10 @@
 #include "analysis/selection.h"
 #include "base/output.h"
 
+namespace scorch::binary {
+class ElfFile;
+}
+
 namespace scorch::formats {
 
 inline constexpr profile::Detail gmon_detail{.stacks = true};
@@ -35,7 +39,13 @@ GmonCounts gather_gmon(const profile::Profile& profile, const analysis::Selectio
 /// The file with the most cost of its own; without any, the kernel or one of its modules.
 std::optional<ModuleId> hottest_binary(const profile::Profile& profile, EventId event);
 
-/// GNU's layout for a 64-bit binary, of the samples taken in it. Fails, before it writes, if gprof would overflow.
-Result<> write_gmon(Output& output, const profile::Profile& profile, EventId event, ModuleId binary);
+/// GNU's layout, of the samples taken in one binary. Fails, before it writes, if gprof would overflow.
+Result<> write_gmon(Output& output, const profile::Profile& profile, EventId event, ModuleId binary,
+                    size_t address_bytes = 8);
+
+/// How many samples lie in a compiler's clones, such as `f.isra.0` and `f.cold`. gprof drops those symbols and gives
+/// their cost to the function before them.
+uint64_t samples_in_clones(const profile::Profile& profile, EventId event, ModuleId binary,
+                           const binary::ElfFile& file);
 
 }  // namespace scorch::formats

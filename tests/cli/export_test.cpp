@@ -113,6 +113,25 @@ TEST_F(Exports, GmonHoldsCountsBeyondSixteenBits) {
   EXPECT_FALSE(write(3'000'000'000));
 }
 
+TEST_F(Exports, GmonTakesTheBinarysWordSizeAndWarnsOfClones) {
+  SKIP_WITHOUT_PROGRAM("gprof");
+  if (host_architecture != Architecture::x86_64) GTEST_SKIP() << "needs an x86 assembler";
+  folder_.write("app.s", R"(.globl _start
+      .type _start, @function; _start: .fill 64, 1, 0x90; .size _start, 64
+      .type work.isra.0, @function; work.isra.0: .fill 64, 1, 0x90; .size work.isra.0, 64
+      .type last, @function; last: .fill 64, 1, 0x90; .size last, 64
+  )");
+  tool({"as", "--32", "app.s", "-o", "app.o"});
+  tool({"ld", "-m", "elf_i386", "-z", "separate-code", "-Ttext=0x401000", "app.o", "-o", "app"});
+  RecordingBuilder builder;
+  builder.comm(7, "app").mmap(7, 0x400000, 0x2000, "/app");
+  builder.sample(7, {0x401010}).sample(7, {0x401050, 0x401020}).sample(7, {0x401050, 0x401020}).sample(7, {0x401050});
+  builder.write(folder_ / "perf.data");
+  EXPECT_THAT(attempt({"export", "--symfs", ".", "-o", "gmon.out"}).err, HasSubstr("misname 3 samples"));
+  folder_.write("names", tool({"nm", "--defined-only", "app"}));
+  EXPECT_THAT(tool({"gprof", "-b", "-p", "-S", "names", "app"}), ContainsRegex("75.00 [^\n]* 2 [^\n]*work.isra.0"));
+}
+
 TEST_F(Exports, EveryFormatAgreesWithTheReport) {
   SKIP_WITHOUT_SAMPLING();
   const std::string program = build_workload(folder_, "shares.c");
@@ -134,6 +153,8 @@ TEST_F(Exports, EveryFormatAgreesWithTheReport) {
     samples += parse_integer<uint64_t>(line.substr(line.rfind(' ') + 1)).value_or(0);
   }
   EXPECT_EQ(samples, event["samples"]);
+  EXPECT_EQ(number_in(read_file(folder_ / "out.svg").value_or(""), "<title>all [^<]* ([0-9,]+) samples"),
+            event["samples"]);
   const nlohmann::json firefox = nlohmann::json::parse(succeed({"export", "--format", "firefox", "-S", name}));
   EXPECT_EQ(firefox["threads"][0]["samples"]["length"], top["samples"]);
 
@@ -144,6 +165,10 @@ TEST_F(Exports, EveryFormatAgreesWithTheReport) {
   const std::string annotated = tool({"callgrind_annotate", "--auto=no", "--show=cpu_clock_u", "callgrind.out"});
   EXPECT_EQ(number_in(annotated, "([0-9,]+) .*PROGRAM TOTALS"), event["period"]);
   EXPECT_EQ(number_in(annotated, "([0-9,]+) .*:" + name), top["period"]);
+  const std::string inclusive =
+      output_of({"callgrind_annotate", "--auto=no", "--inclusive=yes", folder_ / "callgrind.out"},
+                {.folder = source_path("tests/workloads")});
+  EXPECT_EQ(inclusive.find("shares.c:" + name), inclusive.rfind("shares.c:" + name)) << inclusive;
   SKIP_WITHOUT_PROGRAM("go");
   const std::string listed = pprof("-top", "-noinlines");
   EXPECT_EQ(number_in(listed, "of ([0-9]+)ms total") * 1e6, event["period"]);
@@ -155,6 +180,7 @@ TEST_F(Exports, AFailureLeavesEveryFileAsItWas) {
   folder_.write("gmon.out", "earlier");
   EXPECT_EQ(attempt({"export", "--dso", "other", "-o", "gmon.out"}).status, 1);
   EXPECT_EQ(attempt({"export", "-o", "unclear.txt"}).status, 2);
+  EXPECT_EQ(attempt({"export", "--weight", "samples", "-o", "flame.svg"}).status, 2);
   EXPECT_EQ(attempt({"export", "--format", "pprof", "-o", "./perf.data"}).status, 2);
   EXPECT_EQ(read_file(folder_ / "gmon.out").value_or(""), "earlier");
   EXPECT_EQ(std::distance(std::filesystem::directory_iterator(folder_.path()), {}), 2);
@@ -170,6 +196,10 @@ TEST_F(Exports, DiffFailsOnlyOnASignificantRiseAboveTheLimit) {
   EXPECT_EQ(attempt({"diff", "--fail-above", "0", "perf.data", "perf.data.old"}).status, 0);
   EXPECT_EQ(attempt({"diff", "perf.data"}).status, 2);
   EXPECT_EQ(attempt({"diff", "-o", "perf.data"}).status, 2);
+  EXPECT_EQ(attempt({"diff", "-o", "diff.svg"}).status, 2);
+  EXPECT_THAT(attempt({"diff", "--event", "cycles"}).err, HasSubstr("perf.data.old: "));
+  folder_.write("cut", read_file(folder_ / "close").value_or("").substr(0, 20000));
+  EXPECT_THAT(attempt({"diff", "close", "cut"}).err, HasSubstr("cut may lack samples"));
   EXPECT_THAT(succeed({"diff", "--sort", "comm"}), HasSubstr("+50.0%  app\\x1b\n"));
   EXPECT_THAT(succeed({"diff", "--format", "html"}), HasSubstr("</html>"));
 

@@ -6,6 +6,7 @@
 #include <memory>
 
 #include "base/text.h"
+#include "binary/binary_store.h"
 #include "cli/messages.h"
 #include "cli/reading.h"
 #include "flame/page.h"
@@ -23,7 +24,7 @@ struct ExportOptions {
   ReadingOptions reading;
   std::string format;
   std::string output;
-  std::string weight = "samples";
+  std::string weight;
 };
 
 struct ExportJob {
@@ -71,12 +72,24 @@ Result<> export_callgrind(const ExportJob& job) {
 
 Result<> export_gmon(const ExportJob& job) {
   const EventId event = choose_event(job.profile);
-  const std::optional<ModuleId> binary = formats::hottest_binary(job.profile, event);
-  if (!binary)
+  const std::optional<ModuleId> hottest = formats::hottest_binary(job.profile, event);
+  if (!hottest)
     return fail("no sample is in a binary that gprof could read. 'scorch report --sort dso' shows where they are");
-  SCORCH_TRY(formats::write_gmon(job.output, job.profile, event, *binary));
+  const Module& module = job.profile.modules[*hottest];
+  binary::BinaryStore store({.symfs = job.options.reading.read.symfs});
+  const Result<const binary::ElfFile*> file = store.code_file(module);
+  const size_t address_bytes = file ? (*file)->headers().encoding.word_size() : 8;
+  SCORCH_TRY(formats::write_gmon(job.output, job.profile, event, *hottest, address_bytes));
   say(fmt::format("exporting the samples in {}. Give gprof that file, or choose another with --dso.",
-                  job.profile.modules[*binary].path));
+                  file ? (*file)->path() : module.path));
+  if (!file) {
+    warn(fmt::format("gprof needs the build that was recorded, which is taken to be 64-bit: {}", file.error().message));
+  } else if (const uint64_t samples = formats::samples_in_clones(job.profile, event, *hottest, **file); samples > 0) {
+    warn(
+        fmt::format("gprof may misname {} samples in clones such as f.isra.0. To name them: "
+                    "nm --defined-only BINARY | sed 's/ W / T /' > names; gprof -S names BINARY",
+                    with_separators(samples)));
+  }
   return {};
 }
 
@@ -97,7 +110,11 @@ constexpr std::array export_formats = {
 };
 
 Result<const ExportFormat*> choose_export_format(const ExportOptions& options) {
-  const auto ends_name = [&](std::string_view ending) { return options.output.ends_with(ending); };
+  // Callgrind's own files are called callgrind.out.PID.
+  std::string_view name = options.output;
+  if (const size_t dot = name.find_last_not_of("0123456789"); dot < name.size() && name[dot] == '.')
+    name = name.substr(0, dot);
+  const auto ends_name = [&](std::string_view ending) { return name.ends_with(ending); };
   for (const ExportFormat& format : export_formats) {
     if (options.format.empty() ? std::ranges::any_of(split(format.endings, ','), ends_name)
                                : options.format == format.name)
@@ -108,6 +125,9 @@ Result<const ExportFormat*> choose_export_format(const ExportOptions& options) {
 
 Result<ExitStatus> run_export(const ExportOptions& options) {
   SCORCH_ASSIGN(const ExportFormat* format, choose_export_format(options));
+  if (!options.weight.empty() && format->name != "folded") {
+    return fail_usage("--weight is for the folded format. The {} format weighs samples by their periods", format->name);
+  }
   if (std::error_code ignored; std::filesystem::equivalent(options.reading.read.path, options.output, ignored)) {
     return fail_usage("-o names the recording itself. Choose another file");
   }
