@@ -1,13 +1,14 @@
 #include "fleet/http.h"
 
 #include <curl/curl.h>
-#include <dlfcn.h>
 
 #include <array>
 #include <cctype>
 #include <chrono>
 #include <memory>
 #include <optional>
+
+#include "base/shared_library.h"
 
 namespace scorch::fleet {
 namespace {
@@ -24,17 +25,13 @@ struct CurlLibrary {
 };
 
 std::optional<CurlLibrary> load_curl() {
-  void* handle = dlopen("libcurl.so.4", RTLD_LAZY | RTLD_LOCAL);
-  if (handle == nullptr) return std::nullopt;
-  const auto bind = [handle]<class Function>(Function& function, const char* name) {
-    function = reinterpret_cast<Function>(dlsym(handle, name));
-    return function != nullptr;
-  };
+  const SharedLibrary shared("libcurl.so.4");
   CurlLibrary curl;
-  const bool whole = bind(curl.init, "curl_easy_init") && bind(curl.cleanup, "curl_easy_cleanup") &&
-                     bind(curl.set, "curl_easy_setopt") && bind(curl.perform, "curl_easy_perform") &&
-                     bind(curl.get, "curl_easy_getinfo") && bind(curl.describe, "curl_easy_strerror") &&
-                     bind(curl.append, "curl_slist_append") && bind(curl.free_list, "curl_slist_free_all");
+  const bool whole = shared.bind(curl.init, "curl_easy_init") && shared.bind(curl.cleanup, "curl_easy_cleanup") &&
+                     shared.bind(curl.set, "curl_easy_setopt") && shared.bind(curl.perform, "curl_easy_perform") &&
+                     shared.bind(curl.get, "curl_easy_getinfo") && shared.bind(curl.describe, "curl_easy_strerror") &&
+                     shared.bind(curl.append, "curl_slist_append") &&
+                     shared.bind(curl.free_list, "curl_slist_free_all");
   return whole ? std::optional(curl) : std::nullopt;
 }
 
@@ -52,7 +49,8 @@ struct Transfer {
     return size;
   }
 
-  static int watch(void* self, curl_off_t /*to_receive*/, curl_off_t received, curl_off_t /*to_send*/, curl_off_t sent) {
+  static int watch(void* self, curl_off_t /*to_receive*/, curl_off_t received, curl_off_t /*to_send*/,
+                   curl_off_t sent) {
     Transfer& transfer = *static_cast<Transfer*>(self);
     if (std::exchange(transfer.bytes_moved, received + sent) != received + sent) transfer.last_moved = Clock::now();
     transfer.stalled = Clock::now() - transfer.last_moved > std::chrono::seconds(transfer.options.patience_seconds);
