@@ -6,12 +6,14 @@
 #include <sys/resource.h>
 #include <sys/signalfd.h>
 #include <sys/socket.h>
+#include <sys/syscall.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
 #include <algorithm>
 #include <array>
 #include <cerrno>
+#include <map>
 
 #include "kernel/proc.h"
 
@@ -41,6 +43,27 @@ void leave_terminal() {
   }
 }
 
+/// As pidfds, which cannot come to mean another process. Empty before Linux 5.3.
+std::vector<FileDescriptor> hold_descendants(Pid ancestor) {
+  const Proc proc;
+  std::multimap<Pid, Pid> children;
+  for (const Pid pid : proc.processes()) {
+    if (const auto status = proc.status(pid)) children.emplace(status->parent_pid, pid);
+  }
+  std::vector<FileDescriptor> held;
+  for (std::vector<Pid> parents{ancestor}; !parents.empty();) {
+    const auto child = children.extract(parents.back());
+    if (!child) {
+      parents.pop_back();
+      continue;
+    }
+    parents.push_back(child.mapped());
+    FileDescriptor process(static_cast<int>(syscall(SYS_pidfd_open, child.mapped(), 0)));
+    if (process) held.push_back(std::move(process));
+  }
+  return held;
+}
+
 /// Runs in the forked child. If the parent goes away first, the command is never run.
 [[noreturn]] void exec_when_released(int gate, const std::vector<char*>& arguments) {
   char go = 0;
@@ -60,6 +83,7 @@ int launch_failure_status(const Error& error) {
 
 Result<std::unique_ptr<TargetRun>> TargetRun::prepare(const Target& target, const LaunchOptions& options) {
   std::unique_ptr<TargetRun> run(new TargetRun(target));
+  run->end_descendants_ = options.end_descendants;
   SCORCH_TRY(run->catch_signals());
   if (!target.command.empty()) SCORCH_TRY(run->fork_command(options));
   return run;
@@ -150,7 +174,8 @@ void TargetRun::read_signals() {
   while (read(signals_.get(), &info, sizeof info) == sizeof info) {
     if (info.ssi_signo == SIGCHLD) continue;
     last_signal_ = static_cast<int>(info.ssi_signo);
-    signal_from_terminal_ = info.ssi_code == SI_KERNEL && info.ssi_signo == SIGINT;
+    signal_from_terminal_ =
+        info.ssi_code == SI_KERNEL && info.ssi_signo == SIGINT && getpgid(command_pid_) == getpgrp();
   }
 }
 
@@ -193,7 +218,7 @@ void TargetRun::request_stop() {
   eventfd_write(stop_requests_.get(), 1);
 }
 
-/// Another signal ends the patience early.
+/// Another signal ends the patience early, except SIGHUP: a closing terminal and its shell each send one.
 bool TargetRun::command_exits_within(milliseconds patience) {
   const Clock::time_point deadline = Clock::now() + patience;
   last_signal_ = 0;
@@ -201,6 +226,7 @@ bool TargetRun::command_exits_within(milliseconds patience) {
     std::array<pollfd, 1> descriptors{{{signals_.get(), POLLIN, 0}}};
     poll_until(descriptors, std::min(deadline, Clock::now() + liveness_interval));
     read_signals();
+    if (last_signal_ == SIGHUP) last_signal_ = 0;
   }
   return reap_command(WNOHANG);
 }
@@ -209,6 +235,7 @@ int TargetRun::finish() {
   if (command_pid_ <= 0) return 0;
   if (reap_command(WNOHANG)) return command_status_.value_or(0);
 
+  const auto descendants = end_descendants_ ? hold_descendants(command_pid_) : std::vector<FileDescriptor>();
   const bool signalled = ending_ == Ending::signal;
   if (signalled && !signal_from_terminal_) kill(command_pid_, last_signal_);
   if (!signalled || !command_exits_within(milliseconds(2000))) {
@@ -216,6 +243,9 @@ int TargetRun::finish() {
     if (!command_exits_within(milliseconds(10'000))) kill(command_pid_, SIGKILL);
   }
   reap_command(0);
+  for (const FileDescriptor& process : descendants) {
+    syscall(SYS_pidfd_send_signal, process.get(), SIGTERM, nullptr, 0);
+  }
   return signalled ? command_status_.value_or(0) : 0;
 }
 

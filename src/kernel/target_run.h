@@ -17,6 +17,8 @@ struct LaunchOptions {
   bool stdout_to_stderr = false;
   /// For when we draw on the terminal: the command gets /dev/null for each standard stream that is one.
   bool away_from_terminal = false;
+  /// When `finish` has to end the command, whatever it leaves running gets SIGTERM too.
+  bool end_descendants = false;
 };
 
 /// One run of a target: its command, if it has one, and whatever ends the run. The order of calls is `prepare`, open
@@ -73,9 +75,10 @@ class TargetRun {
   /// A socket to the waiting command: a byte lets it go, and it answers only if its exec fails.
   FileDescriptor gate_;
   Pid command_pid_ = -1;
+  bool end_descendants_ = false;
   std::optional<int> command_status_;
   int last_signal_ = 0;
-  /// The terminal signals the whole foreground group, so the command has had it too.
+  /// The terminal signals the whole foreground group, so a command that is still in it has had it too.
   bool signal_from_terminal_ = false;
   std::optional<Ending> ending_;
   Clock::time_point started_;
