@@ -55,8 +55,9 @@ Result<std::unique_ptr<Session>> Session::start(SessionOptions options) {
   Session& session = *owner;
   const kernel::Target& target = session.options_.capture.target;
   const bool interactive = session.options_.interactive;
-  SCORCH_ASSIGN(session.run_, kernel::TargetRun::prepare(
-                                  target, {.stdout_to_stderr = !interactive, .away_from_terminal = interactive}));
+  const kernel::LaunchOptions launch{
+      .stdout_to_stderr = !interactive, .away_from_terminal = interactive, .end_descendants = true};
+  SCORCH_ASSIGN(session.run_, kernel::TargetRun::prepare(target, launch));
   SCORCH_ASSIGN(capture::Capture opened, capture::Capture::open(session.options_.capture, session.run_->command_pid()));
   session.capture_ = std::make_unique<capture::Capture>(std::move(opened));
   capture::Capture& capture = *session.capture_;
@@ -73,6 +74,7 @@ Result<std::unique_ptr<Session>> Session::start(SessionOptions options) {
   session.counts_ = std::make_shared<const Profile>(session.profiler_->take({}));
 
   SCORCH_TRY(capture.start(session, session.profiler_->binaries(), [&session, &capture](const capture::CaptureStats&) {
+    session.count_backlog();
     if (!session.options_.interactive) return;
     session.recent_.age(RecentRecords::Clock::now(), [&](records::RecordSink& sink) { capture.restate(sink); });
   }));
@@ -83,7 +85,24 @@ Result<std::unique_ptr<Session>> Session::start(SessionOptions options) {
 
 void Session::add(records::RecordView record) {
   profiler_->add(record);
+  waiting_bytes_ += record.bytes().size();
   if (options_.interactive) recent_.add(record);
+}
+
+void Session::count_backlog() {
+  if (waiting_bytes_ <= options_.most_waiting_bytes) return;
+  const std::unique_lock lock(counting_, std::try_to_lock);
+  if (lock) pending_ = take_stretch(false);
+}
+
+/// All that no refresh has shown yet.
+Profile Session::take_stretch(bool lines) {
+  waiting_bytes_ = 0;
+  Profile stretch =
+      profiler_->take({.stacks = options_.capture.stacks != capture::StackMode::none, .threads = true, .lines = lines});
+  if (pending_) stretch = combined(*pending_, pending_->entries, stretch);
+  pending_.reset();
+  return stretch;
 }
 
 std::optional<std::string> Session::stop() {
@@ -98,8 +117,7 @@ std::optional<std::string> Session::stop() {
 }
 
 /// Samples arrive in batches, so a rate by the time between refreshes would jump about.
-void Session::take_pulse(const Profile& stretch) {
-  const Timestamp now = monotonic_now();
+void Session::take_pulse(const Profile& stretch, Timestamp now) {
   const Timestamp reached = std::clamp(stretch.metadata.last_sample, now - std::min(now, delivery_time), now);
   const Timestamp begun = stretch.entries.empty() ? horizon_ : std::min(horizon_, stretch.metadata.first_sample);
   if (reached <= begun) return;
@@ -110,13 +128,12 @@ void Session::take_pulse(const Profile& stretch) {
 void Session::update_counts(const Request& request) {
   const Settings& settings = request.settings;
   const bool lines = settings.ranking.grouping == tui::Grouping::line;
-  Profile stretch =
-      profiler_->take({.stacks = options_.capture.stacks != capture::StackMode::none, .threads = true, .lines = lines});
-  if (pending_) stretch = combined(*pending_, pending_->entries, stretch);
-  pending_.reset();
+  // Before the names are read, which may take seconds that the stretch does not cover.
+  const Timestamp taken_at = monotonic_now();
+  Profile stretch = take_stretch(lines);
 
   if (request.refresh) {
-    take_pulse(stretch);
+    take_pulse(stretch, taken_at);
     drop_hidden(stretch, options_.hide_kernel, options_.hide_user);
   } else {
     Profile nothing{.metadata = stretch.metadata, .detail = stretch.detail, .events = stretch.events};
@@ -136,6 +153,7 @@ void Session::update_counts(const Request& request) {
 }
 
 Snapshot Session::serve(const Request& request) {
+  const std::lock_guard lock(counting_);
   update_counts(request);
   Snapshot snapshot{.profile = counts_, .pulse = pulse_, .findings = shortfalls_, .symbol = request.settings.symbol};
   std::ranges::move(analysis::check_health(*counts_, true), std::back_inserter(snapshot.findings));

@@ -1,6 +1,8 @@
 #pragma once
 
+#include <atomic>
 #include <memory>
+#include <mutex>
 #include <optional>
 
 #include "annotate/annotate.h"
@@ -22,6 +24,8 @@ struct SessionOptions {
   bool hide_user = false;
   /// The screen is ours, and recent samples are kept for saving.
   bool interactive = false;
+  /// Beyond this, records are counted without waiting for a request, as none comes while the output is stalled.
+  size_t most_waiting_bytes = size_t{8} << 20;
 };
 
 /// A capture and its decaying counts. `serve` may run on another thread than the rest, one call at a time.
@@ -35,7 +39,7 @@ class Session final : private records::RecordSink {
   /// The counts as of the last `serve`.
   const std::shared_ptr<const profile::Profile>& counts() const { return counts_; }
 
-  /// It may take long, since it reads symbol tables. Memory stays flat as long as requests keep coming.
+  /// It may take long, since it reads symbol tables.
   Snapshot serve(const Request& request);
   /// The functions of each binary that has counts, by address. Not during `serve`.
   void write_symbols(Output& output);
@@ -50,7 +54,9 @@ class Session final : private records::RecordSink {
   explicit Session(SessionOptions options) : options_(std::move(options)) {}
 
   void add(records::RecordView record) override;
-  void take_pulse(const profile::Profile& stretch);
+  void count_backlog();
+  profile::Profile take_stretch(bool lines);
+  void take_pulse(const profile::Profile& stretch, Timestamp now);
   void update_counts(const Request& request);
   Result<annotate::Annotation> annotation_for(const Settings& settings);
   Result<std::string> save();
@@ -62,6 +68,9 @@ class Session final : private records::RecordSink {
   std::unique_ptr<kernel::TargetRun> run_;
   std::unique_ptr<ingest::LiveProfiler> profiler_;
   RecentRecords recent_;
+  std::atomic<size_t> waiting_bytes_ = 0;
+  /// Held by whoever counts: `serve`, or the capture's thread.
+  std::mutex counting_;
   std::shared_ptr<const profile::Profile> counts_;
   /// Counted since the last refresh, and not yet shown.
   std::optional<profile::Profile> pending_;

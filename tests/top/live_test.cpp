@@ -2,12 +2,16 @@
 #include <gmock/gmock.h>
 
 #include <chrono>
+#include <fstream>
 #include <map>
 #include <nlohmann/json.hpp>
 #include <thread>
 
 #include "base/text.h"
+#include "kernel/event_parser.h"
+#include "kernel/proc.h"
 #include "support/programs.h"
+#include "top/session.h"
 
 namespace scorch::top {
 namespace {
@@ -90,6 +94,38 @@ TEST_F(LiveTopTest, RefusesOptionsThatClash) {
   }
 }
 
+TEST_F(LiveTopTest, LeavesNothingOfItsCommandRunning) {
+  // The shell dies of SIGTERM without passing it on.
+  const test::Finished top = test::run(
+      test::scorch({"top", "--", "sh", "-c", "sleep 200 >/dev/null 2>&1 & echo $! >&2; kill -TERM $PPID; wait"}));
+  const auto sleeper = static_cast<Pid>(std::stoi(top.err));
+  const auto deadline = std::chrono::steady_clock::now() + std::chrono::seconds(30);
+  while (kernel::Proc().process_is_alive(sleeper) && std::chrono::steady_clock::now() < deadline) {
+    std::this_thread::sleep_for(std::chrono::milliseconds(20));
+  }
+  EXPECT_FALSE(kernel::Proc().process_is_alive(sleeper));
+}
+
+TEST_F(LiveTopTest, RepeatedHangupsLetTheCommandCleanUp) {
+  const std::string script =
+      "trap 'kill -HUP $PPID; sleep 0.1; kill -HUP $PPID; sleep 0.1; echo cleaned; exit' HUP; "
+      "kill -HUP $PPID; while :; do sleep 0.05; done";
+  EXPECT_THAT(test::run(test::scorch({"top", "--", "sh", "-c", script})).err, testing::HasSubstr("cleaned"));
+}
+
+TEST_F(LiveTopTest, SamplesCountedBetweenRequestsAreShownByTheNext) {
+  SessionOptions options{.most_waiting_bytes = 0};
+  options.capture.target.command = {workload, "600"};
+  options.capture.stacks = capture::StackMode::none;
+  options.capture.events.push_back({.spec = kernel::parse_events("cpu-clock:u").value().front()});
+  const auto session = Session::start(std::move(options));
+  ASSERT_TRUE(session) << session.error().message;
+  (*session)->run()->wait();
+  (*session)->stop();
+  const Snapshot snapshot = (*session)->serve({});
+  EXPECT_NEAR(static_cast<double>(snapshot.profile->events[EventId{}].total.period) / 1e6, 600, 200);
+}
+
 TEST_F(LiveTopTest, WatchesAnnotatesSavesAndBrowses) {
   SKIP_WITHOUT_PROGRAM("tmux");
   open_terminal();
@@ -109,6 +145,9 @@ TEST_F(LiveTopTest, WatchesAnnotatesSavesAndBrowses) {
   ASSERT_TRUE(after({"C-z"}, "Stopped"));
   EXPECT_EQ(screen_modes(), "0 1\n");
   ASSERT_TRUE(after({"fg", "Enter"}, "[.] three_tenths"));
+  std::ofstream(std::string(trimmed(tmux({"display", "-p", "#{pane_tty}"})))) << "\033[H\033[2Jsmudge";
+  ASSERT_TRUE(after({}, "smudge"));
+  ASSERT_TRUE(after({"C-l"}, "[.] three_tenths"));
   ASSERT_TRUE(after({"Down", "c"}, "Callers of three_tenths"));
   ASSERT_TRUE(after({"C-c"}, "Stopped"));
   EXPECT_TRUE(after({"echo report=$?", "Enter"}, "report=130"));
