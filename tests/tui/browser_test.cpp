@@ -142,6 +142,34 @@ TEST_F(BrowserTest, DrawsFlamesToScale) {
   EXPECT_THAT(shown(browser), HasSubstr("3 samples pool"));
 }
 
+TEST_F(BrowserTest, AliasKeysDoWhatTheirMainKeysDo) {
+  struct Alias {
+    std::u32string_view before;
+    Key main;
+    Key other;
+  };
+  for (const Alias& alias : std::vector<Alias>{{U"", Key::enter, Key::right},
+                                               {U"", Key::enter, key('a')},
+                                               {U"t", Key::escape, Key::backspace},
+                                               {U"/copy\n", Key::escape, Key::left},
+                                               {U"c", Key::escape, key('c')},
+                                               {U"v", Key::escape, key('v')},
+                                               {U"vjj", Key::up, key('k')},
+                                               {U"vj", Key::up, Key::home},
+                                               {U"?", Key::down, Key::page_down}}) {
+    const auto screen_after = [&](std::optional<Key> pressed) {
+      constexpr Size low{80, 9};
+      Browser fresh(shared_profile({"app/1/1;main;parse 4", "pool/1/2;work;libc!copy 2"}), setup());
+      type(fresh, alias.before);
+      fresh.draw(low);
+      if (pressed) fresh.press(*pressed);
+      return shown(fresh, low);
+    };
+    EXPECT_NE(screen_after(alias.main), screen_after(std::nullopt));
+    EXPECT_EQ(screen_after(alias.other), screen_after(alias.main));
+  }
+}
+
 TEST_F(BrowserTest, CursorFollowsItsRowIntoANewerProfile) {
   type(browser, U"j");
   browser.show(shared_profile({"app;new 5", "app;parse 4", "app;libc!copy 1", "app;new 1,event=faults"}));
