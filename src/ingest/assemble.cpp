@@ -4,6 +4,7 @@
 #include <map>
 
 #include "ingest/distinct_addresses.h"
+#include "ingest/ibs_events.h"
 #include "ingest/naming.h"
 
 namespace scorch::ingest {
@@ -38,11 +39,12 @@ void describe_recording(const perfdata::Header& header, std::span<const Counts> 
   }
 }
 
-void describe_events(const records::EventTable& events, std::span<const Counts> counts, profile::Profile& profile) {
-  for (const records::Event& event : events.all()) {
+void describe_events(const perfdata::Header& header, std::span<const Counts> counts, profile::Profile& profile) {
+  const IbsEvents ibs(header);
+  for (const records::Event& event : header.events.all()) {
     profile.events.add({.name = event.name,
                         .counts_time = event.counts_time(),
-                        .precise = event.attr.precise_ip > 0,
+                        .precise = event.attr.precise_ip > 0 || ibs.is_ibs(event.attr),
                         .has_stacks = has_stacks(event.attr)});
     profile.health.frame_pointer_stacks |= has_frame_pointer_stacks(event.attr);
     if (has_raw_stacks(event.attr)) profile.health.stack_size = event.attr.sample_stack_user;
@@ -166,7 +168,7 @@ profile::Profile assemble_profile(std::vector<Counts> counts, const CountingPlan
                                   Workspace& workspace) {
   profile::Profile profile{.detail = plan.detail};
   describe_recording(header, counts, profile);
-  describe_events(header.events, counts, profile);
+  describe_events(header, counts, profile);
   profile.detail.time_step = time_step_for(plan.detail, profile.metadata.first_sample, profile.metadata.last_sample);
   profile.label_sets.add({});
 

@@ -134,6 +134,7 @@ Result<CountedRecording> count_in_time_order(Recording& recording, const Countin
     });
   }));
   CountedRecording counted{.tally = sequencer.tally()};
+  counted.tally += counter.tally();
   counted.counts.push_back(std::move(counter).take());
   return counted;
 }

@@ -3,8 +3,22 @@
 #include "ingest/assemble.h"
 #include "ingest/count_samples.h"
 #include "ingest/distinct_addresses.h"
+#include "ingest/ibs_events.h"
 
 namespace scorch::ingest {
+namespace {
+
+void warn_of_short_ibs_records(const Tally& tally, const perfdata::Header& header, profile::Health& health) {
+  IbsEvents ibs(header);
+  for (const auto& [key, samples] : tally.raw_sizes) {
+    ibs.check_size(header.events[key.first].attr, key.second, samples);
+  }
+  for (std::string& warning : ibs.warnings()) {
+    health.warnings.push_back(std::move(warning));
+  }
+}
+
+}  // namespace
 
 Result<profile::Profile> load_profile(Recording& recording, const profile::Detail& detail, const SampleFilter& filter) {
   CountingPlan plan{.detail = detail};
@@ -16,6 +30,7 @@ Result<profile::Profile> load_profile(Recording& recording, const profile::Detai
   profile.metadata.source = recording.options().path;
   profile.health.warnings = recording.warnings();
   counted.tally.add_to(profile.health);
+  warn_of_short_ibs_records(counted.tally, recording.header(), profile.health);
   return profile;
 }
 

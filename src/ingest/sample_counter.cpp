@@ -46,6 +46,9 @@ void SampleCounter::add(const ParsedSample& sample, const records::EventTable& e
   counts_.first_sample = std::min(counts_.first_sample, fields.time);
   counts_.last_sample = std::max(counts_.last_sample, fields.time);
   saw_the_kernel_ |= fields.level == CpuLevel::kernel;
+  if ((sample.attr->sample_type & PERF_SAMPLE_RAW) != 0 && sample.attr->type != PERF_TYPE_TRACEPOINT) [[unlikely]] {
+    ++tally_.raw_sizes[{sample.event, fields.raw.size()}];
+  }
 
   const CodeAddress leaf = without_unknown_offset(resolver_.locate(fields.level, fields.ip));
   profile::StackId callers = profile::StackId::none;

@@ -28,6 +28,9 @@ Tally& Tally::operator+=(const Tally& other) {
   throttles += other.throttles;
   malformed_records += other.malformed_records;
   samples_of_no_event += other.samples_of_no_event;
+  for (const auto& [key, samples] : other.raw_sizes) {
+    raw_sizes[key] += samples;
+  }
   return *this;
 }
 

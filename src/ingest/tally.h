@@ -1,5 +1,8 @@
 #pragma once
 
+#include <map>
+#include <utility>
+
 #include "profile/profile.h"
 #include "records/event.h"
 
@@ -15,6 +18,9 @@ struct Tally {
   uint64_t throttles = 0;
   uint64_t malformed_records = 0;
   uint64_t samples_of_no_event = 0;
+  /// Samples by their event and the size of their raw data, tracepoints aside. Which sizes are too short is known only
+  /// at the end, since a pipe names its PMUs while workers already count.
+  std::map<std::pair<EventId, size_t>, uint64_t> raw_sizes;
 
   /// Takes any record but a sample.
   void note(records::RecordView record, const records::EventTable& events);

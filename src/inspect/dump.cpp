@@ -144,7 +144,7 @@ class Dumper {
 
   std::string_view path_;
   LineBuffer line_;
-  std::optional<IbsEvents> ibs_;
+  std::optional<ingest::IbsEvents> ibs_;
 };
 
 }  // namespace

@@ -123,7 +123,7 @@ void list_op_memory(const records::IbsOp& op, IbsFieldSink& sink) {
   sink.address("IbsDCPhysAd", "physical_address", op.physical_address);
 }
 
-void list_ibs_fields(const IbsSample& sample, IbsFieldSink& sink) {
+void list_ibs_fields(const ingest::IbsSample& sample, IbsFieldSink& sink) {
   if (const auto* fetch = std::get_if<records::IbsFetch>(&sample)) list_fetch(*fetch, sink);
   if (const auto* op = std::get_if<records::IbsOp>(&sample)) {
     list_op_execution(*op, sink);
@@ -209,12 +209,12 @@ struct IbsRegisterSink final : IbsFieldSink {
 
 }  // namespace
 
-void write_ibs_pairs(LineBuffer& line, const IbsSample& sample) {
+void write_ibs_pairs(LineBuffer& line, const ingest::IbsSample& sample) {
   IbsPairSink sink(line);
   list_ibs_fields(sample, sink);
 }
 
-void write_ibs_members(JsonWriter& json, const IbsSample& sample) {
+void write_ibs_members(JsonWriter& json, const ingest::IbsSample& sample) {
   const auto* op = std::get_if<records::IbsOp>(&sample);
   json.field("kind", op != nullptr ? "op" : "fetch");
   json.key("capabilities").address(op != nullptr ? op->capabilities : std::get<records::IbsFetch>(sample).capabilities);
@@ -222,7 +222,7 @@ void write_ibs_members(JsonWriter& json, const IbsSample& sample) {
   list_ibs_fields(sample, sink);
 }
 
-void write_ibs_registers(LineBuffer& line, const IbsSample& sample) {
+void write_ibs_registers(LineBuffer& line, const ingest::IbsSample& sample) {
   IbsRegisterSink sink(line);
   list_ibs_fields(sample, sink);
   if (line.size() != sink.start) line.put('\n');

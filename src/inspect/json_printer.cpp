@@ -37,7 +37,8 @@ class JsonPrinter final : public SamplePrinter {
     const perf_event_attr& attr = event.attr;
     const records::Sample& sample = resolved.sample;
     json_.begin_object().field("event", event.name).field("comm", resolved.comm);
-    write_origin(attr, {.pid = sample.pid, .tid = sample.tid, .time = sample.time, .cpu = static_cast<uint32_t>(sample.cpu)});
+    write_origin(attr,
+                 {.pid = sample.pid, .tid = sample.tid, .time = sample.time, .cpu = static_cast<uint32_t>(sample.cpu)});
     json_.field("period", resolved.period).key("ip");
     samples(attr, PERF_SAMPLE_IP) ? json_.address(raw(sample.ip)) : json_.null();
     static constexpr std::array levels = {"unknown", "kernel", "user", "hypervisor", "guest_kernel", "guest_user"};
@@ -234,7 +235,7 @@ class JsonPrinter final : public SamplePrinter {
         context_.tracepoints->write_json(json_.key("trace"), attr.config, sample.raw);
       }
     }
-    const IbsSample ibs = context_.ibs.decode(attr, sample);
+    const ingest::IbsSample ibs = context_.ibs.decode(attr, sample);
     if (!std::holds_alternative<std::monostate>(ibs)) {
       write_ibs_members(json_.key("ibs").begin_object(), ibs);
       json_.end_object();

@@ -4,9 +4,9 @@
 #include <memory>
 
 #include "ingest/call_chain.h"
+#include "ingest/ibs_events.h"
 #include "ingest/sample_stream.h"
 #include "inspect/code_names.h"
-#include "inspect/ibs_events.h"
 #include "inspect/script.h"
 #include "inspect/tracepoints.h"
 #include "records/sideband.h"
@@ -18,7 +18,7 @@ struct ScriptContext {
   const perfdata::Header& header;
   Output& output;
   CodeNames& names;
-  IbsEvents& ibs;
+  ingest::IbsEvents& ibs;
   /// Null unless the recording has a tracepoint event.
   Tracepoints* tracepoints = nullptr;
 };

@@ -94,7 +94,7 @@ class ScriptVisitor final : public ingest::SampleVisitor {
 
   ingest::Recording& recording_;
   CodeNames names_;
-  IbsEvents ibs_;
+  ingest::IbsEvents ibs_;
   std::optional<Tracepoints> tracepoints_;
   ScriptContext context_;
   std::unique_ptr<SamplePrinter> printer_;

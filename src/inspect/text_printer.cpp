@@ -8,6 +8,7 @@
 #include "inspect/record_text.h"
 #include "inspect/registers.h"
 #include "inspect/sample_printer.h"
+#include "process/data_address.h"
 #include "records/branch.h"
 
 namespace scorch::inspect {
@@ -109,7 +110,7 @@ class TextPrinter final : public SamplePrinter {
     if (attr.type != PERF_TYPE_TRACEPOINT || !(attr.sample_type & PERF_SAMPLE_RAW) || context_.tracepoints == nullptr) {
       fields.remove({Field::trace});
     }
-    if (context_.ibs.kind_of(attr) == IbsKind::none) fields.remove({Field::ibs});
+    if (context_.ibs.kind_of(attr) == ingest::IbsKind::none) fields.remove({Field::ibs});
     if (attr.type != PERF_TYPE_SOFTWARE || attr.config != PERF_COUNT_SW_BPF_OUTPUT) fields.remove({Field::bpf_output});
 
     Layout layout = {.attr = attr, .fields = fields};
@@ -150,7 +151,7 @@ class TextPrinter final : public SamplePrinter {
     const records::Sample& sample = resolved.sample;
     if (layout.fields.has(Field::addr)) {
       line_.hex(sample.address, 16);
-      if (layout.data != nullptr) line_.text(layout.data->of(locate(resolved, RuntimeAddress{sample.address})));
+      if (layout.data != nullptr) line_.text(layout.data->of(locate_data(resolved)));
     }
     if (layout.fields.has(Field::data_src)) write_data_source(sample.data_source);
     if (!layout.fields.has(Field::weight) && !layout.fields.has(Field::ins_lat)) return;
@@ -253,6 +254,14 @@ class TextPrinter final : public SamplePrinter {
 
   CodeAddress locate(const ingest::ResolvedSample& resolved, RuntimeAddress address) {
     return context_.names.locate(resolved.locator, address, resolved.sample.time);
+  }
+
+  /// Most of a .bss is anonymous memory, which gets its file's name only where a variable lies.
+  CodeAddress locate_data(const ingest::ResolvedSample& resolved) {
+    const RuntimeAddress address{resolved.sample.address};
+    const process::DataPlace place = process::locate_data(resolved.locator, address);
+    if (place.in_binary != place.mapped && context_.names.data_symbol_at(place.in_binary)) return place.in_binary;
+    return locate(resolved, address);
   }
 
   const ScriptContext& context_;

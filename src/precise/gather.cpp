@@ -4,9 +4,9 @@
 #include <tuple>
 
 #include "base/text.h"
+#include "ingest/ibs_events.h"
 #include "ingest/sample_stream.h"
 #include "inspect/hardware.h"
-#include "inspect/ibs_events.h"
 #include "precise/data_names.h"
 
 namespace scorch::precise {
@@ -126,7 +126,7 @@ class Gatherer final : public ingest::SampleVisitor {
   }
 
   void add_memory(const ResolvedSample& sample, const perf_event_attr& attr, Place place) {
-    const inspect::IbsSample decoded = ibs_->decode(attr, sample.sample);
+    const ingest::IbsSample decoded = ibs_->decode(attr, sample.sample);
     std::optional<MemoryAccess> access;
     if (const auto* fetch = std::get_if<records::IbsFetch>(&decoded)) {
       count(place, Subject::fetches, sample.period, *fetch);
@@ -135,7 +135,7 @@ class Gatherer final : public ingest::SampleVisitor {
       inexact_ += place.exact ? 0 : 1;
       count(place, Subject::ops, sample.period, *op);
       access = ibs_access(*op);
-    } else if (ibs_->kind_of(attr) == inspect::IbsKind::none) {
+    } else if (ibs_->kind_of(attr) == ingest::IbsKind::none) {
       access = generic_access(attr, sample.sample);
     }
     if (access) add_access(sample, *access, place);
@@ -196,7 +196,7 @@ class Gatherer final : public ingest::SampleVisitor {
   ingest::Recording& recording_;
   const Request& request_;
   profile::Detail detail_;
-  std::optional<inspect::IbsEvents> ibs_;
+  std::optional<ingest::IbsEvents> ibs_;
   inspect::CodeNames code_;
   DataNames data_;
 

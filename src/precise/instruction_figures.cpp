@@ -2,16 +2,16 @@
 
 #include <algorithm>
 
-#include "inspect/ibs_events.h"
+#include "ingest/ibs_events.h"
 #include "precise/gather.h"
 
 namespace scorch::precise {
 
 bool tells_of_memory(const perfdata::Header& header) {
-  const inspect::IbsEvents ibs(header);
+  const ingest::IbsEvents ibs(header);
   return std::ranges::any_of(header.events.all(), [&](const records::Event& event) {
     const bool has_source = (event.attr.sample_type & PERF_SAMPLE_DATA_SRC) != 0;
-    return (has_source && event.attr.type != PERF_TYPE_SOFTWARE) || ibs.kind_of(event.attr) != inspect::IbsKind::none;
+    return (has_source && event.attr.type != PERF_TYPE_SOFTWARE) || ibs.kind_of(event.attr) != ingest::IbsKind::none;
   });
 }
 

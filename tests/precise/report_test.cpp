@@ -1,11 +1,13 @@
 // `report --mem` and `report -b`, on generated files, on the corpus and live.
 #include <gmock/gmock.h>
 
+#include <algorithm>
 #include <filesystem>
 #include <map>
 #include <nlohmann/json.hpp>
 
 #include "base/text.h"
+#include "ingest/load_profile.h"
 #include "precise/instruction_figures.h"
 #include "support/programs.h"
 #include "support/recording_builder.h"
@@ -151,6 +153,26 @@ TEST_F(GeneratedIbs, InvalidAddressesAndShortRecordsAreChargedToNothing) {
   EXPECT_EQ(figures.at({.path = "/none/app"}, {0x20}).accesses, 0U);
 }
 
+TEST_F(GeneratedIbs, EveryViewCountsShortRecords) {
+  add({.data3 = load_bits});
+  add_registers(0, {}, {uint64_t{7} << 48, 0x1010, 0});
+  add_registers(0, {}, {uint64_t{7} << 48, 0x1010});
+  add_registers(1, {}, {0x60000, 0x1010, 0, 0, 0, 0});
+  add_registers(1, {}, {0x60000, 0x1010, 0, 0, 0, 0});
+  builder_.write(file_);
+  for (Arguments view : {Arguments{"report"}, {"report", "--mem"}, {"report", "-D"}, {"script"}}) {
+    view.insert(view.end(), {"-i", file_});
+    EXPECT_THAT(run(scorch(view)).err, HasSubstr(" 3 IBS sample(s) is too short")) << view[0] << " " << view[1];
+  }
+}
+
+TEST_F(GeneratedIbs, SamplesHaveNoSkidThoughNoPrecisionWasAskedFor) {
+  add({});
+  ingest::Recording recording = must(ingest::Recording::open({.path = builder_.write(file_)}));
+  const profile::Profile profile = must(ingest::load_profile(recording, {}, {}));
+  EXPECT_EQ(std::ranges::count(profile.events, true, &profile::Event::precise), 2);
+}
+
 TEST_F(GeneratedIbs, OnlyLinesWithSeveralWritersAreShared) {
   const auto touch = [&](uint64_t bits, uint64_t address, Pid tid) {
     add({.data3 = bits, .address = address, .pid = tid == 9 ? 9 : 7, .tid = tid});
@@ -279,6 +301,10 @@ void expect_known_arrays(const Arguments& flags) {
   EXPECT_ROW(rows, R"({"symbol":"fill_large","symbol_daddr":"large_table","samples":48})");
   EXPECT_ROW(rows, R"({"symbol":"fill_the_small","symbol_daddr":"small_table","samples":16})");
   EXPECT_ROW(rows, R"({"symbol":"fill_mapped_memory","symbol_daddr":"[anon]","samples":32})");
+
+  const std::string lines = output_of(scorch({"script", "-F", "addr,sym,ip", "-i", file}));
+  const auto names_the_table = [](std::string_view line) { return line.find(" large_table ") != line.npos; };
+  EXPECT_EQ(std::ranges::count_if(split(lines, '\n'), names_the_table), 48);
 
   std::filesystem::remove(program);
   const json packed = precise_report(file, "--mem", "srcfile,symbol_daddr")["events"][0]["accesses"];

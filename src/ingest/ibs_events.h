@@ -8,7 +8,7 @@
 #include "records/ibs.h"
 #include "records/sample.h"
 
-namespace scorch::inspect {
+namespace scorch::ingest {
 
 enum class IbsKind : uint8_t { none, fetch, op };
 
@@ -21,15 +21,20 @@ class IbsEvents {
  public:
   explicit IbsEvents(const perfdata::Header& header);
 
+  /// With or without raw data.
+  bool is_ibs(const perf_event_attr& attr) const { return pmu_of(attr) != IbsKind::none; }
   /// `none` also for an IBS event that was recorded without raw data.
   IbsKind kind_of(const perf_event_attr& attr) const;
   const records::IbsCpu& cpu() const { return cpu_; }
 
   IbsSample decode(const perf_event_attr& attr, const records::Sample& sample);
-  /// About the samples that `decode` could not use.
+  /// For a reader that decodes nothing: counts that many samples if raw data of their size cannot hold the registers.
+  void check_size(const perf_event_attr& attr, size_t raw_bytes, uint64_t samples);
+  /// About the samples that `decode` could not use, or that failed `check_size`.
   std::vector<std::string> warnings() const;
 
  private:
+  IbsKind pmu_of(const perf_event_attr& attr) const;
   template <class Decoded>
   IbsSample counted(const tl::expected<Decoded, records::IbsProblem>& decoded);
 
@@ -40,4 +45,4 @@ class IbsEvents {
   uint64_t not_valid_ = 0;
 };
 
-}  // namespace scorch::inspect
+}  // namespace scorch::ingest

@@ -1,10 +1,10 @@
-#include "inspect/ibs_events.h"
+#include "ingest/ibs_events.h"
 
 #include <fmt/core.h>
 
 #include "base/text.h"
 
-namespace scorch::inspect {
+namespace scorch::ingest {
 namespace {
 
 /// Cycles and retired micro-ops with a precision of 1 or 2, which the kernel hands to the op PMU.
@@ -34,7 +34,10 @@ IbsEvents::IbsEvents(const perfdata::Header& header) {
 }
 
 IbsKind IbsEvents::kind_of(const perf_event_attr& attr) const {
-  if (!(attr.sample_type & PERF_SAMPLE_RAW)) return IbsKind::none;
+  return (attr.sample_type & PERF_SAMPLE_RAW) != 0 ? pmu_of(attr) : IbsKind::none;
+}
+
+IbsKind IbsEvents::pmu_of(const perf_event_attr& attr) const {
   if (attr.type == fetch_type_) return IbsKind::fetch;
   if (attr.type == op_type_ || (op_type_ && is_redirected_to_ibs(attr))) return IbsKind::op;
   return IbsKind::none;
@@ -58,6 +61,16 @@ IbsSample IbsEvents::decode(const perf_event_attr& attr, const records::Sample& 
   }
 }
 
+void IbsEvents::check_size(const perf_event_attr& attr, size_t raw_bytes, uint64_t samples) {
+  const ByteBuffer zeros(raw_bytes);
+  const auto is_short = [](const auto& decoded) {
+    return !decoded && decoded.error() == records::IbsProblem::too_short;
+  };
+  const IbsKind kind = kind_of(attr);
+  if (kind == IbsKind::fetch && is_short(records::decode_ibs_fetch(zeros, cpu_))) too_short_ += samples;
+  if (kind == IbsKind::op && is_short(records::decode_ibs_op(zeros, cpu_))) too_short_ += samples;
+}
+
 std::vector<std::string> IbsEvents::warnings() const {
   std::vector<std::string> warnings;
   if (too_short_ != 0) {
@@ -72,4 +85,4 @@ std::vector<std::string> IbsEvents::warnings() const {
   return warnings;
 }
 
-}  // namespace scorch::inspect
+}  // namespace scorch::ingest
