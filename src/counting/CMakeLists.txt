@@ -1,1 +1,1 @@
-scorch_module(counting USES kernel records formats)
+scorch_module(counting USES kernel records)

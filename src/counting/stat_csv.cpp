@@ -1,14 +1,12 @@
 #include <fmt/format.h>
 
+#include "base/csv.h"
 #include "base/text.h"
 #include "counting/perf_layout.h"
 #include "counting/stat_writer.h"
-#include "formats/csv.h"
 
 namespace scorch::counting {
 namespace {
-
-using formats::csv_field;
 
 std::string id_or_blank(int id) {
   return id < 0 ? "" : fmt::to_string(id);

@@ -1,4 +1,4 @@
-#include "formats/csv.h"
+#include "base/csv.h"
 #include "formats/report.h"
 
 namespace scorch::formats {

@@ -1,8 +1,8 @@
 #include <algorithm>
 
+#include "base/csv.h"
 #include "base/json_writer.h"
 #include "base/text.h"
-#include "formats/csv.h"
 #include "precise/table.h"
 
 namespace scorch::precise {
@@ -118,12 +118,12 @@ void write_csv_rows(Output& output, std::string_view event, const Table& table, 
         static_cast<size_t>(std::ranges::find(table.columns, name, &Column::name) - table.columns.begin()));
   }
   for (const Row& row : table.rows) {
-    output.print("{},{}", formats::csv_field(event), table.name);
+    output.print("{},{}", csv_field(event), table.name);
     for (const size_t index : indexes) {
       output.put(',');
       if (index == row.size()) continue;
       const std::string text = cell_text(row[index], 2);
-      output.write(std::holds_alternative<std::string>(row[index]) ? formats::csv_field(text) : text);
+      output.write(std::holds_alternative<std::string>(row[index]) ? csv_field(text) : text);
     }
     output.put('\n');
   }

@@ -4,8 +4,8 @@
 
 #include <nlohmann/json.hpp>
 
+#include "base/csv.h"
 #include "base/text.h"
-#include "formats/csv.h"
 #include "support/profiles.h"
 #include "support/results.h"
 
@@ -33,9 +33,10 @@ profile::Profile branching_profile() {
 }
 
 TEST(ReportText, HasATablePerEventWithLevelMarks) {
-  const auto profile = profile_of({"app/7/7;f 3", "app/7/7;kernel!read 1", "qemu/42/42;unknown!h 3,event=cycles,level=hypervisor",
-                                   "qemu/42/42;unknown!g 2,event=cycles,level=guest-kernel",
-                                   "qemu/42/42;unknown!u 1,event=cycles,level=guest-user"});
+  const auto profile =
+      profile_of({"app/7/7;f 3", "app/7/7;kernel!read 1", "qemu/42/42;unknown!h 3,event=cycles,level=hypervisor",
+                  "qemu/42/42;unknown!g 2,event=cycles,level=guest-kernel",
+                  "qemu/42/42;unknown!u 1,event=cycles,level=guest-user"});
   ReportView view = view_by("pid,dso,symbol", true);
   view.show_samples = true;
   view.show_period = true;
@@ -103,7 +104,8 @@ TEST(ReportText, GivesAFunctionWithSeveralCallersItsOwnTree) {
 }
 
 TEST(ReportText, DoesNotRepeatACycleUnderEachOfItsMembers) {
-  const auto profile = profile_of({"t;main;eval;call;eval;call;eval;leaf 6", "t;main;call;eval;other 3", "t;main;eval 1"});
+  const auto profile =
+      profile_of({"t;main;eval;call;eval;call;eval;leaf 6", "t;main;call;eval;other 3", "t;main;eval 1"});
   EXPECT_THAT(report_text(profile, view_by("symbol", true)), HasSubstr(R"([.] call
                      eval (see above)
 

@@ -1,8 +1,8 @@
-#include "formats/csv.h"
+#include "base/csv.h"
 
 #include "base/text.h"
 
-namespace scorch::formats {
+namespace scorch {
 
 std::string csv_field(std::string_view text) {
   std::string field = printable(text);
@@ -17,4 +17,4 @@ std::string csv_field(std::string_view text) {
   return quoted + '"';
 }
 
-}  // namespace scorch::formats
+}  // namespace scorch
