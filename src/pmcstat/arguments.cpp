@@ -34,7 +34,7 @@ constexpr auto flags = std::to_array<Flag>({
     {'g', "", "write gprof files, as EVENT/BINARY.gmon"},
     {'m', "FILE", "write each sample's address and function"},
     {'f', "OPTION", "after an analysis flag: threshold=PERCENT (default: 0.5) or skiplink=0|1"},
-    {'z', "DEPTH", "levels of callers for -G (default: 4)"},
+    {'z', "DEPTH", "levels of -G, with the sampled function (default: 4)"},
     {'D', "DIR", "the folder for -g (default: .)"},
     {'M', "FILE", "write which binary each gprof file belongs to"},
     {'k', "DIR", "the folder that holds the kernel, as vmlinux or kernel"},

@@ -45,7 +45,7 @@ void write_caller_graph(Output& output, const profile::Profile& profile, uint32_
   for (const profile::Entry& entry : profile.entries) {
     path.clear();
     profile.walk_stack(entry, [&](profile::LocationId location) {
-      if (path.size() <= depth) path.push_back(profile.locations[location].symbol);
+      if (path.size() < depth) path.push_back(profile.locations[location].symbol);
     });
     trees[entry.event].add(path.begin(), path.end(), entry.weight.samples);
   }
