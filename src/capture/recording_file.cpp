@@ -17,6 +17,10 @@ FileDescriptor duplicate_descriptor(int number) {
   return FileDescriptor(fcntl(number, F_DUPFD_CLOEXEC, 3));
 }
 
+std::string advice_for(const Destination& destination) {
+  return destination.option.empty() ? "" : fmt::format(" Choose another place with {}.", destination.option);
+}
+
 }  // namespace
 
 Result<std::unique_ptr<RecordingFile>> RecordingFile::create(const Destination& destination, records::EventTable events,
@@ -53,7 +57,7 @@ Result<> RecordingFile::open_destination() {
     file_ = FileDescriptor(mkostemp(pattern.data(), O_CLOEXEC));
     if (file_) temporary_path_ = pattern;
   }
-  if (!file_) return fail("cannot write {}: {}. Choose another place with -o.", name, system_message(errno));
+  if (!file_) return fail("cannot write {}: {}.{}", name, system_message(errno), advice_for(destination_));
   if (isatty(file_.get()) != 0) return fail("a recording is not text: send it to a file or a pipe, not to a terminal.");
   return {};
 }
@@ -64,7 +68,7 @@ Result<> RecordingFile::publish() {
   struct stat existing {};
   const bool keeps = destination_.keep_old && stat(name.c_str(), &existing) == 0 && existing.st_size > 0;
   if (keeps && std::rename(name.c_str(), (name + ".old").c_str()) != 0) {
-    return fail("cannot keep {0} as {0}.old: {1}. Choose another place with -o.", name, system_message(errno));
+    return fail("cannot keep {0} as {0}.old: {1}.{2}", name, system_message(errno), advice_for(destination_));
   }
   if (std::rename(temporary_path_.c_str(), name.c_str()) != 0) return fail_system(errno, "cannot write {}", name);
   temporary_path_.clear();

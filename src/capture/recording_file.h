@@ -17,6 +17,8 @@ struct Destination {
   int compression_level = perfdata::default_compression_level;
   /// Whether a file that is replaced stays as `PATH.old`.
   bool keep_old = true;
+  /// The option that sets `path`, for errors to point to. Empty if there is none.
+  std::string_view option = "-o";
 };
 
 /// A recording on its way to a file or a stream. A file has mode 0600, and replaces nothing before `publish`.

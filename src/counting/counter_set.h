@@ -30,7 +30,8 @@ struct Counter {
 class CounterSet {
  public:
   /// An event that the machine lacks is no error: see `Counter::unsupported`. Any other refusal is.
-  static Result<CounterSet> open(std::span<const CounterRequest> requests, Pid command_pid, const TaskCountSink& sink = {});
+  static Result<CounterSet> open(std::span<const CounterRequest> requests, Pid command_pid,
+                                 const TaskCountSink& sink = {});
 
   /// One for each request, in order.
   const std::vector<Counter>& counters() const { return counters_; }
@@ -49,8 +50,8 @@ class CounterSet {
   /// The last TaskCounts, and the final readings.
   std::vector<Reading> finish();
 
-  /// Records that did not fit a ring. Their counts are part of a later time slice, or of the target's own process.
-  uint64_t lost_records() const { return rings_.lost_records(); }
+  /// Whether records did not fit a ring. Their counts are part of a later slice, or of the target's own process.
+  bool overflowed() const { return rings_.overflowed(); }
 
  private:
   friend class GroupOpener;

@@ -71,10 +71,8 @@ class StatSession {
     if (outcome_.status == 0) outcome_.status = status;
 
     const std::vector<Reading> readings = counters.finish();
-    if (counters.lost_records() > 0) {
-      warn(fmt::format("{} records of exits and switches were lost, so some counts are part of a later row's. The "
-                       "totals are right.",
-                       counters.lost_records()));
+    if (counters.overflowed()) {
+      warn("records of exits and switches were lost, so some counts are part of a later row's. The totals are right.");
     }
     CounterTable table = make_table(readings, run->elapsed());
     if (options_.target.is_command() && !table.interval) {
@@ -121,8 +119,9 @@ class StatSession {
       return line.count.enabled > 0 && line.count.running == 0 && !line.event.starts_with("cpu_");
     };
     if (std::ranges::any_of(table.lines, starved)) {
-      warn("some events never got a hardware counter. Count fewer at once, use smaller groups, or free a counter with "
-           "'sudo sysctl kernel.nmi_watchdog=0'.");
+      warn(
+          "some events never got a hardware counter. Count fewer at once, use smaller groups, or free a counter with "
+          "'sudo sysctl kernel.nmi_watchdog=0'.");
     }
     writer_.write_table(table, warnings_);
     output_.flush();

@@ -39,6 +39,12 @@ Result<kernel::Ring> map_largest_ring(int descriptor, const RingBudget& budget) 
   }
 }
 
+/// The kernel reports a loss only with the next record that fits, and at the end of a run none may come.
+bool is_full(const kernel::Ring& ring) {
+  constexpr size_t largest_record = 512;
+  return ring.head() - ring.position() + largest_record > ring.capacity();
+}
+
 template <class Function>
 void for_each_record(kernel::Ring& ring, const Function& function) {
   struct Sink : records::RecordSink {
@@ -119,7 +125,7 @@ Result<> TaskRings::collect_switches(int leader, const kernel::Placement& place,
 
 void TaskRings::take_task_record(RecordView record) {
   if (record.type() == RecordType::sample) return take_switch(record);
-  if (record.type() == RecordType::lost) lost_records_ += records::parse_lost(record).value_or(0);
+  if (record.type() == RecordType::lost) overflowed_ = true;
 
   if (const auto fork = record.type() == RecordType::fork ? records::parse_task(record) : std::nullopt) {
     notes_.push_back({.kind = TaskNote::Kind::fork,
@@ -164,7 +170,7 @@ void TaskRings::take_switch(RecordView record) {
 }
 
 void TaskRings::take_exit(RecordView record, const ExitRing& source) {
-  if (record.type() == RecordType::lost) lost_records_ += records::parse_lost(record).value_or(0);
+  if (record.type() == RecordType::lost) overflowed_ = true;
   if (record.type() != RecordType::read) return;
   ByteCursor cursor(record.body());
   notes_.push_back({.kind = TaskNote::Kind::thread_exit,
@@ -179,9 +185,11 @@ void TaskRings::take_exit(RecordView record, const ExitRing& source) {
 
 std::vector<TaskNote> TaskRings::drain(Timestamp until) {
   for (auto& entry : cpu_rings_) {
+    if (is_full(entry.second)) overflowed_ = true;
     for_each_record(entry.second, [&](RecordView record) { take_task_record(record); });
   }
   for (ExitRing& source : exit_rings_) {
+    if (is_full(source.ring)) overflowed_ = true;
     for_each_record(source.ring, [&](RecordView record) { take_exit(record, source); });
   }
   std::ranges::stable_sort(notes_, {}, &TaskNote::time);

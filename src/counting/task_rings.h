@@ -37,7 +37,8 @@ class TaskRings {
   /// of these is among them or came earlier.
   std::vector<TaskNote> drain(Timestamp until);
 
-  uint64_t lost_records() const { return lost_records_; }
+  /// Whether a ring has been full, so that notes are missing.
+  bool overflowed() const { return overflowed_; }
 
  private:
   struct ExitRing {
@@ -61,7 +62,7 @@ class TaskRings {
   std::vector<ExitRing> exit_rings_;
   std::map<uint64_t, SwitchGroup> switch_groups_by_id_;
   std::vector<TaskNote> notes_;
-  uint64_t lost_records_ = 0;
+  bool overflowed_ = false;
 };
 
 }  // namespace scorch::counting

@@ -97,6 +97,7 @@ Result<> write_addresses(ingest::Recording& recording, const Arguments& argument
   const auto health = ingest::stream_samples(recording, {.cpus = arguments.cpus}, printer);
   if (!health) return bad_data(health.error().message);
   counts.dropped = health->lost_samples;
+  warn_of_losses(health->lost_samples, health->throttles, warn);
   for (const std::string& warning : health->warnings) {
     warn(warning);
   }
@@ -116,6 +117,20 @@ formats::CallgrindLayout callgrind_layout(const profile::Profile& profile) {
 
 }  // namespace
 
+void warn_of_losses(uint64_t lost_samples, uint64_t throttles, const Warn& warn) {
+  if (lost_samples > 0) warn(fmt::format("{} samples were dropped. Sample with a larger -n.", lost_samples));
+  if (throttles > 0) warn("the kernel throttled sampling, so samples are missing. Sample with a larger -n.");
+}
+
+void warn_of_health(const profile::Profile& profile, bool filtered, const Warn& warn) {
+  using Kind = analysis::Finding::Kind;
+  warn_of_losses(profile.health.lost_samples, profile.health.throttles, warn);
+  for (const analysis::Finding& finding : analysis::check_health(profile, filtered)) {
+    // Their advice names the -m and -F of `record`, which mean other things here.
+    if (finding.kind != Kind::lost_samples && finding.kind != Kind::throttling) warn(finding.text);
+  }
+}
+
 Result<> analyse(ingest::Recording& recording, const Arguments& arguments, Output& text, const Warn& warn) {
   const Analysis analysis = arguments.analysis;
   const ingest::SampleFilter filter{.cpus = arguments.replay_path ? arguments.cpus : std::vector<int>()};
@@ -128,9 +143,7 @@ Result<> analyse(ingest::Recording& recording, const Arguments& arguments, Outpu
     const auto profile = ingest::load_profile(recording, detail, filter);
     if (!profile) return bad_data(profile.error().message);
     counts = statistics_of(*profile);
-    for (const analysis::Finding& finding : analysis::check_health(*profile, !filter.cpus.empty())) {
-      warn(finding.text);
-    }
+    warn_of_health(*profile, !filter.cpus.empty(), warn);
     if (analysis == Analysis::call_graph) write_caller_graph(output, *profile, arguments.graph_depth);
     if (analysis == Analysis::callgrind) formats::write_callgrind(output, *profile, callgrind_layout(*profile));
     if (analysis == Analysis::gmon) {

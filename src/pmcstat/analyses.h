@@ -5,8 +5,13 @@
 #include "ingest/recording.h"
 #include "pmcstat/arguments.h"
 #include "pmcstat/status.h"
+#include "profile/profile.h"
 
 namespace scorch::pmcstat {
+
+/// Says what is missing from a log, with the fix in pmcstat's flags.
+void warn_of_losses(uint64_t lost_samples, uint64_t throttles, const Warn& warn);
+void warn_of_health(const profile::Profile& profile, bool filtered, const Warn& warn);
 
 /// Runs any analysis but -T on a recording, and ends with the conversion statistics on `text`.
 Result<> analyse(ingest::Recording& recording, const Arguments& arguments, Output& text, const Warn& warn);

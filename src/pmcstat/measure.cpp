@@ -134,14 +134,12 @@ class Measurement {
       if (is_network_address(*path)) {
         SCORCH_ASSIGN(socket_, connect_to(*path));
       }
-      capture::Destination destination{.path = *path, .descriptor = socket_.get(), .keep_old = false};
+      capture::Destination destination{.path = *path, .descriptor = socket_.get(), .keep_old = false, .option = "-O"};
       // A stream that breaks off then loses one record, and not a whole compressed block.
       if (socket_) destination.compression_level = 0;
       const auto file = log_->write_to(destination, header.features);
-      // The advice that follows is for `record`.
-      if (!file)
-        return fail("cannot log to {}: {}", *path,
-                    file.error().message.substr(0, file.error().message.find(". Choose")));
+      if (!file && socket_) return fail("cannot log to {}: {}", *path, file.error().message);
+      if (!file) return Failure(file.error());
       file_ = *file;
     }
     if (arguments_.analysis == Analysis::top) {
@@ -200,8 +198,8 @@ class Measurement {
       if (plan_.counts[index].at_exit || plan_.counts[index].at_switch) continue;
       log_->add_count({.request = index, .time = capture::clock_now(), .count = totals[index]});
     }
-    if (const uint64_t lost = counters_->lost_records(); lost > 0) {
-      context_.warn(fmt::format("{} records of -E or -W were dropped. Their counts are part of later ones.", lost));
+    if (counters_->overflowed()) {
+      context_.warn("records of -E or -W were dropped. Their counts are part of later ones.");
     }
   }
 
@@ -209,9 +207,8 @@ class Measurement {
     const capture::CaptureStats stats = capture_->stop();
     log_last_counts();
     run_.finish();
-    if (stats.lost_samples() > 0)
-      context_.warn(fmt::format("{} samples were dropped. Raise -n.", stats.lost_samples()));
-    if (stats.throttles > 0) context_.warn("the kernel throttled sampling, so samples are missing. Raise -n.");
+    // An analysis finds the losses in its copy of the log.
+    if (copy_ == nullptr) warn_of_losses(stats.lost_samples(), stats.throttles, context_.warn);
 
     if (written_) written_ = log_->commit(UINT64_MAX);
     if (written_ && file_ != nullptr) written_ = file_->finish();

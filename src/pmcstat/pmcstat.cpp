@@ -4,8 +4,8 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-#include "analysis/health.h"
 #include "ingest/load_profile.h"
+#include "ingest/tally.h"
 #include "ingest/time_order.h"
 #include "pmcstat/analyses.h"
 #include "pmcstat/measure.h"
@@ -41,13 +41,17 @@ Result<> print_freebsd_log(const Context& context, const std::string& bytes) {
 Result<> print_recording(const Context& context, ingest::Recording& recording) {
   TextLog text(context.text, context.arguments.cpus);
   text.start(recording.header().events, recording.header().features.cpu_description);
+  ingest::Tally tally;
   const Result<> read = ingest::read_in_time_order(recording, [&](const ingest::OrderedRecord& item) {
     text.add(item.record);
+    tally.note(item.record, recording.header().events);
     return context.text.ok();
   });
   if (!read) return bad_data(read.error().message);
   text.finish();
-  if (text.lost_samples() > 0) context.warn(fmt::format("{} samples were dropped.", text.lost_samples()));
+  profile::Health health;
+  tally.add_to(health);
+  warn_of_losses(health.lost_samples, health.throttles, context.warn);
   for (const std::string& warning : recording.warnings()) {
     context.warn(warning);
   }
@@ -57,9 +61,7 @@ Result<> print_recording(const Context& context, ingest::Recording& recording) {
 Result<> show_top(const Context& context, ingest::Recording& recording) {
   const auto profile = ingest::load_profile(recording, top_detail, {.cpus = context.arguments.cpus});
   if (!profile) return bad_data(profile.error().message);
-  for (const analysis::Finding& finding : analysis::check_health(*profile, !context.arguments.cpus.empty())) {
-    context.warn(finding.text);
-  }
+  warn_of_health(*profile, !context.arguments.cpus.empty(), context.warn);
   TopView view(context.arguments.top);
   view.add(*profile);
   if (context.arguments.text_path || !tui::Terminal::available()) {

@@ -111,7 +111,6 @@ void TextLog::add(records::RecordView record) {
     if (type == RecordType::exit) return print({.kind = Kind::exit, .pid = task->pid});
     print({.kind = Kind::fork, .pid = task->parent_pid, .tid = task->pid});
   } else if (type == RecordType::lost || type == RecordType::lost_samples) {
-    lost_samples_ += records::parse_lost(record).value_or(0);
     print({.kind = Kind::drop});
   }
 }

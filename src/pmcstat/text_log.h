@@ -24,8 +24,6 @@ class TextLog final : public records::RecordSink {
   void add(records::RecordView record) override;
   void finish() { print({.kind = pmclog::Kind::close}); }
 
-  uint64_t lost_samples() const { return lost_samples_; }
-
  private:
   void print_sample(const pmclog::Entry& entry);
   void add_sample(records::RecordView record, EventId event);
@@ -34,7 +32,6 @@ class TextLog final : public records::RecordSink {
   Output& output_;
   std::vector<int> cpus_;
   records::EventTable events_;
-  uint64_t lost_samples_ = 0;
 };
 
 }  // namespace scorch::pmcstat

@@ -178,8 +178,8 @@ Result<annotate::Annotation> Session::annotation_for(const Settings& settings) {
 }
 
 Result<std::string> Session::save() {
-  SCORCH_ASSIGN(const auto file,
-                capture::RecordingFile::create({.path = stamped_path()}, header_.events, header_.features));
+  SCORCH_ASSIGN(const auto file, capture::RecordingFile::create({.path = stamped_path(), .option = ""}, header_.events,
+                                                                header_.features));
   const ByteBuffer recent = recent_.replay();
   for (const records::RecordView record : records::RecordRange(recent)) {
     file->add(record);

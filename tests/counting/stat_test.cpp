@@ -2,12 +2,14 @@
 #include <fcntl.h>
 #include <gmock/gmock.h>
 #include <gtest/gtest.h>
+#include <sched.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
 #include <map>
 #include <nlohmann/json.hpp>
 #include <numeric>
+#include <optional>
 
 #include "base/text.h"
 #include "counting/counter_set.h"
@@ -52,9 +54,26 @@ class WatchedWrites : public testing::Test {
     if (stat_json({"-e", writes_, "true"})["counters"][0]["supported"] == false) GTEST_SKIP() << "no breakpoints here";
   }
 
+  /// Returns once the program has its second thread. Both then wait for `count_two_threads`.
+  const Running& start_two_threads(const Arguments& prefix = {}) {
+    const std::string fifo = folder_ / "gate";
+    unlink(fifo.c_str());
+    EXPECT_EQ(mkfifo(fifo.c_str(), 0600), 0);
+    target_.emplace(joined(prefix, {program_, "threads", fifo}));
+    gate_ = must(open_file(fifo, O_WRONLY));
+    return *target_;
+  }
+  /// The command opens the gate, and keeps counting going until the target is done.
+  json count_two_threads(const Arguments& options) {
+    const Arguments rest{"-e", writes_, "sh", "-c", "echo >$0; exec sleep 60", folder_ / "gate"};
+    return stat_json(joined(options, rest))["counters"];
+  }
+
   ScratchFolder folder_;
   std::string program_;
   std::string writes_;
+  std::optional<Running> target_;
+  FileDescriptor gate_;
 };
 
 TEST_F(WatchedWrites, CountsAreExactAndPerfs) {
@@ -113,19 +132,36 @@ TEST_F(WatchedWrites, EachTimeSliceIsCounted) {
 }
 
 TEST_F(WatchedWrites, RunningThreadsAreCountedApart) {
-  const std::string fifo = folder_ / "gate";
-  ASSERT_EQ(mkfifo(fifo.c_str(), 0600), 0);
-  const Running target({program_, "threads", fifo});
-  // This returns once the program has its second thread. The command then keeps counting going until it is done.
-  const FileDescriptor gate = must(open_file(fifo, O_WRONLY));
-  const std::string pid = std::to_string(target.pid());
-  const json answer =
-      stat_json({"--per-thread", "-p", pid, "-e", writes_, "sh", "-c", "echo >" + fifo + "; exec sleep 60"});
+  const Running& target = start_two_threads();
   std::vector<std::pair<bool, uint64_t>> counts;
-  for (const json& counter : answer["counters"]) {
+  for (const json& counter : count_two_threads({"--per-thread", "-p", std::to_string(target.pid())})) {
     counts.emplace_back(counter["tid"] == target.pid(), counter["value"]);
   }
   EXPECT_THAT(counts, UnorderedElementsAre(Pair(true, 111), Pair(false, 222)));
+}
+
+TEST_F(WatchedWrites, OneThreadIsCountedAlone) {
+  const std::string pid = std::to_string(start_two_threads().pid());
+  const std::string second(trimmed(output_of({"sh", "-c", "ls /proc/$0/task | grep -vx $0", pid})));
+  EXPECT_EQ(count_two_threads({"-t", second})[0]["value"], 222);
+}
+
+TEST_F(WatchedWrites, AProcessIsCountedOnTheChosenCpusOnly) {
+  SKIP_WITHOUT_PROGRAM("taskset");
+  const int home = sched_getcpu();
+  const std::vector<int> cpus = kernel::online_cpus();
+  for (const int cpu : {home, cpus.front() == home ? cpus.back() : cpus.front()}) {
+    const std::string pid = std::to_string(start_two_threads({"taskset", "-c", std::to_string(home)}).pid());
+    const json value = count_two_threads({"-p", pid, "-C", std::to_string(cpu)})[0]["value"];
+    EXPECT_EQ(value.is_null() ? 0 : value.get<int>(), cpu == home ? 333 : 0);
+  }
+}
+
+TEST_F(WatchedWrites, ExitsThatAreLostAtTheEndGetAWarning) {
+  const json answer =
+      stat_json({"--per-process", "-e", writes_, "sh", "-c", "kill -STOP $PPID; $0 crowd; kill -CONT $PPID", program_});
+  EXPECT_EQ(answer["counters"][0]["value"], 3000);
+  EXPECT_THAT(answer["warnings"].dump(), testing::HasSubstr("were lost"));
 }
 
 TEST_F(WatchedWrites, IntervalsAddUpOrAccumulate) {
@@ -172,12 +208,21 @@ TEST(Stat, CountsEachCpuAndACgroup) {
     EXPECT_GE(counter["value"], 49'000'000);
   }
   EXPECT_EQ(cpus, kernel::online_cpus());
+  const json chosen = stat_json({"-C", std::to_string(cpus.back()), "-A", "-e", "cpu-clock", "true"})["counters"];
+  ASSERT_EQ(chosen.size(), 1U);
+  EXPECT_EQ(chosen[0]["cpu"], cpus.back());
 
   const Finished in_cgroup = run(stat_line({"-G", "/", "-e", "page-faults", "sh", "-c", "sleep 0.01"}));
   if (in_cgroup.err.find("cgroup") != std::string::npos) GTEST_SKIP() << in_cgroup.err;
   const json counter = json::parse(in_cgroup.out)["counters"][0];
   EXPECT_EQ(counter["cgroup"], "/");
   EXPECT_GT(counter["value"], 20);
+}
+
+TEST(Stat, StopsAfterTheIntervalsAskedFor) {
+  SKIP_WITHOUT_SAMPLING();
+  const std::string lines = output_of(stat_line({"-I", "5", "--interval-count", "3", "-e", "faults", "sleep", "60"}));
+  EXPECT_EQ(split(trimmed(lines), '\n').size(), 3U);
 }
 
 TEST(Stat, PassesOnTheStatusAndSignals) {

@@ -109,10 +109,57 @@ TEST_F(Pmcstat, CountsAndSamplesProcesses) {
       {"pmcstat -N -n 1 -P " + event + " ./writer bursts", "callchain [0-9]+ 0x0 [0-9]+ 1 u"},
       {"pmcstat -n 1 -P " + event + " -p " + event + " -O log ./writer bursts && pmcstat -R log",
        "exitval   0x2 -1 10\n"},
-      {"cp /bin/sleep nap$$; ./nap$$ 9 & until grep -q nap /proc/$!/comm; do :; done; "
-       "pmcstat -p faults -t ^absent$ -t ^nap$$\\$ true && pmcstat -p faults -t $! true; kill $!",
-       "p/faults.*p/faults"},
   });
+  EXPECT_THAT(shell("pmcstat -P cpu-clock -O absent/log true").err, HasSubstr("another place with -O"));
+}
+
+TEST_F(Pmcstat, CountsRunningProcessesByPidAndByPattern) {
+  SKIP_WITHOUT_SAMPLING();
+  const std::string event = build_writer();
+  // Two processes, which write 333 times each once the command lets them.
+  const auto attached = [](const std::string& flags) {
+    return "rm -f a b; mkfifo a b; cp writer a$$; cp writer b$$; ./a$$ threads a & ./b$$ threads b & exec 3>a 4>b; "
+           "pmcstat -w 60 " +
+           flags + " sh -c 'echo >a; echo >b; exec sleep 60'";
+  };
+  expect_all({
+      {attached("-p " + event + " -t $!"), "\n +333 \n$"},
+      {attached("-p " + event + " -t ^absent$ -t ^a$$\\$ -t ^b$$\\$"), "\n +666 \n$"},
+      {attached("-n 1 -P " + event + " -T -t ^[ab]$$\\$"), "Samples: 666 "},
+  });
+}
+
+TEST_F(Pmcstat, AccountsForEveryDroppedSample) {
+  SKIP_WITHOUT_SAMPLING();
+  const std::string event = build_writer();
+  const auto unread = [](const std::string& scene) {
+    return " sh -c 'kill -STOP $PPID; ./writer " + scene + "; kill -CONT $PPID'";
+  };
+  const std::string live = text("pmcstat -d -n 1 -P " + event + " -O log" + unread("family"));
+  const int kept = std::stoi(text("pmcstat -q -R log | grep -c ^callchain"));
+  const std::string warning = fmt::format(" {} samples were dropped. Sample with a larger -n.", 6834 - kept);
+  // Before Linux 6.0 the kernel does not total its losses.
+  if (live.empty() && text("uname -r") < "6") GTEST_SKIP() << "this kernel does not report a loss at the end";
+  EXPECT_THAT(live, HasSubstr(warning));
+  expect_all({
+      {"pmcstat -R log -o out", warning},
+      {"pmcstat -R log -T", warning},
+      {"pmcstat -R log -m out", warning},
+      {"pmcstat -R log -G out", fmt::format("#samples/dropped +{}\n.*{}", 6834 - kept, warning)},
+      {"pmcstat -d -E -p " + event + " -o out" + unread("crowd"), "-E or -W were dropped"},
+  });
+}
+
+TEST_F(Pmcstat, CountsALossThatPerfStatesTwiceOnce) {
+  SKIP_WITHOUT_SAMPLING();
+  SKIP_WITHOUT_PROGRAM("perf");
+  const std::string event = build_writer();
+  text("perf record -q -m 1 -c 1 -e " + event.substr(0, event.find(',')) +
+       ":u -o log sh -c 'kill -STOP $PPID; ./writer family; kill -CONT $PPID; sleep 0.1; ./writer bursts'");
+  const auto dropped = [&](const std::string& flags) {
+    return text("pmcstat -R log " + flags + " 2>&1 | grep 'samples were dropped'");
+  };
+  EXPECT_EQ(dropped("-o out"), dropped("-G out"));
 }
 
 TEST_F(Pmcstat, CountsTheSystemAndEachSwitch) {
@@ -218,7 +265,7 @@ TEST_P(FreeBsdLog, ReplaysIntoEveryAnalysis) {
       {replay + "-G -", "^@ instr .10 samples.\n\n60.00%  .6.        half @ /bin/app\n 100.0%  .6.         main\n\n"},
       {replay + "-G out", "^CONVERSION STATISTICS:\n #samples/total +10\n.*dropped records 1 times"},
       {replay + "-q -G out", "^$"},
-      {replay + "-z 1 -G -", "fifth @ /bin/app\n[^\n]*half\n\n"},
+      {replay + "-z 2 -G -", "fifth @ /bin/app\n[^\n]*half\n\n"},
       {replay + "-c 1 -G -", "@ instr .3 samples"},
       {replay + "-k /k -G -", "10.00% +.1. +three_tenths"},
       {"pmcstat -R log -G -", "#samples/unclaimed +9\n"},

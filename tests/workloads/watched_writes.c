@@ -3,6 +3,7 @@
 //   family:  main 1000, a thread of main 200, child 30, a thread of the child 4, grandchild 5000, second child 600
 //   bursts:  main 1, 2, 3, 4 with a sleep after each, then a child 10, 20 likewise and 30 just before its exit
 //   threads: once a byte arrives through the FIFO argv[2], two threads write 111 and 222 times
+//   crowd:   3000 threads, one after another, write once each
 //   pages N: touches N new pages instead
 #define _GNU_SOURCE
 #include <fcntl.h>
@@ -81,6 +82,12 @@ static void threads(const char* fifo) {
   pthread_join(thread, NULL);
 }
 
+static void crowd(void) {
+  for (int thread = 0; thread < 3000; ++thread) {
+    write_in_thread(1);
+  }
+}
+
 static void pages(long count) {
   const long size = sysconf(_SC_PAGESIZE);
   volatile char* memory = mmap(NULL, (count + 1) * size, PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
@@ -95,6 +102,7 @@ int main(int argc, char** argv) {
   if (strcmp(argv[1], "family") == 0) family();
   if (strcmp(argv[1], "bursts") == 0) bursts();
   if (strcmp(argv[1], "threads") == 0) threads(argv[2]);
+  if (strcmp(argv[1], "crowd") == 0) crowd();
   if (strcmp(argv[1], "pages") == 0) pages(atol(argv[2]));
   return 0;
 }
