@@ -8,7 +8,7 @@ ValueKind value_kind(const cli::Option& option) {
   if (!option.choices.empty()) return ValueKind::choice;
   if (name == "FILE" || name == "OUT") return ValueKind::file;
   if (name == "DIR") return ValueKind::folder;
-  if (name == "EVENTS") return ValueKind::events;
+  if (name == "EVENTS" || name == "EVENT") return ValueKind::events;
   if (name == "PIDS" || name == "TIDS") return ValueKind::processes;
   return ValueKind::other;
 }
