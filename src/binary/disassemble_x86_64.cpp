@@ -1,7 +1,9 @@
 #include <Zydis/Zydis.h>
 #include <fmt/core.h>
 
+#include <algorithm>
 #include <array>
+#include <span>
 #include <string_view>
 #include <utility>
 
@@ -21,6 +23,49 @@ std::string with_usual_condition(std::string mnemonic) {
     }
   }
   return mnemonic;
+}
+
+std::string_view size_suffix(const ZydisDecodedOperand& operand) {
+  switch (operand.size) {
+    case 8:
+      return "b";
+    case 16:
+      return "w";
+    case 32:
+      return "l";
+    default:
+      return "q";
+  }
+}
+
+/// Zydis's AT&T style keeps some of Intel's names, omits the size of a lone memory operand, and gives vector
+/// instructions suffixes that no assembler knows.
+std::string att_mnemonic(std::string_view formatted, ZydisMnemonic mnemonic,
+                         std::span<const ZydisDecodedOperand> operands) {
+  constexpr std::array<std::pair<ZydisMnemonic, std::string_view>, 4> renamed{{{ZYDIS_MNEMONIC_CWDE, "cwtl"},
+                                                                               {ZYDIS_MNEMONIC_CDQE, "cltq"},
+                                                                               {ZYDIS_MNEMONIC_CDQ, "cltd"},
+                                                                               {ZYDIS_MNEMONIC_CQO, "cqto"}}};
+  constexpr std::array sized{ZYDIS_MNEMONIC_INC,  ZYDIS_MNEMONIC_DEC, ZYDIS_MNEMONIC_NEG,
+                             ZYDIS_MNEMONIC_NOT,  ZYDIS_MNEMONIC_MUL, ZYDIS_MNEMONIC_IMUL,
+                             ZYDIS_MNEMONIC_IDIV, ZYDIS_MNEMONIC_DIV, ZYDIS_MNEMONIC_NOP};
+  for (const auto& [theirs, usual] : renamed) {
+    if (mnemonic == theirs) return std::string(usual);
+  }
+  const std::string_view plain = ZydisMnemonicGetString(mnemonic);
+  if (mnemonic == ZYDIS_MNEMONIC_MOVZX || mnemonic == ZYDIS_MNEMONIC_MOVSX || mnemonic == ZYDIS_MNEMONIC_MOVSXD) {
+    return fmt::format("{}{}{}", plain.substr(0, 4), size_suffix(operands[1]), size_suffix(operands[0]));
+  }
+  if (operands.size() == 1 && operands[0].type == ZYDIS_OPERAND_TYPE_MEMORY &&
+      std::ranges::count(sized, mnemonic) > 0) {
+    return fmt::format("{}{}", plain, size_suffix(operands[0]));
+  }
+  const bool on_vectors = std::ranges::any_of(operands, [](const ZydisDecodedOperand& operand) {
+    return operand.type == ZYDIS_OPERAND_TYPE_REGISTER && operand.reg.value >= ZYDIS_REGISTER_XMM0 &&
+           operand.reg.value <= ZYDIS_REGISTER_ZMM31;
+  });
+  // Only a conversion needs a suffix to tell how much it reads.
+  return std::string(on_vectors && plain.find("cvt") == std::string_view::npos ? plain : formatted);
 }
 
 class X86Decoder {
@@ -45,12 +90,25 @@ class X86Decoder {
       return result;
     }
     result.size = instruction_.length;
+    // The register that a long nop encodes would make it look like a store.
+    if (instruction_.mnemonic == ZYDIS_MNEMONIC_NOP && instruction_.operand_count_visible > 1) {
+      instruction_.operand_count_visible = 1;
+    }
     add_text(result);
     add_addresses(result);
     return result;
   }
 
  private:
+  std::span<const ZydisDecodedOperand> visible_operands() const {
+    return std::span(operands_).first(instruction_.operand_count_visible);
+  }
+
+  std::string usual_mnemonic(const char* text) const {
+    const bool is_att = syntax_ == Syntax::att;
+    return with_usual_condition(is_att ? att_mnemonic(text, instruction_.mnemonic, visible_operands()) : text);
+  }
+
   void add_text(DecodedInstruction& result) const {
     std::array<char, 1024> buffer{};
     const ZydisFormatterToken* token = nullptr;
@@ -64,7 +122,7 @@ class X86Decoder {
       ZydisFormatterTokenGetValue(token, &type, &text);
       if (!past_mnemonic) {
         past_mnemonic = type == ZYDIS_TOKEN_MNEMONIC;
-        result.mnemonic += past_mnemonic ? with_usual_condition(text) : text;
+        result.mnemonic += past_mnemonic ? usual_mnemonic(text) : text;
       } else if (type != ZYDIS_TOKEN_WHITESPACE || !result.operands.empty()) {
         result.operands += text;
       }
@@ -72,7 +130,7 @@ class X86Decoder {
   }
 
   void add_addresses(DecodedInstruction& result) const {
-    for (const ZydisDecodedOperand& operand : std::span(operands_).first(instruction_.operand_count_visible)) {
+    for (const ZydisDecodedOperand& operand : visible_operands()) {
       const bool is_target = operand.type == ZYDIS_OPERAND_TYPE_IMMEDIATE && operand.imm.is_relative != 0;
       const bool is_reference = operand.type == ZYDIS_OPERAND_TYPE_MEMORY && operand.mem.base == ZYDIS_REGISTER_RIP;
       ZyanU64 absolute = 0;

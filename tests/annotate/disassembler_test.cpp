@@ -61,6 +61,25 @@ TEST(Disassembler, AgreesWithObjdumpOnEveryKindOfAArch64Branch) {
   expect_as_objdump(folder / "code.so", "aarch64-linux-gnu-objdump", 1 << 10, 11);
 }
 
+TEST(Disassembler, GivesBackTheAttTextThatWasAssembled) {
+  if (host_architecture != Architecture::x86_64) GTEST_SKIP() << "this machine's assembler is not for x86-64";
+  const std::string source =
+      "movzbl (%rdi), %eax\nmovzwl %si, %eax\nmovsbq (%rdi), %rax\nmovslq %edi, %rdi\nincq (%rdi)\ndivl (%rdi)\n"
+      "div %rcx\nnopl (%rax)\ncltq \ncqto \nmovl $0x1, (%rdi)\nvmovdqu8 (%rdi), %zmm1\naddsd (%rdi), %xmm0\n"
+      "vpbroadcastb (%rdi), %ymm0\nvinsertf128 $0x1, (%rdi), %ymm0, %ymm0\ncvtsi2sdl (%rdi), %xmm0\n";
+  const test::ScratchFolder folder;
+  test::output_of({"as", folder.write("code.s", source), "-o", folder / "code.o"});
+  test::output_of({"ld", "-shared", folder / "code.o", "-o", folder / "code.so"});
+  BinaryStore store;
+  const ElfFile* file = store.file_at(folder / "code.so");
+  ASSERT_NE(file, nullptr);
+  std::string text;
+  for (const auto& one : disassemble_x86_64(file->section(".text").value_or(Section()).bytes, {}, Syntax::att)) {
+    text += one.mnemonic + " " + one.operands + "\n";
+  }
+  EXPECT_EQ(text, source);
+}
+
 TEST(Disassembler, SpellsX86AsCompilersDoAndLeavesNoGaps) {
   const ByteBuffer code = {0x75, 0xfe, 0xff, 0xd0, 0xf0, 0x48, 0x01, 0x07, 0x06, 0x9b, 0xd9, 0x38, 0x0f};
   const auto texts = [&](Syntax syntax) {
