@@ -218,6 +218,7 @@ class Annotator {
     std::string why = symbolizer_.names_for(module).source_problem();
     if (why.empty() && module.kind == ModuleKind::jit) why = "the runtime gave no lines for this code.";
     if (why.empty() && module.kind == ModuleKind::kernel_module) why = "lines of kernel modules are not read.";
+    if (why.empty() && module.kind == ModuleKind::kernel) why = "give a vmlinux with debug information with -k.";
     if (why.empty() && module.kind == ModuleKind::unknown) return;
     if (why.empty()) {
       why = fmt::format("{} has no line information for it. Build it with -g, or install its debug package.",

@@ -24,6 +24,11 @@ std::vector<FunctionId> sampled_functions(const profile::Profile& profile, const
   return functions;
 }
 
+/// "memcpy" of "memcpy@@GLIBC_2.14". A stub in the PLT is another function.
+std::string_view without_version(std::string_view name) {
+  return name.ends_with("@plt") ? name : name.substr(0, name.find('@'));
+}
+
 }  // namespace
 
 Result<std::vector<FunctionId>> find_functions(const profile::Profile& profile, const analysis::Selection& selection,
@@ -38,6 +43,7 @@ Result<std::vector<FunctionId>> find_functions(const profile::Profile& profile, 
 
   const std::string wanted = symbols::demangled(name);
   auto found = those([&](std::string_view other) { return name.empty() || other == name || other == wanted; });
+  if (found.empty()) found = those([&](std::string_view other) { return without_version(other) == wanted; });
   if (found.empty()) found = those([end = "::" + wanted](std::string_view other) { return other.ends_with(end); });
   if (!found.empty()) return found;
 

@@ -77,6 +77,7 @@ TEST_F(KernelAnnotationTest, ReadsKcoreOnlyWhileTheFunctionIsWhereItWas) {
   const Annotation moved = annotated({.kallsyms = recorded}, {write_core(), write_kallsyms("now", text_start + 4096)});
   EXPECT_THAT(texts(moved), ElementsAre("1 "));
   EXPECT_THAT(moved.notes.at(0).text, HasSubstr("no longer where it was recorded"));
+  EXPECT_THAT(moved.notes.at(1).text, HasSubstr("no source: give a vmlinux"));
   EXPECT_THAT(annotated({.kallsyms = recorded}, {folder_ / "none", recorded}).notes.at(0).text, HasSubstr("with -k"));
 }
 
