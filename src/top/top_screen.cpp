@@ -127,9 +127,7 @@ Reaction TopScreen::press_in_annotation(Key pressed) {
   if (reaction == Reaction::close) annotate({});
   if (reaction == Reaction::ignored) {
     std::vector<tui::KeyHelp> keys = key_help();
-    for (const Line& line : tui::AnnotationScreen::help()) {
-      keys.push_back({.keys = std::string(trimmed(line.text()))});
-    }
+    std::ranges::move(tui::AnnotationScreen::help(), std::back_inserter(keys));
     help_ = std::make_unique<tui::HelpScreen>(std::move(keys));
   }
   return reaction == Reaction::quit ? reaction : Reaction::handled;

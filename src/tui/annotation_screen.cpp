@@ -254,8 +254,8 @@ Reaction AnnotationScreen::press(Key pressed) {
   return Reaction::handled;
 }
 
-Lines AnnotationScreen::help() {
-  constexpr std::array<std::pair<std::string_view, std::string_view>, 10> keys = {{
+std::vector<KeyHelp> AnnotationScreen::help() {
+  return {
       {"Up Down j k", "Move; also PgUp, PgDn, Home and End"},
       {"Tab Shift-Tab", "Go to the next colder or hotter row"},
       {"H", "Go to the hottest row"},
@@ -266,12 +266,7 @@ Lines AnnotationScreen::help() {
       {"/ n", "Search, and search again"},
       {"< >", "Scroll sideways"},
       {"q", "Quit"},
-  }};
-  Lines lines;
-  for (const auto& [names, effect] : keys) {
-    lines.push_back(Line::of(fmt::format("  {:<15}", names), Tone::strong).add(std::string(effect)));
-  }
-  return lines;
+  };
 }
 
 Lines AnnotationScreen::header(Size size) const {
@@ -289,7 +284,8 @@ Lines AnnotationScreen::header(Size size) const {
 Lines AnnotationScreen::draw(Size size) {
   Lines lines = header(size);
   if (showing_help_) {
-    const Lines keys = help();
+    Lines keys;
+    std::ranges::transform(help(), std::back_inserter(keys), help_line);
     lines.insert(lines.begin() + 1, keys.begin(), keys.end());
     return with_footer(std::move(lines), status_.line({"Any key goes back"}, size.width), size);
   }

@@ -24,7 +24,7 @@ class AnnotationScreen final : public Screen {
   /// While a search is typed, every key belongs to this screen.
   bool is_typing() const { return status_.asking(); }
   /// One line for each key.
-  static Lines help();
+  static std::vector<KeyHelp> help();
 
   Lines draw(Size size) override;
   Reaction press(Key pressed) override;

@@ -42,7 +42,8 @@ Lines Browser::draw_rows(Size size) {
     lines[selected].fill = Fill::selected;
   }
   if (ranking_.rows().empty()) {
-    lines.push_back(Line::of(profile_->entries.empty() ? "  No samples." : "  No row passes the filters.", Tone::faint));
+    lines.push_back(
+        Line::of(profile_->entries.empty() ? "  No samples." : "  No row passes the filters.", Tone::faint));
   }
   return lines;
 }
@@ -58,7 +59,9 @@ Lines Browser::draw(Size size) {
 std::vector<std::string> Browser::hints() const {
   std::vector<std::string> hints{"? help", "q quit"};
   if (tree_ || !origins_.empty() || !options().search.empty()) hints.emplace_back("Esc back");
-  hints.emplace_back(selected_function() || tree_ ? "Enter annotate" : "Enter zoom");
+  if (tree_ || selected_row() != nullptr) {
+    hints.emplace_back(selected_function() || tree_ ? "Enter annotate" : "Enter zoom");
+  }
   if (view_ == View::flames) {
     hints.insert(hints.end(), {"Arrows move", "+ widen", "- all", "/ search"});
   } else if (tree_) {

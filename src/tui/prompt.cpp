@@ -66,15 +66,17 @@ Line StatusLine::line(const std::vector<std::string>& hints, size_t width) const
   return Line::of(text, Tone::plain, Fill::bar);
 }
 
+Line help_line(const KeyHelp& help) {
+  Line line = Line::of(" " + padded(help.keys, 14), Tone::strong);
+  return line.add(padded(help.effect, 46)).add(printable(help.value), Tone::warm);
+}
+
 Lines HelpScreen::draw(Size size) {
   Lines lines;
   for (const std::string& note : notes_) {
     std::ranges::move(wrapped(printable(note), size.width, Tone::warning), std::back_inserter(lines));
   }
-  for (const KeyHelp& help : keys_) {
-    lines.push_back(Line::of(" " + padded(help.keys, 14), Tone::strong).add(padded(help.effect, 46)));
-    lines.back().add(printable(help.value), Tone::warm);
-  }
+  std::ranges::transform(keys_, std::back_inserter(lines), help_line);
   page_ = std::max<size_t>(size.height, 2) - 1;
   first_ = std::min(first_, lines.size() - std::min(lines.size(), page_));
   lines.erase(lines.begin(), lines.begin() + static_cast<ptrdiff_t>(first_));

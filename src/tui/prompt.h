@@ -43,6 +43,8 @@ struct KeyHelp {
   std::string value;
 };
 
+Line help_line(const KeyHelp& help);
+
 /// Scrolls if it must, and closes on any other key.
 class HelpScreen final : public Screen {
  public:

@@ -158,7 +158,8 @@ void Ranking::gather() {
 
 void Ranking::rank() {
   std::erase_if(rows_, [&](const RankedRow& ranked) {
-    return std::ranges::max(ranked.samples) < options_.least_samples || !matches(ranked.identity, options_.search);
+    if (std::ranges::max(ranked.samples) < options_.least_samples) return true;
+    return !matches(ranked.identity, options_.search) && !matches(label(ranked), options_.search);
   });
   if (options_.weighted) {
     for (RankedRow& ranked : rows_) {
@@ -185,7 +186,8 @@ std::string Ranking::context(const RankedRow& ranked) const {
 Line Ranking::figures(const RankedRow& ranked) const {
   Line line;
   if (options_.weighted) line.add(fmt::format("{:9.4g} ", ranked.score));
-  if (options_.total) line.spans.insert(line.spans.end(), {share_span(analysis::share(ranked.row.total, whole_)), {" "}});
+  if (options_.total)
+    line.spans.insert(line.spans.end(), {share_span(analysis::share(ranked.row.total, whole_)), {" "}});
   line.spans.push_back(share_span(analysis::share(ranked.row.self, whole_)));
   return line;
 }
@@ -208,7 +210,7 @@ Lines Ranking::lines(size_t first, size_t count, size_t width) const {
   const std::string_view context_heading = context_headings[raw(options_.grouping)];
   size_t context_width = context_heading.size();
   for (const RankedRow& ranked : shown) {
-    context_width = std::max(context_width, std::min(display_width(context(ranked)), room_after(heading) / 3));
+    context_width = std::max(context_width, std::min(display_width(context(ranked)), room_after(heading) * 3 / 8));
   }
   const auto context_cell = [&](std::string_view text) {
     return context_width == 0 ? "" : padded(shortened(text, context_width), context_width + 2);

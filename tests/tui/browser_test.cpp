@@ -68,6 +68,9 @@ TEST_F(BrowserTest, SearchesAsTypedAndKeepsSharesOfTheWhole) {
   type(browser, U"/é字\x7f\n");
   EXPECT_EQ(browser.options().search, "é");
   EXPECT_THAT(shown(browser), HasSubstr("No row passes"));
+  EXPECT_THAT(shown(browser), Not(HasSubstr("Enter")));
+  type(browser, U"/[k]\n");
+  EXPECT_EQ(selected_line(browser), "20.00% 20 0 [kernel.kallsyms] [k] read");
 }
 
 TEST_F(BrowserTest, GroupsAndChangesEvent) {
