@@ -21,8 +21,22 @@ constexpr size_t widest_function_name = 32;
 
 std::string memory_figures(const MemoryUse& use) {
   if (use.accesses == 0) return std::string(25, ' ');
-  const std::string latency = use.timed_accesses > 0 ? std::to_string(use.latency_cycles / use.timed_accesses) : "";
+  const uint64_t timed = use.timed_accesses;
+  const std::string latency = timed > 0 ? std::to_string((use.latency_cycles + timed / 2) / timed) : "";
   return fmt::format(" {:>8} {:>7} {:>7}", use.accesses, use.misses, latency);
+}
+
+/// Like a line's weight, this includes what was inlined there.
+MemoryUse memory_use_of(const Annotation& annotation, LineId line) {
+  MemoryUse sum;
+  if (!annotation.has_memory_use) return sum;
+  for (const Instruction& instruction : annotation.instructions) {
+    const MemoryUse& use = instruction.memory;
+    if (use.accesses == 0 || std::ranges::find(instruction.lines, line) == instruction.lines.end()) continue;
+    sum = {sum.accesses + use.accesses, sum.misses + use.misses, sum.latency_cycles + use.latency_cycles,
+           sum.timed_accesses + use.timed_accesses};
+  }
+  return sum;
 }
 
 /// Which of `wanted` and of the rows around them are in view.
@@ -248,8 +262,14 @@ class Lister {
       Row row{.kind = Row::Kind::source, .position = rows_.size()};
       row.text = number == 0 ? "(no line)" : fmt::format("{:>5}  {}", number, code != nullptr ? *code : "");
       const auto line = section.lines.find(number);
-      if (line != section.lines.end()) row.instruction = hottest[raw(line->second)];
-      Row& added = add(std::move(row), line != section.lines.end() ? annotation_.lines[line->second].weight : Weight());
+      Weight weight;
+      MemoryUse memory;
+      if (line != section.lines.end()) {
+        row.instruction = hottest[raw(line->second)];
+        weight = annotation_.lines[line->second].weight;
+        if (weight != Weight()) memory = memory_use_of(annotation_, line->second);
+      }
+      Row& added = add(std::move(row), weight, memory);
       added.text_tone = added.is_hot ? added.figures_tone : Tone::plain;
     }
   }

@@ -152,6 +152,7 @@ TEST_F(AnnotateCommandTest, ShowsMissesAndLatency) {
   EXPECT_EQ(inner["misses"], 1);
   EXPECT_EQ(inner["mean_latency"], 110);
   EXPECT_THAT(annotate().out, ContainsRegex("Misses Latency\n.*75.00 +3 +3 +1 +110 "));
+  EXPECT_THAT(annotate({"--source-only"}).out, ContainsRegex("75.00 +3 +3 +1 +110 +7 +inner"));
 }
 
 TEST_F(AnnotateCommandTest, OpensAScreenOnATerminal) {
