@@ -41,11 +41,11 @@ void check_losses(const profile::Profile& profile, bool filtered, Findings& find
   const profile::Health& health = profile.health;
   if (health.lost_samples > 0) {
     const double lost = ratio(health.lost_samples, health.lost_samples + kept_samples(profile));
-    findings.push_back({Finding::Kind::lost_samples,
-                        fmt::format("{} {} lost while recording{}. Record with a larger ring (-m) or a lower rate (-F).",
-                                    with_separators(health.lost_samples),
-                                    health.lost_samples == 1 ? "sample was" : "samples were",
-                                    filtered ? "" : " (" + percent_text(lost) + ")")});
+    findings.push_back(
+        {Finding::Kind::lost_samples,
+         fmt::format("{} {} lost while recording{}. Record with a larger ring (-m) or a lower rate (-F).",
+                     with_separators(health.lost_samples), health.lost_samples == 1 ? "sample was" : "samples were",
+                     filtered ? "" : " (" + percent_text(lost) + ")")});
   }
   if (health.throttles > 0) {
     findings.push_back({Finding::Kind::throttling,
@@ -61,7 +61,8 @@ std::string fix_for_cut_stacks(const profile::Health& health) {
                        with_separators(health.shortened_stacks));
   }
   if (health.frame_pointer_stacks) {
-    return "They reached the kernel's limit: raise kernel.perf_event_max_stack, or record with --call-graph dwarf.";
+    return "They follow frame pointers up to the kernel's limit. Record with --call-graph dwarf, or raise "
+           "kernel.perf_event_max_stack if the code has frame pointers and is that deep.";
   }
   constexpr uint32_t near_kernel_limit = 56 << 10;
   if (health.stack_size > 0 && health.stack_size < near_kernel_limit) {
@@ -71,7 +72,8 @@ std::string fix_for_cut_stacks(const profile::Health& health) {
         with_separators(health.stack_size));
   }
   return "They are deeper than the kernel copies, or pass through code without unwind rules or whose binary is "
-         "missing. Build with -fasynchronous-unwind-tables, or with frame pointers for --call-graph fp.";
+         "missing, or hold a page that was never written, at which the kernel's copy stops. Build with "
+         "-fasynchronous-unwind-tables, or with frame pointers for --call-graph fp.";
 }
 
 /// The marks of each entry's functions, all together. `mark_of` gives a function's bits.
@@ -139,10 +141,22 @@ void check_cut_stacks(const profile::Profile& profile, Findings& findings) {
 
 /// Whether a stack that holds this function has come as far out as frame pointers go.
 bool is_root_function(std::string_view name) {
-  constexpr std::array<std::string_view, 16> roots = {
-      "main",      "_start",   "start_thread",   "__libc_start_main", "__libc_start_call_main", "clone",
-      "__clone",   "clone3",   "__clone3",       "_dl_start",         "_dl_start_user",         "thread_start",
-      "__start_context", "start", "runtime.goexit", "runtime.mstart"};
+  constexpr std::array<std::string_view, 16> roots = {"main",
+                                                      "_start",
+                                                      "start_thread",
+                                                      "__libc_start_main",
+                                                      "__libc_start_call_main",
+                                                      "clone",
+                                                      "__clone",
+                                                      "clone3",
+                                                      "__clone3",
+                                                      "_dl_start",
+                                                      "_dl_start_user",
+                                                      "thread_start",
+                                                      "__start_context",
+                                                      "start",
+                                                      "runtime.goexit",
+                                                      "runtime.mstart"};
   return std::ranges::find(roots, name.substr(0, name.find('@'))) != roots.end() || name.ends_with(".abi0");
 }
 
@@ -224,9 +238,9 @@ void check_names(const profile::Profile& profile, Findings& findings) {
   nameless.resize(std::min(nameless.size(), most_nameless_modules));
   for (const Nameless& item : nameless) {
     if (ratio(item.samples, all) < least_nameless_share) break;
-    findings.push_back({Finding::Kind::missing_names,
-                        fmt::format("{} of samples are in {} and have no name: {}",
-                                    percent_text(ratio(item.samples, all)), item.name, item.why)});
+    findings.push_back(
+        {Finding::Kind::missing_names, fmt::format("{} of samples are in {} and have no name: {}",
+                                                   percent_text(ratio(item.samples, all)), item.name, item.why)});
   }
 }
 
@@ -239,18 +253,20 @@ void check_coverage(const profile::Profile& profile, Findings& findings) {
     covered += event.total.period;
   }
   const Nanoseconds used = profile.health.target_cpu_time;
-  if (!has_clock || used < covered + least_uncovered_time || ratio(used - covered, used) < least_uncovered_share) return;
+  if (!has_clock || used < covered + least_uncovered_time || ratio(used - covered, used) < least_uncovered_share)
+    return;
 
-  const bool has_kernel = std::ranges::any_of(
-      profile.entries, [](const profile::Entry& entry) { return entry.level == CpuLevel::kernel; });
+  const bool has_kernel =
+      std::ranges::any_of(profile.entries, [](const profile::Entry& entry) { return entry.level == CpuLevel::kernel; });
   findings.push_back(
       {Finding::Kind::uncovered_time,
        fmt::format("The samples cover {:.2f} s of the {:.2f} s of CPU time that the target used. {}",
                    static_cast<double>(covered) / 1e9, static_cast<double>(used) / 1e9,
-                   has_kernel ? "Threads that live for less than one period go unseen: record at a higher rate (-F), or "
-                                "the whole system (-a)."
-                              : "Time in the kernel was not sampled: record without :u, as root or with "
-                                "kernel.perf_event_paranoid at 1 or less.")});
+                   has_kernel
+                       ? "Threads that live for less than one period go unseen: record at a higher rate (-F), or "
+                         "the whole system (-a)."
+                       : "Time in the kernel was not sampled: record without :u, as root or with "
+                         "kernel.perf_event_paranoid at 1 or less.")});
 }
 
 }  // namespace

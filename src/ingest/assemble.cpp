@@ -39,12 +39,17 @@ void describe_recording(const perfdata::Header& header, std::span<const Counts> 
   }
 }
 
+/// The kernel takes these samples in the code that causes them, and not in a later interrupt.
+bool is_raised_in_place(const records::Event& event) {
+  return event.attr.type == PERF_TYPE_TRACEPOINT || (event.attr.type == PERF_TYPE_SOFTWARE && !event.counts_time());
+}
+
 void describe_events(const perfdata::Header& header, std::span<const Counts> counts, profile::Profile& profile) {
   const IbsEvents ibs(header);
   for (const records::Event& event : header.events.all()) {
     profile.events.add({.name = event.name,
                         .counts_time = event.counts_time(),
-                        .precise = event.attr.precise_ip > 0 || ibs.is_ibs(event.attr),
+                        .precise = event.attr.precise_ip > 0 || is_raised_in_place(event) || ibs.is_ibs(event.attr),
                         .has_stacks = has_stacks(event.attr)});
     profile.health.frame_pointer_stacks |= has_frame_pointer_stacks(event.attr);
     if (has_raw_stacks(event.attr)) profile.health.stack_size = event.attr.sample_stack_user;

@@ -198,7 +198,7 @@ TEST_F(Pmcstat, LogsOverTcp) {
   folder_.write("cut", received.substr(0, received.size() - 4));
   expect_all({{"pmcstat -R whole -T", "Samples: 10 "}, {"pmcstat -R cut", "callchain"}});
 
-  const std::string peer = command[command.size() - 3];
+  const std::string& peer = command[command.size() - 3];
   Running replay(scorch({"pmcstat", "-R", peer, "-T"}));
   must(write_all(FileDescriptor(accept(listener.get(), nullptr, nullptr)).get(), as_bytes(received)));
   EXPECT_THAT(replay.wait().out, HasSubstr("Samples: 10 "));
