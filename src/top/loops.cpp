@@ -55,6 +55,23 @@ class Errand {
   std::jthread thread_;
 };
 
+/// Whether the run ends by `deadline`.
+bool count_until(Session& session, Clock::time_point deadline) {
+  while (Clock::now() + longest_wait < deadline && !session.run()->wait(Clock::now() + longest_wait)) {
+    session.serve({.refresh = false});
+  }
+  return session.run()->wait(deadline).has_value();
+}
+
+/// Whether the run ends while a stalled reader holds up `printing`. Only the run hears signals.
+bool ends_during(Session& session, const std::future<void>& printing) {
+  constexpr std::chrono::milliseconds look_interval{100};
+  while (session.run() != nullptr && printing.wait_for(look_interval) != std::future_status::ready) {
+    if (session.run()->wait(Clock::now())) return true;
+  }
+  return false;
+}
+
 }  // namespace
 
 Result<> run_on_screen(Session& session, const Settings& settings, uint64_t iterations) {
@@ -104,22 +121,25 @@ std::optional<std::string> run_printing(Session& session, const Settings& settin
   const formats::ReportView view{.keys = analysis::parse_keys("comm,dso,symbol").value_or(analysis::Keys())};
   std::optional<std::string> why_ended;
   Clock::time_point next_refresh = Clock::now();
-  for (uint64_t done = 0; session.run() != nullptr && output.ok(); ++done) {
+  bool is_last = false;
+  for (uint64_t done = 0; !is_last && output.ok(); ++done) {
     if (options.iterations != 0 && done == options.iterations) break;
     next_refresh += delay_of(settings);
     if (next_refresh < Clock::now()) next_refresh = Clock::now() + delay_of(settings);
-    while (Clock::now() + longest_wait < next_refresh && !session.run()->wait(Clock::now() + longest_wait)) {
-      session.serve({.refresh = false});
-    }
-    if (session.run()->wait(next_refresh)) why_ended = session.stop();
+    if (session.run() != nullptr && count_until(session, next_refresh)) why_ended = session.stop();
+    is_last = session.run() == nullptr;
 
     const Snapshot snapshot = session.serve({settings});
-    if (options.json) {
-      formats::write_report_json(output, *snapshot.profile, view, snapshot.findings);
-    } else {
-      write_table(output, session.subject(), settings, snapshot, options.style);
-    }
-    output.flush();
+    std::future<void> printing = std::async(std::launch::async, [&] {
+      if (options.json) {
+        formats::write_report_json(output, *snapshot.profile, view, snapshot.findings);
+      } else {
+        write_table(output, session.subject(), settings, snapshot, options.style);
+      }
+      output.flush();
+    });
+    if (ends_during(session, printing)) why_ended = session.stop();
+    printing.get();
   }
   return why_ended;
 }

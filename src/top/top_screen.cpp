@@ -67,12 +67,13 @@ Lines TopScreen::header(size_t width) const {
                                      : printable(subject_.target) + ": waiting for the first samples";
   Lines lines{Line::of(state + figures, Tone::plain, tui::Fill::bar)};
   if (!annotation_) lines.push_back(Line::of(shortened(printable(subject_.events), width), Tone::faint));
-  if (!ending_.empty()) {
-    lines.push_back(Line::of(printable(ending_) + ". These are its last counts; q quits.", Tone::warning));
-  }
+  const auto warn = [&](const std::string& text) {
+    std::ranges::move(tui::wrapped(printable(text), width, Tone::warning), std::back_inserter(lines));
+  };
+  if (!ending_.empty()) warn(ending_ + ". These are its last counts; q quits.");
   if (!settings_.symbol.empty() && (!annotation_ || !annotation_problem_.empty())) {
     const std::string why = annotation_problem_.empty() ? "reading " + settings_.symbol : annotation_problem_;
-    lines.push_back(Line::of(printable("Annotating (S stops): " + why), Tone::warning));
+    warn("Annotating (S stops): " + why);
   }
   return lines;
 }

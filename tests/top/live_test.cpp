@@ -113,6 +113,16 @@ TEST_F(LiveTopTest, RepeatedHangupsLetTheCommandCleanUp) {
   EXPECT_THAT(test::run(test::scorch({"top", "--", "sh", "-c", script})).err, testing::HasSubstr("cleaned"));
 }
 
+TEST_F(LiveTopTest, HearsSignalsWhileItsPipeIsFull) {
+  folder.write("command", "trap 'touch ended; exit' TERM; sleep 0.3; kill -TERM $PPID; while :; do sleep 0.05; done");
+  const std::string script =
+      "{ head -c 65536 /dev/zero; \"$0\" top -d 0.01 -- sh command; } | "
+      "timeout 30 sh -c 'until [ -e ended ]; do sleep 0.05; done; tail -c 2000'";
+  const test::Finished piped = test::run({"sh", "-c", script, test::build_path("scorch")}, {.folder = folder.path()});
+  EXPECT_EQ(piped.status, 0);
+  EXPECT_THAT(piped.out, testing::HasSubstr("samples/s"));
+}
+
 TEST_F(LiveTopTest, SamplesCountedBetweenRequestsAreShownByTheNext) {
   SessionOptions options{.most_waiting_bytes = 0};
   options.capture.target.command = {workload, "600"};

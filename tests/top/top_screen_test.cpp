@@ -57,7 +57,8 @@ TEST_F(TopScreenTest, KeysShapeTheRequests) {
   EXPECT_THAT(shown(screen), HasSubstr("PAUSED"));
 
   type(screen, U"x");
-  EXPECT_THAT(shown(screen), testing::AllOf(HasSubstr("refreshes 0.25\n"), HasSubstr("decay on\n"), HasSubstr("q Quit")));
+  EXPECT_THAT(shown(screen),
+              testing::AllOf(HasSubstr("refreshes 0.25\n"), HasSubstr("decay on\n"), HasSubstr("q Quit")));
   type(screen, U"z/wz\n");
   EXPECT_TRUE(screen.settings().zero) << "keys that close the help or belong to a search change nothing";
 }
@@ -90,6 +91,7 @@ TEST_F(TopScreenTest, AnnotatesWithoutWaiting) {
   type(screen, U"snone\n");
   screen.show({.profile = counts, .symbol = "none", .annotation = Result<annotate::Annotation>(fail("no such name"))});
   EXPECT_THAT(shown(screen), HasSubstr("no such name"));
+  EXPECT_THAT(shown(screen, {30, 24}), HasSubstr("no such\nname\n"));
   screen.press(tui::Key::escape);
   EXPECT_EQ(screen.settings().symbol, "");
 }
