@@ -29,9 +29,11 @@ def load_names(url: str) -> None:
     ask(url, f"""INSERT INTO scorch.locations_v1 SELECT toDateTime({START}), intHash64(number), 2, '/srv/api', 'api',
         '', '', [concat('service::Handler::step_', toString(intDiv(number, 4)))], ['handler.cpp'], [toUInt32(number)]
         FROM numbers({LOCATIONS}) SETTINGS insert_distributed_sync = 1""")
-    ask(url, f"""INSERT INTO scorch.stacks_v1 SELECT toDateTime({START}), intHash64(number),
+    ask(url, f"""INSERT INTO scorch.stacks_v1 SELECT toDateTime({START}), intHash64(number), 'cpu-clock', 'api', 2,
         arrayMap(depth -> {location_at('depth', 'number')}, range({DEPTH}))
         FROM numbers({STACKS}) SETTINGS insert_distributed_sync = 1""")
+    ask(url, f"""INSERT INTO scorch.stacks_v1 SELECT toDateTime({START}), intHash64(intHash64(number)), 'cpu-clock',
+        'api', 2, [intHash64(number)] FROM numbers({LOCATIONS}) SETTINGS insert_distributed_sync = 1""")
 
 
 def load_hosts(url: str, first: int, count: int) -> None:
@@ -46,7 +48,7 @@ def load_hosts(url: str, first: int, count: int) -> None:
         ['cpu-clock'], [5], {ROWS_PER_MINUTE}, 60000000000, '', '', 1, 0, 0, 0, 0, 0, 0, emptyArrayString()
         FROM numbers({count * MINUTES})""")
     ask(url, f"""INSERT INTO scorch.samples_v1_local SELECT {origin('recording')}, 'cpu-clock', 'api', 100,
-        100 + rand(1) % 16, rand(2) % 16, 2, {location_at('0', 'code')}, intHash64(code), 1, 52631578
+        100 + rand(1) % 16, rand(2) % 16, intHash64({location_at('0', 'code')}), intHash64(code), 1, 52631578
         FROM (SELECT intDiv(number, {ROWS_PER_MINUTE}) + {first * MINUTES} AS recording,
                      toUInt64(pow(rand() / 4294967296, 3) * {STACKS}) AS code
               FROM numbers({count * MINUTES * ROWS_PER_MINUTE}))""")

@@ -3,6 +3,7 @@ import argparse
 from pathlib import Path
 from typing import Callable
 
+import fleet
 import reading
 import recording
 from subjects import BUILD, Setup
@@ -12,6 +13,7 @@ PARTS: dict[str, Callable[[Setup], None]] = {
     "growth": reading.growth,
     "recording": recording.cost,
     "top": recording.top,
+    "fleet": fleet.views,
 }
 
 

@@ -41,28 +41,30 @@ void reduce_frames(std::vector<profile::Builder::NamedFrame>& frames, const prof
 Result<> CodeNames::fetch(const Server& server, std::vector<uint64_t> ids, const profile::Detail& detail,
                           profile::Builder& builder) {
   keep_distinct(ids);
-  if (!detail.stacks) return fetch_locations(server, std::move(ids), detail, builder);
-
-  SCORCH_ASSIGN(const std::string answer, rows_with_ids(server, "locations", stacks_table, ids));
-  HashMap<uint64_t, std::vector<uint64_t>> stacks;
+  SCORCH_ASSIGN(stack_rows_, rows_with_ids(server, "event, comm, level, locations", stacks_table, ids));
+  std::vector<std::pair<uint64_t, std::vector<uint64_t>>> stacks;
   HashSet<uint64_t> used;
-  for (RowReader rows(answer); !rows.at_end();) {
-    uint64_t id = 0;
-    std::vector<uint64_t> stack;
-    SCORCH_TRY(rows.read(id, stack));
-    if (stack.empty()) return RowReader::malformed();
+  for (RowReader rows(stack_rows_); !rows.at_end();) {
+    auto& [id, stack] = stacks.emplace_back();
+    Code code;
+    uint8_t level = 0;
+    SCORCH_TRY(rows.read(id, code.event, code.comm, level, stack));
+    if (stack.empty() || level > raw(CpuLevel::guest_user)) return RowReader::malformed();
+    code.level = static_cast<CpuLevel>(level);
     used.insert(stack.begin(), stack.end());
-    if (!stacks.try_emplace(id, std::move(stack)).second) return shared_id(stacks_table, id);
+    if (!code_.try_emplace(id, std::move(code)).second) return shared_id(stacks_table, id);
   }
-  if (!std::ranges::all_of(ids, [&](uint64_t id) { return stacks.contains(id); })) return missing_from(stacks_table);
+  if (!std::ranges::all_of(ids, [&](uint64_t id) { return code_.contains(id); })) return missing_from(stacks_table);
 
   SCORCH_TRY(fetch_locations(server, {used.begin(), used.end()}, detail, builder));
-  const HashMap<uint64_t, Code> locations = std::exchange(code_, {});
   for (const auto& [id, stack] : stacks) {
-    Code& code = code_[id] = locations.at(stack.front());
+    Code& code = code_.at(id);
+    const Location& leaf = locations_.at(stack.front());
+    code.module = leaf.module;
+    code.symbol = leaf.symbol;
     code.stack.reserve(stack.size());
-    for (const uint64_t caller : std::span(stack).subspan(1)) {
-      code.stack.push_back(locations.at(caller).stack.front());
+    for (const uint64_t location : stack) {
+      code.stack.push_back(locations_.at(location).id);
     }
   }
   return {};
@@ -98,12 +100,14 @@ Result<> CodeNames::fetch_locations(const Server& server, std::vector<uint64_t> 
     }
     reduce_frames(frames, detail);
     const ModuleId module_id = builder.module(module);
-    Code code{.stack = {builder.location(module_id, 0, frames)},
-              .module = &modules_.try_emplace(module_id, std::move(module)).first->second,
-              .symbol = functions.back()};
-    if (!code_.try_emplace(id, std::move(code)).second) return shared_id(locations_table, id);
+    const Location location{.id = builder.location(module_id, 0, frames),
+                            .module = &modules_.try_emplace(module_id, std::move(module)).first->second,
+                            .symbol = functions.back()};
+    if (!locations_.try_emplace(id, location).second) return shared_id(locations_table, id);
   }
-  if (!std::ranges::all_of(ids, [&](uint64_t id) { return code_.contains(id); })) return missing_from(locations_table);
+  if (!std::ranges::all_of(ids, [&](uint64_t id) { return locations_.contains(id); })) {
+    return missing_from(locations_table);
+  }
   return {};
 }
 

@@ -12,6 +12,9 @@ namespace scorch::fleet {
 class CodeNames {
  public:
   struct Code {
+    std::string_view event;
+    std::string_view comm;
+    CpuLevel level{};
     /// Innermost first.
     std::vector<profile::LocationId> stack;
     /// Of the sampled instruction.
@@ -19,7 +22,7 @@ class CodeNames {
     std::string_view symbol;
   };
 
-  /// `ids` are of stacks if `detail` has stacks, and otherwise of locations. They may repeat.
+  /// `ids` are of stacks, and may repeat.
   Result<> fetch(const Server& server, std::vector<uint64_t> ids, const profile::Detail& detail,
                  profile::Builder& builder);
   /// For an id that was fetched.
@@ -28,12 +31,20 @@ class CodeNames {
   void add_problems_to(profile::Profile& profile) const;
 
  private:
+  struct Location {
+    profile::LocationId id{};
+    const Module* module = nullptr;
+    std::string_view symbol;
+  };
+
   Result<> fetch_locations(const Server& server, std::vector<uint64_t> ids, const profile::Detail& detail,
                            profile::Builder& builder);
 
+  std::string stack_rows_;
   std::string location_rows_;
   std::map<ModuleId, Module> modules_;
   std::map<std::pair<std::string, BuildId>, std::string> problems_;
+  HashMap<uint64_t, Location> locations_;
   HashMap<uint64_t, Code> code_;
 };
 

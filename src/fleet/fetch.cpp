@@ -8,9 +8,13 @@
 #include "fleet/code_names.h"
 #include "fleet/row_binary.h"
 #include "fleet/tables.h"
+#include "ingest/filter_rules.h"
 
 namespace scorch::fleet {
 namespace {
+
+using ingest::lets_through;
+using ingest::names_event;
 
 /// What the chosen recordings say of themselves.
 struct Overview {
@@ -18,6 +22,7 @@ struct Overview {
   profile::Health health;
   std::vector<profile::Event> events;
   uint64_t samples = 0;
+  bool one_host = true;
 
   /// Adds the event if it is new.
   size_t index_of(std::string_view name) {
@@ -29,10 +34,8 @@ struct Overview {
 };
 
 struct SampleGroup {
-  std::string_view event;
   profile::Thread thread;
   int32_t cpu = -1;
-  CpuLevel level{};
   uint64_t code = 0;
   profile::Weight weight;
 };
@@ -54,8 +57,8 @@ Result<> add_overview_row(RowReader& rows, Overview& overview) {
                        part.stack_size, frame_pointers, part.target_cpu_time, part.warnings));
   if (flags.size() != names.size() || architecture > raw(Architecture::aarch64)) return RowReader::malformed();
 
-  const bool one_host = first_host == last_host && (overview.samples == 0 || metadata.hostname == first_host);
-  metadata.hostname = one_host ? first_host : "several hosts";
+  overview.one_host &= first_host == last_host && (overview.samples == 0 || metadata.hostname == first_host);
+  metadata.hostname = overview.one_host ? first_host : "several hosts";
   metadata.architecture = static_cast<Architecture>(architecture);
   metadata.first_sample = std::min(metadata.first_sample, first);
   metadata.last_sample = std::max(metadata.last_sample, last);
@@ -93,10 +96,7 @@ Result<std::vector<SampleGroup>> read_groups(std::string_view answer, const Quer
   std::vector<SampleGroup> groups;
   for (RowReader rows(answer); !rows.at_end();) {
     SampleGroup& group = groups.emplace_back();
-    uint8_t level = 0;
-    SCORCH_TRY(rows.read(group.event, group.thread.comm, group.thread.pid, group.thread.tid, group.cpu, level));
-    if (level > raw(CpuLevel::guest_user)) return RowReader::malformed();
-    group.level = static_cast<CpuLevel>(level);
+    SCORCH_TRY(rows.read(group.thread.pid, group.thread.tid, group.cpu));
     profile::LabelSet labels;
     for (const std::string& key : query.group_by) {
       SCORCH_TRY(rows.read(labels.emplace_back(key, "").second));
@@ -107,36 +107,28 @@ Result<std::vector<SampleGroup>> read_groups(std::string_view answer, const Quer
   return groups;
 }
 
-template <class Wanted, class Value>
-bool admits(const std::vector<Wanted>& wanted, const Value& value) {
-  return wanted.empty() || std::find(wanted.begin(), wanted.end(), value) != wanted.end();
-}
-
-bool is_event_named(std::string_view name, std::string_view wanted) {
-  return name == wanted || (name.starts_with(wanted) && (name[wanted.size()] == ':' || name[wanted.size()] == '/'));
-}
-
 Result<> check_wanted_events(const ingest::SampleFilter& filter, const Overview& overview) {
   std::vector<std::string_view> names(overview.events.size());
   std::ranges::transform(overview.events, names.begin(), &profile::Event::name);
   for (const std::string& wanted : filter.events) {
-    if (std::ranges::none_of(names, [&](std::string_view name) { return is_event_named(name, wanted); })) {
+    if (std::ranges::none_of(names, [&](std::string_view name) { return names_event(wanted, name); })) {
       return fail("the recordings have no event '{}'. They have: {}.", wanted, fmt::join(names, ", "));
     }
   }
   return {};
 }
 
-bool is_in_scope(const SampleGroup& group, const ingest::SampleFilter& filter) {
-  const auto is_its_event = [&](const std::string& wanted) { return is_event_named(group.event, wanted); };
-  return (filter.events.empty() || std::ranges::any_of(filter.events, is_its_event)) && admits(filter.cpus, group.cpu);
+bool is_in_scope(const SampleGroup& group, const CodeNames::Code& code, const ingest::SampleFilter& filter) {
+  const auto is_its_event = [&](const std::string& wanted) { return names_event(wanted, code.event); };
+  return (filter.events.empty() || std::ranges::any_of(filter.events, is_its_event)) &&
+         lets_through(filter.cpus, group.cpu);
 }
 
 bool is_shown(const SampleGroup& group, const CodeNames::Code& code, const ingest::SampleFilter& filter) {
-  return admits(filter.comms, group.thread.comm) && admits(filter.pids, group.thread.pid) &&
-         admits(filter.tids, group.thread.tid) && admits(filter.levels, group.level) &&
-         admits(filter.symbols, code.symbol) &&
-         (admits(filter.dsos, code.module->name) || admits(filter.dsos, code.module->path));
+  return lets_through(filter.comms, code.comm) && lets_through(filter.pids, group.thread.pid) &&
+         lets_through(filter.tids, group.thread.tid) && lets_through(filter.levels, code.level) &&
+         lets_through(filter.symbols, code.symbol) &&
+         (lets_through(filter.dsos, code.module->name) || lets_through(filter.dsos, code.module->path));
 }
 
 }  // namespace
@@ -149,6 +141,7 @@ Result<profile::Profile> fetch_profile(const Server& server, const Query& query,
   SCORCH_ASSIGN(Overview overview, fetch_overview(server, query));
   SCORCH_TRY(check_wanted_events(filter, overview));
   detail.time_step = 0;
+  if (query.merges_threads_of_hosts && !overview.one_host) detail.threads = false;
   detail.stacks = detail.stacks && std::ranges::any_of(overview.events, &profile::Event::has_stacks);
 
   profile::Builder builder(detail);
@@ -158,7 +151,6 @@ Result<profile::Profile> fetch_profile(const Server& server, const Query& query,
   std::vector<uint64_t> ids;
   for (const SampleGroup& group : groups) {
     samples += group.weight.samples;
-    overview.index_of(group.event);
     ids.push_back(group.code);
   }
   // There are more if a push has ended since the overview.
@@ -169,24 +161,28 @@ Result<profile::Profile> fetch_profile(const Server& server, const Query& query,
   CodeNames names;
   SCORCH_TRY(names.fetch(server, std::move(ids), detail, builder));
 
+  for (const SampleGroup& group : groups) {
+    overview.index_of(names.at(group.code).event);
+  }
   for (const profile::Event& event : overview.events) {
     builder.event(event);
   }
   std::vector<profile::Weight> hidden(overview.events.size());
   for (SampleGroup& group : groups) {
-    if (!is_in_scope(group, filter)) continue;
-    const size_t event = overview.index_of(group.event);
     const CodeNames::Code& code = names.at(group.code);
+    if (!is_in_scope(group, code, filter)) continue;
+    const size_t event = overview.index_of(code.event);
     if (!is_shown(group, code, filter)) {
       hidden[event] += group.weight;
       continue;
     }
+    group.thread.comm = code.comm;
     if (!detail.threads) group.thread.pid = group.thread.tid = -1;
     builder.add({.weight = group.weight,
                  .thread = builder.thread(group.thread),
                  .event = static_cast<EventId>(event),
                  .cpu = detail.cpus ? group.cpu : -1,
-                 .level = group.level},
+                 .level = code.level},
                 code.stack);
   }
 

@@ -4,6 +4,7 @@
 
 #include <boost/uuid/name_generator_sha1.hpp>
 #include <ctime>
+#include <map>
 #include <random>
 #include <tuple>
 
@@ -106,21 +107,28 @@ class PushRows {
     return id;
   }
 
+  uint64_t add_stack(const profile::Entry& entry, const std::vector<uint64_t>& locations) {
+    return add_once(stacks_, profile_.events[entry.event].name, profile_.threads[entry.thread].comm, entry.level,
+                    locations);
+  }
+
   void add_samples() {
     // In this order like values stand together, which the server compresses best.
-    using Group = std::tuple<EventId, profile::ThreadId, CpuLevel, uint64_t, uint64_t, int32_t>;
+    using Group = std::tuple<EventId, profile::ThreadId, uint64_t, uint64_t, int32_t>;
     std::map<Group, profile::Weight> groups;
     std::vector<uint64_t> stack;
     for (const profile::Entry& entry : profile_.entries) {
       stack.clear();
       profile_.walk_stack(entry, [&](LocationId id) { stack.push_back(location_ids_[id]); });
-      groups[{entry.event, entry.thread, entry.level, stack[0], add_once(stacks_, stack), entry.cpu}] += entry.weight;
+      const uint64_t stack_id = add_stack(entry, stack);
+      stack.resize(1);
+      groups[{entry.event, entry.thread, add_stack(entry, stack), stack_id, entry.cpu}] += entry.weight;
     }
     for (const auto& [group, weight] : groups) {
-      const auto& [event, thread_id, level, leaf, stack_id, cpu] = group;
+      const auto& [event, thread_id, leaf, stack_id, cpu] = group;
       const profile::Thread& thread = profile_.threads[thread_id];
       samples_.add(time_, attempt_, host_, label_keys_, label_values_);
-      samples_.add(profile_.events[event].name, thread.comm, thread.pid, thread.tid, cpu, level, leaf, stack_id);
+      samples_.add(profile_.events[event].name, thread.comm, thread.pid, thread.tid, cpu, leaf, stack_id);
       samples_.add(weight.samples, weight.period);
     }
   }

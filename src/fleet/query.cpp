@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include <ctime>
+#include <map>
 
 #include "base/text.h"
 #include "fleet/server.h"
@@ -65,7 +66,7 @@ std::string recordings_sql(const Query& query) {
 }
 
 std::string samples_sql(const Query& query, const profile::Detail& detail, const ingest::SampleFilter& filter) {
-  std::vector<std::string> keys = {"event", "comm", "level", detail.stacks ? "stack" : "leaf"};
+  std::vector<std::string> keys = {detail.stacks ? "stack" : "leaf"};
   const auto column = [&](const char* name, bool needed) {
     if (needed) keys.emplace_back(name);
     return needed ? name : "toInt32(-1)";
@@ -77,9 +78,8 @@ std::string samples_sql(const Query& query, const profile::Detail& detail, const
   for (const std::string& key : query.group_by) {
     labels += keys.emplace_back(label_sql(key)) + ", ";
   }
-  return fmt::format(
-      "SELECT event, comm, {}, {}, {}, level, {}{}, sum(samples), sum(period) FROM {} WHERE {} GROUP BY {}", pid, tid,
-      cpu, labels, keys[3], samples_table, chosen_sql(query), fmt::join(keys, ", "));
+  return fmt::format("SELECT {}, {}, {}, {}{}, sum(samples), sum(period) FROM {} WHERE {} GROUP BY {}", pid, tid, cpu,
+                     labels, keys.front(), samples_table, chosen_sql(query), fmt::join(keys, ", "));
 }
 
 }  // namespace scorch::fleet

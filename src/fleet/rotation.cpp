@@ -45,7 +45,12 @@ Result<capture::RecordingOutcome> Rotation::record(capture::Recorder& recorder) 
   sender.reset();
   trim(last_path());
 
-  const auto waiting = std::ranges::count(spool_.files(), Spool::State::waiting, &Spool::File::state);
+  const std::vector<Spool::File> files = spool_.files();
+  // Pushing has given the file another ending.
+  const auto last = std::ranges::find_if(files, [&](const auto& file) { return file.path.starts_with(last_path()); });
+  if (last != files.end()) destination_.path = last->path;
+
+  const auto waiting = std::ranges::count(files, Spool::State::waiting, &Spool::File::state);
   if (options_.server && waiting > 0) {
     warn_(fmt::format("recordings not pushed yet: {}. The next run with the same -o sends them.", waiting));
   }

@@ -89,7 +89,8 @@ Result<std::string> Server::post(std::string_view parameters, const std::string&
     return fail("{} answered with status {}. Check that it is ClickHouse's HTTP port.", url_, reply->status);
   }
   const std::string_view words = std::string_view(reply->body).substr(0, reply->body.find(", e.what()"));
-  return fail("{} answered: {} {}.", url_, trimmed(words.substr(0, 400)), advice_for(*reply));
+  const std::string_view shown = trimmed(words.substr(0, 400));
+  return fail("{} answered: {}{} {}.", url_, shown, shown.ends_with('.') ? "" : ".", advice_for(*reply));
 }
 
 Result<> Server::execute(std::string_view statement) const {

@@ -20,11 +20,11 @@ constexpr std::array<TableDefinition, 4> table_definitions = {{
      "time DateTime, id UInt64, kind UInt8, path String, dso String, build_id String, problem String, "
      "functions Array(String), files Array(String), lines Array(UInt32)",
      "ReplacingMergeTree PARTITION BY toYYYYMM(time) ORDER BY id", "id"},
-    {stacks_table, "time DateTime, id UInt64, locations Array(UInt64)",
+    {stacks_table, "time DateTime, id UInt64, event String, comm String, level UInt8, locations Array(UInt64)",
      "ReplacingMergeTree PARTITION BY toYYYYMM(time) ORDER BY id", "id"},
     {samples_table,
      "time DateTime, attempt UInt64, host String, label_keys Array(String), label_values Array(String), "
-     "event String, comm String, pid Int32, tid Int32, cpu Int32, level UInt8, leaf UInt64, stack UInt64, "
+     "event String, comm String, pid Int32, tid Int32, cpu Int32, leaf UInt64, stack UInt64, "
      "samples UInt64, period UInt64",
      "MergeTree PARTITION BY toYYYYMMDD(time) ORDER BY (time, attempt)", "attempt"},
     {recordings_table,
@@ -48,8 +48,9 @@ Result<> check_layout(const Server& server, const std::string& cluster) {
     SCORCH_ASSIGN(const uint64_t members, count_of(server, "system.clusters WHERE cluster = " + sql_text(cluster)));
     if (members == 0) return fail("{} knows no cluster '{}'. See its system.clusters.", server.url(), cluster);
   }
-  const std::string others = fmt::format("system.tables WHERE database = 'scorch' AND name = 'samples_v1' AND engine {}",
-                                         cluster.empty() ? "= 'Distributed'" : "!= 'Distributed'");
+  const std::string others =
+      fmt::format("system.tables WHERE database = 'scorch' AND name = 'samples_v1' AND engine {}",
+                  cluster.empty() ? "= 'Distributed'" : "!= 'Distributed'");
   SCORCH_ASSIGN(const uint64_t conflicts, count_of(server, others));
   if (conflicts == 0) return {};
   return fail("{} was set up {} --cluster. Do the same, or drop its database 'scorch' first.", server.url(),
@@ -69,8 +70,8 @@ Result<> create_tables(const Server& server, const std::string& cluster) {
     SCORCH_TRY(create(cluster.empty() ? "" : "_local", table.engine));
     if (cluster.empty()) continue;
     const std::string_view short_name = table.name.substr(table.name.find('.') + 1);
-    SCORCH_TRY(
-        create("", fmt::format("Distributed({}, scorch, {}_local, {})", sql_text(cluster), short_name, table.sharding_key)));
+    SCORCH_TRY(create(
+        "", fmt::format("Distributed({}, scorch, {}_local, {})", sql_text(cluster), short_name, table.sharding_key)));
   }
   return {};
 }

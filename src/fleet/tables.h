@@ -3,6 +3,9 @@
 // Every try at a push draws a random `attempt`. It stores its locations, its stacks and its samples, and only then
 // one row in `recordings`. Readers take one attempt for each recording in that table, and no sample of any other
 // attempt. So a push that broke off is never seen, and one that was repeated is seen once, with or without merges.
+//
+// A stack's id also stands for its event, thread name and CPU level, and a sample's `leaf` is the id of that stack cut
+// to one location. So most views group by one integer, which the server does about four times as fast as with strings.
 #pragma once
 
 #include <string>

@@ -4,17 +4,10 @@
 
 #include <algorithm>
 
+#include "ingest/filter_rules.h"
+
 namespace scorch::ingest {
 namespace {
-
-template <class Wanted, class Value>
-bool lets_through(const std::vector<Wanted>& wanted, const Value& value) {
-  return wanted.empty() || std::find(wanted.begin(), wanted.end(), value) != wanted.end();
-}
-
-bool names_event(std::string_view wanted, std::string_view name) {
-  return name == wanted || (name.starts_with(wanted) && (name[wanted.size()] == ':' || name[wanted.size()] == '/'));
-}
 
 Result<> check_event_names(const SampleFilter& filter, const records::EventTable& events) {
   std::vector<std::string_view> names;

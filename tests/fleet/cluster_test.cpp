@@ -66,7 +66,7 @@ class Cluster : public testing::Test {
     return run(scorch(std::move(arguments)), {folder.path(), std::move(environment)});
   }
   Result<profile::Profile> fetch(const fleet::Query& query = {}) const {
-    return fleet::fetch_profile(must(fleet::Server::at(second)), query, {.stacks = true});
+    return fleet::fetch_profile(must(fleet::Server::at(second)), query, {.stacks = true, .threads = true});
   }
 
   ScratchFolder folder;
@@ -84,6 +84,7 @@ TEST_F(Cluster, GivesTheSameViewsAsTheFile) {
   for (Arguments view : std::vector<Arguments>{{"report"},
                                                {"report", "--format", "json", "--sort", "tid,cpu,srcline"},
                                                {"report", "--no-children", "--no-inline", "--symbols", "half"},
+                                               {"report", "--no-children", "-g", "none", "--sort", "comm,dso,symbol"},
                                                {"export", "--format", "folded"}}) {
     const std::string from_file = command(view).out;
     EXPECT_NE(from_file, "");
@@ -107,6 +108,9 @@ TEST_F(Cluster, KeepsNamesAsDataAndNeverAnswersInPart) {
   EXPECT_THAT(command({"diff", "--from", first, "version=1.4", "version=1.5", "--format", "json"}).out,
               testing::ContainsRegex("\"before\": ?3000, ?\"after\": ?9000"));
 
+  EXPECT_TRUE(must(fetch({.where = {{"host", "a"}}, .merges_threads_of_hosts = true})).detail.threads);
+  EXPECT_FALSE(must(fetch({.merges_threads_of_hosts = true})).detail.threads);
+
   const Arguments report = {"report", "--from", first};
   EXPECT_EQ(command(report, {"SCORCH_USER=guarded", "SCORCH_PASSWORD_FILE=cluster/password"}).status, 0);
   EXPECT_THAT(command(report, {"SCORCH_USER=guarded", "SCORCH_PASSWORD=secret"}).err,
@@ -118,6 +122,21 @@ TEST_F(Cluster, KeepsNamesAsDataAndNeverAnswersInPart) {
   EXPECT_EQ(partial.out, "");
   EXPECT_THAT(partial.err, HasSubstr("shard is down"));
   EXPECT_THAT(command({"report", "--from", second}).err, HasSubstr("cannot reach"));
+}
+
+TEST_F(Cluster, KeepsEqualStacksOfOtherThreadsApartOnOneServer) {
+  const fleet::Server server = must(fleet::Server::at(first));
+  must(server.execute("DROP DATABASE scorch"));
+  EXPECT_THAT(command({"report", "--from", first}).err, HasSubstr(". Run 'scorch fleet init'"));
+  output_of(scorch({"fleet", "init", "--to", first}));
+  EXPECT_THAT(command({"fleet", "init", "--to", first, "--cluster", "local"}).err, HasSubstr("without --cluster"));
+
+  must(push_profile(server, profile_of({"one;main;work 3", "two;main;work 5", "two;work 2"}), {}));
+  EXPECT_EQ(command({"export", "--from", first, "--format", "folded"}).out,
+            "one;main;work 3\ntwo;main;work 5\ntwo;work 2\n");
+  const profile::Profile flat = must(fleet::fetch_profile(server, {}, {}, {.comms = {"two"}}));
+  EXPECT_EQ(flat.entries.size(), 1);
+  EXPECT_EQ(samples_in(flat), 7);
 }
 
 TEST_F(Cluster, ChecksCertificates) {
@@ -152,11 +171,14 @@ TEST_F(Cluster, CountsOnceAcrossFaultsAndKill) {
   }
   // The proxy now denies that the server has anything, as when two pushes race.
   folder.write("fault", "blind");
+  std::string said;
   eventually([&] {
     const Finished again = run(record("run=2", "$0 100"), {folder.path()});
     EXPECT_EQ(again.status, 0) << again.err;
-    return again.err.find("not pushed") == std::string::npos;
+    said = again.err;
+    return said.find("not pushed") == std::string::npos;
   });
+  EXPECT_THAT(said, testing::ContainsRegex("report -i [^ ]*\\.sent"));
 
   uint64_t in_files = 0;
   for (const auto& entry : std::filesystem::directory_iterator(folder.path())) {

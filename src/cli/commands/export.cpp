@@ -149,6 +149,7 @@ Result<ExitStatus> run_export(const ExportOptions& options) {
 
 Command export_command() {
   const auto options = std::make_shared<ExportOptions>();
+  options->reading.query.merges_threads_of_hosts = true;
   std::vector<std::string> names(export_formats.size());
   std::ranges::transform(export_formats, names.begin(), &ExportFormat::name);
 
