@@ -131,6 +131,17 @@ bool is_shown(const SampleGroup& group, const CodeNames::Code& code, const inges
          (lets_through(filter.dsos, code.module->name) || lets_through(filter.dsos, code.module->path));
 }
 
+/// Any word can be a label, so a mistyped sort key would otherwise show only as an empty column.
+void warn_of_unknown_labels(const Query& query, profile::Profile& profile) {
+  for (const std::string& key : query.group_by) {
+    const auto has_value = [&](const auto& label) { return label.first == key && !label.second.empty(); };
+    const auto has_label = [&](const profile::LabelSet& set) { return std::ranges::any_of(set, has_value); };
+    if (std::none_of(profile.label_sets.begin(), profile.label_sets.end(), has_label)) {
+      profile.health.warnings.push_back(fmt::format("none of these recordings has a label '{}'. Check --sort.", key));
+    }
+  }
+}
+
 }  // namespace
 
 Result<profile::Profile> fetch_profile(const Server& server, const Query& query, profile::Detail detail,
@@ -193,6 +204,7 @@ Result<profile::Profile> fetch_profile(const Server& server, const Query& query,
   profile.metadata = std::move(overview.metadata);
   profile.health = std::move(overview.health);
   names.add_problems_to(profile);
+  warn_of_unknown_labels(query, profile);
   return profile;
 }
 

@@ -108,6 +108,8 @@ TEST_F(Cluster, KeepsNamesAsDataAndNeverAnswersInPart) {
   EXPECT_THAT(command({"diff", "--from", first, "version=1.4", "version=1.5", "--format", "json"}).out,
               testing::ContainsRegex("\"before\": ?3000, ?\"after\": ?9000"));
 
+  EXPECT_THAT(must(fetch({.group_by = {"host", "version", "symbl"}})).health.warnings,
+              testing::ElementsAre(HasSubstr("label 'symbl'")));
   EXPECT_TRUE(must(fetch({.where = {{"host", "a"}}, .merges_threads_of_hosts = true})).detail.threads);
   EXPECT_FALSE(must(fetch({.merges_threads_of_hosts = true})).detail.threads);
 
