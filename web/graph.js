@@ -10,6 +10,17 @@ import { KINDS } from "./profile.js";
 const ROW_HEIGHT = 20;
 const NARROWEST_BOX = 1;
 
+/**
+ * Gives up a name's scopes, outermost first, and then its end.
+ * @param {string} name
+ * @param {number} letters
+ */
+function fitted(name, letters) {
+  let label = name;
+  while (label.length > letters && /^\w+(<…>)?::./.test(label)) label = label.slice(label.indexOf("::") + 2);
+  return label.length > letters ? `${label.slice(0, letters - 1)}…` : label;
+}
+
 export class Graph {
   frame = byId("graph");
   canvas = byId("flames");
@@ -145,8 +156,7 @@ export class Graph {
     }
     const letters = Math.floor((inner - 8) / letterWidth);
     if (letters < 3) return;
-    const name = boxes.profile.names[box.func] ?? "all";
-    const label = name.length > letters ? `${name.slice(0, letters - 1)}…` : name;
+    const label = fitted(boxes.profile.labels[box.func] ?? "all", letters);
     context.fillText(label, left + 4, top + ROW_HEIGHT / 2, inner - 6);
   }
 

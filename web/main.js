@@ -233,6 +233,7 @@ class Page {
 const prefersDark = matchMedia("(prefers-color-scheme: dark)");
 document.documentElement.classList.toggle("dark", prefersDark.matches);
 const loaded = new Profile(JSON.parse(byId("data").textContent ?? ""));
+document.body.classList.toggle("diff", loaded.isDiff);
 showRecordings(loaded);
 showLegend(loaded);
 new Page(loaded);

@@ -64,8 +64,8 @@ export class Measure {
       const { cost, samples } = side.samples > 0 ? side : this.wholes[index];
       return (cost / (samples || 1)) * scales[index];
     });
-    // Without a change, both sides count Poisson samples of one cost, each at its own period.
-    const variance = before * periods[1] + after * periods[0];
+    // Samples are Poisson counts. As in src/analysis/diff.cpp: the larger of what they show and what equal costs give.
+    const variance = Math.max(before * periods[0] + after * periods[1], before * periods[1] + after * periods[0]);
     const delta = after - before;
     const significant = Math.abs(delta) > this.noiseLimit * Math.sqrt(variance);
     return { delta, before, strength: significant ? delta / Math.max(before, after) : 0 };

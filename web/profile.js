@@ -92,8 +92,10 @@ export class Profile {
     this.about = packed;
     this.isDiff = packed.compares !== "nothing";
 
-    const [names, binaries] = unpack(packed.functions, 2);
+    const [names, labels, binaries] = unpack(packed.functions, 3);
     this.names = Array.from(names, (id) => packed.strings[id]);
+    /** Names without their template arguments. */
+    this.labels = Array.from(labels, (id) => packed.strings[id]);
     this.binaries = Array.from(binaries, (id) => packed.strings[id]);
 
     const [func, kind, file, line] = unpack(packed.sites, 4);

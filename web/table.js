@@ -56,8 +56,8 @@ function numberColumns(sides, measure) {
   if (sides.length === 2) {
     return [
       changeColumn("Δ self", selves, measure),
-      numberColumn("Self before", selves[0].cost, cost),
-      numberColumn("Self after", selves[1].cost, cost),
+      numberColumn("Before", selves[0].cost, cost),
+      numberColumn("After", selves[1].cost, cost),
       changeColumn("Δ total", totals, measure),
     ];
   }
@@ -104,12 +104,12 @@ export class FunctionTable {
    * @param {Measure} measure
    */
   show(tallies, shown, measure) {
-    const { names, binaries } = this.profile;
+    const { names, labels, binaries } = this.profile;
     const sides = tallies.map((tally) => tally.byFunction());
     this.tally = shown;
     this.columns = [
       ...numberColumns(sides, measure),
-      { title: "Function", style: "name", value: (func) => names[func], text: (func) => names[func] },
+      { title: "Function", style: "name", value: (func) => names[func], text: (func) => labels[func] },
       { title: "Binary", style: "binary", value: (func) => binaries[func], text: (func) => binaries[func] },
     ];
     this.sampled = [...names.keys()].filter((func) => sides.some((side) => side.total.samples[func] > 0));
@@ -185,7 +185,7 @@ export class FunctionTable {
    */
   cell({ style, text, value, whole }, func) {
     const cell = element("td", style, text(func));
-    if (style !== "number") cell.title = text(func);
+    if (style !== "number") cell.title = String(value(func));
     if (style === "name" && !this.profile.isDiff) withSwatch(cell, KINDS[this.profile.kinds[func]]);
     if (whole) {
       cell.classList.add("meter");
@@ -209,7 +209,7 @@ export class FunctionTable {
     const func = this.chosen >= 0 ? this.chosen : this.listed[0];
     if (!this.tally || func === undefined) return byId("neighbours").replaceChildren();
     const { callers, callees } = this.tally.neighbours(func);
-    const heading = element("h2", "", this.profile.names[func]);
+    const heading = element("h2", "", this.profile.labels[func]);
     heading.title = this.profile.names[func];
     byId("neighbours").replaceChildren(
       heading,

@@ -2,8 +2,10 @@
 
 #include <algorithm>
 #include <initializer_list>
+#include <utility>
 
 #include "base/text.h"
+#include "flame/short_name.h"
 
 namespace scorch::flame {
 namespace {
@@ -72,7 +74,7 @@ uint32_t PageData::intern_function(const profile::Profile& profile, profile::Fun
   const uint32_t module = intern_string(profile.modules[function.module].name);
   const auto [place, is_new] =
       function_ids_.try_emplace({name, merge_names_ ? 0 : module}, static_cast<uint32_t>(function_ids_.size()));
-  if (is_new) append_row(functions_, {name, module});
+  if (is_new) append_row(functions_, {name, intern_string(labels_.emplace_back(short_name(function.name))), module});
   return place->second;
 }
 

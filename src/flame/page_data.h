@@ -1,6 +1,7 @@
 // Profiles as the page wants them: one tree of source lines, and weights that point into it.
 #pragma once
 
+#include <deque>
 #include <optional>
 #include <string>
 #include <tuple>
@@ -55,6 +56,8 @@ class PageData {
   std::vector<std::string_view> strings_;
   HashMap<std::pair<uint32_t, uint32_t>, uint32_t> function_ids_;
   std::string functions_;
+  /// Owns those of `strings_` that no profile does.
+  std::deque<std::string> labels_;
   HashMap<std::tuple<uint32_t, FrameKind, uint32_t, uint32_t>, SiteId> site_ids_;
   std::string sites_;
   profile::StackSet tree_;

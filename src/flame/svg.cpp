@@ -8,6 +8,7 @@
 #include "analysis/call_tree.h"
 #include "base/text.h"
 #include "flame/frame_kind.h"
+#include "flame/short_name.h"
 
 namespace scorch::flame {
 namespace {
@@ -89,7 +90,7 @@ void write_box(Output& output, const SvgBox& box, std::string_view weight) {
   const double letters = (width - 8) / letter_width;
   if (letters >= 3) {
     output.print(R"(<text x="{:.1f}" y="{:.0f}">{}</text>)", box.x + 4, y + 12,
-                 xml_text(box.name, static_cast<size_t>(letters)));
+                 xml_text(short_name(box.name), static_cast<size_t>(letters)));
   }
   output.write("</g>\n");
 }

@@ -1,0 +1,2 @@
+scorch_tests(flame USES flame)
+add_dependencies(flame_tests scorch)
