@@ -131,10 +131,11 @@ export class BoxTree {
     return this.tallies.map((tally, index) => {
       if (box === this.root) return tally.whole;
       const weights = selfOnly ? tally.self : this.weights[index];
-      const sum = { samples: 0, cost: 0 };
+      const sum = { samples: 0, cost: 0, squares: 0 };
       for (const origin of box.origins) {
         sum.samples += weights.samples[origin];
         sum.cost += weights.cost[origin];
+        sum.squares += weights.squares[origin];
       }
       return sum;
     });

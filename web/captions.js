@@ -103,7 +103,10 @@ function boxFacts(boxes, box, measure) {
   if (!box.parent) return facts;
   if (!boxes.inverted) {
     const selves = boxes.weigh(box, true);
-    facts.push(["Self", isDiff ? measure.describeChange(selves) : measure.describe(selves[0], measure.wholes[0])]);
+    facts.push([
+      isDiff ? "Self change" : "Self",
+      isDiff ? measure.describeChange(selves) : measure.describe(selves[0], measure.wholes[0]),
+    ]);
   }
   const lines = boxes.linesOf(box);
   const texts = lines

@@ -1,7 +1,7 @@
 // Numbers as text, and what counts as a change.
 
 /** @import {Profile} from "./profile.js" */
-/** @typedef {{samples: number, cost: number}} Weight */
+/** @typedef {{samples: number, cost: number, squares: number}} Weight */
 
 /** @param {number} count */
 export function countText(count) {
@@ -35,9 +35,8 @@ export class Measure {
     this.isTime = Boolean(profile.about.series[series]?.countsTime && profile.hasPeriods[series]);
     this.byShare = profile.about.compares === "shares";
     this.wholes = wholes;
-    // In standard deviations. By the Gaussian tail bound, noise takes one of this many functions past it in fewer
-    // than one comparison in twenty.
-    this.noiseLimit = Math.sqrt(2 * Math.log(Math.max(profile.names.length, 1) / 0.05));
+    this.limits = profile.about.noiseLimits ?? { whole: 0, part: 0 };
+    this.scales = wholes.map((whole) => (this.byShare ? 1 / (whole.cost || 1) : 1));
   }
 
   /** @param {number} cost */
@@ -50,7 +49,8 @@ export class Measure {
    * @param {Weight} whole
    */
   describe({ cost, samples }, whole) {
-    return `${this.text(cost)} · ${shareText(cost, whole.cost)} · ${countText(samples)} sample${samples === 1 ? "" : "s"}`;
+    const count = `${countText(samples)} sample${samples === 1 ? "" : "s"}`;
+    return `${this.text(cost)} · ${shareText(cost, whole.cost)} · ${count}`;
   }
 
   /**
@@ -58,17 +58,35 @@ export class Measure {
    * @param {Weight[]} sides Before and after.
    */
   change(sides) {
-    const scales = this.wholes.map((whole) => (this.byShare ? 1 / (whole.cost || 1) : 1));
-    const [before, after] = sides.map((side, index) => side.cost * scales[index]);
-    const periods = sides.map((side, index) => {
-      const { cost, samples } = side.samples > 0 ? side : this.wholes[index];
-      return (cost / (samples || 1)) * scales[index];
-    });
-    // Samples are Poisson counts. As in src/analysis/diff.cpp: the larger of what they show and what equal costs give.
-    const variance = Math.max(before * periods[0] + after * periods[1], before * periods[1] + after * periods[0]);
+    const [before, after] = sides.map((side, index) => side.cost * this.scales[index]);
+    let variance = this.variance(sides);
+    if (this.byShare) {
+      // A share is noisy through its own samples and through all the others.
+      const others = this.wholes.map(({ cost, squares }, index) => ({
+        cost: cost - sides[index].cost,
+        squares: squares - sides[index].squares,
+      }));
+      const mean = (before + after) / 2;
+      variance = (1 - mean) ** 2 * variance + mean ** 2 * this.variance(others);
+    }
     const delta = after - before;
-    const significant = Math.abs(delta) > this.noiseLimit * Math.sqrt(variance);
+    const limit = sides[0] === this.wholes[0] ? this.limits.whole : this.limits.part;
+    const significant = Math.abs(delta) > limit * Math.sqrt(Math.max(variance, 0));
     return { delta, before, strength: significant ? delta / Math.max(before, after) : 0 };
+  }
+
+  /**
+   * Of the difference. Frames exist only here, so this repeats `Comparer::variance` of src/analysis/diff.cpp.
+   * @param {{cost: number, squares: number}[]} sides
+   */
+  variance([before, after]) {
+    const [oldScale, newScale] = this.scales;
+    const [oldGrain, newGrain] = [before, after].map(({ cost, squares }, index) => {
+      const usual = Math.max(this.wholes[index].squares / (this.wholes[index].cost || 1), 1);
+      return (squares + usual ** 2) / (cost + usual);
+    });
+    const observed = before.squares * oldScale ** 2 + after.squares * newScale ** 2;
+    return Math.max(observed, (before.cost * newGrain + after.cost * oldGrain) * oldScale * newScale);
   }
 
   /** @param {number} delta */

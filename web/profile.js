@@ -12,6 +12,7 @@
  *
  * @typedef {object} Packed
  * @property {"nothing" | "cost" | "shares"} compares In a comparison, series 0 is before and series 1 after.
+ * @property {{whole: number, part: number}} [noiseLimits] In standard deviations.
  * @property {number} timeStep In nanoseconds; 0 without times.
  * @property {Recording[]} recordings
  * @property {{name: string, countsTime: boolean}[]} series
@@ -109,8 +110,8 @@ export class Profile {
     const [climbs, sites] = unpack(packed.nodes, 2);
     this.nodes = { climbs, sites };
 
-    const [node, series, thread, step, samples, cost] = unpack(packed.entries, 6);
-    this.entries = { node, series, thread, step, samples, cost };
+    const [node, series, thread, step, samples, cost, squares] = unpack(packed.entries, 7);
+    this.entries = { node, series, thread, step, samples, cost, squares };
     this.steps = 1;
     this.seriesSamples = packed.series.map(() => 0);
     this.hasPeriods = packed.series.map(() => false);
@@ -123,6 +124,8 @@ export class Profile {
     // Samples decide where a recording has no periods.
     for (let entry = 0; entry < node.length; entry++) {
       if (!this.hasPeriods[series[entry]]) cost[entry] = samples[entry];
+      // They come divided by the cost.
+      squares[entry] *= cost[entry];
     }
   }
 

@@ -9,27 +9,29 @@
  * @property {[number, number] | null} range The first time step, and the one after the last.
  */
 
-/** Samples, and their cost in the event's unit, for each of some things. */
+/** For each of some things: samples, their cost in the event's unit, and in a comparison their squared periods. */
 export class Weights {
   /** @param {number} size */
   constructor(size) {
     this.samples = new Float64Array(size);
     this.cost = new Float64Array(size);
+    this.squares = new Float64Array(size);
   }
 
   /**
    * @param {number} index
-   * @param {{samples: Float64Array, cost: Float64Array}} source
+   * @param {{samples: Float64Array, cost: Float64Array, squares: Float64Array}} source
    * @param {number} from
    */
   add(index, source, from) {
     this.samples[index] += source.samples[from];
     this.cost[index] += source.cost[from];
+    this.squares[index] += source.squares[from];
   }
 
   /** @param {number} index */
   at(index) {
-    return { samples: this.samples[index], cost: this.cost[index] };
+    return { samples: this.samples[index], cost: this.cost[index], squares: this.squares[index] };
   }
 }
 
@@ -57,6 +59,7 @@ export class Tally {
     }
     this.total.samples.set(this.self.samples);
     this.total.cost.set(this.self.cost);
+    this.total.squares.set(this.self.squares);
     for (let node = tree.size - 1; node > 0; node--) this.total.add(tree.parent[node], this.total, node);
     this.whole = this.total.at(0);
   }

@@ -1,5 +1,6 @@
 #include "flame/page.h"
 
+#include "analysis/diff.h"
 #include "base/text.h"
 #include "flame/assets.h"
 #include "flame/page_data.h"
@@ -64,7 +65,7 @@ void fill_page(Output& output, WriteFields&& write_fields) {
 }  // namespace
 
 void write_flame_page(Output& output, const profile::Profile& profile, std::span<const analysis::Finding> findings) {
-  PageData data(false);
+  PageData data;
   data.add_all(profile);
   fill_page(output, [&](JsonWriter& json) {
     json.field("compares", "nothing").field("timeStep", profile.detail.time_step);
@@ -79,11 +80,13 @@ void write_flame_page(Output& output, const profile::Profile& profile, std::span
 }
 
 void write_diff_page(Output& output, const DiffSide& before, const DiffSide& after, bool shares) {
-  PageData data(true);
+  PageData data(analysis::find_renamed_binaries(before.profile, after.profile));
   // The first to come names a function's binary.
   data.add_event(after.profile, after.event, 1);
   data.add_event(before.profile, before.event, 0);
   fill_page(output, [&](JsonWriter& json) {
+    json.key("noiseLimits").begin_object().field("whole", analysis::row_deviations(1));
+    json.field("part", analysis::row_deviations(data.function_count())).end_object();
     json.field("compares", shares ? "shares" : "cost").field("timeStep", 0).key("recordings").begin_array();
     for (const DiffSide* side : {&before, &after}) {
       write_recording(json, side->profile, side->findings);

@@ -69,7 +69,14 @@ uint32_t PageData::intern_string(std::string_view text) {
 }
 
 uint32_t PageData::intern_function(const profile::Profile& profile, profile::FunctionId id) {
-  const profile::Function& function = profile.functions[id];
+  profile::Function function = profile.functions[id];
+  if (merge_names_ && !function.named) {
+    const std::string& binary = profile.modules[function.module].name;
+    const auto renamed = renames_.find(binary);
+    const std::string merged = analysis::unnamed_code_in(renamed == renames_.end() ? binary : renamed->second);
+    const auto known = string_ids_.find(merged);
+    function.name = known == string_ids_.end() ? std::string_view(labels_.emplace_back(merged)) : known->first;
+  }
   const uint32_t name = intern_string(function.name);
   const uint32_t module = intern_string(profile.modules[function.module].name);
   const auto [place, is_new] =
@@ -113,8 +120,9 @@ void PageData::add(const profile::Profile& profile, std::optional<EventId> only,
     if (only && entry.event != *only) continue;
     const uint64_t step = entry.time / std::max<Nanoseconds>(profile.detail.time_step, 1);
     const StackId node = descend(entry.callers, entry.leaf);
-    cells_.push_back(only ? Cell{node, series, 0, 0, entry.weight}
-                          : Cell{node, raw(entry.event), raw(entry.thread), step, entry.weight});
+    cells_.push_back(
+        only ? Cell{node, series, 0, 0, entry.weight, analysis::cost_of(entry.weight, profile.events[*only]).squares}
+             : Cell{node, raw(entry.event), raw(entry.thread), step, entry.weight});
   }
 }
 
@@ -159,10 +167,15 @@ std::string PageData::pack_cells() {
   for (size_t index = 0; index < cells_.size();) {
     const Cell& cell = cells_[index];
     profile::Weight weight;
+    __uint128_t squares = 0;
     for (; index < cells_.size() && cells_[index].key() == cell.key(); ++index) {
       weight += cells_[index].weight;
+      squares += cells_[index].squares;
     }
-    append_row(table, {raw(cell.node) - last_node, cell.series, cell.thread, cell.step, weight.samples, weight.period});
+    // Over the cost, they fit 64 bits.
+    const auto grain = static_cast<uint64_t>(squares / std::max({weight.period, weight.samples, uint64_t{1}}));
+    append_row(table,
+               {raw(cell.node) - last_node, cell.series, cell.thread, cell.step, weight.samples, weight.period, grain});
     last_node = raw(cell.node);
   }
   return table;

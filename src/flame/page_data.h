@@ -7,6 +7,7 @@
 #include <tuple>
 #include <vector>
 
+#include "analysis/costs.h"
 #include "base/hash_map.h"
 #include "base/json_writer.h"
 #include "flame/frame_kind.h"
@@ -19,12 +20,16 @@ std::string base64(std::string_view bytes);
 /// Gathers one or two profiles, which must outlive it. web/profile.js reads what it writes.
 class PageData {
  public:
-  /// With `merge_names`, functions of one name are one, whatever their binary.
-  explicit PageData(bool merge_names) : merge_names_(merge_names) {}
+  PageData() = default;
+  /// For a comparison. As in `analysis::gather_costs`, functions of one name are one, whatever their binary, and so
+  /// is all the code without names in a binary.
+  explicit PageData(analysis::Renames renames) : merge_names_(true), renames_(std::move(renames)) {}
 
   /// Each event becomes the series of its own number.
   void add_all(const profile::Profile& profile) { add(profile, std::nullopt, 0); }
   void add_event(const profile::Profile& profile, EventId event, uint32_t series) { add(profile, event, series); }
+
+  size_t function_count() const { return function_ids_.size(); }
 
   /// The fields "strings", "functions", "sites", "nodes" and "entries". All but the first are tables of LEB128
   /// numbers in base64.
@@ -40,6 +45,8 @@ class PageData {
     uint32_t thread;
     uint64_t step;
     profile::Weight weight;
+    /// See `analysis::Cost`. Only a comparison has them.
+    __uint128_t squares = 0;
 
     auto key() const { return std::tie(node, series, thread, step); }
   };
@@ -51,7 +58,8 @@ class PageData {
   std::string pack_nodes();
   std::string pack_cells();
 
-  bool merge_names_;
+  bool merge_names_ = false;
+  analysis::Renames renames_;
   HashMap<std::string_view, uint32_t> string_ids_;
   std::vector<std::string_view> strings_;
   HashMap<std::pair<uint32_t, uint32_t>, uint32_t> function_ids_;

@@ -1,6 +1,7 @@
 #include <gmock/gmock.h>
 #include <gtest/gtest.h>
 
+#include "analysis/diff.h"
 #include "flame/page.h"
 #include "flame/page_data.h"
 #include "flame/short_name.h"
@@ -20,7 +21,7 @@ std::vector<std::string_view> known_stacks() {
       "app/1/1;main;parse@p.c:7>next@p.h:3 30,time=0",
       "app/1/1;main;parse@p.c:9 10,time=0",
       "app/1/2;main;walk;walk;walk;kernel!fault 20,time=9000000",
-      "app/1/2;main;walk;jit!<img/src=//x.invalid>&\x1b 15,time=9000000",
+      "app/1/2;main;walk;jit!<img/src=//x.invalid&\x1b 15,time=9000000",
       "odd/3/3;[truncated];parse@p.c:9 25,time=5000000",
       "app/1/1;main;touch 4,event=page-faults,period=5000000000,time=0",
   };
@@ -43,11 +44,39 @@ std::string diff_page_of(bool shares) {
   const profile::Profile before =
       test::profile_of({"app;main;fixed 3000", "app;main;same 1000", "app;main;gone 500", "app;main;tiny 2"});
   // Another binary, sampled at half the rate.
-  const profile::Profile after = test::profile_of(
-      {"app;new!main;new!fixed 500,period=1000000", "app;new!main;new!same 510,period=1020000"});
+  const profile::Profile after =
+      test::profile_of({"app;new!main;new!fixed 500,period=1000000", "app;new!main;new!same 510,period=1020000"});
   Output output;
   write_diff_page(output, {before, {}, {}}, {after, {}, {}}, shares);
   return output.text();
+}
+
+/// Changes on both sides of the noise band, with uneven periods, and code without names that has moved.
+profile::Profile graded_profile(bool later) {
+  std::vector<std::string> lines = {later ? "app;main;0x20 500" : "app;main;0x10 500"};
+  for (int step = 0; step < 60; ++step) {
+    lines.push_back(fmt::format("app;main;f{} {}", step, later ? 200 + 8 * step : 400));
+    lines.push_back(fmt::format("app;main;f{} 1,period={}", step, 1000 + step % 3 * 15000));
+  }
+  profile::Profile profile = test::profile_of({lines.begin(), lines.end()});
+  for (profile::Function& function : profile.functions) {
+    function.named = !function.name.starts_with("0x");
+  }
+  return profile;
+}
+
+/// The page, and beside it a line for each row that `diff` finds significant.
+void write_graded_diff(const test::ScratchFolder& folder, const std::string& name, bool shares) {
+  const profile::Profile before = graded_profile(false);
+  const profile::Profile after = graded_profile(true);
+  Output page;
+  write_diff_page(page, {before, {}, {}}, {after, {}, {}}, shares);
+  folder.write(name + ".html", page.text());
+  std::string significant;
+  for (const auto& row : analysis::compare_profiles(before, after, {}, {.children = true, .shares = shares}).rows) {
+    if (row.change.significant()) significant += row.name[0] + '\n';
+  }
+  folder.write(name + ".txt", significant);
 }
 
 std::string svg_of(const std::vector<std::string_view>& stacks) {
@@ -96,6 +125,8 @@ TEST(FlamePage, WorksInChromium) {
   folder.write("empty.html", page_of({}));
   folder.write("diff.html", diff_page_of(false));
   folder.write("shares.html", diff_page_of(true));
+  write_graded_diff(folder, "graded", false);
+  write_graded_diff(folder, "graded_shares", true);
   if (!test::why_no_sampling()) {
     const auto scorch = [&](const test::Arguments& arguments) {
       return test::output_of(test::scorch(arguments), {.folder = folder.path()});
@@ -104,8 +135,8 @@ TEST(FlamePage, WorksInChromium) {
     folder.write("report.json", scorch({"report", "--format", "json", "--sort", "dso,symbol", "--children"}));
     EXPECT_EQ(scorch({"export", "--format", "html", "-j1"}), scorch({"export", "--format", "html", "-j4"}));
   }
-  const test::Finished checks = test::run({"node", test::source_path("tests/flame/page_checks.mjs"), folder.path()},
-                                          {.folder = folder.path()});
+  const test::Finished checks =
+      test::run({"node", test::source_path("tests/flame/page_checks.mjs"), folder.path()}, {.folder = folder.path()});
   EXPECT_EQ(checks.status, 0) << checks.out << checks.err;
 }
 

@@ -94,7 +94,7 @@ test("names are text, and the canvas follows the screen", async () => {
   await browser.open(inFolder("known.html"));
   assert.match(await text("thread"), /<\/script><b> \(3\)/);
   assert.match(await text("about"), /<!--<script>.*<i>host.*Some <u>samples/);
-  assert.ok((await frameAt(0.7, 3)).startsWith("<img/src=//x.invalid>&\\x1b"));
+  assert.ok((await frameAt(0.7, 3)).startsWith("<img/src=//x.invalid&\\x1b"));
   assert.equal(await browser.evaluate(`document.querySelectorAll("b, i, u, img").length`), 0);
   assert.equal(await browser.evaluate("flames.width / flames.clientWidth"), 2);
   assert.equal(await browser.evaluate("getComputedStyle(document.body).colorScheme"), "dark");
@@ -114,6 +114,22 @@ test("a diff compares cost across binaries and rates", async () => {
   assert.equal(await frameAt(0.7, 2), "gone: −500 µs (−100.00%)");
   await browser.open(inFolder("shares.html"));
   assert.match(await frameAt(0.8, 2), /^same: \+28.28 pp/);
+});
+
+test("a diff marks the changes that scorch diff marks", async () => {
+  for (const name of ["graded", "graded_shares"]) {
+    await browser.open(inFolder(`${name}.html`));
+    const marked = (await rows("functions")).filter((row) => /^[+−]/.test(row[3])).map((row) => row[4]);
+    assert.deepEqual(
+      marked.sort(),
+      readFileSync(inFolder(`${name}.txt`), "utf8")
+        .trim()
+        .split("\n")
+        .sort(),
+    );
+    assert.ok(marked.length > 5 && marked.length < 55);
+    assert.equal((await rowOf("[app]"))[1], "500 µs");
+  }
 });
 
 test("a recording agrees with report", { skip: !existsSync(inFolder("report.json")) && "cannot sample" }, async () => {
