@@ -21,8 +21,6 @@ console.log(`${stacks} distinct stacks, ${(statSync(page).size / 1e6).toFixed(1)
 
 const browser = await Browser.start();
 for (let round = 0; round < 5; round++) {
-  await browser.send("Page.navigate", { url: "about:blank" });
-  await browser.settle();
   await browser.open(page);
   const [opened, inverted] = await browser.evaluate(`{
     const start = performance.now();

@@ -74,9 +74,12 @@ export class Browser {
   }
 
   async open(path) {
-    const loaded = new Promise((resolve) => (this.#onLoad = resolve));
-    await this.send("Page.navigate", { url: pathToFileURL(path).href });
-    await loaded;
+    // Going to the same address would be a reload, which keeps the zoom.
+    for (const url of ["about:blank", pathToFileURL(path).href]) {
+      const loaded = new Promise((resolve) => (this.#onLoad = resolve));
+      await this.send("Page.navigate", { url });
+      await loaded;
+    }
     await this.settle();
   }
 

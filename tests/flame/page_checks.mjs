@@ -94,7 +94,7 @@ test("names are text, and the canvas follows the screen", async () => {
   await browser.open(inFolder("known.html"));
   assert.match(await text("thread"), /<\/script><b> \(3\)/);
   assert.match(await text("about"), /<!--<script>.*<i>host.*Some <u>samples/);
-  assert.ok((await frameAt(0.7, 3)).startsWith("<img/src=//x.invalid&\\x1b"));
+  assert.match(await frameAt(0.7, 3), /^<img\/src=\/\/x\.invalid&\\x1b: /);
   assert.equal(await browser.evaluate(`document.querySelectorAll("b, i, u, img").length`), 0);
   assert.equal(await browser.evaluate("flames.width / flames.clientWidth"), 2);
   assert.equal(await browser.evaluate("getComputedStyle(document.body).colorScheme"), "dark");
