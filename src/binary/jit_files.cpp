@@ -118,7 +118,8 @@ Result<JitFile> checked(Result<JitFile> file, const JitFileDemands& demands) {
   if (written + jit_clock_slack < demands.written_after) {
     return fail("{} is older than the process, so an earlier one with its pid left it", file->path);
   }
-  if (demands.written_before && written >= *demands.written_before) {
+  // File times come from a coarse clock, so the later process's own file can seem to predate it.
+  if (demands.written_before && written + jit_clock_slack >= *demands.written_before) {
     return fail("{} was written by a later process with the same pid", file->path);
   }
   return file;
