@@ -91,7 +91,7 @@ Result<> Reader::State::open_path(const std::string& path) {
   FileDescriptor descriptor(is_standard_input ? fcntl(STDIN_FILENO, F_DUPFD_CLOEXEC, 0)
                                               : ::open(path.c_str(), O_RDONLY | O_CLOEXEC | O_NOCTTY));
   if (!descriptor && errno == ENOENT) {
-    return Failure(Error{"no such file. Make one with `scorch record`, or name another with -i", ENOENT});
+    return Failure(Error{"no such file. Make one with `scorch record`, or check the name", ENOENT});
   }
   struct stat status {};
   if (!descriptor || fstat(descriptor.get(), &status) != 0) return Failure(Error{system_message(errno), errno});

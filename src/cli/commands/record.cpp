@@ -2,6 +2,7 @@
 
 #include <memory>
 
+#include "base/heap.h"
 #include "base/text.h"
 #include "capture/recorder.h"
 #include "cli/command.h"
@@ -74,6 +75,7 @@ Result<ExitStatus> run_record(RecordOptions& options, const std::vector<std::str
   options.recorder.destination.compression_level = options.compression_level.value_or(usual_level);
   options.recorder.command_line = own_command_line();
   SCORCH_ASSIGN(const auto rotation, prepare_rotation(options));
+  if (!rotation) tune_heap_for_one_job();
   SCORCH_TRY(check_flame_file(options.flamegraph, options.recorder.destination.path));
   SCORCH_ASSIGN(const auto recorder, capture::Recorder::prepare(options.recorder));
 
