@@ -1,6 +1,7 @@
 """What recording costs: time, CPU, disk and lost samples."""
 import os
 import subprocess
+import sys
 import time
 from pathlib import Path
 
@@ -17,7 +18,8 @@ def own_cpu_seconds(command: Command) -> tuple[float, float, float]:
     wall = time.perf_counter() - start
     fields = Path(f"/proc/{child.pid}/stat").read_text().rpartition(")")[2].split()
     user, system, children_user, children_system = (int(field) / os.sysconf("SC_CLK_TCK") for field in fields[11:15])
-    child.wait()
+    if child.wait() != 0:
+        sys.exit(f"failed: {' '.join(words(command))}")
     return user + system, children_user + children_system, wall
 
 
@@ -39,11 +41,18 @@ def cost(setup: Setup) -> None:
     small, large = (path.stat().st_size / samples_and_lost(path)[0] for path in files)
     row("Bytes per sample of a compile, names included", f"{small:.1f}", f"{large:,.0f} (**{large / small:.0f}x**)")
 
+    run([*recorders("-F", 2000, "-z")[1], *COMPILE])
+    packed = files[1].stat().st_size / samples_and_lost(files[1])[0]
+    row("The same with `perf record -z`", "", f"{packed:,.0f} (**{packed / small:.0f}x**)")
+
     compile_for_30_s = times_over(max(1, round(30 / once(COMPILE).wall)), COMPILE)
-    alone = once(compile_for_30_s).wall
-    times = [own_cpu_seconds([*recorder, *compile_for_30_s]) for recorder in recorders("-F", 1000)]
-    row("Recorder's CPU time, of the compile's", *(f"{own / target:.2%}" for own, target, _ in times))
-    row(f"Wall time of that compile ({alone:.1f} s alone)", *(f"{wall:.1f} s" for _, _, wall in times))
+    contenders = [compile_for_30_s, *([*recorder, *compile_for_30_s] for recorder in recorders("-F", 1000))]
+    rounds = [[own_cpu_seconds(command) for command in contenders] for _ in range(setup.runs)]
+    alone, *recorded = zip(*rounds)
+    row("Recorder's CPU time, of the compile's",
+        *(f"{min(own / target for own, target, _ in runs):.2%}" for runs in recorded))
+    row(f"Wall time of that compile ({min(wall for _, _, wall in alone):.1f} s alone)",
+        *(f"{min(wall for _, _, wall in runs):.1f} s" for runs in recorded))
 
     crowd = setup.program(WORKLOADS / "crowd.c")
     for recorder in recorders("-F", 2000):

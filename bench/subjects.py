@@ -42,8 +42,12 @@ class Setup:
         return self.recording("compiler.dwarf", ["-F", 5000, "--call-graph", "dwarf", "-m", "16M"], COMPILE)
 
     def interpreter_raw_stacks(self) -> Path:
-        return self.recording("interpreter.dwarf", ["-F", 5000, "--call-graph", "dwarf", "-m", "16M"],
+        """The Python that runs the benchmark must have debug information, as Debian's python3-dbg gives it."""
+        path = self.recording("interpreter.dwarf", ["-F", 5000, "--call-graph", "dwarf", "-m", "16M"],
                               [sys.executable, WORKLOADS / "interpreter.py", 4])
+        if "ceval.c" not in run([SCORCH, "report", "-i", path, "--sort", "srcfile", "-g", "none"]):
+            sys.exit(f"{sys.executable} has no source lines. Install its debug package.")
+        return path
 
     def program(self, source: Path) -> Path:
         path = self.folder / source.stem

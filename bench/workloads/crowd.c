@@ -8,7 +8,11 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
-static void work(void) {
+// The linker puts this at the start of the file.
+extern char __ehdr_start;
+
+// Position-independent and self-contained, so that a second mapping of it runs too.
+__attribute__((noinline)) static void work(void) {
   for (unsigned turn = 0; turn < 100000; ++turn) {
     __asm__ volatile("" : "+r"(turn));
   }
@@ -27,7 +31,11 @@ int main(int argc, char** argv) {
   for (long index = 0; index < count; ++index) {
     pthread_t thread;
     if (strcmp(argv[1], "mappings") == 0) {
-      if (mmap(NULL, 4096, PROT_READ | PROT_EXEC, MAP_PRIVATE, self, 0) == MAP_FAILED) return 1;
+      const size_t offset = (size_t)((char*)work - &__ehdr_start);
+      const size_t in_page = offset % 4096;
+      char* code = mmap(NULL, 8192, PROT_READ | PROT_EXEC, MAP_PRIVATE, self, (off_t)(offset - in_page));
+      if (code == MAP_FAILED) return 1;
+      ((void (*)(void))(code + in_page))();
     } else if (strcmp(argv[1], "threads") == 0) {
       if (pthread_create(&thread, NULL, work_long, NULL) != 0) return 1;
     } else if (fork() == 0) {

@@ -60,8 +60,8 @@ class ParallelCount {
 
       if (recording_.reader().can_reopen() && batcher.held_bytes() > most_held_of_a_file) {
         SCORCH_TRY(count_beside(ready, [] { return Result<>(); }));
-        SCORCH_ASSIGN(const RoundBatcher::ChunkRange rest, batcher.apply_to_end(recording_.machine()));
-        recording_.catch_up();
+        SCORCH_ASSIGN(const RoundBatcher::ChunkRange rest,
+                      batcher.apply_to_end(recording_.machine(), [&] { recording_.catch_up(); }));
         return count_again(rest);
       }
       if (ready.empty() && batcher.held_bytes() > most_held_of_a_pipe)

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <deque>
+#include <functional>
 #include <vector>
 
 #include "ingest/tally.h"
@@ -38,7 +39,7 @@ class RoundBatcher {
   };
   /// For a source whose rounds are too long to hold: applies all changes up to its end, and drops the chunks. The
   /// caller reads those again.
-  Result<ChunkRange> apply_to_end(process::Machine& machine);
+  Result<ChunkRange> apply_to_end(process::Machine& machine, const std::function<void()>& after_each_chunk);
 
   const Tally& tally() const { return tally_; }
 

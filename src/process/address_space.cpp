@@ -15,7 +15,11 @@ Mapping clipped(Mapping mapping, uint64_t start, uint64_t end) {
 
 void AddressSpace::map(Timestamp time, const Mapping& mapping) {
   if (mapping.end <= mapping.start) return;
-  latest_.reset();
+  if (snapshot_) {
+    since_snapshot_.push_back(mapping);
+    // Past the square root, replaying costs the children more than a new snapshot does.
+    if (since_snapshot_.size() * since_snapshot_.size() > snapshot_->size()) snapshot_.reset();
+  }
   if (changes_.empty() || changes_.back() != time) changes_.push_back(time);
 
   split_at(mapping.start);
@@ -37,7 +41,7 @@ void AddressSpace::map(Timestamp time, const Mapping& mapping) {
 
 void AddressSpace::map_beneath(const Mapping& mapping) {
   inherited_ = std::make_shared<const Snapshot>(Snapshot{mapping});
-  latest_.reset();
+  snapshot_.reset();
 }
 
 void AddressSpace::split_at(uint64_t address) {
@@ -50,9 +54,15 @@ void AddressSpace::split_at(uint64_t address) {
 }
 
 AddressSpace AddressSpace::fork() {
-  if (!latest_) latest_ = segments_.empty() ? inherited_ : std::make_shared<const Snapshot>(latest_mappings());
+  if (!snapshot_) {
+    snapshot_ = segments_.empty() ? inherited_ : std::make_shared<const Snapshot>(latest_mappings());
+    since_snapshot_.clear();
+  }
   AddressSpace child;
-  child.inherited_ = latest_;
+  child.inherited_ = snapshot_;
+  for (const Mapping& mapping : since_snapshot_) {
+    child.map(0, mapping);
+  }
   return child;
 }
 

@@ -66,8 +66,10 @@ class AddressSpace {
   std::vector<Timestamp> changes_;
   /// What shows wherever `segments_` has nothing: the parent's mappings at the fork.
   std::shared_ptr<const Snapshot> inherited_;
-  /// Shared by all children that are forked before the next change.
-  std::shared_ptr<const Snapshot> latest_;
+  /// Shared by children, each of which maps `since_snapshot_` over it: a process with many mappings that forks often
+  /// would otherwise copy them all each time.
+  std::shared_ptr<const Snapshot> snapshot_;
+  std::vector<Mapping> since_snapshot_;
   Timestamp horizon_ = 0;
 };
 

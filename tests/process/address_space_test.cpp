@@ -57,6 +57,9 @@ TEST(AddressSpace, AgreesWithANaiveModelThroughMapsForksAndForgetting) {
         horizon = now;
         space = space.fork();
       }
+      if (random() % 2 == 0) {
+        ASSERT_NO_FATAL_FAILURE(expect_same_answers(space.fork(), model, now));
+      }
       ASSERT_NO_FATAL_FAILURE(expect_same_answers(space, model, horizon + random() % (now - horizon + 2)));
     }
   }
