@@ -49,8 +49,9 @@ struct SourceIndex::State {
 
   std::unique_ptr<dwarf::DwarfFile> open_supplement() {
     if (const ElfFile* file = store.supplementary_file(elf)) return std::make_unique<dwarf::DwarfFile>(*file);
-    note("the DWARF that it shares with other programs (dwz) is missing, so some inlined functions are not shown. "
-         "Install the whole debug package");
+    note(
+        "the DWARF that it shares with other programs (dwz) is missing, so some inlined functions are not shown. "
+        "Install the whole debug package");
     return nullptr;
   }
 

@@ -18,9 +18,10 @@ Result<> add_label(const std::string& text, fleet::Labels& labels) {
 }  // namespace
 
 std::vector<Option> sending_options(SendingOptions& options) {
-  return {text("--to", "URL", "Push to this ClickHouse server, such as https://db.example.com:8443", options.url),
-          parsed("--label", "KEY=VALUE", "Describe what is pushed, as in service=api; host=NAME replaces the host's name",
-                 [&options](const std::string& value) { return add_label(value, options.labels); })};
+  return {
+      text("--to", "URL", "Push to this ClickHouse server, such as https://db.example.com:8443", options.url),
+      parsed("--label", "KEY=VALUE", "Describe what is pushed, as in service=api; host=NAME replaces the host's name",
+             [&options](const std::string& value) { return add_label(value, options.labels); })};
 }
 
 }  // namespace scorch::cli

@@ -9,7 +9,8 @@
 
 namespace scorch::counting {
 
-Result<CounterSet> CounterSet::open(std::span<const CounterRequest> requests, Pid command_pid, const TaskCountSink& sink) {
+Result<CounterSet> CounterSet::open(std::span<const CounterRequest> requests, Pid command_pid,
+                                    const TaskCountSink& sink) {
   CounterSet set;
   for (size_t first = 0, end = 0; first < requests.size(); first = end) {
     for (end = first + 1; end < requests.size() && requests[end].event.follows_leader;) {

@@ -59,7 +59,8 @@ void TaskLedger::add_process_share(const TaskNote& note) {
   const Count count = spread_.settle(process.sum);
   reported_by_origin_pid_[process.origin_pid] += count;
   processes_.erase(found);
-  if (at_exit_) sink_({.request = request_, .pid = note.pid, .time = note.time, .name = names_[note.pid], .count = count});
+  if (at_exit_)
+    sink_({.request = request_, .pid = note.pid, .time = note.time, .name = names_[note.pid], .count = count});
 }
 
 void TaskLedger::add_switch(const TaskNote& note) {
@@ -96,7 +97,8 @@ void TaskLedger::finish(std::span<const Reading> readings, Timestamp now) {
     const Pid tid = reading.place.tid;
     totals[reading.place.pid] += reading.count;
     const uint64_t rest = reading.count.raw - std::min(reading.count.raw, sliced_by_origin_tid_[tid]);
-    if (at_switch_ && rest > 0) report_slice({.time = now, .pid = reading.place.pid, .tid = tid, .origin_tid = tid}, -1, rest);
+    if (at_switch_ && rest > 0)
+      report_slice({.time = now, .pid = reading.place.pid, .tid = tid, .origin_tid = tid}, -1, rest);
   }
   if (!at_exit_) return;
   for (const auto& [pid, total] : totals) {

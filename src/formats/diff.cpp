@@ -61,7 +61,10 @@ DiffLine diff_line(const Diff& diff, const Diff::Row& row) {
                     fmt::format("{:+.2f}%", 100 * change.delta), fmt::format("{:.2f}%", 100 * change.noise)};
   } else {
     const DiffUnit unit(diff);
-    line.numbers = {unit.text(change.before), unit.text(change.after), unit.signed_text(change.delta), unit.text(change.noise),
+    line.numbers = {unit.text(change.before),
+                    unit.text(change.after),
+                    unit.signed_text(change.delta),
+                    unit.text(change.noise),
                     relative_change(static_cast<double>(change.before.amount), change.delta),
                     relative_change(static_cast<double>(diff.total.before.amount), change.delta)};
   }
@@ -106,8 +109,10 @@ void write_diff_summary(Output& output, const Diff& diff, const DiffView& view) 
   const Change& total = diff.total;
   output.print("# Event:  {}, {} {}\n", printable(diff.event.name), diff.options.shares ? "shares of" : "each row's",
                diff.options.children ? "cost with callees" : "own cost");
-  output.print("# Before: {} in {} samples, {}\n", unit.text(total.before), with_separators(total.before.samples), printable(view.before_name));
-  output.print("# After:  {} in {} samples, {}\n", unit.text(total.after), with_separators(total.after.samples), printable(view.after_name));
+  output.print("# Before: {} in {} samples, {}\n", unit.text(total.before), with_separators(total.before.samples),
+               printable(view.before_name));
+  output.print("# After:  {} in {} samples, {}\n", unit.text(total.after), with_separators(total.after.samples),
+               printable(view.after_name));
   output.print("# Total:  {} ({}), noise {}: {}\n", unit.signed_text(total.delta),
                relative_change(static_cast<double>(total.before.amount), total.delta), unit.text(total.noise),
                total.significant() ? verdict_on(total, diff, false) : "no significant change");
@@ -148,7 +153,8 @@ void write_diff_text(Output& output, const Diff& diff, const DiffView& view, con
   output.print("#\n# Rows that changed by more than the sampling noise: {} of {}.\n", with_separators(significant),
                with_separators(diff.rows.size()));
   if (const size_t hidden = diff.rows.size() + 1 - lines.size(); hidden > 0) {
-    output.print("# Not shown: {} under {}% of the total. --percent-limit 0 shows all.\n", with_separators(hidden), view.least_percent);
+    output.print("# Not shown: {} under {}% of the total. --percent-limit 0 shows all.\n", with_separators(hidden),
+                 view.least_percent);
   }
 }
 

@@ -76,8 +76,11 @@ class FirefoxWriter {
     json_.field("product", event_.name).field("importedFrom", "scorch").field("processType", 0);
     json_.field("arguments", fmt::format("{}", fmt::join(metadata.command_line, " ")));
     json_.field("oscpu", "Linux " + metadata.os_release).field("CPUName", metadata.cpu_description);
-    json_.field("interval", in_milliseconds(interval)).field("startTime", in_milliseconds(metadata.wall_time.value_or(0)));
-    json_.field("stackwalk", event_.has_stacks ? 1 : 0).field("symbolicated", true).field("symbolicationNotSupported", true);
+    json_.field("interval", in_milliseconds(interval))
+        .field("startTime", in_milliseconds(metadata.wall_time.value_or(0)));
+    json_.field("stackwalk", event_.has_stacks ? 1 : 0)
+        .field("symbolicated", true)
+        .field("symbolicationNotSupported", true);
     json_.field("usesOnlyOneStackType", true).field("sourceCodeIsNotOnSearchfox", true);
     json_.key("markerSchema").begin_array().end_array();
     json_.key("sampleUnits").begin_object().field("time", "ms").field("eventDelay", "ms");

@@ -129,7 +129,8 @@ void FirefoxTables::write_functions(JsonWriter& json) {
 void FirefoxTables::write_symbols(JsonWriter& json) {
   const auto& rows = symbols_.values();
   json.key("nativeSymbols").begin_object().field("length", rows.size());
-  write_column(json, "libIndex", rows, [&](auto row) { return shared_.libraries(profile_.functions[row.first].module); });
+  write_column(json, "libIndex", rows,
+               [&](auto row) { return shared_.libraries(profile_.functions[row.first].module); });
   write_column(json, "address", rows, [](auto row) { return row.second; });
   write_column(json, "name", rows, [&](auto row) { return shared_.strings(profile_.functions[row.first].name); });
   write_null_column(json, "functionSize", rows);

@@ -18,7 +18,8 @@ std::string folded_name(std::string_view name) {
 
 }  // namespace
 
-void write_folded(Output& output, const profile::Profile& profile, const analysis::Selection& selection, FoldedCount counted) {
+void write_folded(Output& output, const profile::Profile& profile, const analysis::Selection& selection,
+                  FoldedCount counted) {
   const analysis::CallTree tree = analysis::build_call_tree(
       profile, {.selection = selection, .threads = analysis::CallTreeOptions::Threads::by_comm, .merge_names = true});
 

@@ -18,7 +18,8 @@ constexpr int gzip_window_bits = 16 + MAX_WBITS;
 GzipWriter::GzipWriter(Output& output)
     : output_(output),
       stream_(std::make_unique<z_stream>()),
-      status_(deflateInit2(stream_.get(), gzip_level, Z_DEFLATED, gzip_window_bits, MAX_MEM_LEVEL, Z_DEFAULT_STRATEGY)) {}
+      status_(
+          deflateInit2(stream_.get(), gzip_level, Z_DEFLATED, gzip_window_bits, MAX_MEM_LEVEL, Z_DEFAULT_STRATEGY)) {}
 
 GzipWriter::~GzipWriter() {
   deflateEnd(stream_.get());

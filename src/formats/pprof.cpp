@@ -115,7 +115,8 @@ class PprofWriter {
       if (value_count_ == 0) {
         write_value_type(proto::Profile::period_type, strings_(event.name), unit);
         message_.add_uint64(proto::Profile::period, event.total.period / event.total.samples);
-        message_.add_uint64(proto::Profile::default_sample_type, event.total.period > 0 ? strings_(event.name) : samples);
+        message_.add_uint64(proto::Profile::default_sample_type,
+                            event.total.period > 0 ? strings_(event.name) : samples);
         main_binary_ = hottest_binary(profile_, id);
       }
       value_count_ += 2;

@@ -184,7 +184,8 @@ void RowTreePrinter::print_line(const Pending& line, std::string_view name, std:
   if (style_.width == 0) {
     output_.write(name);
   } else {
-    const size_t used = tree_margin + (rails_.size() + (branches ? 1 : 0)) * rail_width + value_width_ + 2 + note.size();
+    const size_t used =
+        tree_margin + (rails_.size() + (branches ? 1 : 0)) * rail_width + value_width_ + 2 + note.size();
     output_.write(shortened(name, std::max(style_.width, used + least_name_width) - used));
   }
   style_.write(output_, Tone::faint, note);

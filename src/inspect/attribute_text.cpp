@@ -41,7 +41,8 @@ void add_attribute_flags(const perf_event_attr& attr, std::vector<AttributeSetti
   for (unsigned bit = 0; bit < names.size(); ++bit) {
     const unsigned first = bit;
     if (bit == precision_bit) ++bit;
-    if (const uint32_t value = records::bits_at(flags, first, bit)) settings.push_back({names[bit], std::to_string(value)});
+    if (const uint32_t value = records::bits_at(flags, first, bit))
+      settings.push_back({names[bit], std::to_string(value)});
   }
 }
 

@@ -15,8 +15,35 @@ namespace scorch::inspect {
 
 /// Named as -F spells them.
 enum class Field : uint8_t {
-  comm, pid, tid, cpu, misc, tod, time, period, event, trace, ibs, addr, data_src, weight, ins_lat, ip, sym, symoff, dso,
-  srcline, iregs, uregs, brstack, brstacksym, brstackoff, bpf_output, phys_addr, data_page_size, code_page_size,
+  comm,
+  pid,
+  tid,
+  cpu,
+  misc,
+  tod,
+  time,
+  period,
+  event,
+  trace,
+  ibs,
+  addr,
+  data_src,
+  weight,
+  ins_lat,
+  ip,
+  sym,
+  symoff,
+  dso,
+  srcline,
+  iregs,
+  uregs,
+  brstack,
+  brstacksym,
+  brstackoff,
+  bpf_output,
+  phys_addr,
+  data_page_size,
+  code_page_size,
 };
 
 class Fields {

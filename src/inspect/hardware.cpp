@@ -66,7 +66,12 @@ Hardware hardware_of(const perfdata::Features& features) {
 
   if (ByteCursor caches = section_cursor(features, Feature::cache); caches.u32() == 1) {
     hardware.caches = read_entries(caches, caches.u32(), [](ByteCursor& in) {
-      return Hardware::Cache{in.u32(), in.u32(), in.u32(), in.u32(), read_section_string(in), read_section_string(in),
+      return Hardware::Cache{in.u32(),
+                             in.u32(),
+                             in.u32(),
+                             in.u32(),
+                             read_section_string(in),
+                             read_section_string(in),
                              read_section_string(in)};
     });
   }

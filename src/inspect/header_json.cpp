@@ -79,10 +79,16 @@ void write_hardware_members(JsonWriter& json, const Hardware& hardware) {
                 [&](const Hardware::CoreType& type) { json.field("pmu", type.pmu).field("cpus", type.cpus); });
   write_objects(json, "caches", hardware.caches, [&](const Hardware::Cache& cache) {
     json.field("level", cache.level).field("type", cache.type).field("size", cache.size);
-    json.field("line_size", cache.line_size).field("sets", cache.sets).field("ways", cache.ways).field("cpus", cache.cpus);
+    json.field("line_size", cache.line_size)
+        .field("sets", cache.sets)
+        .field("ways", cache.ways)
+        .field("cpus", cache.cpus);
   });
   write_objects(json, "numa_nodes", hardware.numa_nodes, [&](const Hardware::NumaNode& node) {
-    json.field("node", node.number).field("total_kb", node.total_kb).field("free_kb", node.free_kb).field("cpus", node.cpus);
+    json.field("node", node.number)
+        .field("total_kb", node.total_kb)
+        .field("free_kb", node.free_kb)
+        .field("cpus", node.cpus);
   });
 }
 

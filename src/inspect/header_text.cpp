@@ -163,7 +163,8 @@ class HeaderComments {
     if (has(Feature::directory_format)) {
       comment("directory data version : {}", section_cursor(features_, Feature::directory_format).u64());
     }
-    if (const uint32_t count = section_cursor(features_, Feature::bpf_program_info).u32()) comment("bpf programs : {}", count);
+    if (const uint32_t count = section_cursor(features_, Feature::bpf_program_info).u32())
+      comment("bpf programs : {}", count);
     if (const uint32_t count = section_cursor(features_, Feature::bpf_btf).u32()) comment("btf sections : {}", count);
     if (ByteCursor compression = section_cursor(features_, Feature::compressed); !compression.at_end()) {
       compression.u32();
@@ -176,7 +177,8 @@ class HeaderComments {
       if (feature > Feature::boot_id) comment("unknown feature {} : {} bytes", raw(feature), bytes.size());
     }
     if (features_.byte_swapped) comment("byte order : not this machine's");
-    comment("scorch trailer : {}", header_.trailer ? fmt::format("{} bytes of names", header_.trailer->names.size()) : "none");
+    comment("scorch trailer : {}",
+            header_.trailer ? fmt::format("{} bytes of names", header_.trailer->names.size()) : "none");
   }
 
   Output& output_;

@@ -65,7 +65,8 @@ bool has_modest_widths(std::string_view format) {
     const std::string_view modifiers = rest.substr(0, rest.find_first_not_of("0123456789#+-.* hlLzZ"));
     const bool limits_string = rest.starts_with(".*s");
     if (!limits_string && modifiers.find('*') != std::string_view::npos) return false;
-    if (std::count_if(modifiers.begin(), modifiers.end(), [](char c) { return c >= '0' && c <= '9'; }) > 4) return false;
+    if (std::count_if(modifiers.begin(), modifiers.end(), [](char c) { return c >= '0' && c <= '9'; }) > 4)
+      return false;
   }
   return true;
 }
@@ -83,18 +84,26 @@ class PrintFormatVetter {
       case TEP_PRINT_STRING:
       case TEP_PRINT_BITMASK:
       case TEP_PRINT_DYNAMIC_ARRAY:
-      case TEP_PRINT_DYNAMIC_ARRAY_LEN: return true;
-      case TEP_PRINT_FIELD: return field_of(*argument) != nullptr;
-      case TEP_PRINT_FLAGS: return is_safe(argument->flags.field);
-      case TEP_PRINT_SYMBOL: return is_safe(argument->symbol.field);
-      case TEP_PRINT_TYPE: return is_safe(argument->typecast.item);
+      case TEP_PRINT_DYNAMIC_ARRAY_LEN:
+        return true;
+      case TEP_PRINT_FIELD:
+        return field_of(*argument) != nullptr;
+      case TEP_PRINT_FLAGS:
+        return is_safe(argument->flags.field);
+      case TEP_PRINT_SYMBOL:
+        return is_safe(argument->symbol.field);
+      case TEP_PRINT_TYPE:
+        return is_safe(argument->typecast.item);
       case TEP_PRINT_HEX:
-      case TEP_PRINT_HEX_STR: return is_array(argument->hex.field) && is_length(argument->hex.size);
+      case TEP_PRINT_HEX_STR:
+        return is_array(argument->hex.field) && is_length(argument->hex.size);
       case TEP_PRINT_INT_ARRAY:
         return is_array(argument->int_array.field) && is_length(argument->int_array.count) &&
                trace_constant(argument->int_array.el_size).value_or(UINT64_MAX) <= 8;
-      case TEP_PRINT_OP: return is_safe_operation(argument->op);
-      default: return false;
+      case TEP_PRINT_OP:
+        return is_safe_operation(argument->op);
+      default:
+        return false;
     }
   }
 

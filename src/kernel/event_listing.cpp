@@ -69,7 +69,8 @@ class EventLister {
 
   bool wants(const ListedEvent& event) const {
     if (!kind_.empty()) return event.kind == kind_;
-    return matches_wildcard(wildcard_, event.name) || (!event.alias.empty() && matches_wildcard(wildcard_, event.alias));
+    return matches_wildcard(wildcard_, event.name) ||
+           (!event.alias.empty() && matches_wildcard(wildcard_, event.alias));
   }
 
   /// The best that any PMU behind the name gives. Nothing if the name is not complete by itself.
@@ -100,7 +101,11 @@ class EventLister {
     for (const std::string& name : pmu.alias_names()) {
       const PmuAlias alias = pmu.find_alias(name).value_or(PmuAlias{});
       const std::string full_name = fmt::format("{}/{}/", pmu.name, name);
-      add({.name = full_name, .kind = "pmu", .description = alias.terms, .unit = alias.unit, .is_uncore = pmu.is_uncore},
+      add({.name = full_name,
+           .kind = "pmu",
+           .description = alias.terms,
+           .unit = alias.unit,
+           .is_uncore = pmu.is_uncore},
           full_name);
     }
     const std::vector<std::string> fields = pmu.field_names();
@@ -119,7 +124,8 @@ class EventLister {
   }
 
   void add_vendor() {
-    if (const Result<> usable = check_vendor_library(); !usable) return listing_.notes.push_back(usable.error().message);
+    if (const Result<> usable = check_vendor_library(); !usable)
+      return listing_.notes.push_back(usable.error().message);
     std::map<std::string, EventAccess> access_by_pmu;
     for (VendorEvent& vendor : vendor_events()) {
       ListedEvent event{.name = vendor.name, .kind = "vendor", .description = std::move(vendor.description)};

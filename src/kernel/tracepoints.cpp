@@ -14,9 +14,10 @@ Result<> check_tracefs(const std::string& tracefs) {
   // The folder may be open to all while the files in it are not.
   if (readable("/events") && (readable("/events/header_page") || errno == ENOENT)) return {};
   if (errno == EACCES) {
-    return fail("tracepoints need {0}, which this user may not read. Run with sudo, or open it to your group: "
-                "sudo mount -o remount,mode=750,gid=$(id -g) {0}",
-                tracefs);
+    return fail(
+        "tracepoints need {0}, which this user may not read. Run with sudo, or open it to your group: "
+        "sudo mount -o remount,mode=750,gid=$(id -g) {0}",
+        tracefs);
   }
   return fail("tracepoints need tracefs, which is not mounted. Mount it with: sudo mount -t tracefs nodev {}", tracefs);
 }

@@ -256,7 +256,8 @@ ByteCursor Log::record_at(size_t offset, Entry& entry) const {
   if (is_modern_) {
     cursor.skip(4);
     const __uint128_t ticks = cursor.u64();
-    entry.time = static_cast<Timestamp>(ticks_per_second_ == 0 ? ticks : ticks * nanoseconds_per_second / ticks_per_second_);
+    entry.time =
+        static_cast<Timestamp>(ticks_per_second_ == 0 ? ticks : ticks * nanoseconds_per_second / ticks_per_second_);
   } else {
     entry.time = cursor.u32() * nanoseconds_per_second;
     entry.time += cursor.u32();

@@ -63,7 +63,8 @@ Result<> Jitdump::read(Bytes file) {
     ByteCursor body(cursor.bytes(size - jitdump_record_header_size), swapped_);
     if (!cursor.ok()) break;
     if (type == jitdump_debug_info) waiting_lines_[body.u64()] = next_record_;
-    const bool whole = type == jitdump_load ? read_load(body, position, time) : type != jitdump_move || read_move(body, time);
+    const bool whole =
+        type == jitdump_load ? read_load(body, position, time) : type != jitdump_move || read_move(body, time);
     if (!whole) return fail("is damaged at byte {}", next_record_);
   }
   return {};

@@ -95,8 +95,8 @@ Line FlameGraph::draw_boxes(const std::vector<Box>& boxes) const {
     }
     const size_t room = right - left - 1;
     line.add(std::string(left - column, ' '));
-    line.spans.push_back({"|" + padded(box_label(text, room), room), Tone::plain,
-                          box.node == path_.back() ? Fill::selected : fill});
+    line.spans.push_back(
+        {"|" + padded(box_label(text, room), room), Tone::plain, box.node == path_.back() ? Fill::selected : fill});
     column = right;
   }
   return line;

@@ -56,7 +56,8 @@ Lines Outline::draw(Size size) {
     const Item& item = items_[index];
     const analysis::CallNode& node = tree_.nodes[item.node];
     const char* fold = item.open ? "- " : "+ ";
-    Line line{{share_span(analysis::share(node.total, whole_))}, index == cursor_.index() ? Fill::selected : Fill::none};
+    Line line{{share_span(analysis::share(node.total, whole_))},
+              index == cursor_.index() ? Fill::selected : Fill::none};
     line.add(fmt::format(" {:8}  ", node.total.samples));
     line.add(std::string(std::min(item.indent - std::min(item.indent, slide), most_indent), ' '));
     line.add(node.child_count == 0 ? "  " : fold, Tone::faint);

@@ -8,7 +8,10 @@ using binary::FrameRules;
 using binary::FrameTable;
 
 FileRules::FileRules(const binary::ElfFile& file, DebugFileFinder find_debug_file)
-    : file_(file), is_go_(file.find_section(".go.buildinfo") != nullptr), eh_frame_(FrameTable::from_eh_frame(file)), find_debug_file_(std::move(find_debug_file)) {}
+    : file_(file),
+      is_go_(file.find_section(".go.buildinfo") != nullptr),
+      eh_frame_(FrameTable::from_eh_frame(file)),
+      find_debug_file_(std::move(find_debug_file)) {}
 
 Rule FileRules::rule_at(const Abi& abi, FileOffset offset, Arrival arrival) const {
   const std::optional<Site> site = site_at(offset, arrival);
@@ -88,7 +91,8 @@ const FrameTable& FileRules::debug_frame() const {
   std::call_once(debug_frame_loaded_, [this] {
     debug_frame_ = FrameTable::from_debug_frame(file_);
     if (debug_frame_.size() > 0 || !find_debug_file_) return;
-    if (const binary::ElfFile* debug_file = find_debug_file_()) debug_frame_ = FrameTable::from_debug_frame(*debug_file);
+    if (const binary::ElfFile* debug_file = find_debug_file_())
+      debug_frame_ = FrameTable::from_debug_frame(*debug_file);
   });
   return debug_frame_;
 }

@@ -92,7 +92,8 @@ class Walk {
       const uint64_t return_slot = cfa + bytes(rule.return_slot);
       const uint64_t fp_slot = cfa + bytes(rule.fp_slot);
       if (cfa > stack_.end() || cfa <= sp || !stack_.holds(return_slot)) break;
-      if (rule.fp_slot == Rule::overwritten || (rule.fp_slot != Rule::still_in_register && !stack_.holds(fp_slot))) break;
+      if (rule.fp_slot == Rule::overwritten || (rule.fp_slot != Rule::still_in_register && !stack_.holds(fp_slot)))
+        break;
 
       const uint64_t return_address = stack_.word_at(return_slot);
       if (!enter_code(RuntimeAddress{return_address - 1})) break;
@@ -156,7 +157,8 @@ class Walk {
 
   Step step_by_full_rules(const Frame& frame) {
     used_general_rule_ = true;
-    const std::optional<binary::FrameRules> rules = region_.rules->full_rules_at(abi_, offset_of(frame.pc), frame.arrival);
+    const std::optional<binary::FrameRules> rules =
+        region_.rules->full_rules_at(abi_, offset_of(frame.pc), frame.arrival);
     if (!rules) return end(Ending::lost);
 
     registers_.set(abi_.program_counter, frame.pc);

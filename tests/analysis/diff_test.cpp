@@ -14,7 +14,8 @@ namespace {
 using testing::ElementsAre;
 using testing::HasSubstr;
 
-Diff diff_of(const std::vector<std::string_view>& before, const std::vector<std::string_view>& after, const DiffOptions& options = {}) {
+Diff diff_of(const std::vector<std::string_view>& before, const std::vector<std::string_view>& after,
+             const DiffOptions& options = {}) {
   return compare_profiles(test::profile_of(before), test::profile_of(after), {}, options);
 }
 
@@ -26,14 +27,16 @@ std::vector<std::string> changes_in(const Diff& diff) {
     for (const std::string& part : row.name) {
       line += part + ' ';
     }
-    lines.push_back(line + fmt::format("{} {}{}", row.change.before.amount, row.change.after.amount, row.change.significant() ? "*" : ""));
+    lines.push_back(line + fmt::format("{} {}{}", row.change.before.amount, row.change.after.amount,
+                                       row.change.significant() ? "*" : ""));
   }
   return lines;
 }
 
 TEST(Diff, ASpeedUpLeavesUntouchedFunctionsAloneAtAnyRate) {
   const std::vector<std::string_view> before = {"app;main;fixed 900", "app;main;untouched 300"};
-  const std::vector<std::string_view> after = {"app;main;fixed 400,period=100000", "app;main;untouched 1200,period=300000"};
+  const std::vector<std::string_view> after = {"app;main;fixed 400,period=100000",
+                                               "app;main;untouched 1200,period=300000"};
   const Diff diff = diff_of(before, after);
   EXPECT_THAT(changes_in(diff), ElementsAre("fixed 900000 100000*", "untouched 300000 300000"));
   EXPECT_EQ(diff.total.delta, -800000);
@@ -51,8 +54,9 @@ TEST(Diff, ChildrenCountRecursionOnce) {
 }
 
 TEST(Diff, FollowsARenamedBinaryAndItsUnnamedCode) {
-  const Diff diff = diff_of({"v1;v1!main;v1!parse 5", "v1;v1!0x10 2", "v1;gone!main 1"}, {"v2;v2!main;v2!parse 5", "v2;v2!0x20 1", "v2;v2!0x30 1"},
-                            {.keys = *parse_keys("comm,dso,symbol")});
+  const Diff diff =
+      diff_of({"v1;v1!main;v1!parse 5", "v1;v1!0x10 2", "v1;gone!main 1"},
+              {"v2;v2!main;v2!parse 5", "v2;v2!0x20 1", "v2;v2!0x30 1"}, {.keys = *parse_keys("comm,dso,symbol")});
   EXPECT_THAT(changes_in(diff), ElementsAre("v2 gone main 1000 0", "v2 v2 [v2] 2000 2000", "v2 v2 parse 5000 5000"));
 }
 
@@ -87,7 +91,8 @@ profile::Profile simulated_run(std::mt19937_64& random, std::array<uint64_t, 2> 
     for (size_t half = 0; half < periods.size(); ++half) {
       const uint64_t period = periods.at(half);
       const uint64_t samples = std::poisson_distribution<uint64_t>(cost / 2 / static_cast<double>(period))(random);
-      if (samples > 0) builder.add({.weight = {samples, samples * period}, .time = half, .thread = thread, .event = event}, stack);
+      if (samples > 0)
+        builder.add({.weight = {samples, samples * period}, .time = half, .thread = thread, .event = event}, stack);
     }
   }
   return std::move(builder).finish();

@@ -45,7 +45,8 @@ std::vector<ModelSample> random_samples(std::mt19937& random) {
 
 profile::Profile profile_from(const std::vector<ModelSample>& samples) {
   std::vector<std::string_view> lines(samples.size());
-  std::ranges::transform(samples, lines.begin(), [](const ModelSample& sample) -> std::string_view { return sample.line; });
+  std::ranges::transform(samples, lines.begin(),
+                         [](const ModelSample& sample) -> std::string_view { return sample.line; });
   return test::profile_of(lines);
 }
 

@@ -13,7 +13,8 @@ using testing::ElementsAre;
 using testing::HasSubstr;
 
 /// "VALUES SELF/TOTAL" for each row.
-std::vector<std::string> table_lines(const profile::Profile& profile, std::string_view keys, TableOptions options = {}) {
+std::vector<std::string> table_lines(const profile::Profile& profile, std::string_view keys,
+                                     TableOptions options = {}) {
   options.keys = test::must(parse_keys(keys, true));
   const Table table(profile, options);
   std::vector<std::string> lines;
@@ -51,7 +52,8 @@ TEST(Table, OrdersByPeriodAndThenByName) {
 }
 
 TEST(Table, GroupsByWhatDescribesASample) {
-  const auto profile = profile_of({"a/1/1;f 1,cpu=0,host=x", "b/1/2;f 2,cpu=1,host=y", "a/3/3;kernel!g 4,cpu=1,host=x"});
+  const auto profile =
+      profile_of({"a/1/1;f 1,cpu=0,host=x", "b/1/2;f 2,cpu=1,host=y", "a/3/3;kernel!g 4,cpu=1,host=x"});
   EXPECT_THAT(table_lines(profile, "comm"), ElementsAre("a 5/5", "b 2/2"));
   EXPECT_THAT(table_lines(profile, "pid"), ElementsAre("3 4/4", "1 3/3"));
   EXPECT_THAT(table_lines(profile, "tid,cpu"), ElementsAre("3 1 4/4", "2 1 2/2", "1 0 1/1"));
@@ -73,7 +75,8 @@ TEST(Table, CountsRecursionOncePerSampleAndPutsCallersFirst) {
 }
 
 TEST(Table, ChargesInlinedCodeToItsHolderAndToTheCallingLine) {
-  const auto profile = profile_of({"t;main@src/app.c:10>sort@lib.h:5>swap@lib.h:1 3", "t;main@src/app.c:11 1", "t;bare 2"});
+  const auto profile =
+      profile_of({"t;main@src/app.c:10>sort@lib.h:5>swap@lib.h:1 3", "t;main@src/app.c:11 1", "t;bare 2"});
   EXPECT_THAT(table_lines(profile, "symbol", {.children = true}), ElementsAre("main 4/4", "bare 2/2"));
   EXPECT_THAT(table_lines(profile, "srcline"), ElementsAre("lib.h:1 3/3", "??:0 2/2", "app.c:11 1/1"));
   EXPECT_THAT(table_lines(profile, "srcline", {.children = true}),

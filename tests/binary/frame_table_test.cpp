@@ -40,7 +40,9 @@ class ReadelfFrames {
   }
 
  private:
-  static LinkAddress address_in(std::string_view text) { return LinkAddress{parse_integer<uint64_t>(text, 16).value()}; }
+  static LinkAddress address_in(std::string_view text) {
+    return LinkAddress{parse_integer<uint64_t>(text, 16).value()};
+  }
 
   void check_line(std::string_view line) {
     std::vector<std::string_view> words = split(line, ' ');

@@ -76,8 +76,8 @@ TEST_F(JitCommandTest, NamesTheFlagThatNodeLacked) {
 TEST_F(JitCommandTest, NamesJavasCodeFromTheMapThatItWritesAtExit) {
   SKIP_WITHOUT_SAMPLING();
   SKIP_WITHOUT_PROGRAM("javac");
-  test::output_of({"javac", "-J-XX:TieredStopAtLevel=1", "-d", folder_.path(),
-                   test::source_path("tests/workloads/HotLoop.java")});
+  test::output_of(
+      {"javac", "-J-XX:TieredStopAtLevel=1", "-d", folder_.path(), test::source_path("tests/workloads/HotLoop.java")});
   record({"java", "-XX:+UnlockDiagnosticVMOptions", "-XX:+DumpPerfMapAtExit", "-XX:+PreserveFramePointer", "-cp", ".",
           "HotLoop", "400"});
   EXPECT_GT(share_of_jit("symbol", "HotLoop.hotLoop"), 0.5);

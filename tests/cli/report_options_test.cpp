@@ -43,7 +43,8 @@ TEST(ReportOptions, TimesMayBeShares) {
   test::must(add_time_filter("25%/2,50%-100%,10%", filter));
   EXPECT_THAT(filter.time_shares, testing::ElementsAre(testing::FieldsAre(0.25, 0.5), testing::FieldsAre(0.5, 1.0),
                                                        testing::FieldsAre(0.0, 0.1)));
-  for (const char* wrong : {"", "x", "2,1", "1,2,3", "1.0000000001,", "99999999999,", "10%/0", "10%/11", "50%-20%", "101%"}) {
+  for (const char* wrong :
+       {"", "x", "2,1", "1,2,3", "1.0000000001,", "99999999999,", "10%/0", "10%/11", "50%-20%", "101%"}) {
     EXPECT_FALSE(add_time_filter(wrong, filter)) << wrong;
   }
 }

@@ -33,7 +33,8 @@ std::vector<nlohmann::json> script_json(const std::string& file, const Arguments
 class ScriptTest : public testing::Test {
  protected:
   void perf_record(const Arguments& arguments, const Arguments& launcher = {}) {
-    output_of(with_prefix(with_prefix(launcher, {"perf", "record", "-q", "-N", "-B", "--no-bpf-event", "-o", file_}), arguments));
+    output_of(with_prefix(with_prefix(launcher, {"perf", "record", "-q", "-N", "-B", "--no-bpf-event", "-o", file_}),
+                          arguments));
   }
   std::string workload() { return build_workload(folder_, "shares.c", {"-fno-omit-frame-pointer"}); }
 
@@ -46,7 +47,8 @@ class ScriptTest : public testing::Test {
     ASSERT_GT(their_lines.size(), 1U);
     ASSERT_EQ(our_lines.size(), their_lines.size()) << testing::PrintToString(arguments);
     for (size_t index = 0; index < our_lines.size(); ++index) {
-      ASSERT_EQ(our_lines[index], their_lines[index]) << "line " << index + 1 << " of " << testing::PrintToString(arguments);
+      ASSERT_EQ(our_lines[index], their_lines[index])
+          << "line " << index + 1 << " of " << testing::PrintToString(arguments);
     }
   }
 
@@ -91,11 +93,13 @@ TEST_F(ScriptAndPerf, AgreeOnAddressesAndRegisters) {
 
 TEST_F(ScriptAndPerf, AgreeOnTracepoints) {
   SKIP_WITHOUT_KERNEL_SAMPLING();
-  const Arguments with_tracefs = {"unshare", "-m", "sh", "-c", R"(mount -t tracefs none /sys/kernel/tracing && exec "$@")", "-"};
+  const Arguments with_tracefs = {
+      "unshare", "-m", "sh", "-c", R"(mount -t tracefs none /sys/kernel/tracing && exec "$@")", "-"};
   if (run(with_prefix(with_tracefs, {"test", "-d", "/sys/kernel/tracing/events/sched"})).status != 0) {
     GTEST_SKIP() << "tracefs cannot be mounted";
   }
-  perf_record({"-e", "sched:sched_process_exec,sched:sched_process_exit,raw_syscalls:sys_enter", "--", "/bin/true"}, with_tracefs);
+  perf_record({"-e", "sched:sched_process_exec,sched:sched_process_exit,raw_syscalls:sys_enter", "--", "/bin/true"},
+              with_tracefs);
   expect_same_as_perf({"script"});
   EXPECT_EQ(script_json(file_, {"--event", "sched:sched_process_exec"}).at(0)["trace"]["filename"], "/bin/true");
 }
@@ -114,7 +118,8 @@ TEST_F(ScriptAndPerf, AgreeOnTheHeader) {
     }
   }
   EXPECT_GT(compared, 8U);
-  const auto json = nlohmann::json::parse(output_of(scorch({"report", "--header-only", "--format", "json", "-i", file_})));
+  const auto json =
+      nlohmann::json::parse(output_of(scorch({"report", "--header-only", "--format", "json", "-i", file_})));
   EXPECT_EQ(json["groups"][0]["members"], 2);
   EXPECT_EQ(json["trailer"], false);
 }
@@ -129,10 +134,21 @@ TEST_F(ScriptTest, JsonHoldsEveryField) {
   const std::vector<uint64_t> branches = {0x1004, 0x1008, 0x51};
   RecordingBuilder builder({event});
   builder.comm(7, "a\"\n\xff").mmap(7, 0x1000, 0x1000, "/nowhere/app").at(5'000'000'000);
-  builder.sample({.level = CpuLevel::user, .exact_ip = true, .ip = RuntimeAddress{0x1010}, .pid = 7, .tid = 7,
-                  .address = 0xabc, .stream_id = 3, .cpu = 2, .period = 30, .read = Words(read).bytes(),
-                  .callchain = Words(chain), .raw = as_bytes("\x01\x02\x03\x04"), .branches = Words(branches),
-                  .weight = 71, .data_source = 0x10268100142});
+  builder.sample({.level = CpuLevel::user,
+                  .exact_ip = true,
+                  .ip = RuntimeAddress{0x1010},
+                  .pid = 7,
+                  .tid = 7,
+                  .address = 0xabc,
+                  .stream_id = 3,
+                  .cpu = 2,
+                  .period = 30,
+                  .read = Words(read).bytes(),
+                  .callchain = Words(chain),
+                  .raw = as_bytes("\x01\x02\x03\x04"),
+                  .branches = Words(branches),
+                  .weight = 71,
+                  .data_source = 0x10268100142});
   EXPECT_EQ(script_json(builder.write(file_)).at(0), nlohmann::json::parse(R"({
     "event": "all", "comm": "a\"\n\\xff", "pid": 7, "tid": 7, "cpu": 2, "time": 5000000000, "period": 30,
     "ip": "0x1010", "exact": true, "level": "user", "address": "0xabc", "id": 100, "stream_id": 3, "weight": 71,
@@ -149,7 +165,11 @@ TEST_F(ScriptTest, MarksCutStacksAndKeepsNamesOnOneLine) {
   records::Event event = RecordingBuilder::event("cpu-clock");
   event.attr.sample_max_stack = ingest::unwound_max_stack;
   RecordingBuilder builder({event});
-  builder.comm(7, "a\nb").mmap(7, 0x1000, 0x1000, "/x\x1b").lost(4).sample(7, {0x1010, 0x1020, records::truncated_chain_marker}).write(file_);
+  builder.comm(7, "a\nb")
+      .mmap(7, 0x1000, 0x1000, "/x\x1b")
+      .lost(4)
+      .sample(7, {0x1010, 0x1020, records::truncated_chain_marker})
+      .write(file_);
   EXPECT_EQ(output_of(scorch({"script", "-i", file_, "--show-lost-events"})),
             "swapper     0 [000]     1.000002: PERF_RECORD_LOST lost 4\n"
             "a\\nb     7 [000]     1.000003:       1000 cpu-clock: \n"
@@ -211,8 +231,8 @@ void drop_invalid_ibs_values(IbsValues& values, bool has_line_state) {
 RecordingBuilder random_ibs_recording(const std::string& cpu_id, bool zen4) {
   std::vector<records::Event> events;
   for (const char* name : {"ibs_fetch//", "ibs_op//"}) {
-    events.push_back(RecordingBuilder::event(name, PERF_SAMPLE_IDENTIFIER | PERF_SAMPLE_IP | PERF_SAMPLE_TID |
-                                                       PERF_SAMPLE_TIME | PERF_SAMPLE_RAW));
+    events.push_back(RecordingBuilder::event(
+        name, PERF_SAMPLE_IDENTIFIER | PERF_SAMPLE_IP | PERF_SAMPLE_TID | PERF_SAMPLE_TIME | PERF_SAMPLE_RAW));
     events.back().attr.type = static_cast<uint32_t>(9 + events.size());
   }
   RecordingBuilder builder(events);

@@ -25,7 +25,8 @@ Count whole_second(uint64_t raw) {
 class ConstructedCounts : public testing::Test {
  protected:
   /// One count for each event of `list`, over two seconds.
-  CounterTable table_of(std::string_view list, const std::vector<Count>& counts, const TableOptions& options = {}) const {
+  CounterTable table_of(std::string_view list, const std::vector<Count>& counts,
+                        const TableOptions& options = {}) const {
     std::vector<Counter> counters;
     std::vector<Reading> readings;
     for (const kernel::EventSpec& event : test::must(kernel::parse_events(list, machine_.roots()))) {

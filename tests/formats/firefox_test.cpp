@@ -77,7 +77,9 @@ nlohmann::json checked_firefox_profile(const std::vector<std::string_view>& line
     expect_firefox_rules(library, firefox_library_rules);
   }
   for (const nlohmann::json& thread : file.at("threads")) {
-    ListSizes sizes = {{"strings", file["shared"]["stringArray"].size()}, {"libs", file["libs"].size()}, {"categories", file["meta"]["categories"].size()}};
+    ListSizes sizes = {{"strings", file["shared"]["stringArray"].size()},
+                       {"libs", file["libs"].size()},
+                       {"categories", file["meta"]["categories"].size()}};
     for (const auto& [table, rules] : firefox_table_rules) {
       sizes[table] = thread.at(table).at("length");
     }
@@ -96,12 +98,14 @@ std::vector<std::string> firefox_samples(const nlohmann::json& file) {
     const nlohmann::json& samples = thread["samples"];
     const nlohmann::json& frames = thread["frameTable"];
     for (size_t index = 0; index < samples["stack"].size(); ++index) {
-      std::string line = fmt::format("{} {} {}", thread["name"].get<std::string>(), samples["time"][index].get<double>(), samples["weight"][index].get<double>());
+      std::string line = fmt::format("{} {} {}", thread["name"].get<std::string>(),
+                                     samples["time"][index].get<double>(), samples["weight"][index].get<double>());
       for (nlohmann::json stack = samples["stack"][index]; !stack.is_null();) {
         const size_t row = stack;
         const size_t frame = thread["stackTable"]["frame"][row];
         const size_t name = thread["funcTable"]["name"][frames["func"][frame].get<size_t>()];
-        line += fmt::format(" {}:{}/{}", file["shared"]["stringArray"][name].get<std::string>(), frames["line"][frame].dump(), frames["inlineDepth"][frame].dump());
+        line += fmt::format(" {}:{}/{}", file["shared"]["stringArray"][name].get<std::string>(),
+                            frames["line"][frame].dump(), frames["inlineDepth"][frame].dump());
         stack = thread["stackTable"]["prefix"][row];
         EXPECT_TRUE(stack.is_null() || stack.get<size_t>() < row);
       }
@@ -112,11 +116,13 @@ std::vector<std::string> firefox_samples(const nlohmann::json& file) {
 }
 
 TEST(Firefox, EachThreadIsOneTimelineAcrossItsNames) {
-  const nlohmann::json file = checked_firefox_profile({"app/7/7;main@m.c:3;walk@w.c:6>step@s.h:2 1,time=3000000", "sh/7/7;kernel!exec 1,time=1000000",
-                                                       "\"<b>/7/8;[truncated];jit!hot 2,time=2500000"});
+  const nlohmann::json file =
+      checked_firefox_profile({"app/7/7;main@m.c:3;walk@w.c:6>step@s.h:2 1,time=3000000",
+                               "sh/7/7;kernel!exec 1,time=1000000", "\"<b>/7/8;[truncated];jit!hot 2,time=2500000"});
   EXPECT_EQ(file["threads"][0]["samples"]["weightType"], "samples");
   EXPECT_EQ(file["threads"][1]["processName"], "app");
-  EXPECT_THAT(firefox_samples(file), testing::ElementsAre("app 1 1 exec:null/0", "app 3 1 step:2/1 walk:6/0 main:3/0", "\"<b> 2.5 2 hot:null/0 [truncated]:null/0"));
+  EXPECT_THAT(firefox_samples(file), testing::ElementsAre("app 1 1 exec:null/0", "app 3 1 step:2/1 walk:6/0 main:3/0",
+                                                          "\"<b> 2.5 2 hot:null/0 [truncated]:null/0"));
 }
 
 TEST(Firefox, VaryingPeriodsAreTheWeights) {

@@ -76,7 +76,8 @@ std::string trace_json(Tracepoints& tracepoints, Bytes raw_data) {
 TEST(Tracepoints, FollowThePrintFormat) {
   Tracepoints tracepoints = tracepoints_from(parcel_formats(parcel_print));
   EXPECT_EQ(trace_text(tracepoints, parcel(-3, 2, "a\nb")), "to=a\\nb count=-3 kind=box by=send+0x10 bytes=01 02");
-  EXPECT_EQ(trace_json(tracepoints, parcel(-3, 2)), R"({"sender":"0x1010","to":"you","count":-3,"kind":2,"bytes":[1,2,3,4]})");
+  EXPECT_EQ(trace_json(tracepoints, parcel(-3, 2)),
+            R"({"sender":"0x1010","to":"you","count":-3,"kind":2,"bytes":[1,2,3,4]})");
   EXPECT_TRUE(tracepoints.warnings().empty());
 }
 
@@ -84,7 +85,8 @@ TEST(Tracepoints, FallBackOnPlainFieldsWhereTheLibraryWouldFail) {
   for (const char* print : {R"("%d", 1 / REC->count)", R"("%d", 1 % REC->count)", R"("%*d", REC->kind, 1)",
                             R"("%d", REC->bytes[REC->kind])", R"("%s", __print_hex(REC->bytes, REC->kind))"}) {
     Tracepoints tracepoints = tracepoints_from(parcel_formats(print));
-    EXPECT_EQ(trace_text(tracepoints, parcel(0, 2'000'000'000)), "sender=0x1010 to=you count=0 kind=2000000000 bytes=[1,2,3,4]")
+    EXPECT_EQ(trace_text(tracepoints, parcel(0, 2'000'000'000)),
+              "sender=0x1010 to=you count=0 kind=2000000000 bytes=[1,2,3,4]")
         << print;
   }
 }
@@ -107,7 +109,8 @@ TEST(Tracepoints, SurviveDamage) {
   for (int round = 0; round < rounds; ++round) {
     ByteBuffer formats = parcel_formats(parcel_print);
     for (int change = 0; change <= round % 3; ++change) {
-      formats[random() % formats.size()] = static_cast<uint8_t>(round % 4 == 0 ? random() : syntax[random() % syntax.size()]);
+      formats[random() % formats.size()] =
+          static_cast<uint8_t>(round % 4 == 0 ? random() : syntax[random() % syntax.size()]);
     }
     Tracepoints tracepoints = tracepoints_from(formats);
     ByteBuffer sample = parcel(0, 2);

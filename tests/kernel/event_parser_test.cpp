@@ -37,7 +37,8 @@ class EventParsing : public testing::Test {
 };
 
 TEST_F(EventParsing, GroupsKeepTheirOrderAndShareModifiers) {
-  EXPECT_THAT(names("cs, { cycles:k , faults }:uS,{dummy},r1"), ElementsAre("cs", "cycles:k", "+faults", "dummy", "r1"));
+  EXPECT_THAT(names("cs, { cycles:k , faults }:uS,{dummy},r1"),
+              ElementsAre("cs", "cycles:k", "+faults", "dummy", "r1"));
   const std::vector<EventSpec> group = all("{cycles:k,faults}:uSD");
   EXPECT_FALSE(group[0].attr.exclude_kernel || group[0].attr.exclude_user);
   EXPECT_TRUE(group[1].attr.exclude_kernel && group[1].levels_given && group[1].samples_read_group);
@@ -74,8 +75,9 @@ TEST_F(EventParsing, AFieldReplacesItsAliasesValue) {
 }
 
 TEST_F(EventParsing, IbsTermsLandOnTheirBits) {
-  machine_.add_pmu("ibs_op", 11,
-                   {{"format/cnt_ctl", "config:19"}, {"format/l3missonly", "config:16"}, {"format/ldlat", "config1:0-11"}});
+  machine_.add_pmu(
+      "ibs_op", 11,
+      {{"format/cnt_ctl", "config:19"}, {"format/l3missonly", "config:16"}, {"format/ldlat", "config1:0-11"}});
   machine_.add_pmu("ibs_fetch", 10, {{"format/rand_en", "config:57"}});
   const EventSpec op = one("ibs_op/cnt_ctl=1,l3missonly,ldlat=256/");
   EXPECT_EQ(op.pmu, "ibs_op");
@@ -96,14 +98,16 @@ TEST_F(EventParsing, HybridCoresEachGetTheEventAndAGroup) {
   EXPECT_FALSE(events[1].one_of_several);
   EXPECT_EQ(one(events[1].name).attr.config, events[1].attr.config);
   EXPECT_EQ(all("r1a8")[1].attr.type, 8U);
-  EXPECT_THAT(names("{cycles,cs,slots,mem-loads}"), ElementsAre("cpu_core/cycles/", "+cs", "+slots", "+cpu_core/mem-loads/",
-                                                                "cpu_atom/cycles/", "+cpu_atom/mem-loads/"));
+  EXPECT_THAT(names("{cycles,cs,slots,mem-loads}"),
+              ElementsAre("cpu_core/cycles/", "+cs", "+slots", "+cpu_core/mem-loads/", "cpu_atom/cycles/",
+                          "+cpu_atom/mem-loads/"));
   EXPECT_THAT(names("cpu/event=1/k"), ElementsAre("cpu_core/event=1/k", "cpu_atom/event=1/k"));
 }
 
 TEST_F(EventParsing, UncoreNamesStandForEveryInstance) {
   machine_.add_memory_controllers();
-  for (const char* name : {"cas_count_read", "imc/cas_count_read/", "uncore_imc/cas_count_read/", "*imc*/cas_count_read/"}) {
+  for (const char* name :
+       {"cas_count_read", "imc/cas_count_read/", "uncore_imc/cas_count_read/", "*imc*/cas_count_read/"}) {
     const std::vector<EventSpec> events = all(name);
     ASSERT_EQ(events.size(), 2U) << name;
     EXPECT_EQ(events[1].attr.type, 21U);

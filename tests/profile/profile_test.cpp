@@ -51,13 +51,15 @@ TEST(Builder, KeepsInlinedFramesInnermostFirst) {
 }
 
 TEST(Canonicalize, GivesOneFormForAnyOrder) {
-  std::vector<std::string_view> lines = {"b;z.so!x;y;k 1", "a;main;y;k 2", "a;main;k;y 3,host=h", "a;main;y;k 4", "a;k 5"};
+  std::vector<std::string_view> lines = {"b;z.so!x;y;k 1", "a;main;y;k 2", "a;main;k;y 3,host=h", "a;main;y;k 4",
+                                         "a;k 5"};
   Profile forward = profile_of(lines);
   Profile backward = profile_of({lines.rbegin(), lines.rend()});
   canonicalize(forward);
   canonicalize(backward);
   EXPECT_EQ(entry_lines(forward, true), entry_lines(backward, true));
-  EXPECT_THAT(entry_lines(forward), testing::UnorderedElementsAre("b k y x 1", "a k y main 6", "a y k main 3", "a k 5"));
+  EXPECT_THAT(entry_lines(forward),
+              testing::UnorderedElementsAre("b k y x 1", "a k y main 6", "a y k main 3", "a k 5"));
 }
 
 TEST(Canonicalize, MergesRepeatedStacksAndDropsUnusedOnes) {

@@ -73,7 +73,8 @@ class OwnStack : public testing::Test {
       std::string permissions;
       std::string ignored;
       std::string path;
-      std::istringstream(line) >> std::hex >> start >> negated_end >> permissions >> offset >> ignored >> ignored >> path;
+      std::istringstream(line) >> std::hex >> start >> negated_end >> permissions >> offset >> ignored >> ignored >>
+          path;
       if (permissions != "r-xp") continue;
       const records::Mmap mmap = {.pid = 1,
                                   .tid = 1,

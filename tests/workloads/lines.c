@@ -1,9 +1,9 @@
 // Spends its time in `mix`, inlined into `mix_twice`, inlined into `churn`: three quarters through the line marked
 // "heavy" and a quarter through the one marked "light". The rest gives the DWARF reader something to read.
+#include "lines.h"
+
 #include <stdio.h>
 #include <stdlib.h>
-
-#include "lines.h"
 
 __attribute__((noinline)) unsigned long churn(unsigned long value, long rounds) {
   for (long round = 0; round < rounds; ++round) {

@@ -114,7 +114,8 @@ std::string bash_description(const cli::Command& command) {
     }
     for (const std::string_view name : split(option.names, ',')) {
       names.push_back(name);
-      if (value_kind(option) != ValueKind::none) tables += fmt::format("      values[{}]={}\n", name, bash_value(option));
+      if (value_kind(option) != ValueKind::none)
+        tables += fmt::format("      values[{}]={}\n", name, bash_value(option));
       if (option.value_optional) tables += fmt::format("      optional[{}]=1\n", name);
     }
   }

@@ -12,29 +12,48 @@ constexpr uint16_t max_attributes = 255;
 
 Attribute attribute_of(uint64_t code) {
   switch (code) {
-    case DW_AT_name: return Attribute::name;
+    case DW_AT_name:
+      return Attribute::name;
     case DW_AT_linkage_name:
-    case DW_AT_MIPS_linkage_name: return Attribute::linkage_name;
+    case DW_AT_MIPS_linkage_name:
+      return Attribute::linkage_name;
     case DW_AT_abstract_origin:
-    case DW_AT_specification: return Attribute::origin;
-    case DW_AT_low_pc: return Attribute::low_pc;
-    case DW_AT_high_pc: return Attribute::high_pc;
-    case DW_AT_ranges: return Attribute::ranges;
-    case DW_AT_call_file: return Attribute::call_file;
-    case DW_AT_call_line: return Attribute::call_line;
-    case DW_AT_decl_file: return Attribute::decl_file;
-    case DW_AT_decl_line: return Attribute::decl_line;
-    case DW_AT_stmt_list: return Attribute::stmt_list;
-    case DW_AT_comp_dir: return Attribute::comp_dir;
+    case DW_AT_specification:
+      return Attribute::origin;
+    case DW_AT_low_pc:
+      return Attribute::low_pc;
+    case DW_AT_high_pc:
+      return Attribute::high_pc;
+    case DW_AT_ranges:
+      return Attribute::ranges;
+    case DW_AT_call_file:
+      return Attribute::call_file;
+    case DW_AT_call_line:
+      return Attribute::call_line;
+    case DW_AT_decl_file:
+      return Attribute::decl_file;
+    case DW_AT_decl_line:
+      return Attribute::decl_line;
+    case DW_AT_stmt_list:
+      return Attribute::stmt_list;
+    case DW_AT_comp_dir:
+      return Attribute::comp_dir;
     case DW_AT_dwo_name:
-    case DW_AT_GNU_dwo_name: return Attribute::dwo_name;
-    case DW_AT_GNU_dwo_id: return Attribute::dwo_id;
+    case DW_AT_GNU_dwo_name:
+      return Attribute::dwo_name;
+    case DW_AT_GNU_dwo_id:
+      return Attribute::dwo_id;
     case DW_AT_addr_base:
-    case DW_AT_GNU_addr_base: return Attribute::addr_base;
-    case DW_AT_str_offsets_base: return Attribute::str_offsets_base;
-    case DW_AT_rnglists_base: return Attribute::rnglists_base;
-    case DW_AT_GNU_ranges_base: return Attribute::gnu_ranges_base;
-    default: return Attribute::ignored;
+    case DW_AT_GNU_addr_base:
+      return Attribute::addr_base;
+    case DW_AT_str_offsets_base:
+      return Attribute::str_offsets_base;
+    case DW_AT_rnglists_base:
+      return Attribute::rnglists_base;
+    case DW_AT_GNU_ranges_base:
+      return Attribute::gnu_ranges_base;
+    default:
+      return Attribute::ignored;
   }
 }
 

@@ -66,15 +66,21 @@ Form form_of(uint64_t code, const Encoding& encoding);
 
 inline uint64_t read_unsigned(ByteCursor& cursor, uint8_t size) {
   switch (size) {
-    case 1: return cursor.u8();
-    case 2: return cursor.u16();
+    case 1:
+      return cursor.u8();
+    case 2:
+      return cursor.u16();
     case 3: {
       const uint64_t low = cursor.u16();
       return low | uint64_t{cursor.u8()} << 16;
     }
-    case 4: return cursor.u32();
-    case 8: return cursor.u64();
-    default: cursor.skip(size); return 0;
+    case 4:
+      return cursor.u32();
+    case 8:
+      return cursor.u64();
+    default:
+      cursor.skip(size);
+      return 0;
   }
 }
 

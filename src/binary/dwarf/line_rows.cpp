@@ -45,13 +45,25 @@ class LineRows::Machine {
 
   void run_standard(uint8_t opcode) {
     switch (opcode) {
-      case 0: return run_extended();
-      case DW_LNS_copy: return add_row();
-      case DW_LNS_advance_pc: address_ += cursor_.uleb128() * program_.instruction_size; return;
-      case DW_LNS_advance_line: place_.line += static_cast<uint32_t>(cursor_.sleb128()); return;
-      case DW_LNS_set_file: place_.file = static_cast<uint32_t>(cursor_.uleb128()); return;
-      case DW_LNS_const_add_pc: address_ += steps_.back().bytes; return;
-      case DW_LNS_fixed_advance_pc: address_ += cursor_.u16(); return;
+      case 0:
+        return run_extended();
+      case DW_LNS_copy:
+        return add_row();
+      case DW_LNS_advance_pc:
+        address_ += cursor_.uleb128() * program_.instruction_size;
+        return;
+      case DW_LNS_advance_line:
+        place_.line += static_cast<uint32_t>(cursor_.sleb128());
+        return;
+      case DW_LNS_set_file:
+        place_.file = static_cast<uint32_t>(cursor_.uleb128());
+        return;
+      case DW_LNS_const_add_pc:
+        address_ += steps_.back().bytes;
+        return;
+      case DW_LNS_fixed_advance_pc:
+        address_ += cursor_.u16();
+        return;
       default:
         for (unsigned left = program_.operand_counts[opcode - 1U]; left > 0; --left) {
           cursor_.uleb128();

@@ -108,7 +108,8 @@ void RangeCollector::add_list(const Unit& unit, ByteCursor cursor, uint32_t inde
         add_range(unit, start, start + cursor.uleb128(), index);
         break;
       }
-      default: return;
+      default:
+        return;
     }
   }
 }

@@ -85,9 +85,10 @@ Result<SplitUnit> SplitUnitFinder::open(const Unit& skeleton) const {
     SplitUnit found = split_unit_in(*file, skeleton, {});
     if (found.unit != nullptr) return found;
   }
-  return fail("{} is missing or from another build, so inlined functions are not shown. Put it, or a .dwp file, beside "
-              "the binary",
-              stated);
+  return fail(
+      "{} is missing or from another build, so inlined functions are not shown. Put it, or a .dwp file, beside "
+      "the binary",
+      stated);
 }
 
 }  // namespace scorch::binary::dwarf

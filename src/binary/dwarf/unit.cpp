@@ -94,16 +94,21 @@ const LineTable& Unit::lines() const {
 
 std::string_view Unit::string(Value value) const {
   switch (value.kind) {
-    case ValueKind::string_in_place: return cursor_at(value.number).c_string();
-    case ValueKind::string_offset: return sections().string_at(SectionKind::str, value.number);
-    case ValueKind::line_string_offset: return sections().string_at(SectionKind::line_str, value.number);
-    case ValueKind::string_index: return indexed_string(value.number);
+    case ValueKind::string_in_place:
+      return cursor_at(value.number).c_string();
+    case ValueKind::string_offset:
+      return sections().string_at(SectionKind::str, value.number);
+    case ValueKind::line_string_offset:
+      return sections().string_at(SectionKind::line_str, value.number);
+    case ValueKind::string_index:
+      return indexed_string(value.number);
     case ValueKind::supplement_string_offset: {
       const DwarfFile* supplement = file_.supplement();
       if (supplement == nullptr) return {};
       return supplement->sections().string_at(SectionKind::str, value.number);
     }
-    default: return {};
+    default:
+      return {};
   }
 }
 
@@ -128,10 +133,14 @@ uint64_t Unit::address(Value value) const {
 
 std::optional<EntryPlace> Unit::entry(Value value) const {
   switch (value.kind) {
-    case ValueKind::unit_reference: return EntryPlace{this, header_.offset + value.number};
-    case ValueKind::file_reference: return entry_in_file(&file_, value.number);
-    case ValueKind::supplement_reference: return entry_in_file(file_.supplement(), value.number);
-    default: return std::nullopt;
+    case ValueKind::unit_reference:
+      return EntryPlace{this, header_.offset + value.number};
+    case ValueKind::file_reference:
+      return entry_in_file(&file_, value.number);
+    case ValueKind::supplement_reference:
+      return entry_in_file(file_.supplement(), value.number);
+    default:
+      return std::nullopt;
   }
 }
 

@@ -18,7 +18,8 @@ struct PushOptions {
 Result<ExitStatus> run_push(const PushOptions& options) {
   if (options.sending.url.empty()) return fail_usage("say where to push, with --to URL");
   // A part of a recording, and later the whole, would count that part twice.
-  if (!options.reading.filter.events.empty()) return fail_usage("a recording is pushed whole. Use --event when reading");
+  if (!options.reading.filter.events.empty())
+    return fail_usage("a recording is pushed whole. Use --event when reading");
   SCORCH_ASSIGN(const fleet::Server server, fleet::Server::at(options.sending.url));
   SCORCH_ASSIGN(const profile::Profile profile, read_profile(options.reading, fleet::pushed_detail));
   announce_health(profile, options.reading, FindingsShown::nowhere_else);

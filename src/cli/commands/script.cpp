@@ -23,7 +23,8 @@ std::vector<Option> script_layout_options(ScriptState& state) {
   inspect::ScriptOptions& script = state.script;
   return {
       choice("--format", {"text", "json"}, "perf's layout, or one JSON object per line with every field", state.format),
-      parsed("-F,--fields", "FIELDS", "The text's columns, or +FIELD and -FIELD to change them: " + inspect::field_names(),
+      parsed("-F,--fields", "FIELDS",
+             "The text's columns, or +FIELD and -FIELD to change them: " + inspect::field_names(),
              [&script](const std::string& value) { return script.fields.apply(value); }),
       flag("-G,--hide-call-graph", "Show only the sampled instruction, not its callers", script.stacks, false),
       count("--max-stack", "N", "Show at most N frames of each stack", script.max_stack, 1),
@@ -83,8 +84,9 @@ Command script_command() {
       .name = "script",
       .summary = "Print every sample, in time order",
       .synopsis = "[-i FILE] [--format text|json] [OPTIONS]",
-      .description = "Prints each sample with its stack. The text is laid out as `perf script` does it, so the "
-                     "stackcollapse scripts, speedscope and the Firefox Profiler read it.",
+      .description =
+          "Prints each sample with its stack. The text is laid out as `perf script` does it, so the "
+          "stackcollapse scripts, speedscope and the Firefox Profiler read it.",
       .options = {input_option(state->reading)},
       .examples = {{"scorch script -G -F comm,time,ip,sym", "One short line per sample"},
                    {"scorch script --format json | jq .stack[0].symbol", "The innermost function of each sample"}},

@@ -53,7 +53,8 @@ extern "C" int LLVMFuzzerTestOneInput(const uint8_t* data, size_t size) {
   if (size == 0) return 0;
   const std::string_view text = scorch::as_text({data + 1, size - 1});
 
-  if (const auto field = scorch::kernel::parse_pmu_field(text); field && (field->mask == 0 || field->word > 2)) std::abort();
+  if (const auto field = scorch::kernel::parse_pmu_field(text); field && (field->mask == 0 || field->word > 2))
+    std::abort();
   const auto events = scorch::kernel::parse_events(text, (data[0] % 2 == 0 ? plain : hybrid).roots());
   if (!events && events.error().message.empty()) std::abort();
   if (!events) return 0;
