@@ -4,6 +4,7 @@
 
 #include <algorithm>
 #include <atomic>
+#include <chrono>
 #include <condition_variable>
 #include <exception>
 #include <mutex>
@@ -13,6 +14,21 @@
 #include <vector>
 
 namespace scorch {
+namespace {
+
+/// Loops follow each other closely, and waking a sleeping CPU takes as long as a task does. So look for a moment first.
+template <class Condition>
+void wait_until(std::condition_variable& changed, std::unique_lock<std::mutex>& lock, Condition holds) {
+  const auto sleep_at = std::chrono::steady_clock::now() + std::chrono::microseconds(500);
+  lock.unlock();
+  while (!holds() && std::chrono::steady_clock::now() < sleep_at) {
+    std::this_thread::yield();
+  }
+  lock.lock();
+  changed.wait(lock, holds);
+}
+
+}  // namespace
 
 unsigned usable_cpu_count() {
   cpu_set_t cpus;
@@ -25,10 +41,11 @@ struct WorkerPool::State {
   std::condition_variable work_posted;
   std::condition_variable helpers_idle;
   const Task* task = nullptr;
-  size_t count = 0;
+  /// Only `next` changes without the mutex. The others are atomic so that `wait_until` can look at them.
+  std::atomic<size_t> count = 0;
   std::atomic<size_t> next = 0;
-  unsigned busy_helpers = 0;
-  bool closing = false;
+  std::atomic<unsigned> busy_helpers = 0;
+  std::atomic<bool> closing = false;
   std::exception_ptr failure;
   std::vector<std::thread> helpers;
 
@@ -40,14 +57,14 @@ struct WorkerPool::State {
     } catch (...) {
       const std::lock_guard lock(mutex);
       failure = std::current_exception();
-      next = count;
+      next = count.load();
     }
   }
 
   void help(unsigned worker) {
     std::unique_lock lock(mutex);
     for (;;) {
-      work_posted.wait(lock, [&] { return closing || next < count; });
+      wait_until(work_posted, lock, [&] { return closing || next < count; });
       if (closing) return;
       ++busy_helpers;
       lock.unlock();
@@ -97,7 +114,7 @@ void WorkerPool::for_each(size_t count, const Task& task) {
   state.take_tasks(0);
 
   lock.lock();
-  state.helpers_idle.wait(lock, [&] { return state.busy_helpers == 0; });
+  wait_until(state.helpers_idle, lock, [&] { return state.busy_helpers == 0; });
   if (state.failure) std::rethrow_exception(std::exchange(state.failure, nullptr));
 }
 

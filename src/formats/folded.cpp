@@ -4,7 +4,7 @@
 
 #include <algorithm>
 
-#include "analysis/call_tree.h"
+#include "analysis/named_stacks.h"
 #include "base/text.h"
 
 namespace scorch::formats {
@@ -20,28 +20,24 @@ std::string folded_name(std::string_view name) {
 
 void write_folded(Output& output, const profile::Profile& profile, const analysis::Selection& selection,
                   FoldedCount counted) {
-  const analysis::CallTree tree = analysis::build_call_tree(
-      profile, {.selection = selection, .threads = analysis::CallTreeOptions::Threads::by_comm, .merge_names = true});
-
   std::vector<std::string> names(profile.functions.size());
   std::string line;
-  // For each depth, where the frame at it ends in `line`.
+  // Where the thread's name ends in `line`, and then each frame.
   std::vector<size_t> ends;
-  tree.walk([&](analysis::NodeId id, uint32_t depth) {
-    const analysis::CallNode& node = tree.nodes[id];
-    ends.resize(depth);
-    if (depth == 0) {
-      line = folded_name(profile.threads[node.thread].comm);
-    } else {
-      std::string& name = names[raw(node.function)];
-      if (name.empty()) name = ';' + folded_name(profile.functions[node.function].name);
-      line.resize(ends.back());
-      line += name;
-    }
+  const auto enter_thread = [&](profile::ThreadId thread) {
+    line = folded_name(profile.threads[thread].comm);
+    ends = {line.size()};
+  };
+  analysis::walk_named_stacks(profile, selection, enter_thread, [&](const analysis::StackStep& step) {
+    std::string& name = names[raw(step.function)];
+    if (name.empty()) name = ';' + folded_name(profile.functions[step.function].name);
+    ends.resize(step.depth + 1);
+    line.resize(ends.back());
+    line += name;
     ends.push_back(line.size());
-    if (node.self.samples == 0) return;
+    if (step.self.samples == 0) return;
 
-    const fmt::format_int count(counted == FoldedCount::samples ? node.self.samples : node.self.period);
+    const fmt::format_int count(counted == FoldedCount::samples ? step.self.samples : step.self.period);
     line += ' ';
     line.append(count.data(), count.size());
     line += '\n';
