@@ -137,6 +137,11 @@ std::optional<int32_t> key_number(const profile::Profile& profile, const Key& ke
 std::strong_ordering compare_keys(const profile::Profile& profile, std::span<const Key> keys, const KeyValues& left,
                                   const KeyValues& right) {
   for (const Key& key : keys) {
+    // Most rows that are compared share a thread and a binary, whose names then need not be.
+    if (key.kind == KeyKind::comm && left.thread == right.thread) continue;
+    if (key.kind == KeyKind::dso && profile.functions[left.symbol].module == profile.functions[right.symbol].module) {
+      continue;
+    }
     const std::strong_ordering order = key_parts(profile, key, left) <=> key_parts(profile, key, right);
     if (std::is_neq(order)) return order;
   }

@@ -177,9 +177,7 @@ class ByteWriter {
   void u64(uint64_t value) { write(value); }
   void i32(int32_t value) { write(value); }
 
-  void bytes(Bytes bytes) {
-    if (!bytes.empty()) std::memcpy(grow(bytes.size()), bytes.data(), bytes.size());
-  }
+  void bytes(Bytes bytes) { buffer_.insert(buffer_.end(), bytes.begin(), bytes.end()); }
   void zeros(size_t count) { grow(count); }
 
   void c_string(std::string_view text) {

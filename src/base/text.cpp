@@ -16,6 +16,10 @@ bool is_control(char32_t value) {
          (value >= 0x2066 && value <= 0x2069);
 }
 
+bool is_plain_ascii(std::string_view text) {
+  return std::ranges::all_of(text, [](char byte) { return byte >= ' ' && byte <= '~'; });
+}
+
 void append_escape(std::string& out, char byte) {
   switch (byte) {
     case '\n':
@@ -60,9 +64,7 @@ CodePoint decode_utf8(std::string_view text) {
 }
 
 std::string printable(std::string_view text) {
-  if (std::all_of(text.begin(), text.end(), [](char byte) { return byte >= ' ' && byte <= '~'; })) {
-    return std::string(text);
-  }
+  if (is_plain_ascii(text)) return std::string(text);
   std::string out;
   while (!text.empty()) {
     const CodePoint point = decode_utf8(text);
@@ -78,6 +80,7 @@ std::string printable(std::string_view text) {
 }
 
 size_t display_width(std::string_view text) {
+  if (is_plain_ascii(text)) return text.size();
   size_t width = 0;
   while (!text.empty()) {
     width += take_character(text);

@@ -97,7 +97,9 @@ struct Capture::State {
     Timestamp last_tick = clock_now();
     while (std::optional<Round> round = queue.pop()) {
       queue.give_back(pipeline->add_round(std::move(*round)));
-      if (const Timestamp now = clock_now(); on_tick && now - last_tick >= tick_interval) {
+      // Within a batch only if it is long, so that a tick does not leave the rest of one waiting for the next.
+      const Nanoseconds interval = queue.empty() ? tick_interval : options.batch_time + tick_interval;
+      if (const Timestamp now = clock_now(); on_tick && now - last_tick >= interval) {
         last_tick = now;
         on_tick(pipeline->stats());
       }
@@ -173,8 +175,8 @@ Result<> Capture::start(records::RecordSink& sink, binary::BinaryStore& binaries
       .opened = state.opened, .delivered = state.delivered, .may_sample_twice = state.events.may_sample_twice()};
   if (state.command_pid > 0) setup.entering_pid = state.command_pid;
   state.pipeline.emplace(std::move(setup), binaries, sink);
-  SCORCH_TRY(
-      state.drain.emplace(state.events.rings(), state.opened, state.queue).start(state.options.realtime_priority));
+  SCORCH_TRY(state.drain.emplace(state.events.rings(), state.opened, state.queue, state.options.batch_time)
+                 .start(state.options.realtime_priority));
 
   // In this order nothing that changes while /proc is read can be missed.
   state.events.enable_sideband();

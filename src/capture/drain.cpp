@@ -16,14 +16,13 @@ constexpr size_t queue_limit_bytes = 128 << 20;
 constexpr int idle_wait_ms = 125;
 /// After sideband has woken us, more is likely to follow, and is left to gather for this long.
 constexpr int sideband_rest_ms = 10;
-/// A sleeping worker is woken for sideband, and otherwise only for this much time or data.
-constexpr Nanoseconds worker_sleep = 100'000'000;
-constexpr size_t worker_backlog_bytes = 1 << 20;
+/// A sleeping worker is woken for sideband, and otherwise only for the time of a batch or this much data.
+constexpr size_t worker_backlog_bytes = 4 << 20;
 
 }  // namespace
 
-Drain::Drain(Rings& rings, const records::EventTable& events, RoundQueue& queue)
-    : rings_(rings), queue_(queue), builder_(events, queue_limit_bytes) {}
+Drain::Drain(Rings& rings, const records::EventTable& events, RoundQueue& queue, Nanoseconds batch_time)
+    : rings_(rings), queue_(queue), batch_time_(batch_time), builder_(events, queue_limit_bytes) {}
 
 Result<> Drain::start(int realtime_priority) {
   stop_request_ = FileDescriptor(eventfd(0, EFD_CLOEXEC));
@@ -74,7 +73,7 @@ size_t Drain::read_round() {
   rings_.samples.drain(builder_);
 
   const Timestamp now = clock_now();
-  const bool wake = sideband_bytes != 0 || now - worker_woken_at_ >= worker_sleep ||
+  const bool wake = sideband_bytes != 0 || now - worker_woken_at_ >= batch_time_ ||
                     queued_bytes + builder_.size() >= worker_backlog_bytes;
   if (wake) worker_woken_at_ = now;
   queue_.push(builder_.end(), wake);

@@ -10,7 +10,7 @@ namespace scorch::capture {
 /// The thread that empties the rings into the queue. It opens no files and never waits for the worker.
 class Drain {
  public:
-  Drain(Rings& rings, const records::EventTable& events, RoundQueue& queue);
+  Drain(Rings& rings, const records::EventTable& events, RoundQueue& queue, Nanoseconds batch_time);
   Drain(const Drain&) = delete;
   Drain& operator=(const Drain&) = delete;
   ~Drain() { stop(); }
@@ -26,6 +26,7 @@ class Drain {
 
   Rings& rings_;
   RoundQueue& queue_;
+  Nanoseconds batch_time_;
   RoundBuilder builder_;
   Timestamp worker_woken_at_ = 0;
   FileDescriptor stop_request_;

@@ -50,6 +50,10 @@ struct CaptureOptions {
   /// PERF_SAMPLE_BRANCH_* bits; 0 records no branches.
   uint64_t branch_filter = 0;
 
+  /// How long samples gather before they are worked on. Few large batches cost much less than many small ones, since
+  /// each finds the caches cold. This is short enough that a killed recorder loses less than a second.
+  Nanoseconds batch_time = 500'000'000;
+
   /// Of each CPU's ring for samples; 0 chooses by rate, stack size and locked memory.
   size_t ring_bytes = 0;
   /// The SCHED_FIFO priority of the thread that reads the rings; 0 only makes it less nice, where that is allowed.

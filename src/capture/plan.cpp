@@ -177,7 +177,17 @@ RingSizes wanted_ring_sizes(std::span<const kernel::EventSpec> specs, const Syst
   for (const kernel::EventSpec& spec : specs) {
     rate += bytes_per_second(spec.attr);
   }
-  return {.samples = std::bit_ceil(std::clamp(rate / 8, least, most)), .sideband = least};
+  RingSizes sizes{.samples = std::bit_ceil(std::clamp(rate / 8, least, most)), .sideband = least};
+  if (std::ranges::all_of(specs, [](const kernel::EventSpec& spec) { return spec.attr.freq != 0; })) {
+    sizes.sample_rate = rate;
+  }
+  return sizes;
+}
+
+size_t wake_size(const RingSizes& sizes) {
+  // Waking costs as much as copying a dozen samples. It may wait while the rest of the ring lasts for 60 ms.
+  const bool is_roomy = sizes.sample_rate && *sizes.sample_rate / 1000 * 60 <= sizes.samples / 2;
+  return sizes.samples / (is_roomy ? 2 : 4);
 }
 
 bool shrink(RingSizes& sizes) {

@@ -23,6 +23,8 @@ struct SystemLimits {
 struct RingSizes {
   size_t samples = 0;
   size_t sideband = 0;
+  /// The most that samples take in a second, where their rate is known.
+  std::optional<size_t> sample_rate;
 };
 
 /// Fills in `spec.attr` for sampling, with `largest_stack_size` for DWARF stacks. `leader` is that of its group, or
@@ -36,6 +38,8 @@ kernel::EventSpec sideband_spec(bool data_mappings);
 
 /// Room for about an eighth of a second of these events' samples.
 RingSizes wanted_ring_sizes(std::span<const kernel::EventSpec> specs, const SystemLimits& limits);
+/// How many bytes of samples wake the reader.
+size_t wake_size(const RingSizes& sizes);
 /// Halves one of the two. False if both are as small as they can be.
 bool shrink(RingSizes& sizes);
 RingSizes within_locked_memory(RingSizes sizes, const SystemLimits& limits);

@@ -13,7 +13,7 @@ namespace {
 Result<Rings> create_exactly(std::span<const int> cpus, RingSizes sizes) {
   // A mapped file must be opened while its process lives, so the first byte of sideband wakes the reader.
   SCORCH_ASSIGN(RingSet sideband, RingSet::create(cpus, sizes.sideband, 1));
-  SCORCH_ASSIGN(RingSet samples, RingSet::create(cpus, sizes.samples, sizes.samples / 4));
+  SCORCH_ASSIGN(RingSet samples, RingSet::create(cpus, sizes.samples, wake_size(sizes)));
   return Rings{.samples = std::move(samples), .sideband = std::move(sideband), .sizes = sizes};
 }
 

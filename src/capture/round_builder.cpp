@@ -2,6 +2,7 @@
 
 #include "capture/ring_layout.h"
 #include "records/sample.h"
+#include "unwind/unwinder.h"
 
 namespace scorch::capture {
 
@@ -24,6 +25,9 @@ void RoundBuilder::add(records::RecordView record) {
   if (!event || events_[*event].attr.sample_stack_user == 0 || !parse_sample(events_[*event].attr, record, sample)) {
     round_.records.insert(round_.records.end(), record.bytes().begin(), record.bytes().end());
     return;
+  }
+  if (const auto start = unwind::sampled_stack_pointer(host_architecture, sample.user_registers)) {
+    sample.user_stack = trimmer_.trimmed(*start, sample.user_stack);
   }
   if (backlog >= limit_ / 2 && sample.user_stack.size() > shortened_stack_size) {
     sample.user_stack = sample.user_stack.first(shortened_stack_size);

@@ -1,12 +1,13 @@
 #pragma once
 
 #include "capture/round_queue.h"
+#include "capture/stack_trimmer.h"
 #include "records/event.h"
 #include "records/sideband.h"
 
 namespace scorch::capture {
 
-/// Copies records out of the rings into a round, with only the valid part of each stack.
+/// Copies records out of the rings into a round, with only the part of each stack that can hold frames.
 ///
 /// It also bounds the queue. Above half of `queue_limit` it keeps only the top of each stack, and above the limit it
 /// drops samples. Other records are always kept.
@@ -27,6 +28,7 @@ class RoundBuilder final : public records::RecordSink {
   size_t limit_;
   size_t queued_bytes_ = 0;
   Round round_;
+  StackTrimmer trimmer_;
   records::SampleId last_dropped_;
 };
 

@@ -27,27 +27,36 @@ std::optional<Round> RoundQueue::pop() {
   return round;
 }
 
+bool RoundQueue::empty() const {
+  const std::lock_guard lock(mutex_);
+  return rounds_.empty();
+}
+
 size_t RoundQueue::queued_bytes() const {
   const std::lock_guard lock(mutex_);
   return queued_bytes_;
 }
 
 ByteBuffer RoundQueue::take_buffer() {
-  const std::lock_guard lock(mutex_);
-  if (spare_buffers_.empty()) return {};
-  ByteBuffer buffer = std::move(spare_buffers_.back());
-  spare_buffers_.pop_back();
+  // Growing would touch twice the memory that a round needs, and reserving touches none.
+  constexpr size_t usual_round_size = 512 << 10;
+  ByteBuffer buffer;
+  if (const std::lock_guard lock(mutex_); !spare_buffers_.empty()) {
+    buffer = std::move(spare_buffers_.back());
+    spare_buffers_.pop_back();
+    spare_bytes_ -= buffer.capacity();
+  }
+  buffer.reserve(usual_round_size);
   return buffer;
 }
 
 void RoundQueue::give_back(ByteBuffer buffer) {
-  constexpr size_t most_spares = 16;
-  constexpr size_t largest_spare = 8 << 20;
+  constexpr size_t most_spare_bytes = 64 << 20;
   buffer.clear();
   const std::lock_guard lock(mutex_);
-  if (spare_buffers_.size() < most_spares && buffer.capacity() <= largest_spare) {
-    spare_buffers_.push_back(std::move(buffer));
-  }
+  if (buffer.capacity() == 0 || spare_bytes_ + buffer.capacity() > most_spare_bytes) return;
+  spare_bytes_ += buffer.capacity();
+  spare_buffers_.push_back(std::move(buffer));
 }
 
 }  // namespace scorch::capture

@@ -29,6 +29,7 @@ class RoundQueue {
   /// Waits. Nothing once the queue is closed and empty.
   std::optional<Round> pop();
 
+  bool empty() const;
   size_t queued_bytes() const;
 
   /// Buffers go round and round, so that steady running touches no new memory.
@@ -41,6 +42,7 @@ class RoundQueue {
   std::deque<Round> rounds_;
   std::vector<ByteBuffer> spare_buffers_;
   size_t queued_bytes_ = 0;
+  size_t spare_bytes_ = 0;
   bool closed_ = false;
 };
 

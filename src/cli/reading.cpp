@@ -17,6 +17,7 @@
 #include "cli/messages.h"
 #include "cli/time_filter.h"
 #include "fleet/fetch.h"
+#include "ingest/call_chain.h"
 #include "ingest/load_profile.h"
 #include "kernel/cpus.h"
 
@@ -220,9 +221,8 @@ Result<profile::Profile> read_profile(ingest::Recording& recording, const Readin
 }
 
 bool has_stacks(const ingest::Recording& recording) {
-  return std::ranges::any_of(recording.header().events.all(), [](const records::Event& event) {
-    return (event.attr.sample_type & (PERF_SAMPLE_CALLCHAIN | PERF_SAMPLE_STACK_USER)) != 0;
-  });
+  return std::ranges::any_of(recording.header().events.all(),
+                             [](const records::Event& event) { return ingest::has_stacks(event.attr); });
 }
 
 std::vector<analysis::Finding> announce_health(const profile::Profile& profile, const ReadingOptions& options,

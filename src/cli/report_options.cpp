@@ -91,6 +91,7 @@ Result<formats::ReportView> settle_view(const TableChoices& choices, bool as_tex
 
 profile::Detail detail_for(const formats::ReportView& view, bool has_stacks) {
   profile::Detail detail = analysis::detail_for(view.keys, view.children && has_stacks);
+  detail.whole_functions = true;
   if (view.trees.shown && has_stacks) {
     detail.stacks = true;
     detail.inlines = true;

@@ -9,8 +9,13 @@
 
 namespace scorch::flame {
 
-inline constexpr profile::Detail page_detail = {
-    .stacks = true, .threads = true, .inlines = true, .lines = true, .time_step = 1'000'000, .max_time_steps = 400};
+inline constexpr profile::Detail page_detail = {.stacks = true,
+                                                .threads = true,
+                                                .inlines = true,
+                                                .lines = true,
+                                                .whole_functions = true,
+                                                .time_step = 1'000'000,
+                                                .max_time_steps = 400};
 inline constexpr profile::Detail diff_page_detail = {.stacks = true, .inlines = true, .lines = true};
 
 /// Shows every event. Its bytes follow from the profile's content, whatever the order of stacks and entries.

@@ -5,6 +5,8 @@
 
 namespace scorch::formats {
 
+inline constexpr profile::Detail folded_detail{.stacks = true, .inlines = true, .whole_functions = true};
+
 enum class FoldedCount : uint8_t { samples, period };
 
 /// "comm;outermost;...;innermost COUNT", one line per distinct stack, ordered by name.

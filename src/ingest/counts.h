@@ -1,6 +1,7 @@
 // What one worker counted, before anything has a name.
 #pragma once
 
+#include <algorithm>
 #include <span>
 #include <vector>
 
@@ -48,6 +49,11 @@ struct Counts {
   IdVector<EventId, EventCounts> events;
   Timestamp first_sample = UINT64_MAX;
   Timestamp last_sample = 0;
+
+  void note_time(Timestamp time) {
+    first_sample = std::min(first_sample, time);
+    last_sample = std::max(last_sample, time);
+  }
 };
 
 std::vector<std::span<const CodeAddress>> address_lists(std::span<const Counts> counts);

@@ -22,6 +22,8 @@ void warn_of_short_ibs_records(const Tally& tally, const perfdata::Header& heade
 
 Result<profile::Profile> load_profile(Recording& recording, const profile::Detail& detail, const SampleFilter& filter) {
   CountingPlan plan{.detail = detail};
+  // A stream may tell which build of a binary ran only after its samples.
+  if (recording.reader().has_pipe_layout()) plan.detail.whole_functions = false;
   SCORCH_ASSIGN(plan.matcher, SampleMatcher::create(filter, recording));
   SCORCH_ASSIGN(CountedRecording counted, count_samples(recording, plan));
 

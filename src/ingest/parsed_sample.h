@@ -17,13 +17,16 @@ struct ParsedSample {
   Words deferred_chain;
 
   /// False, and counted, if the record cannot be used.
-  bool parse(records::RecordView record, const records::EventTable& events, Tally& tally) {
-    const std::optional<EventId> owner = events.owner_of(record);
-    if (!owner) [[unlikely]] {
+  [[gnu::always_inline]] bool parse(records::RecordView record, const records::EventTable& events, Tally& tally) {
+    // g++ passes the optional through memory, at a third of the cost of counting a sample.
+    if (events.size() == 1) {
+      event = EventId{};
+    } else if (const std::optional<EventId> owner = events.owner_of(record)) {
+      event = *owner;
+    } else {
       ++tally.samples_of_no_event;
       return false;
     }
-    event = *owner;
     if (const perf_event_attr* owner_attr = &events[event].attr; owner_attr != attr) {
       attr = owner_attr;
       fields = {};

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "ingest/sample_run.h"
 #include "process/data_address.h"
 #include "symbols/packed_variables.h"
 
@@ -24,12 +25,22 @@ void prefetch_after(records::RecordView record) {
 }  // namespace
 
 void SampleCounter::add(const records::Chunk& chunk) {
+  const profile::Detail& detail = plan_.detail;
+  const bool runs_suffice = !detail.stacks && !detail.cpus && detail.time_step == 0 && !plan_.matcher.tests_samples();
   ParsedSample sample;
+  SampleRun run;
   for (const records::RecordView record : records::RecordRange(chunk.bytes)) {
     prefetch_after(record);
-    if (record.type() == records::RecordType::sample && sample.parse(record, chunk.events, tally_)) {
-      add(sample, chunk.events);
+    if (record.type() != records::RecordType::sample) continue;
+    if (run.follow(record, sample) && resolver_.select(sample)) {
+      counts_.note_time(sample.fields.time);
+      count(sample, leaf_of(sample), profile::StackId::none, last_context_);
+      continue;
     }
+    run.end();
+    if (!sample.parse(record, chunk.events, tally_)) continue;
+    add(sample, chunk.events);
+    if (runs_suffice) run.start(record, sample);
   }
 }
 
@@ -38,26 +49,40 @@ void SampleCounter::add(const ParsedSample& sample, const records::EventTable& e
   if (!resolver_.select(sample)) tree_.forget_last_chain();
   if (raw(sample.event) >= counts_.events.size()) counts_.events.resize(raw(sample.event) + size_t{1});
   EventCounts& event = counts_.events[sample.event];
-  const profile::Weight weight{1, sample.period};
   const SampleMatcher::Verdict verdict = plan_.matcher.judge(sample, events, resolver_.locator());
-  if (verdict == SampleMatcher::Verdict::hidden) event.filtered_out += weight;
+  if (verdict == SampleMatcher::Verdict::hidden) event.filtered_out += {1, sample.period};
   if (verdict != SampleMatcher::Verdict::wanted) return;
 
-  counts_.first_sample = std::min(counts_.first_sample, fields.time);
-  counts_.last_sample = std::max(counts_.last_sample, fields.time);
+  counts_.note_time(fields.time);
   saw_the_kernel_ |= fields.level == CpuLevel::kernel;
   if ((sample.attr->sample_type & PERF_SAMPLE_RAW) != 0 && sample.attr->type != PERF_TYPE_TRACEPOINT) [[unlikely]] {
     ++tally_.raw_sizes[{sample.event, fields.raw.size()}];
   }
 
-  const CodeAddress leaf = without_unknown_offset(resolver_.locate(fields.level, fields.ip));
+  const CodeAddress leaf = leaf_of(sample);
   profile::StackId callers = profile::StackId::none;
   if (plan_.detail.stacks) {
     callers = tree_.callers_of(resolver_.chain_of(sample), fields.level, resolver_);
     event.has_stacks |= callers != profile::StackId::none;
   }
-  weights_.add({weight, leaf, callers, context_of(sample)});
+  count(sample, leaf, callers, context_of(sample));
   if (plan_.addresses_only) gather_side_addresses(fields);
+}
+
+[[gnu::always_inline]] inline CodeAddress SampleCounter::leaf_of(const ParsedSample& sample) {
+  return without_unknown_offset(resolver_.locate(sample.fields.level, sample.fields.ip));
+}
+
+[[gnu::always_inline]] inline void SampleCounter::count(const ParsedSample& sample, CodeAddress leaf,
+                                                        profile::StackId callers, uint32_t context) {
+  waiting_[waiting_count_++] = {{1, sample.period}, leaf, callers, context};
+  if (waiting_count_ == waiting_.size()) count_waiting();
+}
+
+void SampleCounter::count_waiting() {
+  const std::span<CountedStack> batch(waiting_.data(), std::exchange(waiting_count_, 0));
+  grid_.snap_leaves(batch);
+  weights_.add(batch);
 }
 
 [[gnu::always_inline]] inline uint32_t SampleCounter::context_of(const ParsedSample& sample) {
@@ -68,11 +93,15 @@ void SampleCounter::add(const ParsedSample& sample, const records::EventTable& e
   if (plan_.detail.cpus) context.cpu = fields.cpu;
   if (plan_.detail.time_step != 0) context.time = rounded_time(fields.time);
 
-  if (counts_.contexts.empty() || counts_.contexts[last_context_] != context) last_context_ = intern(context);
-  return last_context_;
+  RecentContext& recent = recent_contexts_[fields.level == CpuLevel::kernel ? 1 : 0];
+  if (recent.context != context) {
+    recent.context = context;
+    recent.id = intern(recent.context);
+  }
+  return last_context_ = recent.id;
 }
 
-uint32_t SampleCounter::intern(SampleContext context) {
+uint32_t SampleCounter::intern(const SampleContext& context) {
   const auto [entry, is_new] = context_ids_.try_emplace(context, static_cast<uint32_t>(counts_.contexts.size()));
   if (is_new) counts_.contexts.push_back(context);
   return entry->second;
@@ -106,6 +135,7 @@ void SampleCounter::gather_variable(RuntimeAddress address) {
 }
 
 Counts SampleCounter::take() && {
+  count_waiting();
   StackTree::Contents tree = std::move(tree_).take();
   counts_.stacks = std::move(tree.nodes);
   counts_.addresses = std::move(tree.addresses);

@@ -2,6 +2,7 @@
 
 #include "base/hash_map.h"
 #include "ingest/counts.h"
+#include "ingest/function_grid.h"
 #include "ingest/sample_matcher.h"
 #include "ingest/stack_tree.h"
 #include "ingest/weight_table.h"
@@ -22,7 +23,11 @@ class alignas(64) SampleCounter {
  public:
   /// Both must outlive it.
   SampleCounter(Workspace& workspace, const CountingPlan& plan)
-      : workspace_(workspace), plan_(plan), resolver_(workspace), tree_(!plan.addresses_only) {}
+      : workspace_(workspace),
+        plan_(plan),
+        resolver_(workspace),
+        grid_(workspace, plan.detail),
+        tree_(!plan.addresses_only) {}
 
   void add(const ParsedSample& sample, const records::EventTable& events);
   /// Its samples, and none of its other records.
@@ -33,8 +38,11 @@ class alignas(64) SampleCounter {
   Counts take() &&;
 
  private:
+  CodeAddress leaf_of(const ParsedSample& sample);
+  void count(const ParsedSample& sample, CodeAddress leaf, profile::StackId callers, uint32_t context);
+  void count_waiting();
   uint32_t context_of(const ParsedSample& sample);
-  uint32_t intern(SampleContext context);
+  uint32_t intern(const SampleContext& context);
   Timestamp rounded_time(Timestamp time);
   void gather_side_addresses(const records::Sample& sample);
   void gather_variable(RuntimeAddress address);
@@ -42,9 +50,19 @@ class alignas(64) SampleCounter {
   Workspace& workspace_;
   const CountingPlan& plan_;
   SampleResolver resolver_;
+  FunctionGrid grid_;
   StackTree tree_;
   WeightTable weights_;
+  std::array<CountedStack, WeightTable::batch_size> waiting_;
+  size_t waiting_count_ = 0;
   HashMap<SampleContext, uint32_t> context_ids_;
+  /// Those of the last samples outside and inside the kernel, which take turns all the time.
+  struct RecentContext {
+    /// No event has this id.
+    SampleContext context{.event = EventId{UINT32_MAX}};
+    uint32_t id = 0;
+  };
+  std::array<RecentContext, 2> recent_contexts_;
   uint32_t last_context_ = 0;
   Counts counts_;
   Tally tally_;

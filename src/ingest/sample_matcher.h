@@ -29,6 +29,7 @@ class SampleMatcher {
     return tests_samples_ ? test(sample, events, locator) : Verdict::wanted;
   }
 
+  bool tests_samples() const { return tests_samples_; }
   bool tests_code() const { return !filter_.dsos.empty() || !filter_.symbols.empty(); }
   bool tests_symbols() const { return !filter_.symbols.empty(); }
   bool wants_module(const Module& module) const;

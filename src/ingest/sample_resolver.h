@@ -26,7 +26,7 @@ class SampleResolver {
 
   process::Locator& locator() { return locator_; }
 
-  CodeAddress locate(CpuLevel level, RuntimeAddress address) {
+  [[gnu::always_inline]] CodeAddress locate(CpuLevel level, RuntimeAddress address) {
     if (level == CpuLevel::kernel) return locator_.kernel_mapping(address).locate(address);
     if (level != CpuLevel::user) return {raw(address)};
     const process::Mapping& mapping = locator_.user_mapping(address);

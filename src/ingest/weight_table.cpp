@@ -1,5 +1,6 @@
 #include "ingest/weight_table.h"
 
+#include <array>
 #include <utility>
 
 namespace scorch::ingest {
@@ -13,25 +14,24 @@ uint32_t hash_of(const CountedStack& item) {
 
 }  // namespace
 
-void WeightTable::flush() {
-  while ((items_.size() + queued_) * 3 > slots_.size() * 2) {
+void WeightTable::add(std::span<const CountedStack> batch) {
+  while ((items_.size() + batch.size()) * 3 > slots_.size() * 2) {
     grow();
   }
-  std::array<uint32_t, std::tuple_size_v<decltype(queue_)>> hashes{};
-  for (size_t index = 0; index < queued_; ++index) {
-    hashes[index] = hash_of(queue_[index]);
+  std::array<uint32_t, batch_size> hashes{};
+  for (size_t index = 0; index < batch.size(); ++index) {
+    hashes[index] = hash_of(batch[index]);
     __builtin_prefetch(&slots_[home_of(hashes[index])]);
   }
-  for (size_t index = 0; index < queued_; ++index) {
+  for (size_t index = 0; index < batch.size(); ++index) {
     const Slot slot = slots_[home_of(hashes[index])];
     if (slot.item == 0) continue;
     __builtin_prefetch(&items_[slot.item - 1].weight);
     __builtin_prefetch(&items_[slot.item - 1].context);
   }
-  for (size_t index = 0; index < queued_; ++index) {
-    insert(queue_[index], hashes[index]);
+  for (size_t index = 0; index < batch.size(); ++index) {
+    insert(batch[index], hashes[index]);
   }
-  queued_ = 0;
 }
 
 void WeightTable::insert(const CountedStack& item, uint32_t hash) {
@@ -62,7 +62,6 @@ void WeightTable::grow() {
 }
 
 std::vector<CountedStack> WeightTable::take() && {
-  flush();
   slots_ = std::vector<Slot>();
   return std::move(items_);
 }

@@ -1,20 +1,21 @@
 #pragma once
 
-#include <array>
+#include <span>
 #include <vector>
 
 #include "ingest/counts.h"
 
 namespace scorch::ingest {
 
-/// Adds up weights by stack and context. It is far larger than the cache, and a miss costs more than all else that is
-/// done for a sample. So additions wait in a short queue, and the misses of a whole queue overlap.
+/// Adds up weights by stack and context.
 class WeightTable {
  public:
-  void add(const CountedStack& item) {
-    queue_[queued_++] = item;
-    if (queued_ == queue_.size()) flush();
-  }
+  /// Few enough that what is fetched for the first is still in the cache at the last.
+  static constexpr size_t batch_size = 64;
+
+  /// The table may be far larger than the cache, and a miss costs more than all else that is done for a sample. Those
+  /// of a whole batch overlap.
+  void add(std::span<const CountedStack> batch);
 
   /// In order of first appearance.
   std::vector<CountedStack> take() &&;
@@ -27,13 +28,10 @@ class WeightTable {
     uint32_t item = 0;
   };
 
-  void flush();
   void insert(const CountedStack& item, uint32_t hash);
   void grow();
   size_t home_of(uint32_t hash) const { return hash >> shift_; }
 
-  std::array<CountedStack, 64> queue_;
-  size_t queued_ = 0;
   std::vector<CountedStack> items_;
   /// A slot's place comes from the top bits of its hash, so growing reads and writes in sequence.
   unsigned shift_ = 22;

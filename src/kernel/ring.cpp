@@ -56,15 +56,29 @@ records::RecordView Ring::record_at(uint64_t position, ByteBuffer& scratch) cons
   return records::RecordView(scratch.data());
 }
 
+/// Samples with stack memory are equal in size and pages apart, and another CPU wrote them. Each starts with its
+/// registers and ends with how much of the stack is valid.
+void Ring::prefetch_like(records::RecordView record, uint64_t next) const {
+  constexpr size_t line_size = 64;
+  constexpr size_t usual_page = 4096;
+  if (record.size() < usual_page) return;
+  const Bytes data = mapping_.subspan(page_size());
+  const auto prefetch = [&](uint64_t position) { __builtin_prefetch(&data[position & (data.size() - 1)]); };
+  for (size_t offset = 0; offset < 6 * line_size; offset += line_size) {
+    prefetch(next + record.size() + offset - line_size);
+    prefetch(next + usual_page + offset);
+  }
+}
+
 void Ring::consume_until(uint64_t position) {
   position_ = position;
   __atomic_store_n(&reinterpret_cast<perf_event_mmap_page*>(mapping_.data())->data_tail, position, __ATOMIC_RELEASE);
 }
 
 void Ring::drain(records::RecordSink& sink) {
-  ByteBuffer scratch;
   for (const uint64_t end = head(); position_ < end;) {
-    const records::RecordView record = record_at(position_, scratch);
+    const records::RecordView record = record_at(position_, wrapped_);
+    prefetch_like(record, position_ + record.size());
     sink.add(record);
     consume_until(position_ + record.size());
   }

@@ -39,10 +39,12 @@ class Ring {
 
  private:
   Ring(std::span<uint8_t> mapping, int descriptor) : mapping_(mapping), descriptor_(descriptor) {}
+  void prefetch_like(records::RecordView record, uint64_t next) const;
 
   std::span<uint8_t> mapping_;
   int descriptor_;
   uint64_t position_ = 0;
+  ByteBuffer wrapped_;
 };
 
 }  // namespace scorch::kernel

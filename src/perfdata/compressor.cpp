@@ -20,14 +20,6 @@ Compressor::Compressor(int level)
       level_(level) {
   if (!encoder_) throw std::bad_alloc();
   ZSTD_CCtx_setParameter(encoder_.get(), ZSTD_c_compressionLevel, level);
-  // zstd sizes the tables of its middle levels for text. Stacks repeat so much that small ones find the same matches,
-  // and those are quick to clear and stay in the cache.
-  if (level >= 5 && level <= 9) {
-    ZSTD_CCtx_setParameter(encoder_.get(), ZSTD_c_windowLog, 22);
-    ZSTD_CCtx_setParameter(encoder_.get(), ZSTD_c_hashLog, 17);
-    ZSTD_CCtx_setParameter(encoder_.get(), ZSTD_c_chainLog, 16);
-    ZSTD_CCtx_setParameter(encoder_.get(), ZSTD_c_minMatch, 7);
-  }
 }
 
 Result<> Compressor::compress(Bytes records, ByteBuffer& out) {

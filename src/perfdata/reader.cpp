@@ -271,10 +271,6 @@ bool Reader::can_reopen() const {
   return state_->can_reopen;
 }
 
-bool Reader::may_have_rounds() const {
-  return !state_->is_folder;
-}
-
 bool Reader::has_pipe_layout() const {
   return state_->has_pipe_layout;
 }

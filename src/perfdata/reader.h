@@ -57,8 +57,6 @@ class Reader final : public records::ChunkSource {
 
   /// Whether opening the same path again gives the same records: not so for a pipe.
   bool can_reopen() const;
-  /// Whether round markers bound how far out of order records are, as far as the layout tells.
-  bool may_have_rounds() const;
   /// Whether the header came as records, as in a pipe.
   bool has_pipe_layout() const;
   uint64_t bytes_read() const;

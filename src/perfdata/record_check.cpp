@@ -12,6 +12,7 @@ namespace {
 
 using records::RecordType;
 using records::RecordView;
+using records::SampleShape;
 
 /// Stands for the size of a record whose fields run past its end.
 constexpr size_t beyond_any_record = RecordView::max_size + 1;
@@ -22,16 +23,6 @@ constexpr uint64_t known_sample_fields = (uint64_t{PERF_SAMPLE_WEIGHT_STRUCT} <<
 bool is_likely_type(uint32_t type) {
   constexpr uint32_t first_simpleperf_type = 32768;
   return (type > 0 && type < 256) || (type >= first_simpleperf_type && type < first_simpleperf_type + 256);
-}
-
-SampleShape shape_of(const perf_event_attr& attr) {
-  constexpr uint64_t before_chain = PERF_SAMPLE_IDENTIFIER | PERF_SAMPLE_IP | PERF_SAMPLE_TID | PERF_SAMPLE_TIME |
-                                    PERF_SAMPLE_ADDR | PERF_SAMPLE_ID | PERF_SAMPLE_STREAM_ID | PERF_SAMPLE_CPU |
-                                    PERF_SAMPLE_PERIOD;
-  if (attr.sample_type & ~(before_chain | PERF_SAMPLE_CALLCHAIN)) return {};
-  const size_t fixed_size = RecordView::header_size + 8 * std::popcount(attr.sample_type & before_chain);
-  if (!(attr.sample_type & PERF_SAMPLE_CALLCHAIN)) return {.least_size = fixed_size};
-  return {.least_size = fixed_size + 8, .chain_position = fixed_size};
 }
 
 size_t size_with_text(RecordView record, size_t fixed_size) {
@@ -107,7 +98,7 @@ void RecordCheck::refresh() {
   events_ = catalog_.table();
   shapes_.clear();
   for (const records::Event& event : events_.all()) {
-    shapes_.push_back(shape_of(event.attr));
+    shapes_.push_back(SampleShape::of(event.attr));
   }
   const bool all_alike = std::ranges::adjacent_find(shapes_, std::not_equal_to()) == shapes_.end();
   shared_shape_ = all_alike && !shapes_.empty() && !swapped_ ? shapes_.front() : SampleShape();

@@ -6,25 +6,9 @@
 #include <vector>
 
 #include "perfdata/event_catalog.h"
-#include "records/record.h"
+#include "records/sample_shape.h"
 
 namespace scorch::perfdata {
-
-/// The size of a sample of the common kind: fixed fields, and perhaps a call chain. Checking it takes one load.
-struct SampleShape {
-  /// With an empty chain. 0 for samples of other kinds, which no size matches.
-  size_t least_size = 0;
-  /// Where the chain's length lies; 0 without a chain.
-  size_t chain_position = 0;
-  bool operator==(const SampleShape&) const = default;
-
-  bool matches(records::RecordView sample) const {
-    const size_t size = sample.size();
-    if (least_size == 0 || size < least_size) return false;
-    const uint64_t frames = chain_position == 0 ? 0 : load<uint64_t>(sample.bytes().data() + chain_position);
-    return size % 8 == 0 && frames == (size - least_size) / 8;
-  }
-};
 
 struct Verdict {
   /// 0 for a sound record.
@@ -53,7 +37,7 @@ class RecordCheck {
   std::optional<size_t> find_records(Bytes ahead, size_t limit);
 
   /// What all samples look like, if they are of one common kind and need no swapping.
-  SampleShape shared_shape();
+  records::SampleShape shared_shape();
 
  private:
   void refresh();
@@ -66,8 +50,8 @@ class RecordCheck {
   bool swapped_;
   uint64_t revision_ = 0;
   records::EventTable events_;
-  std::vector<SampleShape> shapes_;
-  SampleShape shared_shape_;
+  std::vector<records::SampleShape> shapes_;
+  records::SampleShape shared_shape_;
   ByteBuffer swapped_copy_;
 };
 

@@ -7,6 +7,7 @@ namespace {
 
 using records::RecordType;
 using records::RecordView;
+using records::SampleShape;
 
 constexpr size_t chunk_size = 256 << 10;
 

@@ -9,7 +9,7 @@
 namespace scorch::perfdata {
 
 /// Unwound stacks come out an eighth smaller than at level 3, and higher levels gain almost nothing.
-inline constexpr int default_compression_level = 7;
+inline constexpr int default_compression_level = 3;
 
 struct WriterOptions {
   /// zstd's level; 0 writes plain records.

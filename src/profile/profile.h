@@ -1,8 +1,9 @@
 // The one model behind every view. Files, live rings and the fleet fill it; tables, screens and exports read it.
 //
 // Modules, threads, functions and locations are distinct and sorted by content, so their ids are the same however
-// the work was shared out. Stacks and entries are not: equal ones may stand twice, in any order, because every view
-// adds them up anyway. A view that shows their order or their ids calls `canonicalize` first.
+// the work was shared out (of locations under `Detail::whole_functions`, only the order is). Stacks and entries are
+// not: equal ones may stand twice, in any order, because every view adds them up anyway. A view that shows their order
+// or their ids calls `canonicalize` first.
 #pragma once
 
 #include <optional>
@@ -122,6 +123,8 @@ struct Detail {
   bool inlines = false;
   /// Source lines. Without `inlines`, a location has one frame, with its innermost line.
   bool lines = false;
+  /// The view reads no address from a location, so one may stand for others that have the same frames.
+  bool whole_functions = false;
   /// 1 keeps every sample's own time; 0 keeps none.
   Nanoseconds time_step = 0;
   /// If not 0, `time_step` doubles until the recording spans no more than this many steps.

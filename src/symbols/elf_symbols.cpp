@@ -93,7 +93,14 @@ struct ElfSymbols::Candidate {
 };
 
 ElfSymbols::ElfSymbols(std::vector<ElfSymbolTable> tables, SymbolUse use)
-    : tables_(std::move(tables)), index_(collect_entries(tables_, use)), choices_(index_.entries().size()) {}
+    : tables_(std::move(tables)), index_(collect_entries(tables_, use)), choices_(index_.entries().size()) {
+  inside_earlier_.reserve(index_.entries().size());
+  uint64_t reach = 0;
+  for (const SymbolEntry& entry : index_.entries()) {
+    inside_earlier_.push_back(entry.start < reach);
+    reach = std::max(reach, entry.start + std::min<uint64_t>(entry.size, UINT64_MAX - entry.start));
+  }
+}
 
 ElfSymbols::Candidate ElfSymbols::candidate(const SymbolEntry& entry) const {
   const ElfSymbolTable& table = tables_[entry.id >> symbol_index_bits];
@@ -146,6 +153,7 @@ std::optional<SymbolMatch> ElfSymbols::find(uint64_t address) const {
     if (address - start < size) return match(aliases);
     // A label ends with the function around it.
     closest_has_ended = closest_has_ended || closest.front().start - start < size;
+    if (!inside_earlier_[index_.position_of(aliases.front())]) break;
     aliases = index_.before(aliases);
   }
   if (closest.empty() || closest_has_ended) return std::nullopt;

@@ -45,6 +45,8 @@ class ElfSymbols {
 
   std::vector<ElfSymbolTable> tables_;
   SymbolIndex index_;
+  /// By position: whether the entry starts within the stated size of one before it.
+  std::vector<bool> inside_earlier_;
   /// At the position of the first of some aliases: one more than the best one's rank among them, or 0 until known.
   mutable std::vector<std::atomic<uint16_t>> choices_;
 };

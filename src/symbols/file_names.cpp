@@ -108,6 +108,9 @@ class FileNames final : public ModuleNames {
 
   std::string source_problem() const override { return lines_.problem(); }
 
+  uint64_t searchable_size() const override { return code_ ? code().image().size() : 0; }
+  bool may_have_source() const override { return code_ && binaries_.debug_file(module_) != nullptr; }
+
   void load_symbols() const override {
     if (code_) functions();
   }
@@ -150,8 +153,20 @@ class FileNames final : public ModuleNames {
     const auto match = functions().find(address);
     if (match && !match->states_size) return bounded_label(match->symbol, address);
     std::optional<Symbol> symbol = match ? match->symbol : unwound_function_at(address);
-    if (symbol) symbol->same_until = std::min(symbol->start + symbol->size, functions().next_start(address));
+    if (symbol) {
+      symbol->same_until =
+          std::min({symbol->start + symbol->size, functions().next_start(address), next_stub(address)});
+    }
     return symbol;
+  }
+
+  /// The least address from this one on that may be in a stub. One unwind rule covers a whole table of them.
+  uint64_t next_stub(uint64_t address) const {
+    uint64_t next = UINT64_MAX;
+    for (const binary::SectionHeader* section : sources().plt_sections) {
+      if (address < section->address + section->size) next = std::min(next, std::max(address, section->address));
+    }
+    return next;
   }
 
   /// A symbol without a size names no code that unwind rules show to be another function's.

@@ -60,6 +60,10 @@ class ModuleNames {
   virtual std::optional<Symbol> data_symbol_at(const CodeAddress& /*address*/) const { return std::nullopt; }
   /// The named functions, by address, with one name for each.
   virtual std::vector<Symbol> all_symbols() const { return {}; }
+  /// `symbol_at` can be asked for any offset below this, and not only for those that were sampled.
+  virtual uint64_t searchable_size() const { return 0; }
+  /// False if `append_source` is sure to find nothing. It reads no DWARF.
+  virtual bool may_have_source() const { return true; }
   /// Does now what the first `symbol_at` would have to.
   virtual void load_symbols() const {}
 };

@@ -18,6 +18,7 @@ using profile::Profile;
 
 /// About the longest that a sample takes to come through the rings and the sorter.
 constexpr Nanoseconds delivery_time = 500'000'000;
+constexpr Nanoseconds live_batch_time = 100'000'000;
 
 Timestamp monotonic_now() {
   return static_cast<Timestamp>(std::chrono::nanoseconds(std::chrono::steady_clock::now().time_since_epoch()).count());
@@ -58,6 +59,7 @@ Result<std::unique_ptr<Session>> Session::start(SessionOptions options) {
   const kernel::LaunchOptions launch{
       .stdout_to_stderr = !interactive, .away_from_terminal = interactive, .end_descendants = true};
   SCORCH_ASSIGN(session.run_, kernel::TargetRun::prepare(target, launch));
+  session.options_.capture.batch_time = live_batch_time;
   SCORCH_ASSIGN(capture::Capture opened, capture::Capture::open(session.options_.capture, session.run_->command_pid()));
   session.capture_ = std::make_unique<capture::Capture>(std::move(opened));
   capture::Capture& capture = *session.capture_;

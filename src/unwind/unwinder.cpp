@@ -1,5 +1,7 @@
 #include "unwind/unwinder.h"
 
+#include <algorithm>
+#include <bit>
 #include <mutex>
 #include <optional>
 
@@ -19,6 +21,16 @@ uint64_t needed_registers(Architecture architecture) {
     if (abi->sampled_registers[bit] != Abi::no_register) mask |= uint64_t{1} << bit;
   }
   return mask;
+}
+
+std::optional<uint64_t> sampled_stack_pointer(Architecture architecture, const records::SampledRegisters& registers) {
+  const Abi* abi = abi_of(architecture);
+  if (abi == nullptr || registers.abi != PERF_SAMPLE_REGS_ABI_64) return std::nullopt;
+  const auto position = std::ranges::find(abi->sampled_registers, abi->stack_pointer) - abi->sampled_registers.begin();
+  const uint64_t bit = uint64_t{1} << position;
+  const auto index = static_cast<size_t>(std::popcount(registers.mask & (bit - 1)));
+  if ((registers.mask & bit) == 0 || index >= registers.values.size()) return std::nullopt;
+  return registers.values[index];
 }
 
 struct RuleLibrary::State {

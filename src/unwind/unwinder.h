@@ -2,6 +2,7 @@
 #pragma once
 
 #include <memory>
+#include <optional>
 #include <vector>
 
 #include "base/module.h"
@@ -19,6 +20,9 @@ namespace scorch::unwind {
 
 /// The `sample_regs_user` bits that unwinding needs; 0 where it is not supported.
 uint64_t needed_registers(Architecture architecture);
+
+/// Where the copy of a 64-bit thread's stack starts. Nothing if the registers do not tell.
+std::optional<uint64_t> sampled_stack_pointer(Architecture architecture, const records::SampledRegisters& registers);
 
 /// The unwind tables of all modules, loaded on first need. Shared by every process and every Unwinder; any thread.
 class RuleLibrary {

@@ -96,6 +96,7 @@ Result<DiffChoices> settle_diff_choices(DiffChoices choices) {
 
 profile::Detail diff_detail(const DiffChoices& choices) {
   profile::Detail detail = analysis::detail_for(choices.compare.keys, choices.compare.children);
+  detail.whole_functions = true;
   if (choices.format == "html") {
     detail.stacks |= flame::diff_page_detail.stacks;
     detail.inlines |= flame::diff_page_detail.inlines;

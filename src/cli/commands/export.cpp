@@ -100,7 +100,7 @@ Result<> export_firefox(const ExportJob& job) {
 }
 
 constexpr std::array export_formats = {
-    ExportFormat{"folded", ".folded,.collapsed", "", {.stacks = true, .inlines = true}, export_folded},
+    ExportFormat{"folded", ".folded,.collapsed", "", formats::folded_detail, export_folded},
     ExportFormat{"html", ".html,.htm", "flame.html", flame::page_detail, export_html},
     ExportFormat{"svg", ".svg", "flame.svg", flame::svg_detail, export_svg},
     ExportFormat{"pprof", ".pprof,.pb.gz", "profile.pb.gz", formats::pprof_detail, export_pprof},

@@ -2,7 +2,6 @@
 
 #include <memory>
 
-#include "base/heap.h"
 #include "base/text.h"
 #include "capture/recorder.h"
 #include "cli/command.h"
@@ -75,7 +74,6 @@ Result<ExitStatus> run_record(RecordOptions& options, const std::vector<std::str
   options.recorder.destination.compression_level = options.compression_level.value_or(usual_level);
   options.recorder.command_line = own_command_line();
   SCORCH_ASSIGN(const auto rotation, prepare_rotation(options));
-  if (!rotation) tune_heap_for_one_job();
   SCORCH_TRY(check_flame_file(options.flamegraph, options.recorder.destination.path));
   SCORCH_ASSIGN(const auto recorder, capture::Recorder::prepare(options.recorder));
 
@@ -107,7 +105,7 @@ Result<ExitStatus> run_record(RecordOptions& options, const std::vector<std::str
 /// As in perf, -z alone is allowed.
 Option record_compression_option(std::optional<int>& level) {
   Option option =
-      parsed("-z,--compression-level", "LEVEL", "zstd's level, or 0 for none (default: 7; 1 for raw stacks)",
+      parsed("-z,--compression-level", "LEVEL", "zstd's level, or 0 for none (default: 3; 1 for raw stacks)",
              [&level](const std::string& value) -> Result<> {
                if (value.empty()) return {};
                return parse_count(value, 0, 22).map([&](uint64_t n) { level = static_cast<int>(n); });
