@@ -1,4 +1,5 @@
-// Makes a long recording from a short one, by playing it again and again at later times.
+// Makes a long recording from a short one, as if the same processes had gone on doing the same: its samples and
+// mappings are played again and again at later times. So the distinct stacks stay as they were.
 //
 //   repeat_recording IN OUT TIMES plain|zstd|pipe
 //
@@ -25,7 +26,8 @@ Result<> play(const std::string& path, Nanoseconds delay, perfdata::Writer& writ
     for (const RecordView record : records::RecordRange(chunk->bytes)) {
       if (record.type() == RecordType::finished_round) SCORCH_TRY(writer.commit());
       const Timestamp time = record.from_kernel() ? chunk->events.time_of(record).value_or(0) : 0;
-      if (!record.from_kernel() || (time == 0 && delay > 0)) continue;
+      const bool repeats = time != 0 && record.type() != RecordType::comm && record.type() != RecordType::fork;
+      if (!record.from_kernel() || record.type() == RecordType::exit || (delay > 0 && !repeats)) continue;
       copy.assign(record.bytes().begin(), record.bytes().end());
       store(copy.data() + (record.type() == RecordType::sample ? time_in_a_sample : copy.size() - 8), time + delay);
       writer.add(RecordView(copy.data()));

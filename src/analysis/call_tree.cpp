@@ -47,7 +47,7 @@ std::vector<uint32_t> shown_groups(const PathTree& paths, const TreeGrower::Grow
 
 CallTree build_call_tree(const profile::Profile& profile, const CallTreeOptions& options) {
   const SampleGroups groups = group_samples(profile, options.selection, thread_keys(options.threads));
-  const PathTree paths = collapse_stacks(profile, groups, steps_for(profile, options));
+  const PathTree paths = lay_out(collapse_stacks(profile, groups, steps_for(profile, options)));
 
   CallNode root{.kind = CallNode::Kind::root};
   for (const PathId id : paths.roots) {

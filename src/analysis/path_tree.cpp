@@ -3,87 +3,38 @@
 #include <numeric>
 
 #include "base/hash_map.h"
-#include "base/trie.h"
 
 namespace scorch::analysis {
 namespace {
 
-/// The ids that it returns are its own: `finish` lays the nodes out anew.
-class PathTreeBuilder {
- public:
-  PathTreeBuilder(size_t expected_nodes, size_t expected_weights) {
-    trie_.reserve(expected_nodes);
-    weights_.reserve(expected_weights);
-  }
-
-  PathId add_root() { return roots_.emplace_back(trie_.add_root()); }
-  void add_empty_root() { roots_.push_back(PathId::none); }
-  void add_weight(PathId id, const Weight& weight) { weights_.emplace_back(id, weight); }
-
-  PathId child(PathId parent, Step step) { return trie_.child(parent, step); }
-
-  PathId descend(PathId id, std::span<const Step> steps) {
-    for (const Step step : steps) {
-      id = child(id, step);
-    }
-    return id;
-  }
-
-  PathTree finish() && {
-    trie_.seal();
-    const std::vector<Span> spans = depth_first_spans();
-    const auto placed = [&](PathId id) { return id == PathId::none ? id : PathId{spans[raw(id)].first}; };
-
-    PathTree tree;
-    tree.nodes.resize(trie_.nodes().size());
-    for (const PathId id : trie_.nodes().ids()) {
-      tree.nodes[placed(id)] = {trie_.nodes()[id].label, placed(trie_.nodes()[id].parent), PathId{spans[raw(id)].end}};
-    }
-    for (const auto& [id, weight] : weights_) {
-      tree.nodes[placed(id)].self += weight;
-    }
-    for (auto index = static_cast<uint32_t>(tree.nodes.size()); index-- > 0;) {
-      PathNode& node = tree.nodes[PathId{index}];
-      node.total += node.self;
-      if (node.parent != PathId::none) tree.nodes[node.parent].total += node.total;
-    }
-    for (const PathId root : roots_) {
-      tree.roots.push_back(placed(root));
-    }
-    return tree;
-  }
-
- private:
-  /// Where a node and all below it will lie.
-  struct Span {
-    uint32_t first = 0;
-    uint32_t end = 1;
-  };
-
-  /// Two passes in order of id, whose cache misses overlap where those of a walk would wait for each other.
-  std::vector<Span> depth_first_spans() const {
-    // First, `end` is a subtree's size.
-    std::vector<Span> spans(trie_.nodes().size());
-    for (auto index = static_cast<uint32_t>(trie_.nodes().size()); index-- > 0;) {
-      const PathId parent = trie_.nodes()[PathId{index}].parent;
-      if (parent != PathId::none) spans[raw(parent)].end += spans[index].end;
-    }
-    // Then it is where the node's next child goes, which after the last child is the subtree's end.
-    uint32_t next_root = 0;
-    for (const PathId id : trie_.nodes().ids()) {
-      const PathId parent = trie_.nodes()[id].parent;
-      uint32_t& next = parent == PathId::none ? next_root : spans[raw(parent)].end;
-      const uint32_t size = spans[raw(id)].end;
-      spans[raw(id)] = {next, next + 1};
-      next += size;
-    }
-    return spans;
-  }
-
-  Trie<PathId, Step> trie_;
-  std::vector<PathId> roots_;
-  std::vector<std::pair<PathId, Weight>> weights_;
+/// Where a node and all below it will lie.
+struct PathSpan {
+  uint32_t first = 0;
+  uint32_t end = 0;
 };
+
+/// In order of id, so that the cache misses overlap where those of a walk would wait for each other.
+IdVector<PathId, PathSpan> depth_first_spans(const PathTrie& paths) {
+  const IdVector<PathId, uint32_t> sizes = subtree_sizes(paths);
+  // `end` is where the node's next child goes, which after the last child is the subtree's end.
+  IdVector<PathId, PathSpan> spans;
+  spans.resize(sizes.size());
+  uint32_t next_root = 0;
+  for (const PathId id : sizes.ids()) {
+    const PathId parent = paths.nodes()[id].parent;
+    uint32_t& next = parent == PathId::none ? next_root : spans[parent].end;
+    spans[id] = {next, next + 1};
+    next += sizes[id];
+  }
+  return spans;
+}
+
+PathId descend(PathTrie& paths, PathId id, std::span<const Step> steps) {
+  for (const Step step : steps) {
+    id = paths.child(id, step);
+  }
+  return id;
+}
 
 /// The indices of the selected entries, group after group. `ends` gets where each group stops.
 std::vector<uint32_t> entries_by_group(const SampleGroups& groups, std::vector<uint32_t>& ends) {
@@ -118,10 +69,13 @@ LocationSteps::LocationSteps(const profile::Profile& profile, const FunctionClas
   starts_.push_back(static_cast<uint32_t>(steps_.size()));
 }
 
-PathTree collapse_stacks(const profile::Profile& profile, const SampleGroups& groups, const LocationSteps& steps) {
+CollapsedStacks collapse_stacks(const profile::Profile& profile, const SampleGroups& groups,
+                                const LocationSteps& steps) {
   std::vector<uint32_t> ends;
   const std::vector<uint32_t> order = entries_by_group(groups, ends);
-  PathTreeBuilder builder(profile.stacks.size() + order.size() + ends.size(), order.size());
+  CollapsedStacks stacks;
+  stacks.paths.reserve(profile.stacks.size() + order.size() + ends.size());
+  stacks.weights.reserve(order.size());
 
   // Where each stack node led when it was last followed. Ids only grow, so one at or below the current root is left
   // over from an earlier group, and each stack node is followed once per group.
@@ -132,10 +86,10 @@ PathTree collapse_stacks(const profile::Profile& profile, const SampleGroups& gr
   uint32_t position = 0;
   for (const uint32_t end : ends) {
     if (position == end) {
-      builder.add_empty_root();
+      stacks.roots.push_back(PathId::none);
       continue;
     }
-    const PathId root = builder.add_root();
+    const PathId root = stacks.roots.emplace_back(stacks.paths.add_root());
     for (; position < end; ++position) {
       const profile::Entry& entry = profile.entries[order[position]];
       profile::StackId stack = entry.callers;
@@ -144,18 +98,53 @@ PathTree collapse_stacks(const profile::Profile& profile, const SampleGroups& gr
       }
       PathId path = stack == profile::StackId::none ? root : reached[stack];
       for (; !pending.empty(); pending.pop_back()) {
-        path = builder.descend(path, steps[profile.stacks[pending.back()].location]);
+        path = descend(stacks.paths, path, steps[profile.stacks[pending.back()].location]);
         reached[pending.back()] = path;
       }
-      builder.add_weight(builder.descend(path, steps[entry.leaf]), entry.weight);
+      stacks.weights.push_back({descend(stacks.paths, path, steps[entry.leaf]), entry.weight});
     }
   }
-  return std::move(builder).finish();
+  stacks.paths.seal();
+  return stacks;
+}
+
+IdVector<PathId, uint32_t> subtree_sizes(const PathTrie& paths) {
+  IdVector<PathId, uint32_t> sizes;
+  sizes.resize(paths.nodes().size(), 1);
+  for (auto index = static_cast<uint32_t>(sizes.size()); index-- > 0;) {
+    const PathId parent = paths.nodes()[PathId{index}].parent;
+    if (parent != PathId::none) sizes[parent] += sizes[PathId{index}];
+  }
+  return sizes;
+}
+
+PathTree lay_out(const CollapsedStacks& stacks) {
+  const IdVector<PathId, PathSpan> spans = depth_first_spans(stacks.paths);
+  const auto placed = [&](PathId id) { return id == PathId::none ? id : PathId{spans[id].first}; };
+
+  PathTree tree;
+  tree.nodes.resize(spans.size());
+  for (const PathId id : spans.ids()) {
+    const PathTrie::Node& node = stacks.paths.nodes()[id];
+    tree.nodes[placed(id)] = {node.label, placed(node.parent), PathId{spans[id].end}};
+  }
+  for (const auto& [id, weight] : stacks.weights) {
+    tree.nodes[placed(id)].self += weight;
+  }
+  for (auto index = static_cast<uint32_t>(tree.nodes.size()); index-- > 0;) {
+    PathNode& node = tree.nodes[PathId{index}];
+    node.total += node.self;
+    if (node.parent != PathId::none) tree.nodes[node.parent].total += node.total;
+  }
+  for (const PathId root : stacks.roots) {
+    tree.roots.push_back(placed(root));
+  }
+  return tree;
 }
 
 PathTree paths_to(const PathTree& tree, std::span<const PathId> leaves) {
-  PathTreeBuilder builder(leaves.size(), leaves.size());
-  const PathId root = builder.add_root();
+  CollapsedStacks stacks;
+  const PathId root = stacks.roots.emplace_back(stacks.paths.add_root());
   HashMap<PathId, PathId> copies;
   std::vector<PathId> pending;
   for (const PathId leaf : leaves) {
@@ -168,12 +157,12 @@ PathTree paths_to(const PathTree& tree, std::span<const PathId> leaves) {
       pending.push_back(id);
     }
     for (; !pending.empty(); pending.pop_back()) {
-      copy = builder.child(copy, tree.nodes[pending.back()].step);
+      copy = stacks.paths.child(copy, tree.nodes[pending.back()].step);
       copies.emplace(pending.back(), copy);
     }
-    builder.add_weight(copy, tree.nodes[leaf].self);
+    stacks.weights.push_back({copy, tree.nodes[leaf].self});
   }
-  return std::move(builder).finish();
+  return lay_out(stacks);
 }
 
 }  // namespace scorch::analysis

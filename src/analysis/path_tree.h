@@ -5,6 +5,7 @@
 #include <vector>
 
 #include "analysis/grouping.h"
+#include "base/trie.h"
 
 namespace scorch::analysis {
 
@@ -92,7 +93,30 @@ struct PathTree {
   }
 };
 
-PathTree collapse_stacks(const profile::Profile& profile, const SampleGroups& groups, const LocationSteps& steps);
+using PathTrie = Trie<PathId, Step>;
+
+struct PathWeight {
+  PathId path{};
+  Weight weight;
+};
+
+/// The distinct paths, numbered as they were met.
+struct CollapsedStacks {
+  PathTrie paths;
+  /// For each group of samples; none for an empty one.
+  std::vector<PathId> roots;
+  /// A path may stand here more than once.
+  std::vector<PathWeight> weights;
+};
+
+CollapsedStacks collapse_stacks(const profile::Profile& profile, const SampleGroups& groups,
+                                const LocationSteps& steps);
+
+/// For each node, how many lie at and below it.
+IdVector<PathId, uint32_t> subtree_sizes(const PathTrie& paths);
+
+/// Numbers the nodes anew, and adds up their weights.
+PathTree lay_out(const CollapsedStacks& stacks);
 
 /// Only the stacks that end at `leaves`, which are below one root.
 PathTree paths_to(const PathTree& tree, std::span<const PathId> leaves);

@@ -169,7 +169,8 @@ Table::Table(const profile::Profile& profile, TableOptions options)
 
   state_->count_own_samples(samples, code, index);
   if (chosen.children || chosen.trees) {
-    state_->paths = collapse_stacks(profile, samples, {profile, functions, LocationSteps::Inlines::marked, &code});
+    state_->paths =
+        lay_out(collapse_stacks(profile, samples, {profile, functions, LocationSteps::Inlines::marked, &code}));
     state_->follow_paths(code.values().size(), index);
   }
   if (chosen.trees) {

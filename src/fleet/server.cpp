@@ -2,6 +2,7 @@
 
 #include <libdeflate.h>
 
+#include <algorithm>
 #include <cstdlib>
 #include <memory>
 
@@ -47,13 +48,23 @@ Result<std::string> gzipped(Bytes bytes) {
   return packed;
 }
 
+/// An error's own words, on one line, without the server's version or the type of its exception.
+std::string gist_of(std::string_view error) {
+  constexpr size_t longest = 400;
+  std::string gist(error.substr(0, std::min({error.find(", e.what()"), error.find(" (version "), longest})));
+  std::ranges::replace(gist, '\n', ' ');
+  return std::string(trimmed(gist));
+}
+
 /// By ClickHouse's error codes.
 std::string_view advice_for(const HttpReply& reply) {
   const auto has_code = [&](int code) {
     return reply.body.starts_with(fmt::format("Code: {},", code)) ||
            reply.body.starts_with(fmt::format("Code: {}.", code));
   };
-  if (has_code(60) || has_code(81)) return "Run 'scorch fleet init' on every server of the cluster";
+  // A shard without the table comes as a failure to connect.
+  const bool lacks_table = has_code(60) || has_code(81) || reply.body.find("There is no table") != std::string::npos;
+  if (lacks_table) return "Run 'scorch fleet init' on every server of the cluster";
   if (has_code(209) || has_code(210) || has_code(279)) return "A shard is down: try again when it is back";
   return "See the server's log";
 }
@@ -88,8 +99,7 @@ Result<std::string> Server::post(std::string_view parameters, const std::string&
   if (!from_clickhouse) {
     return fail("{} answered with status {}. Check that it is ClickHouse's HTTP port.", url_, reply->status);
   }
-  const std::string_view words = std::string_view(reply->body).substr(0, reply->body.find(", e.what()"));
-  const std::string_view shown = trimmed(words.substr(0, 400));
+  const std::string shown = gist_of(reply->body);
   return fail("{} answered: {}{} {}.", url_, shown, shown.ends_with('.') ? "" : ".", advice_for(*reply));
 }
 

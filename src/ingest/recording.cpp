@@ -34,8 +34,11 @@ struct Recording::State {
 Result<Recording> Recording::open(ReadOptions options) {
   SCORCH_ASSIGN(const std::optional<std::string> log, pmclog::read_if_log(options.path));
   SCORCH_ASSIGN(pmclog::Translation translation, log ? translate_log(*log, options) : pmclog::Translation());
-  SCORCH_ASSIGN(perfdata::Reader reader,
-                log ? perfdata::Reader::from_bytes(translation.recording) : perfdata::Reader::open(options.path));
+  const auto on_copied = [report = options.on_progress](uint64_t bytes) {
+    if (report) report(bytes, 0);
+  };
+  SCORCH_ASSIGN(perfdata::Reader reader, log ? perfdata::Reader::from_bytes(translation.recording)
+                                             : perfdata::Reader::open(options.path, {}, on_copied));
   Recording recording(std::make_unique<State>(std::move(options), std::move(reader)));
   recording.state_->translation = std::move(translation);
   recording.catch_up();

@@ -148,7 +148,7 @@ Result<InputFile> InputFile::adopt(FileDescriptor file) {
   return input;
 }
 
-Result<InputFile> InputFile::spool(ByteSource& stream) {
+Result<InputFile> InputFile::spool(ByteSource& stream, const std::function<void(uint64_t)>& on_copied) {
   const char* chosen = getenv("TMPDIR");
   const std::string folder = chosen && *chosen ? chosen : "/tmp";
   std::string path = folder + "/scorch-XXXXXX";
@@ -162,6 +162,7 @@ Result<InputFile> InputFile::spool(ByteSource& stream) {
       return fail_system(written.error().system_code, "cannot make a temporary copy in {} (set TMPDIR)", folder);
     }
     stream.consume(stream.available().size());
+    if (on_copied) on_copied(stream.offset());
   }
 }
 

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <functional>
 #include <memory>
 
 #include "base/file.h"
@@ -13,8 +14,8 @@ class InputFile {
  public:
   explicit InputFile(Bytes bytes) : memory_(bytes), size_(bytes.size()) {}
   static Result<InputFile> adopt(FileDescriptor file);
-  /// Copies the rest of a stream into a temporary file with no name.
-  static Result<InputFile> spool(ByteSource& stream);
+  /// Copies the rest of a stream into a temporary file with no name. `on_copied`, if set, hears the bytes so far.
+  static Result<InputFile> spool(ByteSource& stream, const std::function<void(uint64_t)>& on_copied);
 
   /// When it was opened.
   uint64_t size() const { return size_; }

@@ -65,6 +65,7 @@ struct Reader::State {
 
   std::string name;
   RecordObserver observer;
+  std::function<void(uint64_t)> on_copied;
   HeaderReader header;
   bool can_reopen = false;
   bool has_pipe_layout = false;
@@ -130,7 +131,7 @@ Result<> Reader::State::open_stream(FileDescriptor descriptor) {
   SCORCH_ASSIGN(const Signature signature, read_signature(source->available()));
   if (!signature.is_pipe()) {
     // The file layout describes its records only after them.
-    SCORCH_ASSIGN(InputFile copy, InputFile::spool(*source));
+    SCORCH_ASSIGN(InputFile copy, InputFile::spool(*source, on_copied));
     return open_input(std::move(copy));
   }
   has_pipe_layout = true;
@@ -225,10 +226,11 @@ Reader::Reader(Reader&&) noexcept = default;
 Reader& Reader::operator=(Reader&&) noexcept = default;
 Reader::~Reader() = default;
 
-Result<Reader> Reader::open(const std::string& path, RecordObserver observer) {
+Result<Reader> Reader::open(const std::string& path, RecordObserver observer, std::function<void(uint64_t)> on_copied) {
   auto state = std::make_unique<State>();
   state->name = path == "-" ? "standard input" : path;
   state->observer = std::move(observer);
+  state->on_copied = std::move(on_copied);
   const Result<> opened = state->open_path(path).and_then([&] { return state->read_preamble(); });
   if (!opened) return state->explain(opened.error());
   return Reader(std::move(state));

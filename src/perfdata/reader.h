@@ -40,8 +40,10 @@ struct SkippedCounts {
 /// A directory's files come one after the other with no round markers, so nothing is known of their order in time.
 class Reader final : public records::ChunkSource {
  public:
-  /// "-" is standard input.
-  static Result<Reader> open(const std::string& path, RecordObserver observer = {});
+  /// "-" is standard input. A pipe that holds the file layout is first copied whole, and `on_copied` hears how many
+  /// bytes have been.
+  static Result<Reader> open(const std::string& path, RecordObserver observer = {},
+                             std::function<void(uint64_t)> on_copied = {});
   /// `bytes` must outlive the reader and its chunks.
   static Result<Reader> from_bytes(Bytes bytes, RecordObserver observer = {});
 
