@@ -75,6 +75,13 @@ TEST(Plan, ShortLockedMemoryCostsRingSizeBeforeStackSize) {
   EXPECT_EQ(stack_size_for_ring(scarce.samples), 8192U);
 }
 
+TEST(Plan, TheReaderSleepsLongerOnlyWhereTheRingIsKnownToLast) {
+  constexpr size_t usual_rate = size_t{999} * 66'000;
+  EXPECT_EQ(wake_size({.samples = 8 << 20, .sample_rate = usual_rate}), 4U << 20);
+  EXPECT_EQ(wake_size({.samples = 4 << 20, .sample_rate = usual_rate}), 1U << 20);
+  EXPECT_EQ(wake_size({.samples = 8 << 20}), 2U << 20);
+}
+
 TEST(HostFeatures, TheCpuIdIsSpelledAsPerfSpellsIt) {
   perfdata::Features features;
   describe_cpu("vendor_id\t: AuthenticAMD\ncpu family\t: 25\nmodel\t\t: 17\nmodel name\t: A: B\nstepping\t: 1\n",

@@ -9,6 +9,7 @@
 
 #include "base/text.h"
 #include "support/programs.h"
+#include "support/recording_builder.h"
 
 namespace scorch::cli {
 namespace {
@@ -143,6 +144,20 @@ TEST_F(ReportOnPerfData, HostileThreadNameStaysText) {
   EXPECT_THAT(ours({"export", "--format", "folded"}), HasSubstr(R"(=a:\x1b[2J\n"\xff;)"));
   EXPECT_THAT(ours({"report", "--format", "csv"}), HasSubstr(R"(,"'=a;\x1b[2J\n""\xff",)"));
   EXPECT_EQ(our_event({"-S", "busy"})["rows"][0]["comm"], "=a;\x1b[2J\n\"\\xff");
+}
+
+TEST(Report, BranchRecordsAloneGiveCallTrees) {
+  const test::ScratchFolder folder;
+  records::Event event = test::RecordingBuilder::event(
+      "cycles", PERF_SAMPLE_IP | PERF_SAMPLE_TID | PERF_SAMPLE_TIME | PERF_SAMPLE_BRANCH_STACK);
+  event.attr.branch_sample_type = PERF_SAMPLE_BRANCH_CALL_STACK | PERF_SAMPLE_BRANCH_USER;
+  const std::vector<uint64_t> calls = {0x1200, 0x1100, 0};
+  test::RecordingBuilder builder({event});
+  builder.comm(7, "app").mmap(7, 0x1000, 0x1000, "/absent/app");
+  builder.sample(
+      {.level = CpuLevel::user, .ip = RuntimeAddress{0x1110}, .pid = 7, .tid = 7, .branches = Words(std::span(calls))});
+  const std::string report = test::output_of(test::scorch({"report", "-i", builder.write(folder / "perf.data")}));
+  EXPECT_THAT(report, testing::AllOf(HasSubstr("Children"), HasSubstr("0x200")));
 }
 
 TEST(ReportErrors, BadFilesFailWithOneMessageAndLeaveNoOutput) {

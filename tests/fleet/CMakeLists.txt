@@ -1,2 +1,2 @@
-scorch_tests(fleet USES fleet)
+scorch_tests(fleet THREADED USES fleet)
 add_dependencies(fleet_tests scorch)

@@ -130,6 +130,7 @@ TEST_F(Cluster, KeepsEqualStacksOfOtherThreadsApartOnOneServer) {
   const fleet::Server server = must(fleet::Server::at(first));
   must(server.execute("DROP DATABASE scorch"));
   EXPECT_THAT(command({"report", "--from", first}).err, HasSubstr(". Run 'scorch fleet init'"));
+  EXPECT_THAT(command({"report", "--from", second}).err, HasSubstr(" Run 'scorch fleet init'"));
   output_of(scorch({"fleet", "init", "--to", first}));
   EXPECT_THAT(command({"fleet", "init", "--to", first, "--cluster", "local"}).err, HasSubstr("without --cluster"));
 

@@ -1,2 +1,2 @@
-scorch_tests(top USES top)
+scorch_tests(top THREADED USES top)
 add_dependencies(top_tests scorch)
