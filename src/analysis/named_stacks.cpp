@@ -77,8 +77,8 @@ void walk_named_stacks(const profile::Profile& profile, const Selection& selecti
   std::vector<Visit> visits(positions.size());
   for (const PathId id : positions.ids()) {
     const PathId parent = stacks.paths.nodes()[id].parent;
-    if (parent != PathId::none)
-      visits[positions[id]] = {visits[positions[parent]].level + 1, function_at(stacks.paths, id)};
+    if (parent == PathId::none) continue;
+    visits[positions[id]] = {visits[positions[parent]].level + 1, function_at(stacks.paths, id)};
   }
   std::ranges::sort(stacks.weights, {}, [&](const PathWeight& item) { return positions[item.path]; });
 

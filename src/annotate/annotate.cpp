@@ -32,13 +32,6 @@ struct SampledBody {
   std::map<uint64_t, Hit> hits;
 };
 
-void add_memory_use(MemoryUse& sum, const MemoryUse& more) {
-  sum.accesses += more.accesses;
-  sum.misses += more.misses;
-  sum.latency_cycles += more.latency_cycles;
-  sum.timed_accesses += more.timed_accesses;
-}
-
 class Annotator {
  public:
   Annotator(const profile::Profile& profile, binary::BinaryStore& binaries, symbols::Symbolizer& symbolizer,
@@ -179,8 +172,7 @@ class Annotator {
   void charge(Instruction& instruction, const Hit& hit) {
     instruction.weight += hit.weight;
     const CodeAddress& address = hit.location->address;
-    if (options_.memory_use)
-      add_memory_use(instruction.memory, options_.memory_use(profile_.modules[address.module], address));
+    if (options_.memory_use) instruction.memory += options_.memory_use(profile_.modules[address.module], address);
     if (instruction.memory.accesses > 0) result_.has_memory_use = true;
   }
 

@@ -45,6 +45,14 @@ struct MemoryUse {
   /// The sum over the `timed_accesses` that came with a latency.
   uint64_t latency_cycles = 0;
   uint64_t timed_accesses = 0;
+
+  MemoryUse& operator+=(const MemoryUse& other) {
+    accesses += other.accesses;
+    misses += other.misses;
+    latency_cycles += other.latency_cycles;
+    timed_accesses += other.timed_accesses;
+    return *this;
+  }
 };
 
 struct Instruction {

@@ -33,8 +33,7 @@ MemoryUse memory_use_of(const Annotation& annotation, LineId line) {
   for (const Instruction& instruction : annotation.instructions) {
     const MemoryUse& use = instruction.memory;
     if (use.accesses == 0 || std::ranges::find(instruction.lines, line) == instruction.lines.end()) continue;
-    sum = {sum.accesses + use.accesses, sum.misses + use.misses, sum.latency_cycles + use.latency_cycles,
-           sum.timed_accesses + use.timed_accesses};
+    sum += use;
   }
   return sum;
 }

@@ -18,8 +18,6 @@
 namespace scorch::capture {
 namespace {
 
-constexpr Nanoseconds tick_interval = 200'000'000;
-
 Result<OpenEvents> open_as_requested(CaptureOptions options, const SystemLimits& limits, Pid command_pid) {
   if (options.off_cpu) options.events.push_back(off_cpu_request());
   return OpenEvents::open(options, limits, command_pid);
@@ -94,15 +92,10 @@ struct Capture::State {
 
   void work(const OnTick& on_tick) {
     favour_this_thread(-10);
-    Timestamp last_tick = clock_now();
     while (std::optional<Round> round = queue.pop()) {
+      const bool ends_batch = round->ends_batch;
       queue.give_back(pipeline->add_round(std::move(*round)));
-      // Within a batch only if it is long, so that a tick does not leave the rest of one waiting for the next.
-      const Nanoseconds interval = queue.empty() ? tick_interval : options.batch_time + tick_interval;
-      if (const Timestamp now = clock_now(); on_tick && now - last_tick >= interval) {
-        last_tick = now;
-        on_tick(pipeline->stats());
-      }
+      if (ends_batch && on_tick) on_tick(pipeline->stats());
     }
   }
 

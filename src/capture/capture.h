@@ -21,7 +21,7 @@ namespace scorch::capture {
 /// The order of calls, all on one thread: `TargetRun::prepare`, `open`, `start`, `TargetRun::start`, wait, `stop`.
 class Capture {
  public:
-  /// Called on the worker thread a few times a second, between records.
+  /// Called on the worker thread between records, once for each `CaptureOptions::batch_time`.
   using OnTick = std::function<void(const CaptureStats&)>;
 
   /// Opens the events, settling for less where the kernel allows no more. `command_pid` is that of the prepared run.

@@ -16,7 +16,7 @@ constexpr size_t queue_limit_bytes = 128 << 20;
 constexpr int idle_wait_ms = 125;
 /// After sideband has woken us, more is likely to follow, and is left to gather for this long.
 constexpr int sideband_rest_ms = 10;
-/// A sleeping worker is woken for sideband, and otherwise only for the time of a batch or this much data.
+/// A sleeping worker is woken for sideband, at the end of a batch, and once this much has gathered.
 constexpr size_t worker_backlog_bytes = 4 << 20;
 
 }  // namespace
@@ -53,6 +53,7 @@ void Drain::run() {
     watched.push_back({descriptor, POLLIN, 0});
   }
 
+  batch_started_at_ = clock_now();
   size_t sideband_bytes = 0;
   while (watched[0].revents == 0) {
     if (sideband_bytes == 0) {
@@ -72,11 +73,13 @@ size_t Drain::read_round() {
   const size_t sideband_bytes = builder_.size();
   rings_.samples.drain(builder_);
 
+  Round round = builder_.end();
   const Timestamp now = clock_now();
-  const bool wake = sideband_bytes != 0 || now - worker_woken_at_ >= batch_time_ ||
-                    queued_bytes + builder_.size() >= worker_backlog_bytes;
-  if (wake) worker_woken_at_ = now;
-  queue_.push(builder_.end(), wake);
+  round.ends_batch = now - batch_started_at_ >= batch_time_;
+  if (round.ends_batch) batch_started_at_ = now;
+  const bool wake =
+      round.ends_batch || sideband_bytes != 0 || queued_bytes + round.records.size() >= worker_backlog_bytes;
+  queue_.push(std::move(round), wake);
   return sideband_bytes;
 }
 

@@ -28,7 +28,7 @@ class Drain {
   RoundQueue& queue_;
   Nanoseconds batch_time_;
   RoundBuilder builder_;
-  Timestamp worker_woken_at_ = 0;
+  Timestamp batch_started_at_ = 0;
   FileDescriptor stop_request_;
   std::thread thread_;
 };

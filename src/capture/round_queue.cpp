@@ -27,11 +27,6 @@ std::optional<Round> RoundQueue::pop() {
   return round;
 }
 
-bool RoundQueue::empty() const {
-  const std::lock_guard lock(mutex_);
-  return rounds_.empty();
-}
-
 size_t RoundQueue::queued_bytes() const {
   const std::lock_guard lock(mutex_);
   return queued_bytes_;

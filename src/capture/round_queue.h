@@ -16,6 +16,8 @@ struct Round {
   uint64_t shortened_stacks = 0;
   /// Also stated by LOST records among `records`.
   uint64_t dropped_samples = 0;
+  /// The time of a batch has passed since the last such round.
+  bool ends_batch = false;
 };
 
 /// Carries rounds from the thread that drains the rings to the one that works on them. Pushing never blocks: the
@@ -29,7 +31,6 @@ class RoundQueue {
   /// Waits. Nothing once the queue is closed and empty.
   std::optional<Round> pop();
 
-  bool empty() const;
   size_t queued_bytes() const;
 
   /// Buffers go round and round, so that steady running touches no new memory.

@@ -16,7 +16,8 @@ class StackTrimmer {
   Bytes trimmed(uint64_t start, Bytes stack);
 
  private:
-  /// Where the pointer was found in a stack that ends at `end`. It is checked again at each use.
+  /// Where the pointer was found in a stack that ends at `end`. It is checked again at each use. `entry_address`
+  /// is 0 where there was none, which is not looked into again: that costs only the copying.
   struct Finding {
     uint64_t end = 0;
     uint64_t entry_address = 0;

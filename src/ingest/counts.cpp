@@ -5,7 +5,7 @@
 namespace scorch::ingest {
 
 size_t hash_value(const SampleContext& context) {
-  size_t hash = context.time;
+  size_t hash = context.time * 0x9e3779b97f4a7c15 + context.period;
   for (const uint32_t field : {raw(context.event), raw(context.comm), static_cast<uint32_t>(context.tid),
                                static_cast<uint32_t>(context.cpu), uint32_t{raw(context.level)}}) {
     hash = hash * 0x9e3779b97f4a7c15 + field;

@@ -14,6 +14,7 @@ namespace scorch::ingest {
 struct SampleContext {
   /// Rounded down to the worker's time step.
   Timestamp time = 0;
+  uint64_t period = 0;
   EventId event{};
   process::CommId comm{};
   Pid pid = -1;

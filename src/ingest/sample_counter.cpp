@@ -22,11 +22,17 @@ void prefetch_after(records::RecordView record) {
   }
 }
 
+/// Whether the samples of a `SampleRun` all have one context, and nothing but their leaves is looked at.
+bool needs_only_leaves(const CountingPlan& plan) {
+  const profile::Detail& detail = plan.detail;
+  return !detail.stacks && !detail.cpus && !detail.periods && detail.time_step == 0 && !plan.addresses_only &&
+         !plan.matcher.tests_samples();
+}
+
 }  // namespace
 
 void SampleCounter::add(const records::Chunk& chunk) {
-  const profile::Detail& detail = plan_.detail;
-  const bool runs_suffice = !detail.stacks && !detail.cpus && detail.time_step == 0 && !plan_.matcher.tests_samples();
+  const bool runs_suffice = needs_only_leaves(plan_);
   ParsedSample sample;
   SampleRun run;
   for (const records::RecordView record : records::RecordRange(chunk.bytes)) {
@@ -91,6 +97,7 @@ void SampleCounter::count_waiting() {
   if (plan_.detail.threads) context.pid = fields.pid;
   if (plan_.detail.threads || context.comm == process::Machine::unnamed) context.tid = fields.tid;
   if (plan_.detail.cpus) context.cpu = fields.cpu;
+  if (plan_.detail.periods) context.period = sample.period;
   if (plan_.detail.time_step != 0) context.time = rounded_time(fields.time);
 
   RecentContext& recent = recent_contexts_[fields.level == CpuLevel::kernel ? 1 : 0];

@@ -1,6 +1,7 @@
 #include "ingest/weight_table.h"
 
 #include <array>
+#include <cassert>
 #include <utility>
 
 namespace scorch::ingest {
@@ -15,6 +16,7 @@ uint32_t hash_of(const CountedStack& item) {
 }  // namespace
 
 void WeightTable::add(std::span<const CountedStack> batch) {
+  assert(batch.size() <= batch_size);
   while ((items_.size() + batch.size()) * 3 > slots_.size() * 2) {
     grow();
   }

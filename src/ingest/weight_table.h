@@ -14,7 +14,7 @@ class WeightTable {
   static constexpr size_t batch_size = 64;
 
   /// The table may be far larger than the cache, and a miss costs more than all else that is done for a sample. Those
-  /// of a whole batch overlap.
+  /// of a whole batch overlap. It holds at most `batch_size`.
   void add(std::span<const CountedStack> batch);
 
   /// In order of first appearance.

@@ -1,7 +1,6 @@
 #include "perfdata/record_check.h"
 
 #include <algorithm>
-#include <bit>
 
 #include "perfdata/byte_order.h"
 #include "records/sample.h"

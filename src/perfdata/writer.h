@@ -8,8 +8,10 @@
 
 namespace scorch::perfdata {
 
-/// Unwound stacks come out an eighth smaller than at level 3, and higher levels gain almost nothing.
+/// For while the target runs: a fifth of the CPU time of the level below, for 15% more bytes.
 inline constexpr int default_compression_level = 3;
+/// Higher levels gain almost nothing on unwound stacks.
+inline constexpr int thorough_compression_level = 7;
 
 struct WriterOptions {
   /// zstd's level; 0 writes plain records.

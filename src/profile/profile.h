@@ -123,6 +123,8 @@ struct Detail {
   bool inlines = false;
   /// Source lines. Without `inlines`, a location has one frame, with its innermost line.
   bool lines = false;
+  /// The samples of an entry all have one period.
+  bool periods = false;
   /// The view reads no address from a location, so one may stand for others that have the same frames.
   bool whole_functions = false;
   /// 1 keeps every sample's own time; 0 keeps none.

@@ -153,20 +153,8 @@ class FileNames final : public ModuleNames {
     const auto match = functions().find(address);
     if (match && !match->states_size) return bounded_label(match->symbol, address);
     std::optional<Symbol> symbol = match ? match->symbol : unwound_function_at(address);
-    if (symbol) {
-      symbol->same_until =
-          std::min({symbol->start + symbol->size, functions().next_start(address), next_stub(address)});
-    }
+    if (symbol) symbol->same_until = std::min(symbol->start + symbol->size, functions().next_start(address));
     return symbol;
-  }
-
-  /// The least address from this one on that may be in a stub. One unwind rule covers a whole table of them.
-  uint64_t next_stub(uint64_t address) const {
-    uint64_t next = UINT64_MAX;
-    for (const binary::SectionHeader* section : sources().plt_sections) {
-      if (address < section->address + section->size) next = std::min(next, std::max(address, section->address));
-    }
-    return next;
   }
 
   /// A symbol without a size names no code that unwind rules show to be another function's.

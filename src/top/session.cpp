@@ -18,7 +18,7 @@ using profile::Profile;
 
 /// About the longest that a sample takes to come through the rings and the sorter.
 constexpr Nanoseconds delivery_time = 500'000'000;
-constexpr Nanoseconds live_batch_time = 100'000'000;
+constexpr Nanoseconds live_batch_time = 125'000'000;
 
 Timestamp monotonic_now() {
   return static_cast<Timestamp>(std::chrono::nanoseconds(std::chrono::steady_clock::now().time_since_epoch()).count());

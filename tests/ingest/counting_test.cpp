@@ -52,15 +52,16 @@ TEST(WholeFunctions, EachGetsTheSamplesOfItsOwnBytes) {
   for (const char* name : {"main", "local_function", "exported_function"}) {
     EXPECT_EQ(samples.at(name), 2 * test::symbols_by_nm(program).at(name).size) << name;
   }
-  // The head of the table, which comes first and has no name, must not swallow the stubs.
-  constexpr uint64_t stub_size = 16;
-  EXPECT_EQ(samples.at("strlen@plt"), 2 * stub_size);
 }
 
 TEST(WholeFunctions, StrippedOnesKeepTheirBounds) {
   const test::ScratchFolder folder;
   const RecordingBuilder builder = sampled_all_over(test::build_workload(folder, "named.c", {"-s"}));
-  EXPECT_EQ(samples_by_function(loaded(builder, {.whole_functions = true})), samples_by_function(loaded(builder, {})));
+  const auto samples = samples_by_function(loaded(builder, {.whole_functions = true}));
+  EXPECT_EQ(samples, samples_by_function(loaded(builder, {})));
+  // One unwind rule covers all stubs and their nameless head, which must not swallow them.
+  constexpr uint64_t stub_size = 16;
+  EXPECT_EQ(samples.at("strlen@plt"), 2 * stub_size);
 }
 
 TEST(WholeFunctions, KeepEveryAddressWhereLinesAreWanted) {
@@ -107,6 +108,19 @@ TEST(SampleRuns, EndAtEveryChangeOfEventThreadLevelNameOrMapping) {
     periods += entry.weight.period;
   }
   EXPECT_EQ(counted, expected);
+}
+
+TEST(Periods, StayApartOnRequest) {
+  RecordingBuilder builder;
+  builder.comm(7, "app").mmap(7, 0x1000, 0x1000, "/absent/x");
+  for (const uint64_t period : {10U, 10U, 30U, 10U}) {
+    builder.sample(7, {0x1000}, period);
+  }
+  std::vector<profile::Weight> weights;
+  for (const profile::Entry& entry : loaded(builder, {.periods = true}, {}, 1).entries) {
+    weights.push_back(entry.weight);
+  }
+  EXPECT_THAT(weights, testing::UnorderedElementsAre(profile::Weight{3, 30}, profile::Weight{1, 30}));
 }
 
 TEST(Progress, IsToldWhileAPipeWithTheFileLayoutIsCopied) {

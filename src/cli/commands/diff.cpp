@@ -37,20 +37,12 @@ struct DiffInput {
   std::vector<analysis::Finding> findings;
 };
 
-/// The kernel gives the clocks one period, and adjusts that of other events to reach a rate.
-bool periods_may_vary(const ingest::Recording& recording) {
-  return std::ranges::any_of(recording.header().events.all(), [](const records::Event& event) {
-    const bool is_clock = event.attr.type == PERF_TYPE_SOFTWARE && event.attr.config <= PERF_COUNT_SW_TASK_CLOCK;
-    return !is_clock || (event.attr.sample_type & PERF_SAMPLE_READ) != 0;
-  });
-}
-
 Result<profile::Profile> read_diff_side(ReadingOptions reading, const std::string& path, profile::Detail detail) {
   if (!reading.from.empty()) return read_selection(reading, path, detail);
   reading.read.path = path;
   SCORCH_ASSIGN(ingest::Recording recording, open_recording(reading));
-  // The noise depends on each sample's period, so samples must stay apart.
-  if (periods_may_vary(recording)) detail.time_step = 1;
+  // The noise depends on each sample's period. Even a clock's varies, when its timer is late.
+  detail.periods = true;
   Result<profile::Profile> profile = read_profile(recording, reading, detail);
   if (!profile) profile.error().message.insert(0, path + ": ");
   return profile;
@@ -58,10 +50,6 @@ Result<profile::Profile> read_diff_side(ReadingOptions reading, const std::strin
 
 Result<DiffInput> read_diff_input(const ReadingOptions& reading, const std::string& path, profile::Detail detail) {
   SCORCH_ASSIGN(profile::Profile profile, read_diff_side(reading, path, detail));
-  profile.detail.time_step = 0;
-  for (profile::Entry& entry : profile.entries) {
-    entry.time = 0;
-  }
   const bool filtered = std::any_of(profile.events.begin(), profile.events.end(),
                                     [](const profile::Event& event) { return event.filtered_out.samples > 0; });
   std::vector<analysis::Finding> findings = analysis::check_health(profile, filtered);

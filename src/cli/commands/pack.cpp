@@ -33,6 +33,7 @@ Result<ExitStatus> run_pack(const PackOptions& options) {
 
 Command pack_command() {
   const auto options = std::make_shared<PackOptions>();
+  options->destination.compression_level = perfdata::thorough_compression_level;
   Command command{
       .name = "pack",
       .summary = "Make a recording small and self-contained",
@@ -42,7 +43,8 @@ Command pack_command() {
           "source lines of its addresses added. Run it where the binaries are; the result opens anywhere.",
       .options = {input_option(options->reading),
                   text("-o,--output", "FILE", "Where to write", options->destination.path),
-                  count("-z,--compression-level", "LEVEL", "zstd's level, or 0 for none (default: 7)",
+                  count("-z,--compression-level", "LEVEL",
+                        fmt::format("zstd's level, or 0 for none (default: {})", perfdata::thorough_compression_level),
                         options->destination.compression_level, 0, 22)},
       .examples = {{"scorch pack -o small.data", "Pack perf.data"},
                    {"scorch pack -i board.data --symfs rootfs -o small.data", "Pack another machine's recording"}},

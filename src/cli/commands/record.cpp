@@ -104,12 +104,13 @@ Result<ExitStatus> run_record(RecordOptions& options, const std::vector<std::str
 
 /// As in perf, -z alone is allowed.
 Option record_compression_option(std::optional<int>& level) {
-  Option option =
-      parsed("-z,--compression-level", "LEVEL", "zstd's level, or 0 for none (default: 3; 1 for raw stacks)",
-             [&level](const std::string& value) -> Result<> {
-               if (value.empty()) return {};
-               return parse_count(value, 0, 22).map([&](uint64_t n) { level = static_cast<int>(n); });
-             });
+  Option option = parsed(
+      "-z,--compression-level", "LEVEL",
+      fmt::format("zstd's level, or 0 for none (default: {}; 1 for raw stacks)", perfdata::default_compression_level),
+      [&level](const std::string& value) -> Result<> {
+        if (value.empty()) return {};
+        return parse_count(value, 0, 22).map([&](uint64_t n) { level = static_cast<int>(n); });
+      });
   option.value_optional = true;
   return option;
 }
