@@ -52,6 +52,13 @@ bool is_code_type(char type) {
 
 }  // namespace
 
+void KallsymsTable::Builder::expect_kernel() {
+  constexpr size_t usual_count = 128 << 10;
+  constexpr size_t usual_name_size = 26;
+  entries_.reserve(usual_count);
+  text_.reserve(usual_count * usual_name_size);
+}
+
 void KallsymsTable::Builder::add(uint64_t address, char type, std::string_view name) {
   if (text_.size() > UINT32_MAX) return;
   entries_.push_back(
@@ -166,6 +173,7 @@ Kallsyms::~Kallsyms() = default;
 Result<std::unique_ptr<Kallsyms>> Kallsyms::read(FileDescriptor file, const std::string& path) {
   std::unique_ptr<Kallsyms> kallsyms(new Kallsyms(std::move(file)));
   KallsymsTable::Builder code;
+  code.expect_kernel();
   uint64_t highest = 0;
   size_t count = 0;
   bool ascending = true;

@@ -18,6 +18,8 @@ class KallsymsTable {
  public:
   class Builder {
    public:
+    /// Makes room for a usual kernel: growing to that size would touch twice the memory.
+    void expect_kernel();
     void add(uint64_t address, char type, std::string_view name);
     KallsymsTable finish() &&;
 
