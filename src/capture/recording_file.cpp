@@ -17,6 +17,12 @@ FileDescriptor duplicate_descriptor(int number) {
   return FileDescriptor(fcntl(number, F_DUPFD_CLOEXEC, 3));
 }
 
+/// A lock that goes with the recorder, however that ends. It covers no byte that the file will have, since on some
+/// network file systems it would keep readers out.
+struct flock recording_mark() {
+  return {.l_type = F_WRLCK, .l_whence = SEEK_SET, .l_start = INT64_MAX - 1, .l_len = 1};
+}
+
 std::string advice_for(const Destination& destination) {
   return destination.option.empty() ? "" : fmt::format(" Choose another place with {}.", destination.option);
 }
@@ -55,7 +61,11 @@ Result<> RecordingFile::open_destination() {
   } else {
     std::string pattern = name + ".XXXXXX";
     file_ = FileDescriptor(mkostemp(pattern.data(), O_CLOEXEC));
-    if (file_) temporary_path_ = pattern;
+    if (file_) {
+      temporary_path_ = pattern;
+      struct flock mark = recording_mark();
+      fcntl(file_.get(), F_OFD_SETLK, &mark);
+    }
   }
   if (!file_) return fail("cannot write {}: {}.{}", name, system_message(errno), advice_for(destination_));
   if (isatty(file_.get()) != 0) return fail("a recording is not text: send it to a file or a pipe, not to a terminal.");
@@ -104,6 +114,12 @@ Result<> RecordingFile::append_names(ingest::ReadOptions reading, const perfdata
 
 Result<> RecordingFile::append_trailer(const perfdata::Trailer& trailer) {
   return writer_->append_trailer(trailer);
+}
+
+bool is_being_recorded(const std::string& path) {
+  const Result<FileDescriptor> file = open_regular_file(path);
+  struct flock mark = recording_mark();
+  return file && fcntl(file->get(), F_OFD_GETLK, &mark) == 0 && mark.l_type != F_UNLCK;
 }
 
 }  // namespace scorch::capture

@@ -64,4 +64,7 @@ class RecordingFile final : public records::RecordSink {
   std::optional<perfdata::Writer> writer_;
 };
 
+/// Whether a RecordingFile, in any process, still has this file open.
+bool is_being_recorded(const std::string& path);
+
 }  // namespace scorch::capture

@@ -11,6 +11,9 @@ Result<> add_label(const std::string& text, fleet::Labels& labels) {
   if (!keys || keys->front().kind != analysis::KeyKind::label || keys->front().name != label.first) {
     return fail("--sort would not read '{}' as a label. Choose another key", label.first);
   }
+  if (label.first == "since" || label.first == "until") {
+    return fail("diff would read '{}' as a time. Choose another key", label.first);
+  }
   labels[label.first] = label.second;
   return {};
 }

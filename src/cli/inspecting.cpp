@@ -42,6 +42,7 @@ std::vector<Option> inspecting_options(InspectingOptions& options) {
 
 Result<ExitStatus> inspect_recording(const InspectingOptions& options, const ReadingOptions& reading,
                                      std::string_view format) {
+  SCORCH_TRY(require_file(reading));
   const bool json = format == "json";
   const bool dumps = options.dump && !options.header_only;
   if (format != "text" && (dumps || !json)) {

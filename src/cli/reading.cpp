@@ -7,6 +7,7 @@
 #include <cerrno>
 #include <chrono>
 #include <ctime>
+#include <iterator>
 #include <memory>
 #include <mutex>
 
@@ -17,6 +18,7 @@
 #include "cli/messages.h"
 #include "cli/time_filter.h"
 #include "fleet/fetch.h"
+#include "fleet/times.h"
 #include "ingest/call_chain.h"
 #include "ingest/load_profile.h"
 #include "kernel/cpus.h"
@@ -114,18 +116,25 @@ Option input_option(ReadingOptions& options) {
   return text("-i,--input", "FILE", "The recording, or - for standard input (default: perf.data)", options.read.path);
 }
 
-std::vector<Option> reading_options(ReadingOptions& options) {
+std::vector<Option> opening_options(ReadingOptions& options) {
   return {
-      name_filter("--event", "NAME", "Only this event", options.filter.events),
       text("--symfs", "DIR", "Look for binaries and debug files under DIR", options.read.symfs),
       text("-k,--vmlinux", "FILE", "Take the kernel's names from this image", options.read.vmlinux),
       text("--kallsyms", "FILE", "Take the kernel's names from this copy of /proc/kallsyms", options.read.kallsyms),
-      flag("--inline", "Show inlined functions as frames of their own (the default)", options.inlines),
-      flag("--no-inline", "Leave inlined functions out of stacks, which is faster", options.inlines, false),
       {.names = "-f,--force", .help = "Accepted for perf's sake: scorch reads a file whoever owns it", .action = [] {}},
       count("-j,--jobs", "THREADS", "Read with this many threads (default: one per CPU)", options.read.threads, 1,
             1024),
   };
+}
+
+std::vector<Option> reading_options(ReadingOptions& options) {
+  std::vector<Option> all = {
+      name_filter("--event", "NAME", "Only this event", options.filter.events),
+      flag("--inline", "Show inlined functions as frames of their own (the default)", options.inlines),
+      flag("--no-inline", "Leave inlined functions out of stacks, which is faster", options.inlines, false),
+  };
+  std::ranges::move(opening_options(options), std::back_inserter(all));
+  return all;
 }
 
 std::vector<Option> filter_options(ReadingOptions& options) {
@@ -180,11 +189,16 @@ Result<profile::Profile> read_selection(ReadingOptions options, const std::strin
   return profile;
 }
 
-Result<ingest::Recording> open_recording(const ReadingOptions& options) {
+Result<> require_file(const ReadingOptions& options) {
   if (!options.from.empty()) return fail_usage("this view needs a file: a server keeps only named stacks");
   if (!options.query.where.empty() || options.query.since || options.query.until) {
     return fail_usage("--where, --since and --until go with --from URL. For a part of a file, use --time");
   }
+  return {};
+}
+
+Result<ingest::Recording> open_recording(const ReadingOptions& options) {
+  SCORCH_TRY(require_file(options));
   tune_heap_for_one_job();
   ingest::ReadOptions read = options.read;
   // A mistyped folder would otherwise show only as missing names.

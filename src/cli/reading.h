@@ -26,7 +26,9 @@ struct ReadingOptions {
 
 /// -i
 Option input_option(ReadingOptions& options);
-/// --symfs, -k, --kallsyms, --no-inline, --event, -j
+/// --symfs, -k, --kallsyms, -j: those that leave nothing out
+std::vector<Option> opening_options(ReadingOptions& options);
+/// Those, --no-inline and --event
 std::vector<Option> reading_options(ReadingOptions& options);
 /// --comms, --pid, --tid, --dsos, --symbols, --cpu, --time, --level
 std::vector<Option> filter_options(ReadingOptions& options);
@@ -38,6 +40,8 @@ ReadingOptions grouped_by(ReadingOptions options, const analysis::Keys& keys);
 /// Reads the part of a server's recordings that `selection`, such as "version=1.4", picks.
 Result<profile::Profile> read_selection(ReadingOptions options, const std::string& selection, profile::Detail detail);
 
+/// Refuses the options of a server, for a view that only a file has.
+Result<> require_file(const ReadingOptions& options);
 /// Opens the recording, with progress on a terminal during long reads.
 Result<ingest::Recording> open_recording(const ReadingOptions& options);
 

@@ -8,6 +8,7 @@
 #include "base/text.h"
 #include "fleet/server.h"
 #include "fleet/tables.h"
+#include "fleet/times.h"
 
 namespace scorch::fleet {
 namespace {

@@ -24,7 +24,7 @@ Result<std::unique_ptr<Rotation>> Rotation::prepare(RotationOptions options, cap
 
 Rotation::~Rotation() {
   // A recorder that could not start has left labels without a file.
-  if (access(last_path().c_str(), F_OK) != 0) static_cast<void>(Spool::mark(last_path(), Spool::State::sent));
+  if (access(last_path().c_str(), F_OK) != 0) Spool::discard_labels(last_path());
 }
 
 Result<capture::RecordingOutcome> Rotation::record(capture::Recorder& recorder) {
@@ -66,7 +66,9 @@ void Rotation::switch_if_due(capture::Recorder& recorder) {
   const Result<> switched = spool_.next_path(options_.labels).and_then([&](std::string path) -> Result<> {
     capture::Destination next = destination_;
     next.path = std::move(path);
-    SCORCH_ASSIGN(switched_, recorder.switch_file(next));
+    auto earlier = recorder.switch_file(next);
+    if (!earlier) Spool::discard_labels(next.path);
+    SCORCH_ASSIGN(switched_, std::move(earlier));
     destination_ = next;
     return {};
   });

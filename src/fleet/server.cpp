@@ -48,11 +48,13 @@ Result<std::string> gzipped(Bytes bytes) {
   return packed;
 }
 
-/// An error's own words, on one line, without the server's version or the type of its exception.
+/// An error's own words, on one line, without the server's version.
 std::string gist_of(std::string_view error) {
   constexpr size_t longest = 400;
   std::string gist(error.substr(0, std::min({error.find(", e.what()"), error.find(" (version "), longest})));
   std::ranges::replace(gist, '\n', ' ');
+  constexpr std::string_view old_preamble = "e.displayText() = ";
+  if (const size_t at = gist.find(old_preamble); at != std::string::npos) gist.erase(at, old_preamble.size());
   return std::string(trimmed(gist));
 }
 

@@ -96,7 +96,7 @@ std::vector<std::string> Spool::trim(uint64_t limit, const std::string& newest) 
     // One that has just been marked as sent is met again next time.
     total -= file.bytes;
     if (!removed || file.state != State::waiting) continue;
-    unlink(labels_path(file.path).c_str());
+    discard_labels(file.path);
     lost.push_back(file.path);
   }
   return lost;
@@ -114,10 +114,14 @@ Result<Labels> Spool::labels_of(const std::string& path) {
   return labels;
 }
 
+void Spool::discard_labels(const std::string& path) {
+  unlink(labels_path(path).c_str());
+}
+
 Result<> Spool::mark(const std::string& path, State state) {
   const std::string marked = path + std::string(state_endings[raw(state)]);
   if (rename(path.c_str(), marked.c_str()) != 0 && errno != ENOENT) return fail_system(errno, "cannot rename {}", path);
-  unlink(labels_path(path).c_str());
+  discard_labels(path);
   return {};
 }
 

@@ -35,6 +35,7 @@ class Spool {
   std::vector<std::string> trim(uint64_t limit, const std::string& newest) const;
 
   static Result<Labels> labels_of(const std::string& path);
+  static void discard_labels(const std::string& path);
   static Result<> mark(const std::string& path, State state);
 
  private:

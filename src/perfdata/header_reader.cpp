@@ -256,7 +256,7 @@ std::vector<std::string> HeaderReader::warnings() const {
   if (lacks_final_sections_ && !header_.features.sections.empty()) {
     warnings.emplace_back(
         "the recording was never finished: its recorder was killed, ran out of space or still runs. The last samples "
-        "may be missing, and names come from the binaries on this machine");
+        "may be missing, and names come from the binaries where the file is read");
   }
   if (damaged_features_ > 0) {
     warnings.push_back(fmt::format(

@@ -187,5 +187,19 @@ TEST(ReportErrors, WrongUsageIsFoundBeforeTheFileIsOpened) {
   }
 }
 
+TEST(ReportErrors, WhatAServerCannotGiveOrKeepIsRefused) {
+  const test::ScratchFolder folder;
+  const auto refusal = [&](const test::Arguments& arguments) {
+    const test::Finished done = test::run(test::scorch(arguments), {folder.path()});
+    EXPECT_EQ(done.status, 2);
+    return done.err;
+  };
+  EXPECT_THAT(refusal({"report", "--from", "nowhere", "--stats"}), HasSubstr("needs a file"));
+  EXPECT_THAT(refusal({"report", "--from", "nowhere", "--header"}), HasSubstr("needs a file"));
+  EXPECT_THAT(refusal({"export", "--from", "nowhere", "-o", "gmon.out"}), HasSubstr("needs a file"));
+  EXPECT_THAT(refusal({"push", "--to", "nowhere", "--no-inline"}), HasSubstr("--no-inline"));
+  EXPECT_THAT(refusal({"push", "--to", "nowhere", "--label", "since=ever"}), HasSubstr("as a time"));
+}
+
 }  // namespace
 }  // namespace scorch::cli

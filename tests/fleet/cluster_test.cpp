@@ -142,6 +142,28 @@ TEST_F(Cluster, KeepsEqualStacksOfOtherThreadsApartOnOneServer) {
   EXPECT_EQ(samples_in(flat), 7);
 }
 
+TEST_F(Cluster, TakesARotatedFileByHandOnceItsRecorderHasGone) {
+  SKIP_WITHOUT_SAMPLING();
+  const std::string url = "http://" + start_proxy();
+  folder.write("fault", "failing");
+  Running recorder(scorch({"record", "-e", "cpu-clock:u", "--every", "1h", "--to", url, "--label", "run=1", "--label",
+                           "zone=a", "--", "sh", "-c", "$0 100; sleep 60", build_workload(folder, "shares.c")}),
+                   {folder.path()});
+  std::string path;
+  eventually([&] {
+    for (const auto& entry : std::filesystem::directory_iterator(folder.path())) {
+      if (entry.path().extension() == ".labels") path = entry.path().stem();
+    }
+    return !path.empty() && command({"script", "-i", path, "-F", "tid"}).out.size() > 1;
+  });
+  const Arguments push = {"push", "-i", path, "--to", first, "--label", "zone=b"};
+  EXPECT_THAT(command(push).err, HasSubstr("still being recorded"));
+  kill(-recorder.pid(), SIGKILL);
+  recorder.wait();
+  EXPECT_EQ(command(push).status, 0);
+  EXPECT_GT(samples_in(must(fetch({.where = {{"run", "1"}, {"zone", "b"}}}))), 0);
+}
+
 TEST_F(Cluster, ChecksCertificates) {
   SKIP_WITHOUT_PROGRAM("openssl");
   output_of({"openssl", "req", "-x509", "-newkey", "ed25519", "-nodes", "-subj", "/CN=test", "-addext",

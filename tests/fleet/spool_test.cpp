@@ -3,6 +3,7 @@
 #include <gmock/gmock.h>
 
 #include "fleet/server.h"
+#include "fleet/times.h"
 #include "support/paths.h"
 #include "support/results.h"
 

@@ -16,6 +16,8 @@ add_custom_command(
 add_custom_target(manual ALL DEPENDS ${files})
 
 install(FILES ${folder}/scorch.1 DESTINATION ${CMAKE_INSTALL_MANDIR}/man1)
+file(GENERATE OUTPUT ${folder}/pmcstat.1 CONTENT ".so man1/scorch.1\n")
+install(FILES ${folder}/pmcstat.1 DESTINATION ${CMAKE_INSTALL_MANDIR}/man1)
 install(FILES ${folder}/scorch.bash DESTINATION ${CMAKE_INSTALL_DATADIR}/bash-completion/completions RENAME scorch)
 # Debian's zsh looks in one folder under /usr and in another under /usr/local.
 foreach(zsh_folder site-functions vendor-completions)

@@ -45,6 +45,19 @@ exit with its status, with 128 plus its signal, or with 127 if it was not found.
 .B scorch pmcstat
 uses the codes of
 .BR sysexits.h (3).
+.SH ENVIRONMENT
+.TP
+.B DEBUGINFOD_URLS
+Servers to ask for missing debug files.
+.TP
+.BR SCORCH_USER ", " SCORCH_PASSWORD_FILE ", " SCORCH_PASSWORD
+Credentials for ClickHouse.
+.TP
+.B SCORCH_CA_FILE
+Certificate authorities for ClickHouse, in place of the system's.
+.TP
+.B SCORCH_TIMEOUT
+Seconds without a byte from ClickHouse before a request fails.
 .SH SEE ALSO
 .BR perf (1),
 .BR perf_event_open (2),

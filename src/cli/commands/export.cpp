@@ -128,6 +128,7 @@ Result<ExitStatus> run_export(const ExportOptions& options) {
   if (!options.weight.empty() && format->name != "folded") {
     return fail_usage("--weight is for the folded format. The {} format weighs samples by their periods", format->name);
   }
+  if (format->name == "gmon") SCORCH_TRY(require_file(options.reading));
   if (std::error_code ignored; std::filesystem::equivalent(options.reading.read.path, options.output, ignored)) {
     return fail_usage("-o names the recording itself. Choose another file");
   }

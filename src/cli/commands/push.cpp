@@ -3,9 +3,11 @@
 #include <memory>
 
 #include "base/text.h"
+#include "capture/recording_file.h"
 #include "cli/fleet_options.h"
 #include "cli/messages.h"
 #include "cli/reading.h"
+#include "fleet/spool.h"
 
 namespace scorch::cli {
 namespace {
@@ -18,12 +20,17 @@ struct PushOptions {
 Result<ExitStatus> run_push(const PushOptions& options) {
   if (options.sending.url.empty()) return fail_usage("say where to push, with --to URL");
   // A part of a recording, and later the whole, would count that part twice.
-  if (!options.reading.filter.events.empty())
-    return fail_usage("a recording is pushed whole. Use --event when reading");
+  const std::string& path = options.reading.read.path;
+  if (capture::is_being_recorded(path)) return fail("{} is still being recorded. Push it when it is finished.", path);
+  // A rotated file that still waits has the labels that it was recorded under beside it.
+  SCORCH_ASSIGN(fleet::Labels recorded_labels, fleet::Spool::labels_of(path));
+  fleet::Labels labels = options.sending.labels;
+  labels.merge(recorded_labels);
+
   SCORCH_ASSIGN(const fleet::Server server, fleet::Server::at(options.sending.url));
   SCORCH_ASSIGN(const profile::Profile profile, read_profile(options.reading, fleet::pushed_detail));
   announce_health(profile, options.reading, FindingsShown::nowhere_else);
-  SCORCH_ASSIGN(const fleet::Pushed pushed, fleet::push_profile(server, profile, options.sending.labels));
+  SCORCH_ASSIGN(const fleet::Pushed pushed, fleet::push_profile(server, profile, std::move(labels)));
 
   uint64_t samples = 0;
   for (const profile::Event& event : profile.events) {
@@ -31,6 +38,8 @@ Result<ExitStatus> run_push(const PushOptions& options) {
   }
   if (pushed == fleet::Pushed::already_there) {
     say("the server has this recording already. It counts once, with the labels that it came with first.");
+  } else if (pushed == fleet::Pushed::empty) {
+    say("there was nothing to push.");
   } else {
     say(fmt::format("pushed {} samples to {}", with_separators(samples), server.url()));
   }
@@ -52,7 +61,7 @@ Command push_command() {
       .examples = {{"scorch push --to http://localhost:8123 --label service=api", "Push perf.data with a label"}},
       .run = [options](const auto&) { return run_push(*options); }};
   command.add(sending_options(options->sending));
-  command.add(reading_options(options->reading));
+  command.add(opening_options(options->reading));
   return command;
 }
 

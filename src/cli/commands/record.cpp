@@ -12,6 +12,7 @@
 #include "cli/sampling_options.h"
 #include "cli/target_options.h"
 #include "fleet/rotation.h"
+#include "fleet/times.h"
 
 namespace scorch::cli {
 namespace {

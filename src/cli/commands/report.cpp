@@ -72,6 +72,7 @@ Result<ExitStatus> run_report(const ReportOptions& options) {
                             {options.format, options.output, options.pager});
   }
 
+  if (options.inspecting.header) SCORCH_TRY(require_file(options.reading));
   const bool from_server = !options.reading.from.empty();
   SCORCH_ASSIGN(const formats::ReportView view, settle_view(options.table, options.as_text(), from_server));
   if (from_server) {
