@@ -62,11 +62,11 @@ void Drain::run() {
       const bool flooding = sideband_bytes > rings_.sizes.sideband / 64;
       poll(watched.data(), without_sideband, flooding ? 1 : sideband_rest_ms);
     }
-    sideband_bytes = read_round();
+    sideband_bytes = read_round(sideband_bytes != 0);
   }
 }
 
-size_t Drain::read_round() {
+size_t Drain::read_round(bool follows_sideband) {
   const size_t queued_bytes = queue_.queued_bytes();
   builder_.begin(queue_.take_buffer(), queued_bytes);
   rings_.sideband.drain(builder_);
@@ -77,8 +77,9 @@ size_t Drain::read_round() {
   const Timestamp now = clock_now();
   round.ends_batch = now - batch_started_at_ >= batch_time_;
   if (round.ends_batch) batch_started_at_ = now;
-  const bool wake =
-      round.ends_batch || sideband_bytes != 0 || queued_bytes + round.records.size() >= worker_backlog_bytes;
+  // The sorter releases sideband a round later, and the files of a JIT runtime must be opened while it lives.
+  const bool is_urgent = sideband_bytes != 0 || follows_sideband;
+  const bool wake = round.ends_batch || is_urgent || queued_bytes + round.records.size() >= worker_backlog_bytes;
   queue_.push(std::move(round), wake);
   return sideband_bytes;
 }

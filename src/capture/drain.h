@@ -22,7 +22,7 @@ class Drain {
  private:
   void run();
   /// Returns the bytes of sideband that it found.
-  size_t read_round();
+  size_t read_round(bool follows_sideband);
 
   Rings& rings_;
   RoundQueue& queue_;

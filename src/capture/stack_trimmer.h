@@ -7,7 +7,7 @@
 namespace scorch::capture {
 
 /// Cuts off what `execve` put above a main thread's frames: up to 8 kB of random padding, the arguments and the
-/// environment. For most programs that is two thirds of the kernel's copy, and unwinding needs none of it.
+/// environment. For a shallow stack that is most of the kernel's copy, and unwinding needs none of it.
 ///
 /// The cut is made in the auxiliary vector, which is found by its pointer to the program's name at the very top.
 class StackTrimmer {

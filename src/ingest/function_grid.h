@@ -9,8 +9,8 @@
 namespace scorch::ingest {
 
 /// Moves a sampled address to one that stands for its function, for views that do not tell a function's instructions
-/// apart. A compiler's profile has thirty addresses for each function, so the tables of counts then fit in the cache,
-/// and little is left to sort and to name.
+/// apart. A compiler's profile has dozens of addresses for each function, so the tables of counts then fit in the
+/// cache, and little is left to sort and to name.
 ///
 /// Code is cut into blocks, and those into cells of 16 bytes. A cell that lies wholly in one function points to the
 /// first such cell of its block. Addresses in other cells, and in blocks with few samples, stay as they are. Each
