@@ -65,7 +65,7 @@ void walk_named_stacks(const profile::Profile& profile, const Selection& selecti
                        const std::function<void(profile::ThreadId)>& enter_thread,
                        const std::function<void(const StackStep&)>& enter_frame) {
   const SampleGroups groups = group_samples(profile, selection, {Key::of(KeyKind::comm)});
-  CollapsedStacks stacks = collapse_stacks(
+  const CollapsedStacks stacks = collapse_stacks(
       profile, groups, {profile, classify_functions(profile, true), LocationSteps::Inlines::unmarked, nullptr});
   const IdVector<PathId, uint32_t> positions = walk_positions(profile, stacks);
 
@@ -73,6 +73,8 @@ void walk_named_stacks(const profile::Profile& profile, const Selection& selecti
     /// 0 for a root.
     uint32_t level = 0;
     profile::FunctionId function{};
+    /// Into `sums`, whose first is zero: most nodes end no stack.
+    uint32_t sum = 0;
   };
   std::vector<Visit> visits(positions.size());
   for (const PathId id : positions.ids()) {
@@ -80,23 +82,26 @@ void walk_named_stacks(const profile::Profile& profile, const Selection& selecti
     if (parent == PathId::none) continue;
     visits[positions[id]] = {visits[positions[parent]].level + 1, function_at(stacks.paths, id)};
   }
-  std::ranges::sort(stacks.weights, {}, [&](const PathWeight& item) { return positions[item.path]; });
+  std::vector<Weight> sums(1);
+  for (const auto& [path, weight] : stacks.weights) {
+    uint32_t& sum = visits[positions[path]].sum;
+    if (sum == 0) {
+      sum = static_cast<uint32_t>(sums.size());
+      sums.emplace_back();
+    }
+    sums[sum] += weight;
+  }
 
   size_t group = 0;
-  auto weight = stacks.weights.begin();
-  for (uint32_t position = 0; position < visits.size(); ++position) {
-    if (visits[position].level == 0) {
-      while (stacks.roots[group] == PathId::none) {
-        ++group;
-      }
-      enter_thread(groups.values[group++].thread);
+  for (const Visit& visit : visits) {
+    if (visit.level > 0) {
+      enter_frame({visit.level - 1, visit.function, sums[visit.sum]});
       continue;
     }
-    StackStep step{visits[position].level - 1, visits[position].function};
-    for (; weight != stacks.weights.end() && positions[weight->path] == position; ++weight) {
-      step.self += weight->weight;
+    while (stacks.roots[group] == PathId::none) {
+      ++group;
     }
-    enter_frame(step);
+    enter_thread(groups.values[group++].thread);
   }
 }
 

@@ -37,10 +37,10 @@ const uint8_t* hop_over_samples(const uint8_t* at, const uint8_t* stop, const ui
 /// Samples with stack memory are pages long but equal in size, so their headers can be foreseen.
 void prefetch_later_header(const uint8_t* at, size_t size) {
   const uintptr_t header = reinterpret_cast<uintptr_t>(at) + 8 * size;
-  __builtin_prefetch(reinterpret_cast<const void*>(header - 16));
-  __builtin_prefetch(reinterpret_cast<const void*>(header + 48));
-  __builtin_prefetch(reinterpret_cast<const void*>(header + 112));
-  __builtin_prefetch(reinterpret_cast<const void*>(header + 176));
+  // From the end of the sample before, which says how much of its stack is valid, to past the registers.
+  for (uintptr_t line = header - 16; line < header + 368; line += 64) {
+    __builtin_prefetch(reinterpret_cast<const void*>(line));
+  }
 }
 
 }  // namespace
