@@ -2,8 +2,7 @@
 
 #include <unistd.h>
 
-#include <ctime>
-
+#include "base/clock.h"
 #include "base/file.h"
 #include "base/text.h"
 
@@ -11,12 +10,6 @@ namespace scorch::binary {
 namespace {
 
 constexpr Nanoseconds nanoseconds_in_second = 1'000'000'000;
-
-Nanoseconds read_clock(clockid_t clock) {
-  timespec time{};
-  clock_gettime(clock, &time);
-  return static_cast<Nanoseconds>(time.tv_sec) * nanoseconds_in_second + static_cast<Nanoseconds>(time.tv_nsec);
-}
 
 std::optional<uint32_t> last_number_of_status_line(std::string_view status, std::string_view key) {
   for (const std::string_view line : split(status, '\n')) {

@@ -88,7 +88,7 @@ Result<perfdata::Features> host_features(std::span<const kernel::EventSpec> spec
     features.build_ids.push_back({.path = "[kernel.kallsyms]", .build_id = kernel_id, .level = CpuLevel::kernel});
   }
   features.groups = groups_of(specs);
-  features.clock = {.clock_id = capture_clock, .wall_time = clock_now(CLOCK_REALTIME), .clock_time = clock_now()};
+  features.clock = {.clock_id = capture_clock, .wall_time = read_clock(CLOCK_REALTIME), .clock_time = clock_now()};
   SCORCH_ASSIGN(features.tracing_data, kernel::tracing_data(specs));
   return features;
 }

@@ -4,8 +4,7 @@
 
 #include <linux/perf_event.h>
 
-#include <ctime>
-
+#include "base/clock.h"
 #include "records/record.h"
 
 namespace scorch::capture {
@@ -16,10 +15,8 @@ inline constexpr uint64_t ring_fields =
 /// Runtimes stamp their jitdump files with this clock.
 inline constexpr clockid_t capture_clock = CLOCK_MONOTONIC;
 
-inline Timestamp clock_now(clockid_t clock = capture_clock) {
-  timespec time{};
-  clock_gettime(clock, &time);
-  return static_cast<Timestamp>(time.tv_sec) * 1'000'000'000 + static_cast<Timestamp>(time.tv_nsec);
+inline Timestamp clock_now() {
+  return read_clock(capture_clock);
 }
 
 /// A sample starts with id, ip, thread and time. Any other record ends with thread, time, CPU and id.

@@ -4,6 +4,7 @@
 
 #include <algorithm>
 
+#include "base/clock.h"
 #include "counting/group_opener.h"
 #include "kernel/open_event.h"
 
@@ -47,7 +48,7 @@ std::optional<kernel::TargetRun::Ending> CounterSet::wait(kernel::TargetRun& run
 }
 
 void CounterSet::deliver_task_counts() {
-  for (const TaskNote& note : rings_.drain(monotonic_now())) {
+  for (const TaskNote& note : rings_.drain(read_clock(CLOCK_MONOTONIC))) {
     for (TaskLedger& ledger : ledgers_) {
       ledger.add(note);
     }
@@ -76,7 +77,7 @@ std::vector<Reading> CounterSet::read() const {
 std::vector<Reading> CounterSet::finish() {
   deliver_task_counts();
   std::vector<Reading> readings = read();
-  const Timestamp now = monotonic_now();
+  const Timestamp now = read_clock(CLOCK_MONOTONIC);
   for (TaskLedger& ledger : ledgers_) {
     ledger.finish(readings, now);
   }

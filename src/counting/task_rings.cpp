@@ -61,12 +61,6 @@ Timestamp task_record_time(RecordView record) {
 
 }  // namespace
 
-Timestamp monotonic_now() {
-  timespec now{};
-  clock_gettime(CLOCK_MONOTONIC, &now);
-  return static_cast<Timestamp>(now.tv_sec) * 1'000'000'000 + static_cast<Timestamp>(now.tv_nsec);
-}
-
 void use_task_record_layout(perf_event_attr& attr) {
   attr.sample_type = PERF_SAMPLE_IDENTIFIER | PERF_SAMPLE_TID | PERF_SAMPLE_TIME;
   attr.sample_id_all = 1;

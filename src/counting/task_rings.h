@@ -14,8 +14,6 @@
 
 namespace scorch::counting {
 
-Timestamp monotonic_now();
-
 /// Gives `attr` the clock and the record layout that all events here share.
 void use_task_record_layout(perf_event_attr& attr);
 

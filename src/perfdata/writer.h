@@ -8,7 +8,7 @@
 
 namespace scorch::perfdata {
 
-/// For while the target runs: a fifth of the CPU time of the level below, for 15% more bytes.
+/// For while the target runs: a fifth of the CPU time of `thorough_compression_level`, for 15% more bytes.
 inline constexpr int default_compression_level = 3;
 /// Higher levels gain almost nothing on unwound stacks.
 inline constexpr int thorough_compression_level = 7;

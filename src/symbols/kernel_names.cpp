@@ -2,8 +2,7 @@
 
 #include <fcntl.h>
 
-#include <ctime>
-
+#include "base/clock.h"
 #include "base/text.h"
 #include "symbols/source_lines.h"
 
@@ -20,12 +19,6 @@ std::optional<uint64_t> module_load_address(std::string_view modules, std::strin
     if (fields.size() >= 6 && fields[0] == name) return parse_integer<uint64_t>(fields[5], 16);
   }
   return std::nullopt;
-}
-
-uint64_t clock_nanoseconds(clockid_t clock) {
-  timespec time{};
-  clock_gettime(clock, &time);
-  return static_cast<uint64_t>(time.tv_sec) * 1'000'000'000 + static_cast<uint64_t>(time.tv_nsec);
 }
 
 /// How far a table's addresses lie above the recorded ones. `Symbols` is a Kallsyms or an ElfSymbols.
@@ -188,7 +181,7 @@ bool KernelSources::recorded_on_running_kernel() const {
 }
 
 bool KernelSources::recorded_since_boot() const {
-  const uint64_t booted_at = clock_nanoseconds(CLOCK_REALTIME) - clock_nanoseconds(CLOCK_BOOTTIME);
+  const uint64_t booted_at = read_clock(CLOCK_REALTIME) - read_clock(CLOCK_BOOTTIME);
   return recorded_on_running_kernel() && binaries_.options().recorded_at.value_or(booted_at) >= booted_at;
 }
 

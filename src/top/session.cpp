@@ -2,8 +2,8 @@
 
 #include <algorithm>
 #include <array>
-#include <ctime>
 
+#include "base/clock.h"
 #include "base/text.h"
 #include "binary/binary_store.h"
 #include "capture/host_features.h"
@@ -19,10 +19,6 @@ using profile::Profile;
 /// About the longest that a sample takes to come through the rings and the sorter.
 constexpr Nanoseconds delivery_time = 500'000'000;
 constexpr Nanoseconds live_batch_time = 125'000'000;
-
-Timestamp monotonic_now() {
-  return static_cast<Timestamp>(std::chrono::nanoseconds(std::chrono::steady_clock::now().time_since_epoch()).count());
-}
 
 /// Gives lines to the samples that were taken before a view asked for them. JIT code may have gone since.
 void add_missing_lines(Profile& profile, symbols::Symbolizer& symbolizer) {
@@ -81,7 +77,7 @@ Result<std::unique_ptr<Session>> Session::start(SessionOptions options) {
     session.recent_.age(RecentRecords::Clock::now(), [&](records::RecordSink& sink) { capture.restate(sink); });
   }));
   SCORCH_TRY(session.run_->start());
-  session.horizon_ = monotonic_now();
+  session.horizon_ = read_clock(CLOCK_MONOTONIC);
   return owner;
 }
 
@@ -131,7 +127,7 @@ void Session::update_counts(const Request& request) {
   const Settings& settings = request.settings;
   const bool lines = settings.ranking.grouping == tui::Grouping::line;
   // Before the names are read, which may take seconds that the stretch does not cover.
-  const Timestamp taken_at = monotonic_now();
+  const Timestamp taken_at = read_clock(CLOCK_MONOTONIC);
   Profile stretch = take_stretch(lines);
 
   if (request.refresh) {

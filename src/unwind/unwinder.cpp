@@ -1,7 +1,5 @@
 #include "unwind/unwinder.h"
 
-#include <algorithm>
-#include <bit>
 #include <mutex>
 #include <optional>
 
@@ -26,11 +24,8 @@ uint64_t needed_registers(Architecture architecture) {
 std::optional<uint64_t> sampled_stack_pointer(Architecture architecture, const records::SampledRegisters& registers) {
   const Abi* abi = abi_of(architecture);
   if (abi == nullptr || registers.abi != PERF_SAMPLE_REGS_ABI_64) return std::nullopt;
-  const auto position = std::ranges::find(abi->sampled_registers, abi->stack_pointer) - abi->sampled_registers.begin();
-  const uint64_t bit = uint64_t{1} << position;
-  const auto index = static_cast<size_t>(std::popcount(registers.mask & (bit - 1)));
-  if ((registers.mask & bit) == 0 || index >= registers.values.size()) return std::nullopt;
-  return registers.values[index];
+  const Recovered pointer = by_dwarf_number(*abi, registers).get(abi->stack_pointer);
+  return pointer ? std::optional(*pointer) : std::nullopt;
 }
 
 struct RuleLibrary::State {

@@ -8,18 +8,6 @@
 namespace scorch::unwind {
 namespace {
 
-Registers by_dwarf_number(const Abi& abi, const records::SampledRegisters& sampled) {
-  Registers registers;
-  size_t index = 0;
-  for (uint64_t mask = sampled.mask; mask != 0 && index < sampled.values.size(); mask &= mask - 1, ++index) {
-    const auto bit = static_cast<size_t>(std::countr_zero(mask));
-    if (bit < abi.sampled_registers.size() && abi.sampled_registers[bit] != Abi::no_register) {
-      registers.set(abi.sampled_registers[bit], sampled.values[index]);
-    }
-  }
-  return registers;
-}
-
 struct Frame {
   uint64_t pc = 0;
   uint64_t sp = 0;
@@ -251,6 +239,18 @@ class Walk {
 };
 
 }  // namespace
+
+Registers by_dwarf_number(const Abi& abi, const records::SampledRegisters& sampled) {
+  Registers registers;
+  size_t index = 0;
+  for (uint64_t mask = sampled.mask; mask != 0 && index < sampled.values.size(); mask &= mask - 1, ++index) {
+    const auto bit = static_cast<size_t>(std::countr_zero(mask));
+    if (bit < abi.sampled_registers.size() && abi.sampled_registers[bit] != Abi::no_register) {
+      registers.set(abi.sampled_registers[bit], sampled.values[index]);
+    }
+  }
+  return registers;
+}
 
 Ending walk_stack(const Abi& abi, const records::SampledRegisters& sampled, Bytes stack, CodeMap& code,
                   RuleCache& cache, std::vector<uint64_t>& frames) {

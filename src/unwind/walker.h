@@ -8,6 +8,7 @@
 #include "unwind/ending.h"
 #include "unwind/file_rules.h"
 #include "unwind/rule_cache.h"
+#include "unwind/thread_copy.h"
 
 namespace scorch::unwind {
 
@@ -24,6 +25,8 @@ class CodeMap {
   /// One that is not executable where there is no code.
   virtual CodeRegion region_at(RuntimeAddress address) = 0;
 };
+
+Registers by_dwarf_number(const Abi& abi, const records::SampledRegisters& sampled);
 
 /// Appends the frames of one sample: see `Unwinder::unwind`.
 Ending walk_stack(const Abi& abi, const records::SampledRegisters& sampled, Bytes stack, CodeMap& code,
