@@ -1,3 +1,3 @@
 add_executable(repeat_recording EXCLUDE_FROM_ALL repeat_recording.cpp)
-target_link_libraries(repeat_recording PRIVATE scorch_perfdata)
+target_link_libraries(repeat_recording PRIVATE scorch_file)
 set_target_properties(repeat_recording PROPERTIES UNITY_BUILD OFF)

@@ -5,7 +5,7 @@ import { mkdtempSync, rmSync, statSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { join, resolve } from "node:path";
 
-import { Browser } from "../tests/flame/browser.mjs";
+import { Browser } from "../tests/views/page/browser.mjs";
 
 const scorch = resolve(process.argv[2] ?? "build/release/scorch");
 const workload = new URL("workloads/maze.cpp", import.meta.url).pathname;

@@ -7,8 +7,8 @@
 #include <fcntl.h>
 
 #include "base/text.h"
-#include "perfdata/reader.h"
-#include "perfdata/writer.h"
+#include "perf/file/reader.h"
+#include "perf/file/writer.h"
 
 namespace scorch {
 namespace {

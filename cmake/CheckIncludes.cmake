@@ -1,12 +1,12 @@
-# Fails if a file under FOLDER includes a header from a source folder that is not in ALLOWED.
+# Fails if a file under FOLDER includes a header whose path starts with none of the prefixes in ALLOWED.
 cmake_minimum_required(VERSION 3.25)
+list(JOIN ALLOWED "|" prefixes)
+list(JOIN ALLOWED ", " readable)
 file(GLOB_RECURSE files ${FOLDER}/*.cpp ${FOLDER}/*.h)
 foreach(file IN LISTS files)
-  file(STRINGS ${file} includes REGEX "^#include \"[a-z_]+/")
+  file(STRINGS ${file} includes REGEX "^#include \"")
+  list(FILTER includes EXCLUDE REGEX "^#include \"(${prefixes})/[a-z0-9_/]+\\.h\"")
   foreach(include IN LISTS includes)
-    string(REGEX REPLACE "^#include \"([a-z_]+)/.*" "\\1" folder "${include}")
-    if(NOT folder IN_LIST ALLOWED)
-      message(SEND_ERROR "${file}: ${include}: `${folder}` is not among this folder's USES")
-    endif()
+    message(SEND_ERROR "${file}: ${include} breaks the layers. This folder may include only: ${readable}")
   endforeach()
 endforeach()

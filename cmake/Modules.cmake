@@ -1,7 +1,20 @@
-# Each folder under src/ is one library, and each folder under tests/ one test program.
+# Each folder of a layer under src/ is one library, and each folder under tests/ one test program.
+
+# From the bottom up. A folder may include every layer before its own.
+set(SCORCH_LAYERS base perf code model sources views apps)
+
+# `scorch_up_to_LAYER` links that layer's folders and all below them.
+foreach(layer IN LISTS SCORCH_LAYERS)
+  add_library(scorch_up_to_${layer} INTERFACE)
+  if(DEFINED layer_below)
+    target_link_libraries(scorch_up_to_${layer} INTERFACE scorch_up_to_${layer_below})
+  endif()
+  set(layer_below ${layer})
+endforeach()
 
 function(scorch_add_folders parent)
-  file(GLOB lists CONFIGURE_DEPENDS ${PROJECT_SOURCE_DIR}/${parent}/*/CMakeLists.txt)
+  set(root ${PROJECT_SOURCE_DIR}/${parent})
+  file(GLOB lists CONFIGURE_DEPENDS ${root}/*/CMakeLists.txt ${root}/*/*/CMakeLists.txt)
   foreach(list IN LISTS lists)
     cmake_path(GET list PARENT_PATH folder)
     add_subdirectory(${folder})
@@ -10,28 +23,40 @@ endfunction()
 
 # scorch_module(NAME [USES folder...] [PRIVATE library...])
 #
-# Builds every source of the current folder as `scorch_NAME`. The build fails if one includes a header from a folder
-# that USES does not list, so dependencies keep pointing one way.
+# Builds every source of the current folder as `scorch_NAME`. USES lists the folders of its own layer that it includes.
+# The build fails if a source includes any other folder of that layer, or a higher layer.
 function(scorch_module name)
   cmake_parse_arguments(arg "" "" "USES;PRIVATE" ${ARGN})
   file(GLOB_RECURSE files CONFIGURE_DEPENDS *.cpp *.h)
   list(FILTER files EXCLUDE REGEX "/main\\.cpp$")
 
+  file(RELATIVE_PATH folder ${PROJECT_SOURCE_DIR}/src ${CMAKE_CURRENT_SOURCE_DIR})
+  string(REGEX MATCH "^[^/]+" layer ${folder})
+  list(FIND SCORCH_LAYERS ${layer} height)
+  if(height EQUAL -1)
+    message(FATAL_ERROR "src/${folder} is in no layer. Move it into one of: ${SCORCH_LAYERS}")
+  endif()
+  list(SUBLIST SCORCH_LAYERS 0 ${height} lower_layers)
+  list(TRANSFORM arg_USES PREPEND ${layer}/ OUTPUT_VARIABLE siblings)
+  set(allowed ${lower_layers} ${siblings} ${folder})
+
   set(stamp ${CMAKE_CURRENT_BINARY_DIR}/includes.checked)
   set(check ${PROJECT_SOURCE_DIR}/cmake/CheckIncludes.cmake)
   add_custom_command(
     OUTPUT ${stamp}
-    COMMAND ${CMAKE_COMMAND} -DFOLDER=${CMAKE_CURRENT_SOURCE_DIR} "-DALLOWED=${name};base;${arg_USES}" -P ${check}
+    COMMAND ${CMAKE_COMMAND} -DFOLDER=${CMAKE_CURRENT_SOURCE_DIR} "-DALLOWED=${allowed}" -P ${check}
     COMMAND ${CMAKE_COMMAND} -E touch ${stamp}
     DEPENDS ${files} ${check}
-    COMMENT "Checking the includes of ${name}"
+    COMMENT "Checking the includes of ${folder}"
     VERBATIM)
 
   add_library(scorch_${name} STATIC ${files} ${stamp})
   set_target_properties(scorch_${name} PROPERTIES LINKER_LANGUAGE CXX)
   list(TRANSFORM arg_USES PREPEND scorch_)
+  list(TRANSFORM lower_layers PREPEND scorch_up_to_)
   target_include_directories(scorch_${name} PUBLIC ${PROJECT_SOURCE_DIR}/src)
-  target_link_libraries(scorch_${name} PUBLIC scorch_flags ${arg_USES} PRIVATE ${arg_PRIVATE})
+  target_link_libraries(scorch_${name} PUBLIC scorch_flags ${arg_USES} ${lower_layers} PRIVATE ${arg_PRIVATE})
+  target_link_libraries(scorch_up_to_${layer} INTERFACE scorch_${name})
 endfunction()
 
 # scorch_tests(NAME [THREADED] [USES folder...] [PRIVATE library...])

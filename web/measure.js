@@ -76,7 +76,7 @@ export class Measure {
   }
 
   /**
-   * Of the difference. Frames exist only here, so this repeats `Comparer::variance` of src/analysis/diff.cpp.
+   * Of the difference. Frames exist only here, so this repeats `Comparer::variance` of src/model/analysis/diff.cpp.
    * @param {{cost: number, squares: number}[]} sides
    */
   variance([before, after]) {

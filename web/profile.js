@@ -1,4 +1,4 @@
-// Reads what src/flame/page_data.cpp wrote.
+// Reads what src/views/page/page_data.cpp wrote.
 
 /**
  * @typedef {object} Recording

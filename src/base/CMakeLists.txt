@@ -1,3 +1,4 @@
-scorch_module(base)
+find_package(ZLIB REQUIRED)
+scorch_module(base PRIVATE ZLIB::ZLIB)
 target_link_libraries(scorch_base PUBLIC fmt::fmt tl::expected Boost::headers Threads::Threads ${CMAKE_DL_LIBS})
 target_compile_definitions(scorch_base PUBLIC SCORCH_VERSION="${PROJECT_VERSION}")

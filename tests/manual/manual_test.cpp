@@ -1,8 +1,8 @@
 #include <gmock/gmock.h>
 #include <gtest/gtest.h>
 
+#include "apps/cli/command.h"
 #include "base/text.h"
-#include "cli/command.h"
 #include "support/programs.h"
 
 namespace scorch::test {

@@ -5,7 +5,7 @@
 #include <string>
 
 #include "base/text.h"
-#include "profile/builder.h"
+#include "model/profile/builder.h"
 
 namespace scorch::test {
 namespace {

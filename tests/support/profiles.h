@@ -4,7 +4,7 @@
 #include <string_view>
 #include <vector>
 
-#include "profile/profile.h"
+#include "model/profile/profile.h"
 
 namespace scorch::test {
 

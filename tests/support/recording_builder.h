@@ -12,9 +12,9 @@
 #include <string>
 #include <vector>
 
-#include "perfdata/writer.h"
-#include "records/sample.h"
-#include "records/sideband.h"
+#include "perf/file/writer.h"
+#include "perf/records/sample.h"
+#include "perf/records/sideband.h"
 #include "support/results.h"
 
 namespace scorch::test {

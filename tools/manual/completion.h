@@ -5,7 +5,7 @@
 #include <string>
 #include <string_view>
 
-#include "cli/command.h"
+#include "apps/cli/command.h"
 
 namespace scorch::manual {
 

@@ -4,7 +4,7 @@
 #include <span>
 #include <string>
 
-#include "cli/command.h"
+#include "apps/cli/command.h"
 
 namespace scorch::manual {
 

@@ -1,1 +1,0 @@
-scorch_module(annotate USES analysis binary formats profile symbols)

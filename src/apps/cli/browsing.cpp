@@ -1,0 +1,63 @@
+#include "apps/cli/browsing.h"
+
+#include <algorithm>
+
+#include "views/tui/annotation_screen.h"
+#include "views/tui/browser.h"
+#include "views/tui/terminal.h"
+
+namespace scorch::cli {
+namespace {
+
+/// Nothing for keys that only the text report has.
+std::optional<tui::Grouping> grouping_for(const analysis::Keys& keys) {
+  using analysis::KeyKind;
+  for (const KeyKind kind : {KeyKind::pid, KeyKind::cpu, KeyKind::level, KeyKind::label, KeyKind::srcfile}) {
+    if (has_key(keys, kind)) return std::nullopt;
+  }
+  if (has_key(keys, KeyKind::srcline)) return tui::Grouping::line;
+  if (has_key(keys, KeyKind::symbol)) return tui::Grouping::function;
+  if (has_key(keys, KeyKind::dso)) return tui::Grouping::binary;
+  return has_key(keys, KeyKind::tid) ? std::optional(tui::Grouping::thread) : std::nullopt;
+}
+
+}  // namespace
+
+bool can_browse(const formats::ReportView& view) {
+  return grouping_for(view.keys) && tui::Terminal::available();
+}
+
+profile::Detail browsing_detail(bool has_stacks) {
+  return {.stacks = has_stacks, .threads = true, .inlines = has_stacks, .lines = true};
+}
+
+Option browsing_source_option(annotate::Options& options) {
+  return parsed("--source-prefix", "OLD=NEW", "When annotating, look under NEW for source that was built under OLD",
+                [&options](const std::string& value) {
+                  return annotate::parse_source_prefix(value).map(
+                      [&](annotate::SourcePrefix prefix) { options.source_prefixes.push_back(std::move(prefix)); });
+                });
+}
+
+Result<> browse(profile::Profile profile, ingest::Recording& recording, const formats::ReportView& view, bool total,
+                std::span<const analysis::Finding> findings, const annotate::Options& annotating) {
+  tui::Browser::Setup setup{.how_to_get_stacks = "record without --call-graph none"};
+  setup.options.grouping = grouping_for(view.keys).value_or(tui::Grouping::function);
+  setup.options.total = total;
+  const auto sampled = std::find_if(profile.events.begin(), profile.events.end(),
+                                    [](const profile::Event& event) { return event.total.samples > 0; });
+  if (sampled != profile.events.end()) setup.options.event = static_cast<EventId>(sampled - profile.events.begin());
+  setup.annotate = [&](const profile::Profile& shown, profile::FunctionId function,
+                       const analysis::Selection& selection) -> Result<std::unique_ptr<tui::Screen>> {
+    return std::make_unique<tui::AnnotationScreen>(annotate::annotate_function(
+        shown, function, selection, recording.binaries(), recording.symbolizer(), annotating));
+  };
+
+  tui::Browser browser(std::make_shared<const profile::Profile>(std::move(profile)), std::move(setup));
+  browser.set_warnings(findings);
+  SCORCH_ASSIGN(const std::unique_ptr<tui::Terminal> terminal, tui::Terminal::open());
+  terminal->run(browser);
+  return {};
+}
+
+}  // namespace scorch::cli

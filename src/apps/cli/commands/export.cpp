@@ -1,0 +1,180 @@
+#include <unistd.h>
+
+#include <algorithm>
+#include <array>
+#include <filesystem>
+#include <memory>
+
+#include "apps/cli/messages.h"
+#include "apps/cli/reading.h"
+#include "base/text.h"
+#include "code/store/binary_store.h"
+#include "views/export/callgrind.h"
+#include "views/export/firefox.h"
+#include "views/export/folded.h"
+#include "views/export/gmon.h"
+#include "views/export/pprof.h"
+#include "views/page/page.h"
+#include "views/page/svg.h"
+
+namespace scorch::cli {
+namespace {
+
+struct ExportOptions {
+  ReadingOptions reading;
+  std::string format;
+  std::string output;
+  std::string weight;
+};
+
+struct ExportJob {
+  Output& output;
+  profile::Profile& profile;
+  std::span<const analysis::Finding> findings;
+  const ExportOptions& options;
+};
+
+struct ExportFormat {
+  std::string_view name;
+  /// How the name of such a file ends, comma-separated.
+  std::string_view endings;
+  /// What to call the file, if the format is not for a terminal.
+  std::string_view file_name;
+  profile::Detail detail;
+  Result<> (*write)(const ExportJob& job);
+};
+
+Result<> export_folded(const ExportJob& job) {
+  const auto counted = job.options.weight == "period" ? formats::FoldedCount::period : formats::FoldedCount::samples;
+  formats::write_folded(job.output, job.profile, {choose_event(job.profile)}, counted);
+  return {};
+}
+
+Result<> export_html(const ExportJob& job) {
+  flame::write_flame_page(job.output, job.profile, job.findings);
+  return {};
+}
+
+Result<> export_svg(const ExportJob& job) {
+  flame::write_flame_svg(job.output, job.profile, {choose_event(job.profile)});
+  return {};
+}
+
+Result<> export_pprof(const ExportJob& job) {
+  profile::canonicalize(job.profile);
+  return formats::write_pprof(job.output, job.profile);
+}
+
+Result<> export_callgrind(const ExportJob& job) {
+  formats::write_callgrind(job.output, job.profile, formats::default_callgrind_layout(job.profile));
+  return {};
+}
+
+Result<> export_gmon(const ExportJob& job) {
+  const EventId event = choose_event(job.profile);
+  const std::optional<ModuleId> hottest = formats::hottest_binary(job.profile, event);
+  if (!hottest)
+    return fail("no sample is in a binary that gprof could read. 'scorch report --sort dso' shows where they are");
+  const Module& module = job.profile.modules[*hottest];
+  binary::BinaryStore store({.symfs = job.options.reading.read.symfs});
+  const Result<const binary::ElfFile*> file = store.code_file(module);
+  const size_t address_bytes = file ? (*file)->headers().encoding.word_size() : 8;
+  SCORCH_TRY(formats::write_gmon(job.output, job.profile, event, *hottest, address_bytes));
+  say(fmt::format("exporting the samples in {}. Give gprof that file, or choose another with --dso.",
+                  file ? (*file)->path() : module.path));
+  if (!file) {
+    warn(fmt::format("gprof needs the build that was recorded, which is taken to be 64-bit: {}", file.error().message));
+  } else if (const uint64_t samples = formats::samples_in_clones(job.profile, event, *hottest, **file); samples > 0) {
+    warn(
+        fmt::format("gprof may misname {} samples in clones such as f.isra.0. To name them: "
+                    "nm --defined-only BINARY | sed 's/ W / T /' > names; gprof -S names BINARY",
+                    with_separators(samples)));
+  }
+  return {};
+}
+
+Result<> export_firefox(const ExportJob& job) {
+  profile::canonicalize(job.profile);
+  formats::write_firefox(job.output, job.profile, choose_event(job.profile));
+  return {};
+}
+
+constexpr std::array export_formats = {
+    ExportFormat{"folded", ".folded,.collapsed", "", formats::folded_detail, export_folded},
+    ExportFormat{"html", ".html,.htm", "flame.html", flame::page_detail, export_html},
+    ExportFormat{"svg", ".svg", "flame.svg", flame::svg_detail, export_svg},
+    ExportFormat{"pprof", ".pprof,.pb.gz", "profile.pb.gz", formats::pprof_detail, export_pprof},
+    ExportFormat{"callgrind", ".callgrind,callgrind.out", "", formats::callgrind_detail, export_callgrind},
+    ExportFormat{"gmon", ".gmon,gmon.out", "gmon.out", formats::gmon_detail, export_gmon},
+    ExportFormat{"firefox", ".json", "profile.json", formats::firefox_detail, export_firefox},
+};
+
+Result<const ExportFormat*> choose_export_format(const ExportOptions& options) {
+  // Callgrind's own files are called callgrind.out.PID.
+  std::string_view name = options.output;
+  if (const size_t dot = name.find_last_not_of("0123456789"); dot < name.size() && name[dot] == '.')
+    name = name.substr(0, dot);
+  const auto ends_name = [&](std::string_view ending) { return name.ends_with(ending); };
+  for (const ExportFormat& format : export_formats) {
+    if (options.format.empty() ? std::ranges::any_of(split(format.endings, ','), ends_name)
+                               : options.format == format.name)
+      return &format;
+  }
+  return fail_usage("say what to write with --format, or with a file's ending as in -o flame.html");
+}
+
+Result<ExitStatus> run_export(const ExportOptions& options) {
+  SCORCH_ASSIGN(const ExportFormat* format, choose_export_format(options));
+  if (!options.weight.empty() && format->name != "folded") {
+    return fail_usage("--weight is for the folded format. The {} format weighs samples by their periods", format->name);
+  }
+  if (format->name == "gmon") SCORCH_TRY(require_file(options.reading));
+  if (std::error_code ignored; std::filesystem::equivalent(options.reading.read.path, options.output, ignored)) {
+    return fail_usage("-o names the recording itself. Choose another file");
+  }
+  const bool to_terminal = (options.output.empty() || options.output == "-") && isatty(STDOUT_FILENO) == 1;
+  if (to_terminal && !format->file_name.empty()) {
+    return fail_usage("the {} format is not for a terminal. Name a file, as in -o {}", format->name, format->file_name);
+  }
+  SCORCH_ASSIGN(profile::Profile profile, read_profile(options.reading, format->detail));
+  const std::vector<analysis::Finding> findings =
+      announce_health(profile, options.reading, FindingsShown::nowhere_else);
+  if (profile.events.empty()) return fail("{} has no events to export. Record it again", profile.metadata.source);
+  SCORCH_ASSIGN(Output output, Output::create(options.output));
+  SCORCH_TRY(format->write({output, profile, findings, options}));
+  SCORCH_TRY(output.finish());
+  return ExitStatus::done;
+}
+
+}  // namespace
+
+Command export_command() {
+  const auto options = std::make_shared<ExportOptions>();
+  options->reading.query.merges_threads_of_hosts = true;
+  std::vector<std::string> names(export_formats.size());
+  std::ranges::transform(export_formats, names.begin(), &ExportFormat::name);
+
+  Command command{
+      .name = "export",
+      .summary = "Make a flame graph, or convert a recording for other tools",
+      .synopsis = "[-i FILE] [--format FORMAT] [-o OUT] [OPTIONS]",
+      .description = "Writes a recording in another format. A file appears whole or not at all.",
+      .options = {input_option(options->reading),
+                  choice("--format", names, "What to write (default: by the ending of OUT)", options->format),
+                  text("-o,--output", "FILE", "Write to FILE instead of standard output", options->output),
+                  choice("--weight", {"samples", "period"}, "What folded stacks count (default: samples)",
+                         options->weight),
+                  list("--dso", "NAME", "Only this binary (default for gmon: the hottest)",
+                       options->reading.filter.dsos)},
+      .examples = {{"scorch export -o flame.html", "An interactive flame graph in one file"},
+                   {"scorch export -o profile.pb.gz", "For go tool pprof"},
+                   {"scorch export --dso libc.so.6 -o gmon.out", "One library, for gprof"},
+                   {"scorch export --format folded", "One line per distinct stack, as flame graph tools read it"}},
+      .run = [options](const auto&) { return run_export(*options); }};
+  command.add(server_options(options->reading));
+  command.add(filter_options(options->reading));
+  command.add(reading_options(options->reading));
+  return command;
+}
+
+}  // namespace scorch::cli

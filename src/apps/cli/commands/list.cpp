@@ -1,0 +1,70 @@
+#include <memory>
+
+#include "apps/cli/command.h"
+#include "apps/cli/messages.h"
+#include "views/counters/listing_output.h"
+
+namespace scorch::cli {
+namespace {
+
+struct ListArguments {
+  std::string pattern;
+  std::string format = "text";
+  bool with_descriptions = true;
+  bool with_unsupported = false;
+  bool names_only = false;
+};
+
+Result<ExitStatus> run_list(const ListArguments& arguments) {
+  kernel::EventListing listing = kernel::list_events(arguments.pattern, kernel::system_event_roots());
+  const size_t left_out = std::erase_if(listing.events, [&](const kernel::ListedEvent& event) {
+    return !arguments.with_unsupported && event.access == kernel::EventAccess::unsupported;
+  });
+
+  SCORCH_ASSIGN(Output output, Output::create("-"));
+  if (arguments.names_only) {
+    counting::write_listing_names(listing, output);
+  } else if (arguments.format == "json") {
+    counting::write_listing_json(listing, output);
+  } else {
+    counting::write_listing_text(listing, arguments.with_descriptions, output);
+  }
+  SCORCH_TRY(output.finish());
+
+  if (arguments.names_only) return ExitStatus::done;
+  warn_all(listing.notes);
+  if (left_out > 0) say(fmt::format("left out {} that this machine cannot count; --all shows them.", left_out));
+  if (left_out == 0 && listing.events.empty()) say(fmt::format("no event matches '{}'.", arguments.pattern));
+  return ExitStatus::done;
+}
+
+}  // namespace
+
+Command list_command() {
+  const auto arguments = std::make_shared<ListArguments>();
+  return {
+      .name = "list",
+      .summary = "Show the events of this machine",
+      .synopsis = "[OPTIONS] [PATTERN]",
+      .description = "Shows the events that -e takes here, what each counts, and which of them this user may open.",
+      .options =
+          {
+              text("PATTERN", "PATTERN",
+                   "Part of a name, a wildcard, or a kind: hw, sw, cache, pmu, vendor, tracepoint or breakpoint",
+                   arguments->pattern),
+              choice("--format", {"text", "json"}, "How to print: text (the default) or json", arguments->format),
+              flag("--all", "Also show events that this machine cannot count", arguments->with_unsupported),
+              flag("--no-desc", "Leave out the descriptions", arguments->with_descriptions, false),
+              flag("--raw-dump", "Print only the names, one on each line", arguments->names_only),
+          },
+      .examples =
+          {
+              {"scorch list", "Everything that can be counted or sampled here."},
+              {"scorch list miss", "The events with 'miss' in their name."},
+              {"scorch list 'sched:*'", "The scheduler's tracepoints, with their fields."},
+          },
+      .run = [arguments](const std::vector<std::string>&) { return run_list(*arguments); },
+  };
+}
+
+}  // namespace scorch::cli

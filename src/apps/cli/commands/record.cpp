@@ -1,0 +1,170 @@
+#include <unistd.h>
+
+#include <memory>
+
+#include "apps/cli/command.h"
+#include "apps/cli/flame_file.h"
+#include "apps/cli/fleet_options.h"
+#include "apps/cli/messages.h"
+#include "apps/cli/recording_summary.h"
+#include "apps/cli/sampling_options.h"
+#include "apps/cli/target_options.h"
+#include "base/text.h"
+#include "sources/clickhouse/times.h"
+#include "sources/recorder/recorder.h"
+#include "sources/recorder/rotation.h"
+
+namespace scorch::cli {
+namespace {
+
+struct RecordOptions {
+  SamplingOptions sampling;
+  capture::RecorderOptions recorder;
+  std::optional<int> compression_level;
+  std::string flamegraph;
+  fleet::RotationOptions rotation;
+  bool keep_given = false;
+  SendingOptions sending;
+  bool quiet = false;
+  bool verbose = false;
+};
+
+std::vector<std::string> own_command_line() {
+  const std::string text = read_file("/proc/self/cmdline").value_or("");
+  const std::vector<std::string_view> words = split(std::string_view(text).substr(0, text.size() - 1), '\0');
+  return {words.begin(), words.end()};
+}
+
+Result<capture::RecordingOutcome> record_with_progress(capture::Recorder& recorder, bool quiet) {
+  const bool in_foreground = tcgetpgrp(STDERR_FILENO) == getpgrp();
+  if (quiet || !in_foreground) return recorder.record();
+
+  const auto started = std::chrono::steady_clock::now();
+  auto outcome = recorder.record([&recorder, started](const capture::CaptureStats& stats) {
+    const std::chrono::nanoseconds elapsed = std::chrono::steady_clock::now() - started;
+    show_recording_progress(stats, recorder.file_size(), static_cast<Nanoseconds>(elapsed.count()));
+  });
+  clear_recording_progress();
+  return outcome;
+}
+
+/// Null without --every.
+Result<std::unique_ptr<fleet::Rotation>> prepare_rotation(RecordOptions& options) {
+  const SendingOptions& sending = options.sending;
+  const std::string& path = options.recorder.destination.path;
+  if (options.rotation.every.count() == 0) {
+    if (sending.url.empty() && sending.labels.empty() && !options.keep_given) return nullptr;
+    return fail_usage("--keep, --to and --label go with --every. To send one recording, use 'scorch push'");
+  }
+  if (base_name(path).empty() || path == "-" || !options.flamegraph.empty()) {
+    return fail_usage("--every writes many files, so it needs a file's name for -o, and takes no --flamegraph");
+  }
+  if (!sending.url.empty()) {
+    SCORCH_ASSIGN(options.rotation.server, fleet::Server::at(sending.url));
+  }
+  options.rotation.labels = sending.labels;
+  return fleet::Rotation::prepare(options.rotation, options.recorder.destination, warn);
+}
+
+Result<ExitStatus> run_record(RecordOptions& options, const std::vector<std::string>& command) {
+  kernel::Target& target = options.sampling.capture.target;
+  SCORCH_TRY(complete_target(target, command, WithoutTarget::refuse));
+  SCORCH_ASSIGN(options.recorder.capture, complete_sampling(options.sampling));
+  // Raw stacks are a hundred times the data.
+  const int usual_level = options.recorder.capture.raw_stacks ? 1 : perfdata::default_compression_level;
+  options.recorder.destination.compression_level = options.compression_level.value_or(usual_level);
+  options.recorder.command_line = own_command_line();
+  SCORCH_ASSIGN(const auto rotation, prepare_rotation(options));
+  SCORCH_TRY(check_flame_file(options.flamegraph, options.recorder.destination.path));
+  SCORCH_ASSIGN(const auto recorder, capture::Recorder::prepare(options.recorder));
+
+  const bool open_ended = command.empty() && target.duration_seconds == 0;
+  if (!options.quiet) say("sampling " + recorder->capture().describe() + (open_ended ? ". Ctrl-C stops." : ""));
+  warn_all(recorder->capture().warnings());
+
+  SCORCH_ASSIGN(const capture::RecordingOutcome outcome,
+                rotation ? rotation->record(*recorder) : record_with_progress(*recorder, options.quiet));
+  if (outcome.launch_error) {
+    say(outcome.launch_error->message);
+    return static_cast<ExitStatus>(outcome.command_status);
+  }
+  warn_all(recording_warnings(outcome));
+  const std::string& path = rotation ? rotation->last_path() : options.recorder.destination.path;
+  if (outcome.write_error) {
+    return fail("stopped recording to {}, whose {} so far can be read: {}", path, human_size(outcome.bytes),
+                outcome.write_error->message);
+  }
+  if (!options.quiet) {
+    for (const std::string& line : recording_summary(outcome, recorder->capture().events(), path, options.verbose)) {
+      say(line);
+    }
+  }
+  SCORCH_TRY(write_flame_file(options.flamegraph, path, options.quiet));
+  return static_cast<ExitStatus>(outcome.command_status);
+}
+
+/// As in perf, -z alone is allowed.
+Option record_compression_option(std::optional<int>& level) {
+  Option option = parsed(
+      "-z,--compression-level", "LEVEL",
+      fmt::format("zstd's level, or 0 for none (default: {}; 1 for raw stacks)", perfdata::default_compression_level),
+      [&level](const std::string& value) -> Result<> {
+        if (value.empty()) return {};
+        return parse_count(value, 0, 22).map([&](uint64_t n) { level = static_cast<int>(n); });
+      });
+  option.value_optional = true;
+  return option;
+}
+
+std::vector<Option> record_output_options(RecordOptions& options) {
+  capture::Destination& destination = options.recorder.destination;
+  return {
+      text("-o,--output", "FILE", "Where to write (default: perf.data); - is standard output", destination.path),
+      record_compression_option(options.compression_level),
+      parsed("--max-size", "SIZE", "Stop when the file reaches this size, such as 100M",
+             [&options](const std::string& value) {
+               return parse_size(value).map([&](uint64_t size) { options.recorder.max_bytes = size; });
+             }),
+      flame_file_option(options.flamegraph),
+      parsed("--every", "TIME", "Start a new file, FILE.TIMESTAMP, this often, such as 60s",
+             [&options](const std::string& value) {
+               return fleet::parse_span(value).map([&](auto span) { options.rotation.every = span; });
+             }),
+      parsed("--keep", "SIZE", "With --every: remove the oldest files beyond this size (default: 1G)",
+             [&options](const std::string& value) {
+               options.keep_given = true;
+               return parse_size(value).map([&](uint64_t size) { options.rotation.keep_bytes = size; });
+             }),
+      flag("-q,--quiet", "Print only warnings and errors", options.quiet),
+      flag("-v,--verbose", "End with wake-ups, and each event's samples and mean period", options.verbose),
+  };
+}
+
+}  // namespace
+
+Command record_command() {
+  const auto options = std::make_shared<RecordOptions>();
+  Command command{
+      .name = "record",
+      .summary = "Sample a program or the system into a file",
+      .synopsis = "[OPTIONS] [-p PIDS | -t TIDS | -a | -C CPUS] [-- COMMAND...]",
+      .description =
+          "Takes samples with whole call stacks, also of programs built without frame pointers. The file carries its "
+          "own names and source lines, so it opens on any machine, and perf reads it too.",
+      .examples = {{"scorch record -- ./app --input big.json", "Profile a command and its children"},
+                   {"scorch record -p 812 --duration 10", "Profile a running process for ten seconds"},
+                   {"scorch record -a -F 99", "Profile the whole system until Ctrl-C"},
+                   {"scorch record -a -F 19 --every 60s --to http://db:8123", "Profile all the time, into ClickHouse"},
+                   {"scorch record --off-cpu -- ./app", "Also see where it waits"},
+                   {"scorch record -e page-faults -c 1 -d -- ./app", "Record every page fault with its address"}},
+      .operands = Command::Operands::program,
+      .run = [options](const std::vector<std::string>& operands) { return run_record(*options, operands); }};
+  command.add(target_options(options->sampling.capture.target));
+  command.add(sampling_options(options->sampling));
+  command.add(sample_content_options(options->sampling));
+  command.add(record_output_options(*options));
+  command.add(sending_options(options->sending));
+  return command;
+}
+
+}  // namespace scorch::cli

@@ -1,0 +1,128 @@
+#include "views/report/report.h"
+
+#include <memory>
+
+#include "apps/cli/browsing.h"
+#include "apps/cli/inspecting.h"
+#include "apps/cli/memory_columns.h"
+#include "apps/cli/precise_report.h"
+#include "apps/cli/reading.h"
+#include "apps/cli/report_options.h"
+#include "apps/cli/text_destination.h"
+
+namespace scorch::cli {
+namespace {
+
+struct ReportOptions {
+  ReadingOptions reading;
+  TableChoices table;
+  InspectingOptions inspecting;
+  PreciseOptions precise;
+  annotate::Options annotating;
+  std::string format = "text";
+  std::string output;
+  bool stdio = false;
+  bool pager = true;
+
+  bool as_text() const { return format == "text"; }
+};
+
+/// Checks the profile's health, and cuts its stacks to --max-stack.
+std::vector<analysis::Finding> prepare_profile(const ReportOptions& options, profile::Profile& profile) {
+  std::vector<analysis::Finding> findings = announce_health(
+      profile, options.reading, options.format == "csv" ? FindingsShown::nowhere_else : FindingsShown::in_output);
+  if (options.table.max_stack > 0) profile::keep_innermost_frames(profile, options.table.max_stack);
+  return findings;
+}
+
+Result<ExitStatus> print_report(const ReportOptions& options, profile::Profile& profile,
+                                const formats::ReportView& view, std::string_view header = {}) {
+  const std::vector<analysis::Finding> findings = prepare_profile(options, profile);
+  SCORCH_ASSIGN(TextDestination destination, TextDestination::open(options.output, options.as_text() && options.pager));
+  if (options.format == "json") {
+    formats::write_report_json(destination.output(), profile, view, findings);
+  } else if (options.format == "csv") {
+    formats::write_report_csv(destination.output(), profile, view);
+  } else {
+    destination.output().write(header);
+    formats::write_report_text(destination.output(), profile, view, findings, destination.style());
+  }
+  SCORCH_TRY(destination.finish());
+  return ExitStatus::done;
+}
+
+Result<ExitStatus> browse_recording(const ReportOptions& options, ingest::Recording& recording,
+                                    const formats::ReportView& view) {
+  const bool stacks = has_stacks(recording);
+  SCORCH_ASSIGN(profile::Profile profile, read_profile(recording, options.reading, browsing_detail(stacks)));
+  if (profile.entries.empty()) return print_report(options, profile, view);
+
+  const std::vector<analysis::Finding> findings = prepare_profile(options, profile);
+  annotate::Options annotating = options.annotating;
+  SCORCH_TRY(add_memory_columns(annotating, recording, options.reading));
+  const bool by_total = stacks && options.table.children.value_or(false);
+  SCORCH_TRY(browse(std::move(profile), recording, view, by_total, findings, annotating));
+  return ExitStatus::done;
+}
+
+Result<ExitStatus> run_report(const ReportOptions& options) {
+  if (options.inspecting.replaces_view()) return inspect_recording(options.inspecting, options.reading, options.format);
+  if (options.precise.replaces_view()) {
+    return report_precisely(options.precise, options.reading, options.table,
+                            {options.format, options.output, options.pager});
+  }
+
+  if (options.inspecting.header) SCORCH_TRY(require_file(options.reading));
+  const bool from_server = !options.reading.from.empty();
+  SCORCH_ASSIGN(const formats::ReportView view, settle_view(options.table, options.as_text(), from_server));
+  if (from_server) {
+    SCORCH_ASSIGN(profile::Profile profile,
+                  read_profile(grouped_by(options.reading, view.keys), detail_for(view, true)));
+    return print_report(options, profile, view);
+  }
+
+  SCORCH_ASSIGN(ingest::Recording recording, open_recording(options.reading));
+  const bool asks_to_print =
+      !options.as_text() || options.stdio || !options.output.empty() || options.inspecting.header;
+  if (!asks_to_print && can_browse(view)) return browse_recording(options, recording, view);
+
+  Output header;
+  if (options.inspecting.header) print_header_comments(header, recording);
+  SCORCH_ASSIGN(profile::Profile profile,
+                read_profile(recording, options.reading, detail_for(view, has_stacks(recording))));
+  return print_report(options, profile, view, header.text());
+}
+
+}  // namespace
+
+Command report_command() {
+  const auto options = std::make_shared<ReportOptions>();
+  Command command{
+      .name = "report",
+      .summary = "Show where a recording's time went",
+      .synopsis = "[-i FILE] [OPTIONS]",
+      .description =
+          "Prints a table for each event, hottest first, with call trees if the recording has stacks. It ends with "
+          "what makes the profile less trustworthy, if anything does. On a terminal it opens an interactive browser.",
+      .options = {input_option(options->reading)},
+      .examples = {{"scorch report --no-children", "The hottest functions, each with its callers"},
+                   {"scorch report --sort srcline -g none", "The cost of each source line"},
+                   {"scorch report --comms app --time 50%-100% --format json", "One program's second half, as JSON"}},
+      .run = [options](const auto&) { return run_report(*options); }};
+  command.add(table_options(options->table));
+  command.add({
+      choice("--format", {"text", "json", "csv"}, "The form of the output (default: text)", options->format),
+      text("-o,--output", "FILE", "Write to FILE instead of standard output", options->output),
+      flag("--stdio", "Print text instead of opening the browser", options->stdio),
+      browsing_source_option(options->annotating),
+      flag("--no-pager", "Do not page the text on a terminal", options->pager, false),
+  });
+  command.add(precise_options(options->precise));
+  command.add(server_options(options->reading));
+  command.add(filter_options(options->reading));
+  command.add(reading_options(options->reading));
+  command.add(inspecting_options(options->inspecting));
+  return command;
+}
+
+}  // namespace scorch::cli

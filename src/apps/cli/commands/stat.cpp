@@ -1,0 +1,133 @@
+#include <fcntl.h>
+#include <unistd.h>
+
+#include <memory>
+
+#include "apps/cli/command.h"
+#include "apps/cli/messages.h"
+#include "apps/cli/target_options.h"
+#include "sources/counting/stat_session.h"
+
+namespace scorch::cli {
+namespace {
+
+struct StatArguments {
+  counting::StatOptions options;
+  std::string format = "text";
+  std::string separator;
+  std::string output_path;
+  bool append = false;
+};
+
+std::unique_ptr<counting::StatWriter> stat_writer_for(const StatArguments& arguments, Output& output) {
+  if (!arguments.separator.empty()) return counting::separated_stat_writer(output, arguments.separator);
+  if (arguments.format == "json") return counting::json_stat_writer(output);
+  if (arguments.format == "csv") return counting::csv_stat_writer(output);
+  return counting::text_stat_writer(output, kernel::describe(arguments.options.target));
+}
+
+/// On standard error, a warning would spoil data that is meant for a program. JSON has a field for warnings, and in
+/// the other formats the rows say the same, but for records that were lost.
+counting::WarningSink stat_warnings_for(const StatArguments& arguments) {
+  const bool is_text = arguments.format == "text" && arguments.separator.empty();
+  const bool may_lose = arguments.format != "json" && (arguments.options.at_exit || arguments.options.at_switch);
+  if (is_text || may_lose || !arguments.output_path.empty()) return warn;
+  return [](const std::string&) {};
+}
+
+Result<ExitStatus> run_stat_command(StatArguments& arguments, const std::vector<std::string>& program) {
+  counting::StatOptions& options = arguments.options;
+  SCORCH_TRY(complete_target(options.target, program, WithoutTarget::whole_system));
+  SCORCH_TRY(counting::check_stat_options(options));
+  if (!arguments.separator.empty() && arguments.format == "json") return fail_usage("-x does not go with JSON");
+  SCORCH_ASSIGN(const auto events, counting::stat_events(options, kernel::system_event_roots()));
+
+  // Written in place, so that intervals can be followed as they come.
+  FileDescriptor file;
+  const std::string& path = arguments.output_path;
+  if (!path.empty() && path != "-") {
+    SCORCH_ASSIGN(file, open_file(path, O_WRONLY | O_CREAT | (arguments.append ? O_APPEND : O_TRUNC), 0666));
+  }
+  Output output(file ? file.get() : path.empty() ? STDERR_FILENO : STDOUT_FILENO);
+  SCORCH_ASSIGN(
+      const counting::StatOutcome outcome,
+      counting::run_stat(options, events, *stat_writer_for(arguments, output), output, stat_warnings_for(arguments)));
+  SCORCH_TRY(output.finish());
+  if (outcome.launch_error) say(outcome.launch_error->message);
+  return static_cast<ExitStatus>(outcome.status);
+}
+
+std::vector<Option> stat_counting_options(counting::StatOptions& options) {
+  constexpr uint64_t year_ms = uint64_t{365} * 24 * 3600 * 1000;
+  return {
+      parsed("-e,--event", "EVENTS", "What to count, such as cycles,{cs,faults}:u. See 'scorch list'",
+             [&options](const std::string& value) -> Result<> {
+               options.event_lists.push_back(value);
+               return {};
+             }),
+      {.names = "-d,--detailed",
+       .help = "Add cache events; repeat it for TLBs, and again for prefetches",
+       .action = Option::OnFlag([&options] { ++options.detail; })},
+      count("-r,--repeat", "N", "Run N times, and show the mean and its standard error", options.runs, 1, 1'000'000),
+      count("-I,--interval-print", "MS", "Show the counts of every MS milliseconds", options.interval_ms, 1, year_ms),
+      count("--interval-count", "N", "Stop after N intervals", options.interval_count, 1),
+      flag("--cumulative", "With -I, show totals since the start", options.cumulative),
+      parsed("--timeout", "MS", "As --duration, in milliseconds",
+             [&options](const std::string& value) {
+               return parse_count(value, 1, year_ms).map([&](uint64_t milliseconds) {
+                 options.target.duration_seconds = static_cast<double>(milliseconds) / 1000;
+               });
+             }),
+      flag("-A,--no-aggr", "A line for each CPU", options.table.per_cpu),
+      flag("--per-thread", "A line for each thread of -p or -t", options.table.per_thread),
+      flag("--per-process", "Also show each process's counts when it exits", options.at_exit),
+      flag("--per-switch", "Also show a thread's counts whenever it leaves a CPU", options.at_switch),
+      flag("--no-merge", "A line for each instance of an uncore PMU", options.table.merge, false),
+      flag("--no-scale", "Do not scale up the counts of events that took turns", options.table.scale, false),
+  };
+}
+
+std::vector<Option> stat_output_options(StatArguments& arguments) {
+  return {
+      choice("--format", {"text", "json", "csv"}, "How to print: text (the default), json or csv", arguments.format),
+      parsed("-x,--field-separator", "SEPARATOR", "Print the fields of 'perf stat -x', with this between them",
+             [&arguments](const std::string& value) -> Result<> {
+               if (value.empty()) return fail("the separator is empty");
+               arguments.separator = value == "\\t" ? "\t" : value;
+               return {};
+             }),
+      text("-o,--output", "FILE", "Print there instead of to standard error; - is standard output",
+           arguments.output_path),
+      flag("--append", "Add to the end of that file", arguments.append),
+  };
+}
+
+}  // namespace
+
+Command stat_command() {
+  const auto arguments = std::make_shared<StatArguments>();
+  Command command{
+      .name = "stat",
+      .summary = "Count events in a program or the system",
+      .synopsis = "[OPTIONS] [[--] COMMAND...]",
+      .description =
+          "Counts events in a command and all that it starts, in running processes, or on CPUs. With no target it "
+          "counts the whole system until Ctrl-C. It exits with the command's status.",
+      .examples =
+          {
+              {"scorch stat -- ./app", "CPU time, faults, GHz, instructions per cycle and branch misses."},
+              {"scorch stat -r 10 -e '{cycles,instructions}:u' -- ./app",
+               "Two events counted together at user level, with their mean and spread over ten runs."},
+              {"scorch stat -a -A -I 1000 -e context-switches", "Each CPU's switches, every second."},
+              {"scorch stat --per-process -e task-clock -- make", "The CPU time of each process of a build."},
+          },
+      .operands = Command::Operands::program,
+      .run = [arguments](const std::vector<std::string>& program) { return run_stat_command(*arguments, program); },
+  };
+  command.add(stat_counting_options(arguments->options));
+  command.add(target_options(arguments->options.target));
+  command.add(stat_output_options(*arguments));
+  return command;
+}
+
+}  // namespace scorch::cli

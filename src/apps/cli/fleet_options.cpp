@@ -1,0 +1,30 @@
+#include "apps/cli/fleet_options.h"
+
+#include "model/analysis/keys.h"
+
+namespace scorch::cli {
+namespace {
+
+Result<> add_label(const std::string& text, fleet::Labels& labels) {
+  SCORCH_ASSIGN(const fleet::Label label, fleet::parse_label(text));
+  const Result<analysis::Keys> keys = analysis::parse_keys(label.first, true);
+  if (!keys || keys->front().kind != analysis::KeyKind::label || keys->front().name != label.first) {
+    return fail("--sort would not read '{}' as a label. Choose another key", label.first);
+  }
+  if (label.first == "since" || label.first == "until") {
+    return fail("diff would read '{}' as a time. Choose another key", label.first);
+  }
+  labels[label.first] = label.second;
+  return {};
+}
+
+}  // namespace
+
+std::vector<Option> sending_options(SendingOptions& options) {
+  return {
+      text("--to", "URL", "Push to this ClickHouse server, such as https://db.example.com:8443", options.url),
+      parsed("--label", "KEY=VALUE", "Describe what is pushed, as in service=api; host=NAME replaces the host's name",
+             [&options](const std::string& value) { return add_label(value, options.labels); })};
+}
+
+}  // namespace scorch::cli

@@ -1,0 +1,17 @@
+// The options of the commands that send to a server.
+#pragma once
+
+#include "apps/cli/command.h"
+#include "sources/clickhouse/labels.h"
+
+namespace scorch::cli {
+
+struct SendingOptions {
+  std::string url;
+  fleet::Labels labels;
+};
+
+/// --to, --label
+std::vector<Option> sending_options(SendingOptions& options);
+
+}  // namespace scorch::cli

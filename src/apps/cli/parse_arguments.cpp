@@ -1,0 +1,156 @@
+#include "apps/cli/parse_arguments.h"
+
+#include <fmt/format.h>
+#include <getopt.h>
+
+#include <algorithm>
+
+#include "base/text.h"
+
+namespace scorch::cli {
+namespace {
+
+/// A command's options in the form that `getopt_long` takes.
+class GetoptTable {
+ public:
+  static constexpr int help_code = 256;
+
+  explicit GetoptTable(const Command& command) {
+    // "+" stops at the first operand, "-" hands operands over in order, and ":" tells a missing value from a wrong
+    // name.
+    letters_ = command.operands == Command::Operands::program ? "+:" : "-:";
+    for (const Option& option : command.options) {
+      if (option.names.starts_with('-')) {
+        add(option);
+      } else {
+        positionals_.push_back(&option);
+      }
+    }
+    for (const LongName& name : long_names_) {
+      long_options_.push_back({name.text.c_str(), name.argument, nullptr, name.code});
+    }
+    long_options_.push_back({"help", no_argument, nullptr, help_code});
+    long_options_.push_back({});
+  }
+
+  int next(std::vector<char*>& arguments) const {
+    return getopt_long(static_cast<int>(arguments.size() - 1), arguments.data(), letters_.c_str(), long_options_.data(),
+                       nullptr);
+  }
+
+  const Option* find(int code) const {
+    const auto found = std::find_if(codes_.begin(), codes_.end(), [&](const auto& item) { return item.first == code; });
+    return found == codes_.end() ? nullptr : found->second;
+  }
+
+  const std::vector<const Option*>& positionals() const { return positionals_; }
+
+ private:
+  struct LongName {
+    std::string text;
+    int argument;
+    int code;
+  };
+
+  void add(const Option& option) {
+    int argument = option.value_optional ? optional_argument : required_argument;
+    if (std::holds_alternative<Option::OnFlag>(option.action)) argument = no_argument;
+    const int long_code = help_code + 1 + static_cast<int>(codes_.size());
+    codes_.emplace_back(long_code, &option);
+
+    for (const std::string_view name : split(option.names, ',')) {
+      if (name.starts_with("--")) {
+        long_names_.push_back({std::string(name.substr(2)), argument, long_code});
+      } else {
+        letters_ += name[1];
+        letters_.append(static_cast<size_t>(argument), ':');
+        codes_.emplace_back(name[1], &option);
+      }
+    }
+  }
+
+  std::string letters_;
+  std::vector<LongName> long_names_;
+  std::vector<::option> long_options_;
+  std::vector<std::pair<int, const Option*>> codes_;
+  std::vector<const Option*> positionals_;
+};
+
+std::string_view longest_name(const Option& option) {
+  return split(option.names, ',').back();
+}
+
+Result<> apply_option(const Option& option, const std::string& value) {
+  if (const auto* on_flag = std::get_if<Option::OnFlag>(&option.action)) {
+    (*on_flag)();
+    return {};
+  }
+  const bool left_out = option.value_optional && value.empty();
+  if (!left_out && !option.choices.empty() && std::count(option.choices.begin(), option.choices.end(), value) == 0) {
+    return fail_usage("{}: '{}' is not one of {}", longest_name(option), value, fmt::join(option.choices, ", "));
+  }
+  if (const Result<> taken = std::get<Option::OnValue>(option.action)(value); !taken) {
+    return fail_usage("{}: {}", longest_name(option), taken.error().message);
+  }
+  return {};
+}
+
+/// As in perf, an optional value may also be the next word, unless that is an option.
+std::string take_value(const Option& option, const std::vector<char*>& arguments) {
+  if (optarg != nullptr) return optarg;
+  const char* following = arguments[static_cast<size_t>(optind)];
+  if (!option.value_optional || following == nullptr || following[0] == '-') return {};
+  ++optind;
+  return following;
+}
+
+Result<> apply_positionals(const GetoptTable& table, const std::vector<std::string>& operands) {
+  for (size_t index = 0; index < operands.size(); ++index) {
+    if (index >= table.positionals().size()) return fail_usage("unexpected argument '{}'", operands[index]);
+    SCORCH_TRY(apply_option(*table.positionals()[index], operands[index]));
+  }
+  return {};
+}
+
+}  // namespace
+
+Result<Invocation> parse_arguments(const Command& command, std::vector<std::string> words) {
+  if (command.operands == Command::Operands::unparsed) {
+    const bool wants_help = !words.empty() && words[0] == "--help";
+    return Invocation{.wants_help = wants_help, .operands = std::move(words)};
+  }
+
+  words.insert(words.begin(), command.name);
+  std::vector<char*> arguments;
+  arguments.reserve(words.size() + 1);
+  for (std::string& word : words) {
+    arguments.push_back(word.data());
+  }
+  arguments.push_back(nullptr);
+
+  const GetoptTable table(command);
+  Invocation invocation;
+  optind = 0;
+  for (int code = table.next(arguments); code != -1; code = table.next(arguments)) {
+    const std::string& word = words[static_cast<size_t>(optind - 1)];
+    if (const Option* option = table.find(code)) {
+      SCORCH_TRY(apply_option(*option, take_value(*option, arguments)));
+    } else if (code == 1) {
+      invocation.operands.emplace_back(optarg);
+    } else if (code == GetoptTable::help_code || (code == '?' && optopt == 'h')) {
+      return Invocation{.wants_help = true};
+    } else if (code == ':') {
+      return fail_usage("{} needs a value", word);
+    } else if (optopt > GetoptTable::help_code) {
+      return fail_usage("{}: this option takes no value", word);
+    } else {
+      return fail_usage("unknown option {}", optopt > 0 ? fmt::format("-{:c}", optopt) : word);
+    }
+  }
+  invocation.operands.insert(invocation.operands.end(), words.begin() + optind, words.end());
+
+  if (command.operands == Command::Operands::declared) SCORCH_TRY(apply_positionals(table, invocation.operands));
+  return invocation;
+}
+
+}  // namespace scorch::cli

@@ -1,0 +1,96 @@
+#include "apps/cli/recording_summary.h"
+
+#include <unistd.h>
+
+#include <algorithm>
+
+#include "base/text.h"
+
+namespace scorch::cli {
+namespace {
+
+double in_seconds(Nanoseconds time) {
+  return static_cast<double>(time) / 1e9;
+}
+
+std::string as_shell_word(const std::string& path) {
+  constexpr std::string_view plain = "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789_-+./,:@";
+  if (path.find_first_not_of(plain) == std::string::npos) return path;
+  std::string word = "'";
+  for (const char character : path) {
+    word += character == '\'' ? std::string("'\\''") : std::string(1, character);
+  }
+  return word + "'";
+}
+
+}  // namespace
+
+void show_recording_progress(const capture::CaptureStats& stats, uint64_t bytes, Nanoseconds elapsed) {
+  const std::string lost = stats.lost_samples() == 0 ? "" : ", " + with_separators(stats.lost_samples()) + " lost";
+  // The cursor goes back to the start, so that whatever the command prints overwrites this.
+  const std::string line = fmt::format("\x1b[Kscorch: {:.0f} s, {} samples{}, {}\r", in_seconds(elapsed),
+                                       with_separators(stats.samples), lost, human_size(bytes));
+  static_cast<void>(write_all(STDERR_FILENO, as_bytes(line)));
+}
+
+void clear_recording_progress() {
+  static_cast<void>(write_all(STDERR_FILENO, as_bytes("\x1b[K")));
+}
+
+std::vector<std::string> recording_summary(const capture::RecordingOutcome& outcome, const records::EventTable& events,
+                                           const std::string& path, bool verbose) {
+  const capture::CaptureStats& stats = outcome.stats;
+  std::vector<std::string> lines;
+  if (outcome.ending == kernel::TargetRun::Ending::target_gone) lines.emplace_back("the target has exited");
+  lines.push_back(
+      fmt::format("{} samples in {:.1f} s, {} lost, {}; wrote {} to {}", with_separators(stats.samples),
+                  in_seconds(outcome.elapsed), with_separators(stats.lost_samples()),
+                  stats.throttles == 0 ? "not throttled" : fmt::format("throttled {} times", stats.throttles),
+                  human_size(outcome.bytes), path == "-" ? "standard output" : path));
+  const bool of_memory = std::ranges::any_of(events.all(), [](const records::Event& event) {
+    return (event.attr.sample_type & PERF_SAMPLE_DATA_SRC) != 0 || event.name.starts_with("ibs_op");
+  });
+  const bool has_ibs =
+      std::ranges::any_of(events.all(), [](const auto& event) { return event.name.starts_with("ibs_"); });
+  if (verbose || of_memory || has_ibs) {
+    for (const EventId event : stats.events.ids()) {
+      const capture::EventTotals& totals = stats.events[event];
+      lines.push_back(fmt::format("{}: {} samples, mean period {}", events[event].name, with_separators(totals.samples),
+                                  with_separators(totals.period / std::max<uint64_t>(1, totals.samples))));
+    }
+    lines.push_back(fmt::format("{} wake-ups, {} cut stacks", with_separators(stats.wakeups),
+                                with_separators(stats.truncated_stacks)));
+  }
+  if (!outcome.is_stream && stats.samples != 0) {
+    const std::string input = path == "perf.data" ? "" : " -i " + as_shell_word(path);
+    lines.push_back(fmt::format("next: scorch report{}{}", of_memory ? " --mem" : "", input));
+  }
+  return lines;
+}
+
+std::vector<std::string> recording_warnings(const capture::RecordingOutcome& outcome) {
+  const capture::CaptureStats& stats = outcome.stats;
+  std::vector<std::string> warnings;
+  if (stats.lost_in_kernel != 0) {
+    warnings.push_back(fmt::format("{} samples were lost in the kernel. Lower -F, raise -m, or add -r 1.",
+                                   with_separators(stats.lost_in_kernel)));
+  }
+  if (stats.dropped != 0 || stats.shortened_stacks != 0) {
+    warnings.push_back(fmt::format(
+        "to keep up, {} stacks were shortened and {} samples dropped. Lower -F, or write to a faster place.",
+        with_separators(stats.shortened_stacks), with_separators(stats.dropped)));
+  }
+  if (stats.lost_sideband != 0) {
+    warnings.push_back(fmt::format("{} records of mappings and threads were lost, so names may be wrong. Add -r 1.",
+                                   with_separators(stats.lost_sideband)));
+  }
+  if (stats.throttles != 0) {
+    warnings.emplace_back("the kernel paused sampling because it took too much time. Lower -F, or raise -c.");
+  }
+  if (outcome.names_error) {
+    warnings.push_back("the file carries no names, so reading it takes the binaries: " + outcome.names_error->message);
+  }
+  return warnings;
+}
+
+}  // namespace scorch::cli

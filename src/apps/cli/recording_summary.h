@@ -1,0 +1,21 @@
+// What a recorder tells its user, while it runs and afterwards.
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "sources/recorder/recorder.h"
+
+namespace scorch::cli {
+
+/// Rewrites one line of a terminal on standard error.
+void show_recording_progress(const capture::CaptureStats& stats, uint64_t bytes, Nanoseconds elapsed);
+void clear_recording_progress();
+
+/// Samples, losses, size and the command to run next. `verbose` adds wake-ups and each event's mean period.
+std::vector<std::string> recording_summary(const capture::RecordingOutcome& outcome, const records::EventTable& events,
+                                           const std::string& path, bool verbose);
+/// Each loss that needs attention, with its fix.
+std::vector<std::string> recording_warnings(const capture::RecordingOutcome& outcome);
+
+}  // namespace scorch::cli

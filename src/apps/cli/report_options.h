@@ -1,0 +1,34 @@
+// The options that shape a report's tables and trees.
+#pragma once
+
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "apps/cli/command.h"
+#include "views/report/report.h"
+
+namespace scorch::cli {
+
+struct TableChoices {
+  std::string sort = "comm,dso,symbol";
+  std::optional<bool> children;
+  /// 0 keeps all frames.
+  uint32_t max_stack = 0;
+  /// All but its keys and children, which `settle_view` fills in.
+  formats::ReportView view;
+};
+
+/// --sort, --children, -g, -n and their like.
+std::vector<Option> table_options(TableChoices& choices);
+
+/// perf's -g: comma-separated words and numbers, in any order.
+Result<> parse_tree_view(std::string_view text, formats::TreeView& view);
+
+/// Applies the defaults: only text has trees, and children unless told otherwise.
+Result<formats::ReportView> settle_view(const TableChoices& choices, bool as_text, bool allow_labels = false);
+
+/// The least that a profile must hold for the view.
+profile::Detail detail_for(const formats::ReportView& view, bool has_stacks);
+
+}  // namespace scorch::cli

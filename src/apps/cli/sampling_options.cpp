@@ -1,0 +1,211 @@
+#include "apps/cli/sampling_options.h"
+
+#include <algorithm>
+#include <array>
+#include <bit>
+#include <cctype>
+
+#include "apps/cli/messages.h"
+#include "base/text.h"
+#include "perf/kernel/event_parser.h"
+#include "perf/kernel/ring.h"
+#include "sources/capture/precise_events.h"
+
+namespace scorch::cli {
+namespace {
+
+using capture::CaptureOptions;
+using capture::StackMode;
+
+Result<> set_frequency(const std::string& value, CaptureOptions& options) {
+  if (value == "max") {
+    options.frequency = capture::highest_frequency;
+    return {};
+  }
+  SCORCH_ASSIGN(options.frequency, parse_count(value, 1, UINT32_MAX));
+  return {};
+}
+
+Result<> set_ring_size(const std::string& value, CaptureOptions& options) {
+  constexpr uint64_t largest = uint64_t{1} << 30;
+  SCORCH_ASSIGN(const uint64_t amount, parse_size(value));
+  const uint64_t unit = std::isdigit(static_cast<unsigned char>(value.back())) != 0 ? kernel::page_size() : 1;
+  if (amount > largest / unit) return fail("{} is too large: the most is 1G", value);
+  options.ring_bytes = std::bit_ceil(std::max<size_t>(amount * unit, kernel::page_size()));
+  return {};
+}
+
+Result<> set_call_graph(const std::string& value, CaptureOptions& options) {
+  options.stack_size = 0;
+  if (value.starts_with("dwarf,")) {
+    SCORCH_ASSIGN(const uint64_t size, parse_size(value.substr(value.find(',') + 1)));
+    if (size > 65536) return fail("{} is too large: the kernel copies at most 64K of a stack", size);
+    options.stack_size = std::min(static_cast<uint32_t>((size + 7) / 8 * 8), capture::largest_stack_size);
+    options.stacks = StackMode::dwarf;
+  } else if (value == "dwarf") {
+    options.stacks = StackMode::dwarf;
+  } else if (value == "fp") {
+    options.stacks = StackMode::frame_pointer;
+  } else if (value == "lbr") {
+    options.stacks = StackMode::lbr;
+  } else if (value == "none" || value == "no") {
+    options.stacks = StackMode::none;
+  } else {
+    return fail("'{}' is not one of dwarf, dwarf,SIZE, fp, lbr and none", value);
+  }
+  return {};
+}
+
+/// Every guide to profiling JIT code says `-k mono` or `-k 1`.
+Result<> check_clock(const std::string& value) {
+  constexpr std::array<std::string_view, 4> spellings = {"1", "mono", "monotonic", "clock_monotonic"};
+  if (std::ranges::find(spellings, lower_case(value)) != spellings.end()) return {};
+  return fail("scorch records only on CLOCK_MONOTONIC, not on '{}'", value);
+}
+
+struct BranchKind {
+  std::string_view name;
+  uint64_t bit;
+};
+
+constexpr std::array<BranchKind, 19> branch_kinds{{
+    {"any", PERF_SAMPLE_BRANCH_ANY},
+    {"any_call", PERF_SAMPLE_BRANCH_ANY_CALL},
+    {"any_ret", PERF_SAMPLE_BRANCH_ANY_RETURN},
+    {"ind_call", PERF_SAMPLE_BRANCH_IND_CALL},
+    {"ind_jmp", PERF_SAMPLE_BRANCH_IND_JUMP},
+    {"call", PERF_SAMPLE_BRANCH_CALL},
+    {"cond", PERF_SAMPLE_BRANCH_COND},
+    {"stack", PERF_SAMPLE_BRANCH_CALL_STACK},
+    {"abort_tx", PERF_SAMPLE_BRANCH_ABORT_TX},
+    {"in_tx", PERF_SAMPLE_BRANCH_IN_TX},
+    {"no_tx", PERF_SAMPLE_BRANCH_NO_TX},
+    {"no_flags", PERF_SAMPLE_BRANCH_NO_FLAGS},
+    {"no_cycles", PERF_SAMPLE_BRANCH_NO_CYCLES},
+    {"save_type", PERF_SAMPLE_BRANCH_TYPE_SAVE},
+    {"hw_index", PERF_SAMPLE_BRANCH_HW_INDEX},
+    {"priv", PERF_SAMPLE_BRANCH_PRIV_SAVE},
+    {"u", PERF_SAMPLE_BRANCH_USER},
+    {"k", PERF_SAMPLE_BRANCH_KERNEL},
+    {"hv", PERF_SAMPLE_BRANCH_HV},
+}};
+
+Result<> set_branch_filter(const std::string& value, CaptureOptions& options) {
+  options.branch_filter = 0;
+  const std::string names = lower_case(value);
+  for (const std::string_view name : split(names, ',')) {
+    const auto* kind = std::ranges::find(branch_kinds, name, &BranchKind::name);
+    if (kind == branch_kinds.end()) return fail("'{}' is not a kind of branch, such as any, any_call or cond", name);
+    options.branch_filter |= kind->bit;
+  }
+  if ((options.branch_filter & ~uint64_t{PERF_SAMPLE_BRANCH_PLM_ALL}) == 0) {
+    options.branch_filter |= PERF_SAMPLE_BRANCH_ANY;
+  }
+  return {};
+}
+
+Option option_setting_bits(std::string names, std::string help, uint64_t& target, uint64_t bits) {
+  return {.names = std::move(names), .help = std::move(help), .action = Option::OnFlag([&target, bits] {
+                                                                target |= bits;
+                                                              })};
+}
+
+Option::OnValue applied_to(CaptureOptions& options, Result<> (*set)(const std::string&, CaptureOptions&)) {
+  return [&options, set](const std::string& value) { return set(value, options); };
+}
+
+}  // namespace
+
+Result<uint64_t> parse_size(const std::string& text) {
+  constexpr std::string_view units = "bkmg";
+  const std::string lower = lower_case(text);
+  const size_t unit = lower.empty() ? std::string_view::npos : units.find(lower.back());
+  const bool has_unit = unit != std::string_view::npos;
+  const double number = parse_decimal(has_unit ? lower.substr(0, lower.size() - 1) : lower).value_or(0);
+  const double bytes = has_unit ? number * static_cast<double>(uint64_t{1} << (10 * unit)) : number;
+  if (bytes < 1 || bytes > 1e18) return fail("'{}' is not a size such as 512K or 100M", text);
+  return static_cast<uint64_t>(bytes);
+}
+
+std::vector<Option> sampling_options(SamplingOptions& options) {
+  CaptureOptions& capture = options.capture;
+  const auto take_stacks = [&options] {
+    options.stacks_given = true;
+    if (options.capture.stacks == StackMode::none) options.capture.stacks = StackMode::dwarf;
+  };
+  const auto choose_stacks = [&options](const std::string& value) {
+    options.stacks_given = true;
+    return set_call_graph(value, options.capture);
+  };
+  return {
+      parsed("-e,--event", "EVENTS", "What to sample (default: cycles, or else cpu-clock). See 'scorch list'",
+             [&options](const std::string& value) {
+               options.event_lists.push_back(value);
+               return Result<>();
+             }),
+      flag("--group", "Put all events in one group", options.one_group),
+      parsed("-F,--freq", "HZ", "Samples a second, or 'max' (default: 999)", applied_to(capture, set_frequency)),
+      count("-c,--count", "PERIOD", "One sample every PERIOD events", capture.period, 1, INT64_MAX),
+      parsed("-m,--mmap-pages", "SIZE", "Each CPU's ring buffer, in pages or with a unit such as 16M",
+             applied_to(capture, set_ring_size)),
+      count("-r,--realtime", "PRIORITY", "Read the rings with this SCHED_FIFO priority", capture.realtime_priority, 1,
+            99),
+      {.names = "-g", .help = "Take call stacks", .action = Option::OnFlag(take_stacks)},
+      parsed("--call-graph", "METHOD", "How to take stacks: dwarf[,SIZE], fp, lbr or none", choose_stacks),
+  };
+}
+
+std::vector<Option> sample_content_options(SamplingOptions& options) {
+  CaptureOptions& capture = options.capture;
+  uint64_t& fields = capture.sample_fields;
+  return {
+      flag("--off-cpu", "Also record where threads are blocked, and for how long", capture.off_cpu),
+      flag("--raw-stacks", "Store stack memory, as perf does, and unwind it when reading", capture.raw_stacks),
+      flag("--mem", "Sample loads and stores, with IBS or PEBS; without stacks unless -g is given", options.memory),
+      option_setting_bits("-d,--data", "Record data addresses and their sources", fields,
+                          PERF_SAMPLE_ADDR | PERF_SAMPLE_DATA_SRC),
+      option_setting_bits("--phys-data", "Record physical data addresses", fields, PERF_SAMPLE_PHYS_ADDR),
+      option_setting_bits("-W,--weight", "Record each sample's cost, such as a load's latency", fields,
+                          PERF_SAMPLE_WEIGHT_STRUCT),
+      option_setting_bits("-R,--raw-samples", "Record the PMU's raw data", fields, PERF_SAMPLE_RAW),
+      option_setting_bits("--sample-cpu", "Record the CPU, which is always done", fields, PERF_SAMPLE_CPU),
+      option_setting_bits("-T,--timestamp", "Record the time, which is always done", fields, PERF_SAMPLE_TIME),
+      parsed("-k,--clockid", "CLOCK", "The clock of sample times, which is always 'monotonic'", check_clock),
+      option_setting_bits("-b,--branch-any", "Record the latest taken branches", capture.branch_filter,
+                          PERF_SAMPLE_BRANCH_ANY),
+      parsed("-j,--branch-filter", "KINDS", "Record only these branches, such as any_call,u",
+             applied_to(capture, set_branch_filter)),
+  };
+}
+
+Result<CaptureOptions> complete_sampling(const SamplingOptions& options, const kernel::EventRoots& roots) {
+  CaptureOptions capture = options.capture;
+  if (capture.frequency != 0 && capture.period != 0) return fail_usage("-F and -c both set the rate: give only one");
+  if (capture.raw_stacks && capture.stacks != StackMode::dwarf) {
+    return fail_usage("--raw-stacks goes only with --call-graph dwarf");
+  }
+  if (capture.branch_filter != 0 && capture.stacks == StackMode::lbr) {
+    return fail_usage("--call-graph lbr uses the same registers as -b and -j: give only one");
+  }
+  std::vector<std::string> event_lists = options.event_lists;
+  if (options.memory) {
+    capture.sample_fields |= capture::memory_fields;
+    // Copying stacks would push the program's own data out of the caches.
+    if (!options.stacks_given && !capture.raw_stacks && !capture.off_cpu) capture.stacks = StackMode::none;
+    if (event_lists.empty()) {
+      SCORCH_ASSIGN(event_lists, capture::memory_events(roots));
+    }
+  }
+  if (event_lists.empty()) return capture;
+
+  SCORCH_ASSIGN(std::vector<kernel::EventSpec> specs, kernel::parse_events(event_lists, roots));
+  for (kernel::EventSpec& spec : specs) {
+    if (options.one_group) spec.follows_leader = !capture.events.empty();
+    capture.events.push_back({.spec = std::move(spec)});
+  }
+  SCORCH_ASSIGN(const std::vector<std::string> warnings, capture::apply_ibs_rules(capture, roots));
+  warn_all(warnings);
+  return capture;
+}
+
+}  // namespace scorch::cli

@@ -1,0 +1,54 @@
+#include "apps/cli/target_options.h"
+
+#include <algorithm>
+
+#include "base/text.h"
+#include "perf/kernel/cpus.h"
+
+namespace scorch::cli {
+namespace {
+
+Option id_list_option(std::string names, std::string value_name, std::string help, std::vector<Pid>& ids) {
+  return parsed(std::move(names), std::move(value_name), std::move(help), [&ids](const std::string& value) -> Result<> {
+    if (value.empty()) return fail("the list of ids is empty");
+    for (const std::string_view item : split(value, ',')) {
+      const auto id = parse_integer<Pid>(trimmed(item));
+      if (!id || *id <= 0) return fail("'{}' is not a list of ids such as 812,813", value);
+      if (std::ranges::count(ids, *id) == 0) ids.push_back(*id);
+    }
+    return {};
+  });
+}
+
+}  // namespace
+
+std::vector<Option> target_options(kernel::Target& target) {
+  return {
+      id_list_option("-p,--pid", "PIDS", "Running processes, with all their threads", target.pids),
+      id_list_option("-t,--tid", "TIDS", "Running threads", target.tids),
+      flag("-a,--all-cpus", "The whole system", target.all_cpus),
+      parsed("-C,--cpu", "CPUS", "Everything on these CPUs, such as 0,2-5",
+             [&target](const std::string& value) -> Result<> {
+               SCORCH_ASSIGN(target.cpus, kernel::parse_cpu_list(value));
+               if (target.cpus.empty()) return fail("the list of CPUs is empty");
+               return {};
+             }),
+      list("-G,--cgroup", "NAMES", "Everything in these cgroups", target.cgroups),
+      flag("-i,--no-inherit", "Do not follow threads and children that start later", target.inherit, false),
+      decimal("--duration", "SECONDS", "Stop after this long", target.duration_seconds, 0.001),
+  };
+}
+
+Result<> complete_target(kernel::Target& target, const std::vector<std::string>& command, WithoutTarget otherwise) {
+  target.command = command;
+  if (target.attaches() && (target.all_cpus || !target.cgroups.empty())) {
+    return fail_usage("-p and -t choose threads, so they do not go with -a or -G");
+  }
+  if (target.is_command() && command.empty()) {
+    if (otherwise == WithoutTarget::refuse) return fail_usage("nothing to observe: give a command, -p PID or -a");
+    target.all_cpus = true;
+  }
+  return {};
+}
+
+}  // namespace scorch::cli

@@ -1,0 +1,75 @@
+#include "apps/cli/time_filter.h"
+
+#include <algorithm>
+
+#include "base/text.h"
+
+namespace scorch::cli {
+namespace {
+
+/// Not through a double, which would lose nanoseconds of a long uptime.
+std::optional<Timestamp> parse_timestamp(std::string_view text) {
+  constexpr size_t fraction_digits = 9;
+  const size_t point = std::min(text.find('.'), text.size());
+  std::string fraction(text.substr(std::min(point + 1, text.size())));
+  if (fraction.size() > fraction_digits || text == ".") return std::nullopt;
+  fraction.resize(fraction_digits, '0');
+  return parse_integer<Timestamp>(std::string(text.substr(0, point)) + fraction);
+}
+
+std::optional<ingest::SampleFilter::TimeRange> parse_time_range(std::string_view text) {
+  const std::vector<std::string_view> ends = split(text, ',');
+  const std::optional<Timestamp> first = parse_timestamp(ends[0]);
+  const std::optional<Timestamp> last = ends.size() < 2 || ends[1].empty() ? UINT64_MAX : parse_timestamp(ends[1]);
+  if (ends.size() > 2 || !first || !last || *last < *first) return std::nullopt;
+  return ingest::SampleFilter::TimeRange{*first, *last};
+}
+
+std::optional<double> parse_percent(std::string_view text) {
+  if (!text.ends_with('%')) return std::nullopt;
+  const std::optional<double> percent = parse_decimal(text.substr(0, text.size() - 1));
+  if (!percent || *percent < 0 || *percent > 100) return std::nullopt;
+  return percent;
+}
+
+std::optional<ingest::SampleFilter::TimeShare> parse_time_share(std::string_view text) {
+  if (const std::vector<std::string_view> ends = split(text, '-'); ends.size() == 2) {
+    const std::optional<double> first = parse_percent(ends[0]);
+    const std::optional<double> last = parse_percent(ends[1]);
+    if (!first || !last || *last < *first) return std::nullopt;
+    return ingest::SampleFilter::TimeShare{*first / 100, *last / 100};
+  }
+  const size_t slash = text.find('/');
+  const std::optional<double> size = parse_percent(text.substr(0, slash));
+  const std::optional<uint32_t> slice =
+      slash == std::string_view::npos ? 1U : parse_integer<uint32_t>(text.substr(slash + 1));
+  if (!size || !slice || *slice == 0 || *size * (*slice - 1) >= 100) return std::nullopt;
+  return ingest::SampleFilter::TimeShare{*size * (*slice - 1) / 100, std::min(*size * *slice / 100, 1.0)};
+}
+
+}  // namespace
+
+Result<> add_time_filter(std::string_view text, ingest::SampleFilter& filter) {
+  const auto wrong = [](std::string_view part) {
+    return fail("'{}' is not a stretch of time. Give START,STOP in seconds, or shares such as 10%/2 or 20%-50%", part);
+  };
+  if (trimmed(text).empty()) return wrong(text);
+
+  if (text.find('%') != std::string_view::npos) {
+    for (const std::string_view part : split(text, ',')) {
+      const auto share = parse_time_share(trimmed(part));
+      if (!share) return wrong(part);
+      filter.time_shares.push_back(*share);
+    }
+    return {};
+  }
+  for (const std::string_view part : split(text, ' ')) {
+    if (part.empty()) continue;
+    const auto range = parse_time_range(part);
+    if (!range) return wrong(part);
+    filter.times.push_back(*range);
+  }
+  return {};
+}
+
+}  // namespace scorch::cli

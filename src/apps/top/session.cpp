@@ -1,0 +1,204 @@
+#include "apps/top/session.h"
+
+#include <algorithm>
+#include <array>
+
+#include "apps/top/decay.h"
+#include "base/clock.h"
+#include "base/text.h"
+#include "code/store/binary_store.h"
+#include "code/symbols/symbolizer.h"
+#include "sources/capture/host_features.h"
+#include "sources/recorder/recording_file.h"
+
+namespace scorch::top {
+namespace {
+
+using profile::Profile;
+
+/// About the longest that a sample takes to come through the rings and the sorter.
+constexpr Nanoseconds delivery_time = 500'000'000;
+constexpr Nanoseconds live_batch_time = 125'000'000;
+
+/// Gives lines to the samples that were taken before a view asked for them. JIT code may have gone since.
+void add_missing_lines(Profile& profile, symbols::Symbolizer& symbolizer) {
+  StringArena& strings = profile.strings.emplace_back();
+  std::vector<symbols::SourceFrame> source;
+  for (const profile::Location& location : profile.locations) {
+    const Module& module = profile.modules[location.address.module];
+    profile::Frame& frame = profile.frames[location.first_frame];
+    if (!frame.file.empty() || !(module.uses_file_offsets() || module.in_kernel())) continue;
+    source.clear();
+    symbolizer.names_for(module).append_source(location.address, source);
+    if (!source.empty()) frame = {frame.function, source.front().line, strings.keep(source.front().file)};
+  }
+}
+
+/// As perf names the files of --switch-output, to the second.
+std::string stamped_path() {
+  const time_t now = time(nullptr);
+  tm local{};
+  localtime_r(&now, &local);
+  std::array<char, 64> text{};
+  return {text.data(), strftime(text.data(), text.size(), "perf.data.%Y%m%d%H%M%S", &local)};
+}
+
+}  // namespace
+
+Session::~Session() = default;
+
+Result<std::unique_ptr<Session>> Session::start(SessionOptions options) {
+  std::unique_ptr<Session> owner(new Session(std::move(options)));
+  Session& session = *owner;
+  const kernel::Target& target = session.options_.capture.target;
+  const bool interactive = session.options_.interactive;
+  const kernel::LaunchOptions launch{
+      .stdout_to_stderr = !interactive, .away_from_terminal = interactive, .end_descendants = true};
+  SCORCH_ASSIGN(session.run_, kernel::TargetRun::prepare(target, launch));
+  session.options_.capture.batch_time = live_batch_time;
+  SCORCH_ASSIGN(capture::Capture opened, capture::Capture::open(session.options_.capture, session.run_->command_pid()));
+  session.capture_ = std::make_unique<capture::Capture>(std::move(opened));
+  capture::Capture& capture = *session.capture_;
+
+  session.subject_ = {target.is_command() ? std::string(base_name(target.command.front())) : describe(target),
+                      capture.describe(), target.system_wide()};
+  for (const std::string& warning : capture.warnings()) {
+    session.shortfalls_.push_back({.text = warning});
+  }
+  session.header_.events = capture.events();
+  SCORCH_ASSIGN(session.header_.features, capture::host_features(capture.specs(), {"scorch", "top"}));
+  session.options_.reading.binaries = std::make_shared<binary::BinaryStore>();
+  session.profiler_ = std::make_unique<ingest::LiveProfiler>(session.header_, session.options_.reading);
+  session.counts_ = std::make_shared<const Profile>(session.profiler_->take({}));
+
+  SCORCH_TRY(capture.start(session, session.profiler_->binaries(), [&session, &capture](const capture::CaptureStats&) {
+    session.count_backlog();
+    if (!session.options_.interactive) return;
+    session.recent_.age(RecentRecords::Clock::now(), [&](records::RecordSink& sink) { capture.restate(sink); });
+  }));
+  SCORCH_TRY(session.run_->start());
+  session.horizon_ = read_clock(CLOCK_MONOTONIC);
+  return owner;
+}
+
+void Session::add(records::RecordView record) {
+  profiler_->add(record);
+  waiting_bytes_ += record.bytes().size();
+  if (options_.interactive) recent_.add(record);
+}
+
+void Session::count_backlog() {
+  if (waiting_bytes_ <= options_.most_waiting_bytes) return;
+  const std::unique_lock lock(counting_, std::try_to_lock);
+  if (lock) pending_ = take_stretch(false);
+}
+
+/// All that no refresh has shown yet.
+Profile Session::take_stretch(bool lines) {
+  waiting_bytes_ = 0;
+  Profile stretch =
+      profiler_->take({.stacks = options_.capture.stacks != capture::StackMode::none, .threads = true, .lines = lines});
+  if (pending_) stretch = combined(*pending_, pending_->entries, stretch);
+  pending_.reset();
+  return stretch;
+}
+
+std::optional<std::string> Session::stop() {
+  if (!run_) return std::nullopt;
+  const auto ending = run_->wait(kernel::TargetRun::Clock::now());
+  capture_->stop();
+  const int status = run_->finish();
+  run_.reset();
+  if (ending == kernel::TargetRun::Ending::target_gone) return subject_.target + " has gone";
+  if (ending != kernel::TargetRun::Ending::command_exited) return std::nullopt;
+  return fmt::format("{} has ended with status {}", base_name(options_.capture.target.command.front()), status);
+}
+
+/// Samples arrive in batches, so a rate by the time between refreshes would jump about.
+void Session::take_pulse(const Profile& stretch, Timestamp now) {
+  const Timestamp reached = std::clamp(stretch.metadata.last_sample, now - std::min(now, delivery_time), now);
+  const Timestamp begun = stretch.entries.empty() ? horizon_ : std::min(horizon_, stretch.metadata.first_sample);
+  if (reached <= begun) return;
+  pulse_ = measure_pulse(stretch, static_cast<double>(reached - begun) / 1e9);
+  horizon_ = reached;
+}
+
+void Session::update_counts(const Request& request) {
+  const Settings& settings = request.settings;
+  const bool lines = settings.ranking.grouping == tui::Grouping::line;
+  // Before the names are read, which may take seconds that the stretch does not cover.
+  const Timestamp taken_at = read_clock(CLOCK_MONOTONIC);
+  Profile stretch = take_stretch(lines);
+
+  if (request.refresh) {
+    take_pulse(stretch, taken_at);
+    drop_hidden(stretch, options_.hide_kernel, options_.hide_user);
+  } else {
+    Profile nothing{.metadata = stretch.metadata, .detail = stretch.detail, .events = stretch.events};
+    nothing.health.frame_pointer_stacks = stretch.health.frame_pointer_stacks;
+    pending_ = std::exchange(stretch, std::move(nothing));
+  }
+  std::vector<profile::Entry> kept;
+  if (!request.refresh || settings.paused) {
+    stretch.entries.clear();
+    kept = counts_->entries;
+  } else if (!settings.zero) {
+    kept = decayed_entries(*counts_, rounds_++);
+  }
+  Profile sum = combined(*counts_, kept, stretch);
+  if (lines) add_missing_lines(sum, profiler_->symbolizer());
+  counts_ = std::make_shared<const Profile>(std::move(sum));
+}
+
+Snapshot Session::serve(const Request& request) {
+  const std::lock_guard lock(counting_);
+  update_counts(request);
+  Snapshot snapshot{.profile = counts_, .pulse = pulse_, .findings = shortfalls_, .symbol = request.settings.symbol};
+  std::ranges::move(analysis::check_health(*counts_, true), std::back_inserter(snapshot.findings));
+  if (!snapshot.symbol.empty()) snapshot.annotation = annotation_for(request.settings);
+  if (request.save) {
+    const Result<std::string> saved = save();
+    snapshot.message = saved ? "Saved. To open it: scorch report -i " + *saved : saved.error().message;
+  }
+  return snapshot;
+}
+
+Result<annotate::Annotation> Session::annotation_for(const Settings& settings) {
+  const Profile& profile = *counts_;
+  const analysis::Selection selection = settings.ranking.selection(profile);
+  SCORCH_ASSIGN(const auto functions, annotate::find_functions(profile, selection, settings.symbol));
+  for (const profile::FunctionId function : functions) {
+    if (!settings.dso.empty() && profile.modules[profile.functions[function].module].name != settings.dso) continue;
+    return annotate::annotate_function(profile, function, selection, profiler_->binaries(), profiler_->symbolizer(),
+                                       options_.annotating);
+  }
+  return fail("{} has no samples in {}", settings.symbol, settings.dso);
+}
+
+Result<std::string> Session::save() {
+  SCORCH_ASSIGN(const auto file, capture::RecordingFile::create({.path = stamped_path(), .option = ""}, header_.events,
+                                                                header_.features));
+  const ByteBuffer recent = recent_.replay();
+  for (const records::RecordView record : records::RecordRange(recent)) {
+    file->add(record);
+  }
+  SCORCH_TRY(file->finish());
+  SCORCH_TRY(file->publish());
+  SCORCH_TRY(file->append_names(options_.reading, {}));
+  return file->path();
+}
+
+void Session::write_symbols(Output& output) {
+  for (const ModuleId id : counts_->modules.ids()) {
+    if (id <= ModuleId::truncated) continue;
+    const Module& module = counts_->modules[id];
+    const symbols::ModuleNames& names = profiler_->symbolizer().names_for(module);
+    output.print("Symbols of {}:\n", printable(module.name));
+    for (const symbols::Symbol& symbol : names.all_symbols()) {
+      output.print("  {:016x} {:8} {}\n", raw(names.link_address({.offset = symbol.start, .module = id})), symbol.size,
+                   printable(symbols::demangled(symbol.name)));
+    }
+  }
+}
+
+}  // namespace scorch::top

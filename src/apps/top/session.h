@@ -1,0 +1,85 @@
+#pragma once
+
+#include <atomic>
+#include <memory>
+#include <mutex>
+#include <optional>
+
+#include "apps/top/recent_records.h"
+#include "apps/top/snapshot.h"
+#include "base/output.h"
+#include "perf/kernel/target_run.h"
+#include "sources/capture/capture.h"
+#include "sources/ingest/live_profiler.h"
+#include "views/annotate/annotate.h"
+
+namespace scorch::top {
+
+struct SessionOptions {
+  capture::CaptureOptions capture;
+  /// Where names come from.
+  ingest::ReadOptions reading;
+  annotate::Options annotating;
+  bool hide_kernel = false;
+  bool hide_user = false;
+  /// The screen is ours, and recent samples are kept for saving.
+  bool interactive = false;
+  /// Beyond this, records are counted without waiting for a request, as none comes while the output is stalled.
+  size_t most_waiting_bytes = size_t{8} << 20;
+};
+
+/// A capture and its decaying counts. `serve` may run on another thread than the rest, one call at a time.
+class Session final : private records::RecordSink {
+ public:
+  /// Starts sampling, and the command. See `TargetRun` for what this means for signals and threads.
+  static Result<std::unique_ptr<Session>> start(SessionOptions options);
+  ~Session() override;
+
+  const Subject& subject() const { return subject_; }
+  /// The counts as of the last `serve`.
+  const std::shared_ptr<const profile::Profile>& counts() const { return counts_; }
+
+  /// It may take long, since it reads symbol tables.
+  Snapshot serve(const Request& request);
+  /// The functions of each binary that has counts, by address. Not during `serve`.
+  void write_symbols(Output& output);
+
+  /// Null after `stop`.
+  kernel::TargetRun* run() { return run_.get(); }
+  /// Ends sampling and the command; one more refresh gets the last samples. Says why the target ended, if it did so
+  /// by itself.
+  std::optional<std::string> stop();
+
+ private:
+  explicit Session(SessionOptions options) : options_(std::move(options)) {}
+
+  void add(records::RecordView record) override;
+  void count_backlog();
+  profile::Profile take_stretch(bool lines);
+  void take_pulse(const profile::Profile& stretch, Timestamp now);
+  void update_counts(const Request& request);
+  Result<annotate::Annotation> annotation_for(const Settings& settings);
+  Result<std::string> save();
+
+  SessionOptions options_;
+  Subject subject_;
+  std::vector<analysis::Finding> shortfalls_;
+  perfdata::Header header_;
+  std::unique_ptr<kernel::TargetRun> run_;
+  std::unique_ptr<ingest::LiveProfiler> profiler_;
+  RecentRecords recent_;
+  std::atomic<size_t> waiting_bytes_ = 0;
+  /// Held by whoever counts: `serve`, or the capture's thread.
+  std::mutex counting_;
+  std::shared_ptr<const profile::Profile> counts_;
+  /// Counted since the last refresh, and not yet shown.
+  std::optional<profile::Profile> pending_;
+  uint64_t rounds_ = 0;
+  Pulse pulse_;
+  /// The samples up to this time have been taken.
+  Timestamp horizon_ = 0;
+  /// Last, so that its threads end before what they use.
+  std::unique_ptr<capture::Capture> capture_;
+};
+
+}  // namespace scorch::top

@@ -1,1 +1,0 @@
-scorch_module(capture USES binary ingest kernel perfdata process records unwind)

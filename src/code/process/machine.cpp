@@ -1,0 +1,258 @@
+#include "code/process/machine.h"
+
+#include <sys/mman.h>
+
+#include <deque>
+
+#include "base/hash_map.h"
+#include "base/text.h"
+#include "code/process/module_table.h"
+#include "perf/records/sideband.h"
+
+namespace scorch::process {
+namespace {
+
+/// A thread runs on in the kernel for a moment after its EXIT record, and gets sampled there.
+constexpr Nanoseconds afterlife = 1'000'000'000;
+
+struct ThreadName {
+  Timestamp since;
+  CommId comm;
+};
+
+struct Thread {
+  std::vector<ThreadName> names;
+  Pid pid = -1;
+  bool exited = false;
+};
+
+/// What a pid stood for from a fork or an exec on.
+struct Image {
+  Timestamp since;
+  std::shared_ptr<AddressSpace> space;
+  std::shared_ptr<AddressSpace> space_before_exec;
+  /// The first file that it mapped.
+  ModuleId program = ModuleId::unknown;
+};
+
+struct Process {
+  std::vector<Image> images;
+  uint32_t thread_count = 0;
+};
+
+struct Exit {
+  Timestamp time;
+  Pid tid;
+};
+
+uint64_t saturated_end(RuntimeAddress start, uint64_t length) {
+  return length > UINT64_MAX - raw(start) ? UINT64_MAX : raw(start) + length;
+}
+
+}  // namespace
+
+struct Machine::State {
+  ModuleTable modules;
+  AddressSpace kernel;
+  AddressSpace nothing;
+  HashMap<Pid, Thread> threads;
+  HashMap<Pid, Process> processes;
+  IdVector<CommId, std::string> comms;
+  HashMap<std::string, CommId> comm_ids;
+  std::deque<Exit> exits;
+  /// Of the latest record. One that comes late takes effect from here, which keeps every history sorted.
+  Timestamp now = 0;
+  Timestamp horizon = 0;
+
+  CommId intern(std::string_view name) {
+    const auto [entry, is_new] = comm_ids.try_emplace(std::string(name), static_cast<CommId>(comms.size()));
+    if (is_new) comms.add(entry->first);
+    return entry->second;
+  }
+
+  void leave_process(Pid pid) {
+    const auto process = processes.find(pid);
+    if (process != processes.end() && --process->second.thread_count == 0) processes.erase(process);
+  }
+
+  void name_thread(Pid pid, Pid tid, CommId comm) {
+    const auto [entry, is_new] = threads.try_emplace(tid);
+    Thread& thread = entry->second;
+    if (is_new || thread.pid != pid) {
+      ++processes[pid].thread_count;
+      // The old process may still be asked for, so it is kept rather than left.
+      thread.pid = pid;
+    }
+    thread.exited = false;
+    drop_history_before(thread.names, horizon);
+    thread.names.push_back({now, comm});
+  }
+
+  Image& current_image(Pid pid) {
+    std::vector<Image>& images = processes[pid].images;
+    if (images.empty()) images.push_back({0, std::make_shared<AddressSpace>()});
+    return images.back();
+  }
+
+  void start_image(Pid pid, Image image) {
+    std::vector<Image>& images = processes[pid].images;
+    drop_history_before(images, horizon);
+    images.push_back(std::move(image));
+  }
+
+  void apply(const records::Comm& comm) {
+    name_thread(comm.pid, comm.tid, intern(comm.name));
+    if (comm.is_exec) start_image(comm.pid, {now, std::make_shared<AddressSpace>(), current_image(comm.pid).space});
+  }
+
+  void apply_fork(const records::Task& task) {
+    const auto parent = threads.find(task.parent_tid);
+    name_thread(task.pid, task.tid, parent == threads.end() ? unnamed : parent->second.names.back().comm);
+    if (task.pid != task.tid || task.pid == task.parent_pid) return;
+
+    Image image{now, std::make_shared<AddressSpace>()};
+    if (!task.synthesized && processes.contains(task.parent_pid)) {
+      const Image& parent_image = current_image(task.parent_pid);
+      *image.space = parent_image.space->fork();
+      image.program = parent_image.program;
+    }
+    start_image(task.pid, std::move(image));
+  }
+
+  void apply_exit(const records::Task& task) {
+    const auto thread = threads.find(task.tid);
+    if (thread == threads.end() || task.tid == 0) return;
+    thread->second.exited = true;
+    exits.push_back({now, task.tid});
+  }
+
+  void apply(const records::Mmap& mmap) {
+    Mapping mapping{.start = raw(mmap.start),
+                    .end = saturated_end(mmap.start, mmap.length),
+                    .executable = (mmap.protection & PROT_EXEC) != 0};
+    if (mmap.level == CpuLevel::kernel) return map_kernel(mmap, mapping);
+    if (mmap.level == CpuLevel::guest_kernel || mmap.level == CpuLevel::guest_user) return;
+
+    Image& image = current_image(mmap.pid);
+    mapping.module = modules.for_user_mapping(mmap, {image.program, image.since});
+    const ModuleKind kind = modules.modules()[mapping.module].kind;
+    if (kind == ModuleKind::file) mapping.bias = mapping.start - mmap.page_offset;
+    if (kind == ModuleKind::vdso) mapping.bias = mapping.start;
+    if (kind == ModuleKind::file && image.program == ModuleId::unknown) image.program = mapping.module;
+    image.space->forget_before(horizon);
+    image.space->map(now, mapping);
+  }
+
+  void map_kernel(const records::Mmap& mmap, Mapping mapping) {
+    if (!mmap.path.starts_with('/') && !mmap.path.starts_with('[')) return;
+    mapping.module = modules.for_kernel_mapping(mmap);
+    mapping.executable = true;
+    if (modules.modules()[mapping.module].kind != ModuleKind::kernel) return kernel.map(now, mapping);
+    // Where the kernel's addresses were hidden from the recorder, it wrote an empty range.
+    if (mapping.end <= mapping.start) mapping.end = UINT64_MAX;
+    kernel.map_beneath(mapping);
+  }
+
+  void apply(const records::Ksymbol& symbol) {
+    const Module& holder = modules.modules()[kernel.find(symbol.start, now).module];
+    const bool inside_a_binary =
+        holder.kind == ModuleKind::kernel || (holder.in_kernel() && holder.anchor_symbol.empty());
+    if (inside_a_binary) return;
+    kernel.forget_before(horizon);
+    kernel.map(now, {.start = raw(symbol.start),
+                     .end = saturated_end(symbol.start, symbol.length),
+                     .module = symbol.unregistered ? ModuleId::unknown : modules.for_kernel_symbol(symbol),
+                     .executable = true});
+  }
+
+  void bury(const Exit& exit) {
+    const auto thread = threads.find(exit.tid);
+    const bool came_back =
+        thread == threads.end() || !thread->second.exited || thread->second.names.back().since > exit.time;
+    if (came_back) return;
+    leave_process(thread->second.pid);
+    threads.erase(thread);
+  }
+};
+
+Machine::Machine() : state_(std::make_unique<State>()) {
+  state_->comms.add("");
+  state_->name_thread(0, 0, state_->intern("swapper"));
+}
+
+Machine::~Machine() = default;
+
+void Machine::add_build_id(std::string_view path, const BuildId& build_id) {
+  state_->modules.add_build_id(path, build_id);
+}
+
+bool Machine::tracks(records::RecordType type) {
+  using enum records::RecordType;
+  return type == mmap || type == mmap2 || type == comm || type == fork || type == exit || type == ksymbol;
+}
+
+bool Machine::apply(records::RecordView record, Timestamp time) {
+  if (!tracks(record.type())) return true;
+  State& state = *state_;
+  state.now = std::max(state.now, time);
+  ++version_;
+
+  const auto take = [&](const auto& parsed) {
+    if (parsed) state.apply(*parsed);
+    return parsed.has_value();
+  };
+  if (record.type() == records::RecordType::comm) return take(records::parse_comm(record));
+  if (record.type() == records::RecordType::ksymbol) return take(records::parse_ksymbol(record));
+  if (record.type() == records::RecordType::mmap || record.type() == records::RecordType::mmap2) {
+    return take(records::parse_mmap(record));
+  }
+
+  const std::optional<records::Task> task = records::parse_task(record);
+  if (task && record.type() == records::RecordType::fork) state.apply_fork(*task);
+  if (task && record.type() == records::RecordType::exit) state.apply_exit(*task);
+  return task.has_value();
+}
+
+void Machine::forget_before(Timestamp time) {
+  State& state = *state_;
+  state.horizon = time;
+  for (; !state.exits.empty() && time > afterlife && state.exits.front().time < time - afterlife;
+       state.exits.pop_front()) {
+    state.bury(state.exits.front());
+    ++version_;
+  }
+}
+
+ThreadState Machine::thread_at(Pid pid, Pid tid, Timestamp time) const {
+  ThreadState found{.comm = unnamed, .space = &state_->nothing};
+  if (const auto thread = state_->threads.find(tid); thread != state_->threads.end()) {
+    const InForce<ThreadName> name = in_force_at(thread->second.names, time);
+    // As in perf, a thread's first name also holds for the time before it.
+    found.comm = name.item != nullptr ? name.item->comm : thread->second.names.front().comm;
+    found.period = name.period;
+  }
+  if (const auto process = state_->processes.find(pid); process != state_->processes.end()) {
+    const InForce<Image> image = in_force_at(process->second.images, time);
+    found.period = found.period.within(image.period);
+    if (image.item != nullptr) {
+      found.space = image.item->space.get();
+      found.space_before_exec = image.item->space_before_exec.get();
+    }
+  }
+  found.period = found.period.within(found.space->stable_period(time)).within(state_->kernel.stable_period(time));
+  return found;
+}
+
+const AddressSpace& Machine::kernel_space() const {
+  return state_->kernel;
+}
+
+const Modules& Machine::modules() const {
+  return state_->modules.modules();
+}
+
+std::string_view Machine::comm(CommId id) const {
+  return state_->comms[id];
+}
+
+}  // namespace scorch::process

@@ -1,0 +1,65 @@
+#pragma once
+
+#include <memory>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "base/module.h"
+#include "base/result.h"
+#include "code/elf/elf_file.h"
+#include "code/store/jit_files.h"
+
+namespace scorch::binary {
+
+struct SearchOptions {
+  /// Stands in for the root folder.
+  std::string symfs;
+  /// Whether the recording was made on this machine. If not, a local file needs its build id to match, or without
+  /// one both its device and its inode.
+  bool same_machine = true;
+  /// Whether it ran on the kernel that runs now. Only then does our own vDSO serve one without a build id.
+  bool same_kernel = true;
+  /// When the recording ended, in nanoseconds since 1970. Without a build id, a file written later is another file.
+  std::optional<uint64_t> recorded_at;
+};
+
+/// Finds the file behind a module, and never a different one. Each is looked for once and then kept, so pointers stay
+/// valid for the store's life. Every method may be called from any thread.
+class BinaryStore {
+ public:
+  explicit BinaryStore(const SearchOptions& options = {});
+  ~BinaryStore();
+
+  const SearchOptions& options() const;
+  JitFiles& jit_files();
+
+  /// The file with the module's code (for a vDSO, its image; for the kernel, vmlinux), or why there is none.
+  Result<const ElfFile*> code_file(const Module& module);
+  /// The file with its DWARF: a separate debug file or the code file itself. Null if there is none.
+  const ElfFile* debug_file(const Module& module);
+  /// Its separate debug file, which may hold only symbols. Null if there is none.
+  const ElfFile* separate_debug_file(const Module& module);
+  /// The file that dwz made `file` share with others, as its `.gnu_debugaltlink` or `.debug_sup` names it, or null.
+  const ElfFile* supplementary_file(const ElfFile& file);
+  /// A debug file from the local folders or from debuginfod, or null.
+  const ElfFile* debug_file_by_id(const BuildId& build_id);
+  /// Any ELF file, such as a `.dwo`, or null. The caller checks that it is the right one.
+  const ElfFile* file_at(const std::string& path);
+
+  /// Makes `path` the kernel's code file, unless its build id says otherwise. Call it before any search.
+  void use_kernel_image(std::string path);
+  /// Where perf keeps its copy of the kallsyms of a kernel.
+  std::vector<std::string> cached_kallsyms_paths(const BuildId& build_id) const;
+
+  /// Opens a file that the running process `module.pid` maps at [start, end), through /proc, and keeps it for later
+  /// calls: it may be in another mount namespace, or be deleted before long. Returns its build id, if it has one. The
+  /// module with that build id in place of its inode then finds the same file. No descriptor stays open.
+  BuildId hold_mapped_file(const Module& module, RuntimeAddress start, RuntimeAddress end);
+
+ private:
+  struct State;
+  std::unique_ptr<State> state_;
+};
+
+}  // namespace scorch::binary

@@ -1,0 +1,326 @@
+#include "code/store/file_search.h"
+
+#include <elf.h>
+
+#include <algorithm>
+#include <cstdlib>
+#include <filesystem>
+
+#include "base/text.h"
+#include "code/elf/decompress.h"
+
+namespace scorch::binary {
+namespace {
+
+constexpr std::string_view system_debug_folder = "/usr/lib/debug";
+
+std::string perf_cache_folder() {
+  if (const char* folder = std::getenv("PERF_BUILDID_DIR")) return folder;
+  const char* home = std::getenv("HOME");
+  return home != nullptr ? std::string(home) + "/.debug" : "";
+}
+
+/// Old recordings pad an id of 16 or 8 bytes with zeros, so its file may be under a shorter name.
+std::vector<BuildId> build_id_spellings(const BuildId& build_id) {
+  std::vector<BuildId> spellings = {build_id};
+  for (const size_t size : {size_t{16}, size_t{8}}) {
+    if (size >= build_id.bytes().size()) continue;
+    const BuildId shorter(build_id.bytes().first(size));
+    if (shorter.matches(build_id)) spellings.push_back(shorter);
+  }
+  return spellings;
+}
+
+void append_build_id_paths(std::vector<std::string>& paths, const std::string& folder, const BuildId& build_id,
+                           std::string_view suffix) {
+  if (build_id.empty()) return;
+  for (const BuildId& spelling : build_id_spellings(build_id)) {
+    const std::string hex = spelling.hex();
+    paths.push_back(fmt::format("{}/.build-id/{}/{}{}", folder, hex.substr(0, 2), hex.substr(2), suffix));
+  }
+}
+
+std::string folder_of(std::string_view path) {
+  const size_t slash = path.rfind('/');
+  return slash == std::string_view::npos ? "." : std::string(path.substr(0, slash));
+}
+
+/// A separate debug file has the build id of its binary, but neither its code nor its file offsets.
+bool holds_code(const ElfFile& file) {
+  const auto& sections = file.headers().sections;
+  return std::none_of(sections.begin(), sections.end(), [](const SectionHeader& section) {
+    return section.name == ".text" && section.type == SHT_NOBITS;
+  });
+}
+
+bool holds_names(const ElfFile& file) {
+  return file.find_section(".debug_info") != nullptr || file.find_section(".symtab") != nullptr;
+}
+
+bool has_build_id(const ElfFile& file, const BuildId& build_id) {
+  return !file.build_id().empty() && file.build_id().matches(build_id);
+}
+
+struct SupplementLink {
+  std::string_view path;
+  BuildId id;
+};
+
+/// DWARF 5's form, which both files have: a version, whether this is the supplement, its path and a checksum.
+std::optional<SupplementLink> read_debug_sup(const ElfFile& file, bool is_supplement) {
+  const auto section = file.section(".debug_sup");
+  if (!section) return std::nullopt;
+  ByteCursor cursor(section->bytes);
+  cursor.skip(2);
+  if ((cursor.u8() != 0) != is_supplement) return std::nullopt;
+  const std::string_view path = cursor.c_string();
+  const BuildId id(cursor.bytes(cursor.uleb128()));
+  return cursor.ok() ? std::optional(SupplementLink{path, id}) : std::nullopt;
+}
+
+std::optional<SupplementLink> read_supplement_link(const ElfFile& file) {
+  const auto section = file.section(".gnu_debugaltlink");
+  if (!section) return read_debug_sup(file, false);
+  ByteCursor cursor(section->bytes);
+  const std::string_view path = cursor.c_string();
+  return SupplementLink{path, BuildId(cursor.rest())};
+}
+
+}  // namespace
+
+FileSearch::FileSearch(SearchOptions options)
+    : options_(std::move(options)), perf_cache_(perf_cache_folder()), own_vdso_(own_vdso()) {}
+
+std::vector<std::string> FileSearch::roots() const {
+  std::vector<std::string> roots = foreign_roots_.folders();
+  roots.insert(roots.begin(), "");
+  if (!options_.symfs.empty()) roots.insert(roots.begin(), options_.symfs);
+  return roots;
+}
+
+std::vector<std::string> FileSearch::perf_cache_paths(const BuildId& build_id, std::string_view leaf) const {
+  std::vector<std::string> paths;
+  for (const std::string& folder : {options_.symfs.empty() ? "" : options_.symfs + "/.debug", perf_cache_}) {
+    if (folder.empty()) continue;
+    append_build_id_paths(paths, folder, build_id, fmt::format("/{}", leaf));
+    // Before Linux 4.8 the entry was the file itself.
+    if (leaf != "debug") append_build_id_paths(paths, folder, build_id, "");
+  }
+  return paths;
+}
+
+Result<const ElfFile*> FileSearch::open_with_id(const std::string& path, const BuildId& build_id) {
+  SCORCH_ASSIGN(const OpenedFile file, pool_.open(path));
+  if (!has_build_id(*file.elf, build_id)) {
+    return fail("{} is not the build that was recorded ({})", path, build_id.hex());
+  }
+  return file.elf;
+}
+
+const ElfFile* FileSearch::first_with_id(const std::vector<std::string>& paths, const BuildId& build_id) {
+  for (const std::string& path : paths) {
+    const auto file = open_with_id(path, build_id);
+    if (file && holds_names(**file)) return *file;
+  }
+  return nullptr;
+}
+
+const ElfFile* FileSearch::download(const BuildId& build_id, DownloadKind kind) {
+  for (const BuildId& spelling : build_id_spellings(build_id)) {
+    const auto path = download_by_build_id(spelling, kind);
+    if (path) return open_with_id(*path, build_id).value_or(nullptr);
+  }
+  return nullptr;
+}
+
+const ElfFile* FileSearch::cached_code_file(const BuildId& build_id, std::string_view leaf) {
+  std::vector<std::string> paths = perf_cache_paths(build_id, leaf);
+  for (const std::string& root : roots()) {
+    append_build_id_paths(paths, root + "/usr/lib", build_id, "");
+    append_build_id_paths(paths, root + std::string(system_debug_folder), build_id, "");
+    append_build_id_paths(paths, root + std::string(system_debug_folder), build_id, ".debug");
+  }
+  for (const std::string& path : paths) {
+    const auto file = open_with_id(path, build_id);
+    if (file && holds_code(**file)) return *file;
+  }
+  return nullptr;
+}
+
+Result<const ElfFile*> FileSearch::user_file(const Module& module) {
+  return module.build_id.empty() ? user_file_by_path(module) : user_file_by_id(module);
+}
+
+Result<const ElfFile*> FileSearch::user_file_by_id(const Module& module) {
+  const std::string path = without_deleted_mark(module.path);
+  std::vector<std::string> paths;
+  for (const std::string& root : roots()) {
+    paths.push_back(root.empty() ? path : fmt::format("{}{}{}", root, path.starts_with('/') ? "" : "/", path));
+  }
+  if (!options_.symfs.empty()) paths.push_back(fmt::format("{}/{}", options_.symfs, base_name(path)));
+  if (options_.same_machine && module.pid > 0) paths.push_back(fmt::format("/proc/{}/root{}", module.pid, path));
+
+  std::optional<Error> first_error;
+  for (const std::string& candidate : paths) {
+    auto file = open_with_id(candidate, module.build_id);
+    if (file && holds_code(**file)) return file;
+    if (!first_error) first_error = file ? Error{.message = candidate + " holds no code"} : file.error();
+  }
+  if (const ElfFile* file = cached_code_file(module.build_id, "elf")) return file;
+  if (const ElfFile* file = download(module.build_id, DownloadKind::executable)) return file;
+  return Failure(first_error.value_or(Error{}));
+}
+
+Result<const ElfFile*> FileSearch::user_file_by_path(const Module& module) {
+  const std::string path = without_deleted_mark(module.path);
+  if (!options_.symfs.empty()) {
+    // A copy has another inode, so here the user's word has to do.
+    SCORCH_ASSIGN(const OpenedFile file, pool_.open(options_.symfs + (path.starts_with('/') ? "" : "/") + path));
+    return file.elf;
+  }
+
+  const bool inode_known = module.inode.number != 0;
+  if (path != module.path && !inode_known) return fail("{} was deleted while it ran", path);
+  const auto file = pool_.open(path);
+  // An unfinished recording does not name its machine, but the very same device and inode do.
+  if (!options_.same_machine && !(file && inode_known && file->facts.is_on_device_of(module.inode))) {
+    return fail("{} was recorded on another machine, without a build id", path);
+  }
+  if (!file) return Failure(file.error());
+  const bool written_since = options_.recorded_at && file->facts.modified_at > *options_.recorded_at;
+  if (written_since || (inode_known && !file->facts.has_inode(module.inode))) {
+    return fail("{} is not the file that was recorded", path);
+  }
+  return file->elf;
+}
+
+Result<const ElfFile*> FileSearch::vdso(const Module& module) {
+  if (module.build_id.empty()) {
+    if (own_vdso_ && options_.same_machine && options_.same_kernel && module.name == "[vdso]") return own_vdso_.get();
+    return fail("it is not the vDSO of this kernel, and the recording has no build id for it");
+  }
+  if (own_vdso_ && has_build_id(*own_vdso_, module.build_id)) return own_vdso_.get();
+  if (const ElfFile* file = cached_code_file(module.build_id, "vdso")) return file;
+  return fail("it is not the vDSO of this kernel");
+}
+
+Result<const ElfFile*> FileSearch::kernel_image(const Module& module, const std::string& given_path) {
+  if (!given_path.empty()) {
+    if (!module.build_id.empty()) return open_with_id(given_path, module.build_id);
+    SCORCH_ASSIGN(const OpenedFile file, pool_.open(given_path));
+    return file.elf;
+  }
+  const bool is_running = options_.same_machine && options_.same_kernel;
+  const BuildId build_id = module.build_id.empty() && is_running ? running_kernel_build_id() : module.build_id;
+  if (build_id.empty()) return fail("the recording has no build id for the kernel");
+
+  const std::string release = running_kernel_release();
+  std::vector<std::string> paths = {"vmlinux", module.path};
+  for (const std::string& root : {options_.symfs, std::string()}) {
+    paths.insert(paths.end(),
+                 {root + "/vmlinux", root + "/boot/vmlinux", fmt::format("{}/boot/vmlinux-{}", root, release),
+                  fmt::format("{}/lib/modules/{}/build/vmlinux", root, release),
+                  fmt::format("{}{}/boot/vmlinux-{}", root, system_debug_folder, release),
+                  fmt::format("{}{}/lib/modules/{}/vmlinux", root, system_debug_folder, release)});
+    if (root.empty()) break;
+  }
+  if (const ElfFile* file = first_with_id(paths, build_id)) return file;
+  if (const ElfFile* file = cached_code_file(build_id, "elf")) return file;
+  return fail("no vmlinux with build id {} was found", build_id.hex());
+}
+
+const ElfFile* FileSearch::mapped_file(const Module& module, RuntimeAddress start, RuntimeAddress end) {
+  // A 32-bit process has another vDSO than ours.
+  if (module.kind == ModuleKind::vdso) return raw(start) > UINT32_MAX ? own_vdso_.get() : nullptr;
+  foreign_roots_.note(module.pid);
+
+  // Even map_files needs proof: by now the process may have mapped another file there.
+  const std::string path = without_deleted_mark(module.path);
+  const auto first_proven = [&](const std::vector<std::string>& candidates) -> const ElfFile* {
+    for (const std::string& candidate : candidates) {
+      const auto file = pool_.open(candidate, path);
+      if (!file) continue;
+      if (module.build_id.empty() ? file->facts.has_inode(module.inode) : has_build_id(*file->elf, module.build_id)) {
+        return file->elf;
+      }
+    }
+    return nullptr;
+  };
+  if (const ElfFile* file = first_proven(mapped_file_paths(module.pid, module.path, start, end))) return file;
+
+  std::vector<std::string> candidates;
+  if (const Pid tid = other_thread_of(module.pid); tid > 0) {
+    candidates = mapped_file_paths(tid, module.path, start, end);
+  }
+  for (const std::string& root : roots()) {
+    candidates.push_back(root + path);
+  }
+  return first_proven(candidates);
+}
+
+const ElfFile* FileSearch::local_debug_file(const BuildId& build_id) {
+  std::vector<std::string> paths;
+  for (const std::string& root : roots()) {
+    append_build_id_paths(paths, root + std::string(system_debug_folder), build_id, ".debug");
+  }
+  for (const std::string_view leaf : {"debug", "elf"}) {
+    const std::vector<std::string> cached = perf_cache_paths(build_id, leaf);
+    paths.insert(paths.end(), cached.begin(), cached.end());
+  }
+  return first_with_id(paths, build_id);
+}
+
+const ElfFile* FileSearch::linked_debug_file(const ElfFile& code, const std::string& recorded_path) {
+  const auto link = code.section(".gnu_debuglink");
+  if (!link) return nullptr;
+  ByteCursor cursor = code.headers().encoding.cursor(link->bytes);
+  const std::string_view name = cursor.c_string();
+  cursor.skip(-cursor.position() & 3);
+  const uint32_t checksum = cursor.u32();
+  if (!cursor.ok()) return nullptr;
+
+  const std::string folder = folder_of(recorded_path);
+  // Packages made before /usr was merged keep the debug files of /usr/lib under /lib.
+  const std::string unmerged = folder.starts_with("/usr/") ? folder.substr(4) : "/usr" + folder;
+  std::vector<std::string> folders = {folder_of(code.path()), folder_of(code.path()) + "/.debug"};
+  for (const std::string& root : roots()) {
+    const std::string debug_root = root + std::string(system_debug_folder);
+    folders.insert(folders.end(),
+                   {root + folder, root + folder + "/.debug", debug_root + folder, debug_root + unmerged});
+  }
+  for (const std::string& candidate : folders) {
+    const auto file = pool_.open(fmt::format("{}/{}", candidate, name));
+    if (!file || file->elf == &code || !holds_names(*file->elf)) continue;
+    // The checksum means reading the whole file, so build ids decide where both have one.
+    const bool by_id = !code.build_id().empty() && !file->elf->build_id().empty();
+    if (by_id ? has_build_id(*file->elf, code.build_id()) : debug_link_checksum(file->elf->image()) == checksum) {
+      return file->elf;
+    }
+  }
+  return nullptr;
+}
+
+const ElfFile* FileSearch::supplementary_file(const ElfFile& file) {
+  const auto link = read_supplement_link(file);
+  if (!link || link->id.empty()) return nullptr;
+
+  std::vector<std::string> paths;
+  if (!link->path.starts_with('/')) {
+    // Relative to the real file, not to the link under .build-id that led to it.
+    std::error_code ignored;
+    paths.push_back(std::filesystem::weakly_canonical(file.path(), ignored).parent_path() / link->path);
+  }
+  for (const std::string& root : roots()) {
+    if (link->path.starts_with('/')) paths.push_back(root + std::string(link->path));
+    append_build_id_paths(paths, root + std::string(system_debug_folder), link->id, ".debug");
+  }
+  for (const std::string& path : paths) {
+    const auto candidate = pool_.open(path);
+    if (!candidate) continue;
+    const auto own_link = read_debug_sup(*candidate->elf, true);
+    if (has_build_id(*candidate->elf, link->id) || (own_link && own_link->id == link->id)) return candidate->elf;
+  }
+  return download(link->id, DownloadKind::debug_info);
+}
+
+}  // namespace scorch::binary

@@ -1,0 +1,54 @@
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "code/store/binary_store.h"
+#include "code/store/debuginfod.h"
+#include "code/store/file_pool.h"
+#include "code/store/running_system.h"
+
+namespace scorch::binary {
+
+/// Knows where binaries and debug files may lie, and what proves a file to be the one that ran. It keeps no answers.
+/// Any thread may call it.
+class FileSearch {
+ public:
+  explicit FileSearch(SearchOptions options);
+
+  const SearchOptions& options() const { return options_; }
+  FilePool& pool() { return pool_; }
+
+  Result<const ElfFile*> user_file(const Module& module);
+  Result<const ElfFile*> vdso(const Module& module);
+  /// `given_path` may be empty.
+  Result<const ElfFile*> kernel_image(const Module& module, const std::string& given_path);
+  /// While the process runs, or soon after. Null if it is out of reach.
+  const ElfFile* mapped_file(const Module& module, RuntimeAddress start, RuntimeAddress end);
+
+  const ElfFile* local_debug_file(const BuildId& build_id);
+  /// The file that the `.gnu_debuglink` of `code` names.
+  const ElfFile* linked_debug_file(const ElfFile& code, const std::string& recorded_path);
+  const ElfFile* supplementary_file(const ElfFile& file);
+  const ElfFile* download(const BuildId& build_id, DownloadKind kind);
+
+  /// Paths of perf's copy of a file, where `leaf` is "elf", "debug", "vdso" or "kallsyms".
+  std::vector<std::string> perf_cache_paths(const BuildId& build_id, std::string_view leaf) const;
+
+ private:
+  /// Prefixes under which a file with the right build id may be.
+  std::vector<std::string> roots() const;
+  const ElfFile* first_with_id(const std::vector<std::string>& paths, const BuildId& build_id);
+  const ElfFile* cached_code_file(const BuildId& build_id, std::string_view leaf);
+  Result<const ElfFile*> user_file_by_id(const Module& module);
+  Result<const ElfFile*> user_file_by_path(const Module& module);
+  Result<const ElfFile*> open_with_id(const std::string& path, const BuildId& build_id);
+
+  SearchOptions options_;
+  std::string perf_cache_;
+  std::unique_ptr<ElfFile> own_vdso_;
+  FilePool pool_;
+  ForeignRoots foreign_roots_;
+};
+
+}  // namespace scorch::binary

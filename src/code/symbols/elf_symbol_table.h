@@ -1,0 +1,66 @@
+#pragma once
+
+#include <string_view>
+
+#include "code/elf/elf_file.h"
+
+namespace scorch::symbols {
+
+/// Types and bindings have the values of <elf.h>.
+struct ElfSymbol {
+  uint64_t value = 0;
+  uint64_t size = 0;
+  uint32_t name_offset = 0;
+  uint16_t section_index = 0;
+  uint8_t type = 0;
+  uint8_t binding = 0;
+};
+
+/// A view of a `.symtab` or `.dynsym`.
+class ElfSymbolTable {
+ public:
+  /// Either is empty where the file has none.
+  static ElfSymbolTable full(const binary::ElfFile& file);
+  /// Also found in a file without section headers.
+  static ElfSymbolTable dynamic(const binary::ElfFile& file);
+
+  const binary::ElfFile& file() const { return *file_; }
+  size_t size() const { return entries_.size() / entry_size(); }
+  bool empty() const { return size() == 0; }
+
+  ElfSymbol operator[](size_t index) const {
+    ByteCursor cursor = encoding_.cursor(entries_.subspan(index * entry_size(), entry_size()));
+    ElfSymbol symbol;
+    symbol.name_offset = cursor.u32();
+    if (!encoding_.is_64_bit) read_bounds(cursor, symbol);
+    const uint8_t info = cursor.u8();
+    symbol.type = info & 0xf;
+    symbol.binding = info >> 4;
+    cursor.skip(1);
+    symbol.section_index = cursor.u16();
+    if (encoding_.is_64_bit) read_bounds(cursor, symbol);
+    return symbol;
+  }
+
+  std::string_view name(const ElfSymbol& symbol) const { return binary::string_at(names_, symbol.name_offset); }
+  /// Null for the special indexes.
+  const binary::SectionHeader* section(const ElfSymbol& symbol) const;
+
+ private:
+  ElfSymbolTable(const binary::ElfFile& file, Bytes entries, Bytes names)
+      : file_(&file), encoding_(file.headers().encoding), entries_(entries), names_(names) {}
+  static ElfSymbolTable of_type(const binary::ElfFile& file, uint32_t section_type);
+
+  size_t entry_size() const { return encoding_.is_64_bit ? 24 : 16; }
+  void read_bounds(ByteCursor& cursor, ElfSymbol& symbol) const {
+    symbol.value = encoding_.word(cursor);
+    symbol.size = encoding_.word(cursor);
+  }
+
+  const binary::ElfFile* file_;
+  binary::ElfEncoding encoding_;
+  Bytes entries_;
+  Bytes names_;
+};
+
+}  // namespace scorch::symbols

@@ -1,0 +1,54 @@
+#pragma once
+
+#include <atomic>
+#include <optional>
+#include <vector>
+
+#include "code/symbols/elf_symbol_table.h"
+#include "code/symbols/symbol_index.h"
+#include "code/symbols/symbolizer.h"
+
+namespace scorch::symbols {
+
+enum class SymbolUse : uint8_t { code, data };
+
+struct SymbolMatch {
+  /// Its start is a link address.
+  Symbol symbol;
+  /// If not, it is taken to reach the next symbol or the end of its section, and may hide code without a name.
+  bool states_size = true;
+};
+
+/// The functions or the variables of several ELF tables, merged. Loading reads no names: the choice among aliases
+/// waits until their address is asked for. Any thread may look.
+class ElfSymbols {
+ public:
+  /// Where all else is equal, the name from an earlier table wins.
+  ElfSymbols(std::vector<ElfSymbolTable> tables, SymbolUse use);
+
+  /// A function that states its size comes before a label inside it.
+  std::optional<SymbolMatch> find(uint64_t address) const;
+  /// Where the first symbol above `address` starts; UINT64_MAX if there is none.
+  uint64_t next_start(uint64_t address) const;
+  /// The closest symbol wins, as in kallsyms.
+  std::optional<SymbolMatch> find_closest(uint64_t address) const;
+  std::vector<Symbol> all() const;
+  /// Searches every table, without an index.
+  std::optional<uint64_t> address_of(std::string_view name) const;
+
+ private:
+  struct Candidate;
+
+  Candidate candidate(const SymbolEntry& entry) const;
+  const SymbolEntry& best_of(SymbolIndex::Aliases aliases) const;
+  SymbolMatch match(SymbolIndex::Aliases aliases) const;
+
+  std::vector<ElfSymbolTable> tables_;
+  SymbolIndex index_;
+  /// By position: whether the entry starts within the stated size of one before it.
+  std::vector<bool> inside_earlier_;
+  /// At the position of the first of some aliases: one more than the best one's rank among them, or 0 until known.
+  mutable std::vector<std::atomic<uint16_t>> choices_;
+};
+
+}  // namespace scorch::symbols

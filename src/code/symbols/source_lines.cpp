@@ -1,0 +1,32 @@
+#include "code/symbols/source_lines.h"
+
+#include "code/store/running_system.h"
+
+namespace scorch::symbols {
+
+const binary::SourceIndex* SourceLines::index() const {
+  const auto open = [this]() -> std::unique_ptr<binary::SourceIndex> {
+    const binary::ElfFile* file = binaries_.debug_file(module_);
+    if (file == nullptr) return nullptr;
+    return std::make_unique<binary::SourceIndex>(*file, binaries_, binary::without_deleted_mark(module_.path));
+  };
+  return index_.get(open).get();
+}
+
+void SourceLines::append(LinkAddress address, std::vector<SourceFrame>& frames) const {
+  if (!exist()) return;
+  // Reused, so that a lookup allocates nothing.
+  thread_local std::vector<binary::SourcePlace> places;
+  places.clear();
+  index()->append_frames(address, places);
+  for (const binary::SourcePlace& place : places) {
+    frames.push_back({.function = place.function, .file = place.file, .line = place.line});
+  }
+}
+
+std::string SourceLines::problem() const {
+  const auto* made = index_.if_made();
+  return made != nullptr && *made ? (*made)->problem() : "";
+}
+
+}  // namespace scorch::symbols

@@ -1,0 +1,177 @@
+#include "code/symbols/symbolizer.h"
+
+#include <tuple>
+
+#include "base/once_map.h"
+#include "code/store/binary_store.h"
+#include "code/symbols/file_names.h"
+#include "code/symbols/jit_names.h"
+#include "code/symbols/kernel_names.h"
+#include "code/symbols/packed_names.h"
+
+namespace scorch::symbols {
+namespace {
+
+/// What a module is, apart from its id.
+struct NamesKey {
+  explicit NamesKey(const Module& module)
+      : kind(module.kind),
+        jit_pid(module.kind == ModuleKind::jit ? module.pid : -1),
+        process_start(module.process_start),
+        anchor_address(module.anchor_address),
+        build_id(module.build_id),
+        inode(module.build_id.empty() ? module.inode : Inode()),
+        path(module.path) {}
+
+  bool operator<(const NamesKey& other) const { return fields() < other.fields(); }
+
+  std::tuple<ModuleKind, Pid, Timestamp, RuntimeAddress, const BuildId&, const Inode&, const std::string&> fields()
+      const {
+    return {kind, jit_pid, process_start, anchor_address, build_id, inode, path};
+  }
+
+  ModuleKind kind;
+  Pid jit_pid;
+  Timestamp process_start;
+  RuntimeAddress anchor_address;
+  BuildId build_id;
+  Inode inode;
+  std::string path;
+};
+
+/// For memory that no file stands behind.
+class NoNames final : public ModuleNames {
+ public:
+  std::optional<Symbol> symbol_at(const CodeAddress& /*address*/) const override { return std::nullopt; }
+  void append_source(const CodeAddress& /*address*/, std::vector<SourceFrame>& /*frames*/) const override {}
+  LinkAddress link_address(const CodeAddress& address) const override { return LinkAddress{address.offset}; }
+  std::string problem() const override { return {}; }
+};
+
+struct NamesFromFiles {
+  std::unique_ptr<ModuleNames> names;
+  /// The same object, for JIT code.
+  JitNames* jit = nullptr;
+  uint64_t read_in_round = 0;
+};
+
+struct ChosenNames {
+  std::string module_name;
+  const ModuleNames* names = nullptr;
+  std::unique_ptr<PackedNames> packed;
+  bool packed_is_damaged = false;
+};
+
+}  // namespace
+
+struct Symbolizer::State {
+  State(binary::BinaryStore& store, const SymbolizerOptions& options)
+      : binaries(store), clock(options.clock), packed_bytes(options.packed_names), kernel(store, options) {}
+
+  const Result<PackedReader>& pack() const {
+    return packed_reader.get(
+        [this] { return packed_bytes.empty() ? PackedReader() : PackedReader::open(packed_bytes); });
+  }
+
+  NamesFromFiles open_files(const Module& module) {
+    if (module.uses_file_offsets()) return {.names = names_from_file(binaries, module)};
+    if (module.in_kernel()) return {.names = kernel.names_for(module)};
+    if (module.kind != ModuleKind::jit) return {.names = std::make_unique<NoNames>()};
+    auto names = std::make_unique<JitNames>(binaries.jit_files(), module, clock);
+    JitNames* jit = names.get();
+    return {.names = std::move(names), .jit = jit, .read_in_round = refresh_round};
+  }
+
+  NamesFromFiles& files_of(const Module& module) {
+    return from_files.get(NamesKey(module), [&] { return open_files(module); });
+  }
+
+  ChosenNames choose(const Module& module) {
+    ChosenNames choice{.module_name = module.name};
+    const PackedModule* packed = pack() ? pack()->find(module) : nullptr;
+    auto addresses = packed != nullptr ? pack()->addresses(*packed) : std::nullopt;
+    choice.packed_is_damaged = packed != nullptr && !addresses;
+    // Packed JIT names do not mix with those from files, so they stand aside if there are none.
+    if (addresses && (module.kind != ModuleKind::jit || !addresses->symbols.empty())) {
+      const auto files = [this, module]() -> const ModuleNames& { return *files_of(module).names; };
+      choice.packed = std::make_unique<PackedNames>(*pack(), *packed, std::move(*addresses), files);
+      choice.names = choice.packed.get();
+    } else {
+      choice.names = files_of(module).names.get();
+      choice.names->load_symbols();
+    }
+    return choice;
+  }
+
+  const ChosenNames& chosen_for(const Module& module) {
+    return chosen.get(NamesKey(module), [&] { return choose(module); });
+  }
+
+  /// Once after each `Symbolizer::refresh`. It waits for a caller since only a caller knows the module as it is now.
+  void refresh_if_stale(const Module& module) {
+    NamesFromFiles& files = files_of(module);
+    const std::lock_guard lock(refresh_mutex);
+    if (std::exchange(files.read_in_round, refresh_round) != refresh_round) files.jit->refresh(module);
+  }
+
+  binary::BinaryStore& binaries;
+  SampleClock clock;
+  Bytes packed_bytes;
+  Lazy<Result<PackedReader>> packed_reader;
+  KernelSources kernel;
+  binary::OnceMap<NamesKey, NamesFromFiles> from_files;
+  binary::OnceMap<NamesKey, ChosenNames> chosen;
+
+  std::mutex refresh_mutex;
+  uint64_t refresh_round = 0;
+};
+
+Symbolizer::Symbolizer(binary::BinaryStore& binaries, const SymbolizerOptions& options)
+    : state_(std::make_unique<State>(binaries, options)) {}
+Symbolizer::~Symbolizer() = default;
+
+const ModuleNames& Symbolizer::names_for(const Module& module) {
+  const ChosenNames& chosen = state_->chosen_for(module);
+  if (module.kind == ModuleKind::jit && !chosen.packed) state_->refresh_if_stale(module);
+  return *chosen.names;
+}
+
+Timestamp Symbolizer::generation_start(const Module& module, uint32_t generation) {
+  if (const auto& packed = state_->chosen_for(module).packed) return packed->generation_start(generation);
+  const JitNames* jit = jit_names(module);
+  return jit != nullptr ? jit->generation_start(generation) : 0;
+}
+
+const JitNames* Symbolizer::jit_names(const Module& module) {
+  return state_->files_of(module).jit;
+}
+
+void Symbolizer::refresh() {
+  ++state_->refresh_round;
+}
+
+void Symbolizer::forget_process(Pid pid) {
+  const auto is_its_code = [pid](const NamesKey& key) { return key.kind == ModuleKind::jit && key.jit_pid == pid; };
+  state_->chosen.erase_keys_if(is_its_code);
+  state_->from_files.erase_keys_if(is_its_code);
+  state_->binaries.jit_files().forget(pid);
+}
+
+std::vector<std::string> Symbolizer::warnings() const {
+  std::vector<std::string> warnings;
+  if (!state_->pack()) {
+    warnings.push_back(fmt::format("the names that the recording carries {}. Only files that still match give names.",
+                                   state_->pack().error().message));
+  }
+  state_->chosen.for_each([&](const ChosenNames& chosen) {
+    if (chosen.packed_is_damaged) {
+      warnings.push_back(fmt::format("the names that the recording carries for {} are damaged.", chosen.module_name));
+    }
+    if (const std::string problem = chosen.names->source_problem(); !problem.empty()) {
+      warnings.push_back(fmt::format("{}: {}", chosen.module_name, problem));
+    }
+  });
+  return warnings;
+}
+
+}  // namespace scorch::symbols

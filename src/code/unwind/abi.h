@@ -1,0 +1,75 @@
+// Everything that the walker needs to know about an architecture.
+#pragma once
+
+#include <optional>
+#include <span>
+
+#include "code/cfi/frame_rules.h"
+#include "code/elf/elf_file.h"
+
+namespace scorch::unwind {
+
+/// How a walk came to an instruction.
+enum class Arrival : uint8_t {
+  /// A sample or a signal stopped the thread there.
+  interrupted,
+  /// It is a return address, by the callee's unwind table.
+  returned,
+  /// It seems to be a return address, by a frame pointer or by the callee's instructions.
+  guessed,
+};
+
+/// The next instruction that a frame will run.
+struct Site {
+  const binary::ElfFile& file;
+  LinkAddress address;
+  bool is_interrupted;
+
+  /// The file's bytes, starting `back` bytes before the instruction.
+  Bytes code(uint64_t back = 0) const { return file.bytes_at(LinkAddress{raw(address) - back}); }
+};
+
+struct Abi {
+  static constexpr uint8_t no_register = UINT8_MAX;
+
+  Architecture architecture;
+  /// DWARF numbers.
+  uint8_t stack_pointer;
+  uint8_t frame_pointer;
+  uint8_t program_counter;
+  /// `no_register` where a call pushes its return address.
+  uint8_t link_register;
+  /// The DWARF number for each bit of `sample_regs_user`, or `no_register`.
+  std::span<const uint8_t> sampled_registers;
+  /// The widths that an address may have, widest first, where the bits above it can hold a signature.
+  std::span<const uint8_t> signed_address_bits;
+  /// Whether the saved frame pointer and return address are the top two words of a frame, so that finding them also
+  /// gives the caller's stack pointer.
+  bool frame_record_is_at_top;
+  /// Whether code without frame records leaves the register alone, so that zero in it marks the root.
+  bool frame_pointer_is_reserved;
+  /// Whether the frame records of its 32-bit programs have one layout.
+  bool follows_32_bit_records;
+
+  /// Rules for code that is known by its bytes, such as the return from a signal handler or a program's entry.
+  std::optional<binary::FrameRules> (*recognize)(const Site& site);
+  /// Rules from following the instructions up to their return. They can be wrong, so their result needs checking.
+  std::optional<binary::FrameRules> (*infer)(const Site& site);
+  bool (*follows_call)(const Site& site);
+  /// Whether a function of Go's moves to another stack, which its compiled code never does.
+  bool (*switches_stacks)(Bytes function);
+
+  /// CFA = base + cfa_offset, with the return address where a call leaves it.
+  binary::FrameRules plain_rules(uint8_t base, int64_t cfa_offset) const;
+  binary::FrameRules root_rules() const;
+  /// For a signal frame. `saved` are the DWARF numbers of the words from `offset` bytes above the stack pointer on.
+  binary::FrameRules signal_rules(int64_t offset, std::span<const uint8_t> saved) const;
+};
+
+extern const Abi x86_64_abi;
+extern const Abi aarch64_abi;
+
+/// Null where unwinding is not supported.
+const Abi* abi_of(Architecture architecture);
+
+}  // namespace scorch::unwind

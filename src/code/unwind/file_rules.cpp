@@ -1,0 +1,100 @@
+#include "code/unwind/file_rules.h"
+
+#include <utility>
+
+namespace scorch::unwind {
+
+using binary::FrameRules;
+using binary::FrameTable;
+
+FileRules::FileRules(const binary::ElfFile& file, DebugFileFinder find_debug_file)
+    : file_(file),
+      is_go_(file.find_section(".go.buildinfo") != nullptr),
+      eh_frame_(FrameTable::from_eh_frame(file)),
+      find_debug_file_(std::move(find_debug_file)) {}
+
+Rule FileRules::rule_at(const Abi& abi, FileOffset offset, Arrival arrival) const {
+  const std::optional<Site> site = site_at(offset, arrival);
+  if (!site) return {.kind = arrival == Arrival::guessed ? Rule::Kind::wrong_guess : Rule::Kind::none};
+
+  const std::optional<FrameRules> rules = certain_rules_at(abi, *site);
+  Rule rule = rules ? compact_rule(abi, *rules) : Rule{};
+  // The kernel and language runtimes make up return addresses, to a signal trampoline or to a root.
+  const bool needs_no_call = rules && (rules->is_signal_frame || rule.kind == Rule::Kind::root);
+  if (arrival == Arrival::guessed && !needs_no_call && !abi.follows_call(*site)) {
+    return {.kind = Rule::Kind::wrong_guess};
+  }
+  if (rules || file_.architecture() != abi.architecture) return rule;
+
+  if (const std::optional<FrameRules> inferred = abi.infer(*site)) {
+    rule = compact_rule(abi, *inferred);
+    rule.is_inferred = true;
+  }
+  return rule;
+}
+
+std::optional<FrameRules> FileRules::full_rules_at(const Abi& abi, FileOffset offset, Arrival arrival) const {
+  const std::optional<Site> site = site_at(offset, arrival);
+  if (!site) return std::nullopt;
+  std::optional<FrameRules> rules = certain_rules_at(abi, *site);
+  if (!rules) rules = abi.infer(*site);
+  return rules;
+}
+
+std::optional<Site> FileRules::site_at(FileOffset offset, Arrival arrival) const {
+  // A call may be the last instruction of its segment.
+  const uint64_t back = arrival == Arrival::interrupted ? 0 : 1;
+  const std::optional<LinkAddress> address = file_.link_address(FileOffset{raw(offset) - back});
+  if (!address) return std::nullopt;
+  return Site{file_, LinkAddress{raw(*address) + back}, arrival == Arrival::interrupted};
+}
+
+std::optional<FrameRules> FileRules::certain_rules_at(const Abi& abi, const Site& site) const {
+  if (file_.architecture() != abi.architecture) return std::nullopt;
+
+  // After a call that never returns, the next instruction belongs to other code.
+  const LinkAddress address{raw(site.address) - (site.is_interrupted ? 0 : 1)};
+  std::optional<FrameRules> rules = eh_frame_rules_at(address);
+  if (rules && !rules->is_signal_frame) return rules;
+  // This outranks a table for a signal frame: that of some AArch64 vDSOs passes over the interrupted function.
+  if (std::optional<FrameRules> known = abi.recognize(site)) return known;
+  return rules ? rules : debug_frame_rules_at(abi, address);
+}
+
+std::optional<FrameRules> FileRules::eh_frame_rules_at(LinkAddress address) const {
+  // `_start` may say that it has no caller only after a first instruction, the landing pad for indirect branches.
+  if (address == file_.entry_point()) {
+    constexpr uint64_t landing_pad_size = 4;
+    const std::optional<FrameRules> next = eh_frame_.rules_at(LinkAddress{raw(address) + landing_pad_size});
+    if (next && next->row.registers[next->return_address_register].kind() == binary::RegisterRule::Kind::undefined) {
+      return next;
+    }
+  }
+  return eh_frame_.rules_at(address);
+}
+
+std::optional<FrameRules> FileRules::debug_frame_rules_at(const Abi& abi, LinkAddress address) const {
+  std::optional<FrameRules> rules = debug_frame().rules_at(address);
+  if (!rules || !is_go_) return rules;
+
+  // Go's tables do not tell where its runtime has moved to another stack, and lead to stale words there.
+  constexpr uint64_t max_switching_size = 256;
+  const binary::FunctionBounds bounds = debug_frame().function_at(address).value_or(binary::FunctionBounds{});
+  const uint64_t size = raw(bounds.end) - raw(bounds.start);
+  if (size <= max_switching_size && abi.switches_stacks(ByteCursor(file_.bytes_at(bounds.start)).bytes(size))) {
+    rules->row.cfa_register = binary::FrameRow::no_register;
+  }
+  return rules;
+}
+
+const FrameTable& FileRules::debug_frame() const {
+  std::call_once(debug_frame_loaded_, [this] {
+    debug_frame_ = FrameTable::from_debug_frame(file_);
+    if (debug_frame_.size() > 0 || !find_debug_file_) return;
+    if (const binary::ElfFile* debug_file = find_debug_file_())
+      debug_frame_ = FrameTable::from_debug_frame(*debug_file);
+  });
+  return debug_frame_;
+}
+
+}  // namespace scorch::unwind

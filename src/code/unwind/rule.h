@@ -1,0 +1,47 @@
+#pragma once
+
+#include <cstdint>
+
+#include "code/unwind/abi.h"
+
+namespace scorch::unwind {
+
+/// The way from one instruction to its caller, cut down to what nearly all code needs: the stack pointer, the frame
+/// pointer and the return address.
+struct Rule {
+  enum class Kind : uint8_t {
+    /// CFA = sp + 8 * cfa_words
+    from_sp,
+    /// CFA = fp + 8 * cfa_words
+    from_fp,
+    /// It does not fit in here, so the full rules must be looked up.
+    general,
+    /// There are no rules. The frame pointer may lead on.
+    none,
+    /// There is a caller, and no way to it.
+    dead_end,
+    /// There is no caller.
+    root,
+    /// Only for `Arrival::guessed`: no call returns to this address.
+    wrong_guess,
+  };
+
+  /// In place of a slot.
+  static constexpr int16_t still_in_register = 0;
+  static constexpr int16_t overwritten = INT16_MIN;
+
+  Kind kind = Kind::none;
+  /// Read off the instructions, not from a table.
+  bool is_inferred = false;
+  int16_t cfa_words = 0;
+  /// return address = *(CFA + 8 * return_slot)
+  int16_t return_slot = still_in_register;
+  /// caller's fp = *(CFA + 8 * fp_slot)
+  int16_t fp_slot = still_in_register;
+
+  bool has_offsets() const { return kind == Kind::from_sp || kind == Kind::from_fp; }
+};
+
+Rule compact_rule(const Abi& abi, const binary::FrameRules& rules);
+
+}  // namespace scorch::unwind

@@ -1,0 +1,90 @@
+#include "code/unwind/unwinder.h"
+
+#include <mutex>
+#include <optional>
+
+#include "base/hash_map.h"
+#include "code/process/locator.h"
+#include "code/store/binary_store.h"
+#include "code/unwind/walker.h"
+
+namespace scorch::unwind {
+
+uint64_t needed_registers(Architecture architecture) {
+  const Abi* abi = abi_of(architecture);
+  if (abi == nullptr) return 0;
+  // All general registers: a prologue or a piece of assembly can keep its CFA or return address in any of them.
+  uint64_t mask = 0;
+  for (size_t bit = 0; bit < abi->sampled_registers.size(); ++bit) {
+    if (abi->sampled_registers[bit] != Abi::no_register) mask |= uint64_t{1} << bit;
+  }
+  return mask;
+}
+
+std::optional<uint64_t> sampled_stack_pointer(Architecture architecture, const records::SampledRegisters& registers) {
+  const Abi* abi = abi_of(architecture);
+  if (abi == nullptr || registers.abi != PERF_SAMPLE_REGS_ABI_64) return std::nullopt;
+  const Recovered pointer = by_dwarf_number(*abi, registers).get(abi->stack_pointer);
+  return pointer ? std::optional(*pointer) : std::nullopt;
+}
+
+struct RuleLibrary::State {
+  explicit State(binary::BinaryStore& store) : binaries(store) {}
+
+  const FileRules* rules_of(const Module& module) {
+    const Result<const binary::ElfFile*> file = binaries.code_file(module);
+    if (!file) return nullptr;
+    const std::lock_guard lock(mutex);
+    std::unique_ptr<FileRules>& rules = files[*file];
+    if (!rules) rules = std::make_unique<FileRules>(**file, [this, module] { return binaries.debug_file(module); });
+    return rules.get();
+  }
+
+  binary::BinaryStore& binaries;
+  std::mutex mutex;
+  HashMap<const binary::ElfFile*, std::unique_ptr<FileRules>> files;
+};
+
+RuleLibrary::RuleLibrary(binary::BinaryStore& binaries) : state_(std::make_unique<State>(binaries)) {}
+RuleLibrary::~RuleLibrary() = default;
+
+struct Unwinder::State : CodeMap {
+  State(RuleLibrary::State& shared, Architecture architecture) : library(shared), abi(abi_of(architecture)) {}
+
+  CodeRegion region_at(RuntimeAddress address) override {
+    const process::Mapping& mapping = locator->user_mapping(address);
+    return {mapping, mapping.executable ? rules_of(mapping.module) : nullptr};
+  }
+
+  const FileRules* rules_of(ModuleId id) {
+    if (raw(id) >= modules.size()) modules.resize(raw(id) + 1);
+    std::optional<const FileRules*>& rules = modules[id];
+    if (!rules) {
+      const Module& module = locator->machine().modules()[id];
+      rules = module.uses_file_offsets() ? library.rules_of(module) : nullptr;
+    }
+    return *rules;
+  }
+
+  RuleLibrary::State& library;
+  const Abi* abi;
+  RuleCache cache;
+  /// Nothing for a module that has not been looked for.
+  IdVector<ModuleId, std::optional<const FileRules*>> modules;
+  /// That of the current call.
+  process::Locator* locator = nullptr;
+};
+
+Unwinder::Unwinder(RuleLibrary& library, Architecture architecture)
+    : state_(std::make_unique<State>(*library.state_, architecture)) {}
+Unwinder::Unwinder(Unwinder&&) noexcept = default;
+Unwinder::~Unwinder() = default;
+
+Ending Unwinder::unwind(const records::SampledRegisters& registers, Bytes stack, process::Locator& locator,
+                        std::vector<uint64_t>& frames) {
+  if (state_->abi == nullptr) return registers.abi == PERF_SAMPLE_REGS_ABI_NONE ? Ending::root : Ending::lost;
+  state_->locator = &locator;
+  return walk_stack(*state_->abi, registers, stack, *state_, state_->cache, frames);
+}
+
+}  // namespace scorch::unwind

@@ -1,0 +1,58 @@
+// Follows a copied user stack to its root. Registers, stack bytes and rules go in, addresses come out.
+#pragma once
+
+#include <memory>
+#include <optional>
+#include <vector>
+
+#include "base/module.h"
+#include "code/unwind/ending.h"
+#include "perf/records/sample.h"
+
+namespace scorch::binary {
+class BinaryStore;
+}
+namespace scorch::process {
+class Locator;
+}
+
+namespace scorch::unwind {
+
+/// The `sample_regs_user` bits that unwinding needs; 0 where it is not supported.
+uint64_t needed_registers(Architecture architecture);
+
+/// Where the copy of a 64-bit thread's stack starts. Nothing if the registers do not tell.
+std::optional<uint64_t> sampled_stack_pointer(Architecture architecture, const records::SampledRegisters& registers);
+
+/// The unwind tables of all modules, loaded on first need. Shared by every process and every Unwinder; any thread.
+class RuleLibrary {
+ public:
+  explicit RuleLibrary(binary::BinaryStore& binaries);
+  ~RuleLibrary();
+
+ private:
+  friend class Unwinder;
+  struct State;
+  std::unique_ptr<State> state_;
+};
+
+/// Each worker has its own, with a cache of the rules that it has used. It allocates nothing once that is warm.
+/// The cache goes by module id, so all its samples must come from one Machine.
+class Unwinder {
+ public:
+  Unwinder(RuleLibrary& library, Architecture architecture);
+  Unwinder(Unwinder&&) noexcept;
+  ~Unwinder();
+
+  /// Appends frames as a kernel call chain has them: the interrupted address, then return addresses. A frame that a
+  /// signal interrupted is given as its address plus one, so that "minus one" is right for every frame but the first.
+  /// `locator` has the sample's thread selected. Without user registers there are no frames, and that is a `root`.
+  Ending unwind(const records::SampledRegisters& registers, Bytes stack, process::Locator& locator,
+                std::vector<uint64_t>& frames);
+
+ private:
+  struct State;
+  std::unique_ptr<State> state_;
+};
+
+}  // namespace scorch::unwind

@@ -1,0 +1,284 @@
+#include "code/unwind/walker.h"
+
+#include <bit>
+#include <optional>
+
+#include "code/unwind/general_step.h"
+
+namespace scorch::unwind {
+namespace {
+
+struct Frame {
+  uint64_t pc = 0;
+  uint64_t sp = 0;
+  /// Zero where it is not known.
+  uint64_t fp = 0;
+  Arrival arrival = Arrival::interrupted;
+  /// Otherwise `sp` is a lower bound, as after a frame record that can be anywhere in its frame.
+  bool sp_is_exact = true;
+
+  /// An address inside the instruction that the frame is at.
+  RuntimeAddress instruction() const { return RuntimeAddress{arrival == Arrival::interrupted ? pc : pc - 1}; }
+};
+
+/// A caller, or why there is none.
+using Step = tl::expected<Frame, Ending>;
+
+/// One pass over one stack. It ends because the stack pointer rises with every caller, and stays within the copy.
+class Walk {
+ public:
+  enum class Mode : uint8_t {
+    /// Compact rules, which drop all registers but the three in a Frame.
+    quick,
+    /// Full rules for every frame.
+    all_registers,
+    /// A 32-bit program, whose tables are not read.
+    narrow_records,
+  };
+
+  Walk(const Abi& abi, const Registers& registers, const StackCopy& stack, CodeMap& code, RuleCache& cache, Mode mode)
+      : abi_(abi), stack_(stack), code_(code), cache_(cache), mode_(mode), registers_(registers) {}
+
+  Ending run(Frame frame, std::vector<uint64_t>& frames) {
+    frames.push_back(frame.pc);
+    enter_code(frame.instruction());
+    for (;;) {
+      if (mode_ == Mode::quick && frame.sp_is_exact) take_plain_steps(frame, frames);
+      const Step caller = step(frame);
+      if (!caller) return caller.error();
+      frames.push_back(raw(caller->instruction()) + 1);
+      // A signal handler may have a stack of its own, and then the copy holds nothing of the interrupted one.
+      const bool is_elsewhere = caller->arrival == Arrival::interrupted && caller->sp <= frame.sp;
+      if (is_elsewhere || caller->sp > stack_.end()) {
+        return rule_at(caller->pc, caller->arrival).kind == Rule::Kind::root ? Ending::root : Ending::stack_too_short;
+      }
+      frame = *caller;
+    }
+  }
+
+  /// Whether a rule may have asked for a register that this pass had dropped.
+  bool used_general_rule() const { return used_general_rule_; }
+
+ private:
+  static Step end(Ending ending) { return tl::unexpected(ending); }
+
+  static uint64_t bytes(int16_t words) { return static_cast<uint64_t>(words) * 8; }
+
+  /// The hot loop. It takes the steps that `step` would, for as long as they follow a table, stay inside the copy and
+  /// lead to code. It works on scalars: passing a Frame through memory costs more than the rest of a step.
+  void take_plain_steps(Frame& frame, std::vector<uint64_t>& frames) {
+    uint64_t pc = frame.pc;
+    uint64_t sp = frame.sp;
+    uint64_t fp = frame.fp;
+    Arrival arrival = frame.arrival;
+    for (;;) {
+      stack_.prefetch_from(sp);
+      const Rule rule = rule_at(pc, arrival);
+      if (!rule.has_offsets() || rule.is_inferred || rule.return_slot >= 0) break;
+
+      const uint64_t cfa = (rule.kind == Rule::Kind::from_sp ? sp : fp) + bytes(rule.cfa_words);
+      const uint64_t return_slot = cfa + bytes(rule.return_slot);
+      const uint64_t fp_slot = cfa + bytes(rule.fp_slot);
+      if (cfa > stack_.end() || cfa <= sp || !stack_.holds(return_slot)) break;
+      if (rule.fp_slot == Rule::overwritten || (rule.fp_slot != Rule::still_in_register && !stack_.holds(fp_slot)))
+        break;
+
+      const uint64_t return_address = stack_.word_at(return_slot);
+      if (!enter_code(RuntimeAddress{return_address - 1})) break;
+      pc = return_address;
+      sp = cfa;
+      if (rule.fp_slot != Rule::still_in_register) fp = stack_.word_at(fp_slot);
+      arrival = Arrival::returned;
+      frames.push_back(return_address);
+      registers_.forget_all();
+    }
+    frame = {pc, sp, fp, arrival};
+  }
+
+  /// `region_` is that of `frame` before, and that of the caller after.
+  Step step(const Frame& frame) {
+    const Rule rule = rule_at(frame.pc, frame.arrival);
+    if (rule.kind == Rule::Kind::root) return end(Ending::root);
+    if (rule.kind == Rule::Kind::dead_end) return end(Ending::lost);
+    const bool has_rules = rule.has_offsets() || rule.kind == Rule::Kind::general;
+    if (!has_rules || mode_ == Mode::narrow_records) return checked(frame, step_by_record(frame));
+
+    const bool is_general = rule.kind == Rule::Kind::general || (mode_ == Mode::all_registers && frame.sp_is_exact);
+    Step caller = is_general ? step_by_full_rules(frame) : step_by_rule(frame, rule);
+    if (!rule.is_inferred) return checked(frame, caller);
+
+    if (caller) caller->arrival = Arrival::guessed;
+    caller = checked(frame, caller);
+    if (caller || caller.error() == Ending::stack_too_short) return caller;
+    return checked(frame, step_by_record(frame));
+  }
+
+  Step step_by_rule(const Frame& frame, Rule rule) {
+    uint64_t cfa = (rule.kind == Rule::Kind::from_sp ? frame.sp : frame.fp) + bytes(rule.cfa_words);
+    if (!frame.sp_is_exact && rule.kind == Rule::Kind::from_sp) {
+      // The frame pointer is at this frame's own record, if it has one, and the rule says where in the frame that is.
+      if (rule.return_slot != rule.fp_slot + 1) return end(Ending::lost);
+      cfa = frame.fp - bytes(rule.fp_slot);
+    }
+    Frame caller = {.sp = cfa, .fp = frame.fp, .arrival = Arrival::returned};
+
+    if (rule.return_slot == Rule::still_in_register) {
+      const Recovered link = registers_.get(abi_.link_register);
+      if (!link) return end(Ending::lost);
+      caller.pc = *link;
+    } else {
+      const uint64_t address = cfa + bytes(rule.return_slot);
+      if (!stack_.holds(address)) return end(stack_.ending_at(address));
+      caller.pc = stack_.word_at(address);
+    }
+
+    // Compilers do not withdraw a rule when an epilogue pops its register. The slot is then below the copy.
+    const uint64_t fp_address = cfa + bytes(rule.fp_slot);
+    if (rule.fp_slot == Rule::overwritten) {
+      caller.fp = 0;
+    } else if (rule.fp_slot != Rule::still_in_register && fp_address >= stack_.start()) {
+      caller.fp = stack_.holds(fp_address) ? stack_.word_at(fp_address) : 0;
+    }
+    registers_.forget_all();
+    return caller;
+  }
+
+  Step step_by_full_rules(const Frame& frame) {
+    used_general_rule_ = true;
+    const std::optional<binary::FrameRules> rules =
+        region_.rules->full_rules_at(abi_, offset_of(frame.pc), frame.arrival);
+    if (!rules) return end(Ending::lost);
+
+    registers_.set(abi_.program_counter, frame.pc);
+    registers_.set(abi_.frame_pointer, frame.fp);
+    if (frame.sp_is_exact) registers_.set(abi_.stack_pointer, frame.sp);
+    const tl::expected<Registers, Ending> caller = caller_registers(abi_, *rules, registers_, stack_);
+    if (!caller) return end(caller.error());
+
+    registers_ = *caller;
+    return Frame{.pc = *caller->get(abi_.program_counter),
+                 .sp = *caller->get(abi_.stack_pointer),
+                 .fp = caller->get(abi_.frame_pointer).value_or(0),
+                 .arrival = rules->is_signal_frame ? Arrival::interrupted : Arrival::returned};
+  }
+
+  /// A frame record is the caller's frame pointer followed by the return address.
+  Step step_by_record(const Frame& frame) {
+    const size_t word_size = mode_ == Mode::narrow_records ? 4 : 8;
+    if (frame.fp == 0 && frame.arrival == Arrival::guessed && abi_.frame_pointer_is_reserved) return end(Ending::root);
+    if (frame.fp < frame.sp || frame.fp % word_size != 0) return end(Ending::lost);
+
+    const Recovered fp = stack_.read(frame.fp, word_size);
+    const Recovered pc = stack_.read(frame.fp + word_size, word_size);
+    if (!fp || !pc) return end(stack_.ending_at(frame.fp));
+    if (*fp == 0 && *pc == 0 && abi_.frame_pointer_is_reserved) return end(Ending::root);
+    registers_.forget_all();
+    return Frame{*pc, frame.fp + 2 * word_size, *fp, Arrival::guessed, abi_.frame_record_is_at_top};
+  }
+
+  /// Lets through only a caller that can be real.
+  Step checked(const Frame& frame, Step caller) {
+    if (!caller) return caller;
+    // A frame that has not called anything yet may take no room.
+    const uint64_t least_size = frame.arrival == Arrival::interrupted ? 0 : 1;
+    if (caller->arrival != Arrival::interrupted && caller->sp < frame.sp + least_size) return end(Ending::lost);
+    if (!enter_code(caller->instruction())) {
+      if (caller->pc == 0) return end(caller->arrival == Arrival::returned ? Ending::root : Ending::lost);
+      const std::optional<uint64_t> pc = without_signature(*caller);
+      if (!pc) return end(Ending::lost);
+      caller->pc = *pc;
+    }
+    if (caller->arrival == Arrival::guessed && rule_at(caller->pc, caller->arrival).kind == Rule::Kind::wrong_guess) {
+      return end(Ending::lost);
+    }
+    return caller;
+  }
+
+  std::optional<uint64_t> without_signature(Frame frame) {
+    for (const uint8_t bits : abi_.signed_address_bits) {
+      frame.pc &= (uint64_t{1} << bits) - 1;
+      if (enter_code(frame.instruction())) return frame.pc;
+      // An address as wide as the stack's shows that the kernel uses that many bits.
+      if (stack_.start() >> (bits - 1) != 0) break;
+    }
+    return std::nullopt;
+  }
+
+  /// Makes the code around `address` the current region. False, with no change, where there is none.
+  bool enter_code(RuntimeAddress address) { return region_.mapping.contains(address) || enter_other_code(address); }
+
+  [[gnu::noinline]] bool enter_other_code(RuntimeAddress address) {
+    const CodeRegion region = code_.region_at(address);
+    if (region.mapping.executable) region_ = region;
+    return region.mapping.executable;
+  }
+
+  FileOffset offset_of(uint64_t pc) const { return FileOffset{pc - region_.mapping.bias}; }
+
+  [[gnu::always_inline]] Rule rule_at(uint64_t pc, Arrival arrival) {
+    if (region_.rules == nullptr) return {};
+    const CodeAddress address = region_.mapping.locate(RuntimeAddress{pc});
+    if (!RuleCache::fits(address)) return region_.rules->rule_at(abi_, offset_of(pc), arrival);
+
+    const RuleCache::Key key = RuleCache::key_of(address, arrival);
+    if (const Rule* cached = cache_.find(key)) return *cached;
+    const Rule rule = region_.rules->rule_at(abi_, offset_of(pc), arrival);
+    cache_.insert(key, rule);
+    return rule;
+  }
+
+  const Abi& abi_;
+  StackCopy stack_;
+  CodeMap& code_;
+  RuleCache& cache_;
+  const Mode mode_;
+  /// What is known of the current frame beyond its Frame.
+  Registers registers_;
+  CodeRegion region_;
+  bool used_general_rule_ = false;
+};
+
+}  // namespace
+
+Registers by_dwarf_number(const Abi& abi, const records::SampledRegisters& sampled) {
+  Registers registers;
+  size_t index = 0;
+  for (uint64_t mask = sampled.mask; mask != 0 && index < sampled.values.size(); mask &= mask - 1, ++index) {
+    const auto bit = static_cast<size_t>(std::countr_zero(mask));
+    if (bit < abi.sampled_registers.size() && abi.sampled_registers[bit] != Abi::no_register) {
+      registers.set(abi.sampled_registers[bit], sampled.values[index]);
+    }
+  }
+  return registers;
+}
+
+Ending walk_stack(const Abi& abi, const records::SampledRegisters& sampled, Bytes stack, CodeMap& code,
+                  RuleCache& cache, std::vector<uint64_t>& frames) {
+  if (sampled.abi == PERF_SAMPLE_REGS_ABI_NONE) return Ending::root;
+  const Registers registers = by_dwarf_number(abi, sampled);
+  const Recovered pc = registers.get(abi.program_counter);
+  const Recovered sp = registers.get(abi.stack_pointer);
+  if (!pc) return Ending::lost;
+  // The kernel's workers in a user process, such as those of io_uring, have registers but never ran user code.
+  if (*pc == 0 && sp == uint64_t{0}) return Ending::root;
+
+  const bool is_narrow = sampled.abi == PERF_SAMPLE_REGS_ABI_32;
+  if (!sp || *sp + stack.size() + 1 <= *sp || (is_narrow && !abi.follows_32_bit_records)) {
+    frames.push_back(*pc);
+    return Ending::lost;
+  }
+
+  const Frame first = {.pc = *pc, .sp = *sp, .fp = registers.get(abi.frame_pointer).value_or(0)};
+  const StackCopy copy(*sp, stack);
+  const size_t earlier_frames = frames.size();
+  Walk walk(abi, registers, copy, code, cache, is_narrow ? Walk::Mode::narrow_records : Walk::Mode::quick);
+  const Ending ending = walk.run(first, frames);
+  // Inside `execve` and `exit` the stack is gone, and the registers may point at code that is gone too.
+  if (ending == Ending::lost && stack.empty()) return Ending::stack_too_short;
+  if (ending != Ending::lost || !walk.used_general_rule()) return ending;
+
+  frames.resize(earlier_frames);
+  return Walk(abi, registers, copy, code, cache, Walk::Mode::all_registers).run(first, frames);
+}
+
+}  // namespace scorch::unwind

@@ -1,0 +1,35 @@
+// The pure core of the unwinder. It opens nothing and knows no process.
+#pragma once
+
+#include <vector>
+
+#include "code/process/address_space.h"
+#include "code/unwind/ending.h"
+#include "code/unwind/file_rules.h"
+#include "code/unwind/rule_cache.h"
+#include "code/unwind/thread_copy.h"
+#include "perf/records/sample.h"
+
+namespace scorch::unwind {
+
+struct CodeRegion {
+  process::Mapping mapping;
+  /// Null for JIT code, and where the binary was not found. A module always has the same.
+  const FileRules* rules = nullptr;
+};
+
+/// The code in one thread's address space.
+class CodeMap {
+ public:
+  virtual ~CodeMap() = default;
+  /// One that is not executable where there is no code.
+  virtual CodeRegion region_at(RuntimeAddress address) = 0;
+};
+
+Registers by_dwarf_number(const Abi& abi, const records::SampledRegisters& sampled);
+
+/// Appends the frames of one sample: see `Unwinder::unwind`.
+Ending walk_stack(const Abi& abi, const records::SampledRegisters& sampled, Bytes stack, CodeMap& code,
+                  RuleCache& cache, std::vector<uint64_t>& frames);
+
+}  // namespace scorch::unwind

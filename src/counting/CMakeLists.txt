@@ -1,1 +1,0 @@
-scorch_module(counting USES kernel records)

@@ -1,1 +1,0 @@
-scorch_module(ingest USES binary perfdata pmclog process profile records symbols unwind)

@@ -1,0 +1,142 @@
+#include "model/analysis/grouping.h"
+
+#include <algorithm>
+#include <tuple>
+
+#include "base/hash_map.h"
+#include "base/text.h"
+
+namespace scorch::analysis {
+namespace {
+
+constexpr uint32_t ungrouped = UINT32_MAX;
+
+/// For each module, the first of the same name.
+IdVector<ModuleId, ModuleId> classify_modules(const Modules& modules) {
+  HashMap<std::string_view, ModuleId> first;
+  IdVector<ModuleId, ModuleId> classes;
+  for (const ModuleId id : modules.ids()) {
+    classes.add(first.try_emplace(modules[id].name, id).first->second);
+  }
+  return classes;
+}
+
+/// Fills `values` with one item per group of threads, and returns each thread's group.
+std::vector<uint32_t> group_threads(const profile::Profile& profile, Keys keys, std::vector<KeyValues>& values) {
+  std::erase_if(keys, [](const Key& key) { return key.describes_code(); });
+  const auto compare = [&](profile::ThreadId left, profile::ThreadId right) {
+    return compare_keys(profile, keys, {.thread = left}, {.thread = right});
+  };
+  std::vector<profile::ThreadId> order;
+  for (const profile::ThreadId id : profile.threads.ids()) {
+    order.push_back(id);
+  }
+  std::stable_sort(order.begin(), order.end(), [&](auto left, auto right) { return std::is_lt(compare(left, right)); });
+
+  std::vector<uint32_t> groups(order.size());
+  for (const profile::ThreadId id : order) {
+    if (values.empty() || std::is_neq(compare(values.back().thread, id))) values.push_back({.thread = id});
+    groups[raw(id)] = static_cast<uint32_t>(values.size() - 1);
+  }
+  return groups;
+}
+
+void split_by_cpu_and_level(const profile::Profile& profile, bool by_cpu, bool by_level, SampleGroups& groups) {
+  HashMap<std::tuple<uint32_t, int32_t, CpuLevel>, uint32_t> numbers;
+  std::vector<KeyValues> finer;
+  for (size_t index = 0; index < profile.entries.size(); ++index) {
+    uint32_t& group = groups.of_entry[index];
+    if (group == SampleGroups::unselected) continue;
+    KeyValues values = groups.values[group];
+    if (by_cpu) values.cpu = profile.entries[index].cpu;
+    if (by_level) values.level = profile.entries[index].level;
+    const auto [place, is_new] =
+        numbers.try_emplace({group, values.cpu, values.level}, static_cast<uint32_t>(finer.size()));
+    if (is_new) finer.push_back(values);
+    group = place->second;
+  }
+  groups.values = std::move(finer);
+}
+
+}  // namespace
+
+FunctionClasses classify_functions(const profile::Profile& profile, bool merge_names) {
+  // Functions are distinct within a module, so only those of modules that share a name need looking up.
+  const IdVector<ModuleId, ModuleId> modules = classify_modules(profile.modules);
+  std::vector<bool> shares_name(modules.size());
+  for (const ModuleId id : modules.ids()) {
+    if (modules[id] != id) shares_name[raw(modules[id])] = true;
+  }
+
+  HashMap<std::pair<ModuleId, std::string_view>, profile::FunctionId> first;
+  FunctionClasses classes;
+  classes.reserve(profile.functions.size());
+  for (const profile::FunctionId id : profile.functions.ids()) {
+    const profile::Function& function = profile.functions[id];
+    const ModuleId module = merge_names ? ModuleId::unknown : modules[function.module];
+    const bool may_repeat = merge_names || shares_name[raw(module)];
+    classes.add(may_repeat ? first.try_emplace({module, function.name}, id).first->second : id);
+  }
+  return classes;
+}
+
+SampleGroups group_samples(const profile::Profile& profile, const Selection& selection, const Keys& keys) {
+  SampleGroups groups;
+  const std::vector<uint32_t> of_thread = group_threads(profile, keys, groups.values);
+  groups.of_entry.reserve(profile.entries.size());
+  for (const profile::Entry& entry : profile.entries) {
+    groups.of_entry.push_back(selection.holds(entry) ? of_thread[raw(entry.thread)] : SampleGroups::unselected);
+  }
+  const bool by_cpu = has_key(keys, KeyKind::cpu);
+  const bool by_level = has_key(keys, KeyKind::level);
+  if (by_cpu || by_level) split_by_cpu_and_level(profile, by_cpu, by_level, groups);
+  return groups;
+}
+
+CodeGroups::CodeGroups(const profile::Profile& profile, const Keys& keys, const FunctionClasses& functions) {
+  const bool by_symbol = has_key(keys, KeyKind::symbol);
+  const bool by_dso = has_key(keys, KeyKind::dso);
+  const IdVector<ModuleId, ModuleId> modules = classify_modules(profile.modules);
+
+  // Merged names may span binaries, which a dso key tells apart again.
+  const FunctionClasses per_binary = by_symbol && by_dso ? classify_functions(profile, false) : functions;
+  std::vector<uint32_t> numbers(std::max(profile.functions.size(), modules.size()), ungrouped);
+  of_location_.reserve(profile.locations.size());
+  for (const profile::Location& location : profile.locations) {
+    uint32_t slot = 0;
+    if (by_symbol) {
+      slot = raw(per_binary[location.symbol]);
+    } else if (by_dso) {
+      slot = raw(modules[profile.functions[location.symbol].module]);
+    }
+    if (numbers[slot] == ungrouped) {
+      numbers[slot] = static_cast<uint32_t>(values_.size());
+      values_.push_back({.symbol = per_binary[location.symbol]});
+    }
+    of_location_.push_back(numbers[slot]);
+  }
+
+  const bool with_line_numbers = has_key(keys, KeyKind::srcline);
+  if (with_line_numbers || has_key(keys, KeyKind::srcfile)) split_by_line(profile, with_line_numbers);
+}
+
+void CodeGroups::split_by_line(const profile::Profile& profile, bool with_line_numbers) {
+  HashMap<std::tuple<uint32_t, uint32_t, std::string_view>, uint32_t> numbers;
+  std::vector<KeyValues> finer;
+  for (const profile::LocationId id : profile.locations.ids()) {
+    first_frame_.push_back(static_cast<uint32_t>(of_frame_.size()));
+    const uint32_t group = of_location_[raw(id)];
+    uint32_t frame_index = profile.locations[id].first_frame;
+    for (const profile::Frame& frame : profile.frames_at(id)) {
+      const auto [place, is_new] = numbers.try_emplace(
+          {group, with_line_numbers ? frame.line : 0, base_name(frame.file)}, static_cast<uint32_t>(finer.size()));
+      if (is_new) finer.push_back({.symbol = values_[group].symbol, .frame = frame_index});
+      of_frame_.push_back(place->second);
+      ++frame_index;
+    }
+  }
+  values_ = std::move(finer);
+  by_line_ = true;
+}
+
+}  // namespace scorch::analysis

@@ -1,0 +1,22 @@
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "model/profile/profile.h"
+
+namespace scorch::analysis {
+
+/// Something that makes a profile less trustworthy.
+struct Finding {
+  enum class Kind : uint8_t { damage, lost_samples, throttling, cut_stacks, missing_names, uncovered_time };
+
+  Kind kind = Kind::damage;
+  /// Whole sentences: what is wrong, then the fix. Not yet printable.
+  std::string text;
+};
+
+/// Empty when all is well. `filtered` says that the profile holds only some of its recording's samples.
+std::vector<Finding> check_health(const profile::Profile& profile, bool filtered = false);
+
+}  // namespace scorch::analysis

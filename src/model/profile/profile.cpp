@@ -1,0 +1,116 @@
+#include "model/profile/profile.h"
+
+#include <algorithm>
+#include <tuple>
+
+#include "model/profile/stack_set.h"
+
+namespace scorch::profile {
+namespace {
+
+using StackIds = IdVector<StackId, StackId>;
+
+StackId renumbered(const StackIds& new_ids, StackId id) {
+  return id == StackId::none ? id : new_ids[id];
+}
+
+void replace_stacks(Profile& profile, IdVector<StackId, StackNode> stacks, const StackIds& new_ids) {
+  profile.stacks = std::move(stacks);
+  for (Entry& entry : profile.entries) {
+    entry.callers = renumbered(new_ids, entry.callers);
+  }
+}
+
+void merge_used_stacks(Profile& profile) {
+  std::vector<bool> used(profile.stacks.size());
+  for (const Entry& entry : profile.entries) {
+    for (StackId id = entry.callers; id != StackId::none && !used[raw(id)]; id = profile.stacks[id].caller) {
+      used[raw(id)] = true;
+    }
+  }
+  StackSet merged;
+  StackIds new_ids;
+  new_ids.resize(profile.stacks.size(), StackId::none);
+  for (const StackId id : profile.stacks.ids()) {
+    const StackNode& node = profile.stacks[id];
+    if (used[raw(id)]) new_ids[id] = merged.add(node.location, renumbered(new_ids, node.caller));
+  }
+  replace_stacks(profile, std::move(merged).take(), new_ids);
+}
+
+/// Numbers distinct stacks breadth first, with each node's callees in the order of their locations.
+void sort_stacks(Profile& profile) {
+  StackIds first_callee;
+  StackIds next_sibling;
+  first_callee.resize(profile.stacks.size(), StackId::none);
+  next_sibling.resize(profile.stacks.size());
+  StackId first_root = StackId::none;
+  for (const StackId id : profile.stacks.ids()) {
+    const StackId caller = profile.stacks[id].caller;
+    next_sibling[id] = std::exchange(caller == StackId::none ? first_root : first_callee[caller], id);
+  }
+
+  std::vector<StackId> order;
+  order.reserve(profile.stacks.size());
+  const auto append_siblings = [&](StackId first) {
+    const auto start = static_cast<ptrdiff_t>(order.size());
+    for (StackId id = first; id != StackId::none; id = next_sibling[id]) {
+      order.push_back(id);
+    }
+    std::sort(order.begin() + start, order.end(), [&](StackId left, StackId right) {
+      return profile.stacks[left].location < profile.stacks[right].location;
+    });
+  };
+
+  IdVector<StackId, StackNode> sorted;
+  sorted.reserve(profile.stacks.size());
+  StackIds new_ids;
+  new_ids.resize(profile.stacks.size());
+  append_siblings(first_root);
+  while (sorted.size() < order.size()) {
+    const StackId id = order[sorted.size()];
+    new_ids[id] = sorted.add({profile.stacks[id].location, renumbered(new_ids, profile.stacks[id].caller)});
+    append_siblings(first_callee[id]);
+  }
+  replace_stacks(profile, std::move(sorted), new_ids);
+}
+
+void merge_entries(std::vector<Entry>& entries) {
+  const auto key = [](const Entry& entry) {
+    return std::tie(entry.event, entry.thread, entry.time, entry.callers, entry.leaf, entry.cpu, entry.level);
+  };
+  std::sort(entries.begin(), entries.end(),
+            [&](const Entry& left, const Entry& right) { return key(left) < key(right); });
+  size_t kept = 0;
+  for (const Entry& entry : entries) {
+    if (kept > 0 && key(entries[kept - 1]) == key(entry)) {
+      entries[kept - 1].weight += entry.weight;
+    } else {
+      entries[kept++] = entry;
+    }
+  }
+  entries.resize(kept);
+}
+
+}  // namespace
+
+void canonicalize(Profile& profile) {
+  merge_used_stacks(profile);
+  sort_stacks(profile);
+  merge_entries(profile.entries);
+}
+
+void keep_innermost_frames(Profile& profile, uint32_t count) {
+  StackSet shortened;
+  std::vector<LocationId> chain;
+  for (Entry& entry : profile.entries) {
+    chain.clear();
+    for (StackId id = entry.callers; id != StackId::none && chain.size() + 1 < count; id = profile.stacks[id].caller) {
+      chain.push_back(profile.stacks[id].location);
+    }
+    entry.callers = shortened.add_chain(chain);
+  }
+  profile.stacks = std::move(shortened).take();
+}
+
+}  // namespace scorch::profile

@@ -1,0 +1,37 @@
+#pragma once
+
+#include <functional>
+#include <memory>
+
+#include "base/file.h"
+#include "perf/file/byte_source.h"
+#include "perf/file/layout.h"
+
+namespace scorch::perfdata {
+
+/// A recording that can be read at any offset: a regular file, or bytes in memory.
+class InputFile {
+ public:
+  explicit InputFile(Bytes bytes) : memory_(bytes), size_(bytes.size()) {}
+  static Result<InputFile> adopt(FileDescriptor file);
+  /// Copies the rest of a stream into a temporary file with no name. `on_copied`, if set, hears the bytes so far.
+  static Result<InputFile> spool(ByteSource& stream, const std::function<void(uint64_t)>& on_copied);
+
+  /// When it was opened.
+  uint64_t size() const { return size_; }
+  bool has_shrunk() const;
+
+  /// A copy of a section, or of as much of it as the file holds.
+  Result<ByteBuffer> read(Section section) const;
+  /// `section` must lie within the file, and the file must outlive the source, though not what it keeps.
+  std::unique_ptr<ByteSource> source(Section section) const;
+
+ private:
+  InputFile() = default;
+
+  FileDescriptor file_;
+  Bytes memory_;
+  uint64_t size_ = 0;
+};
+
+}  // namespace scorch::perfdata

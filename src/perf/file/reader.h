@@ -1,0 +1,78 @@
+#pragma once
+
+#include <functional>
+#include <memory>
+#include <string>
+#include <vector>
+
+#include "perf/file/header.h"
+#include "perf/records/chunk.h"
+
+namespace scorch::perfdata {
+
+struct SeenRecord {
+  /// In this machine's byte order, and valid during the call only.
+  records::RecordView record;
+  /// In its file; for a compressed record, that of the record which held its end.
+  FileOffset offset{};
+  bool was_compressed = false;
+  /// Bytes that follow the record outside its size: AUX data or tracepoint formats.
+  uint64_t payload_size = 0;
+};
+
+/// Sees every record in the file's order, also those that no chunk holds because the reader uses them up: compressed
+/// records, a pipe's header records, AUX data and unknown types. It is called from `open` and from `next_chunk`.
+using RecordObserver = std::function<void(const SeenRecord&)>;
+
+/// What the reader has passed over.
+struct SkippedCounts {
+  uint64_t unknown_records = 0;
+  uint64_t unknown_features = 0;
+  uint64_t aux_records = 0;
+  uint64_t aux_bytes = 0;
+  uint64_t damaged_places = 0;
+  uint64_t damaged_bytes = 0;
+};
+
+/// Reads a recording in any of perf's layouts, once from front to back. Damage is passed over and described in
+/// `warnings()`; an error means that nothing more can be used.
+///
+/// A directory's files come one after the other with no round markers, so nothing is known of their order in time.
+class Reader final : public records::ChunkSource {
+ public:
+  /// "-" is standard input. A pipe that holds the file layout is first copied whole, and `on_copied` hears how many
+  /// bytes have been.
+  static Result<Reader> open(const std::string& path, RecordObserver observer = {},
+                             std::function<void(uint64_t)> on_copied = {});
+  /// `bytes` must outlive the reader and its chunks.
+  static Result<Reader> from_bytes(Bytes bytes, RecordObserver observer = {});
+
+  Reader(Reader&&) noexcept;
+  Reader& operator=(Reader&&) noexcept;
+  ~Reader() override;
+
+  /// `open` reads up to the first kernel record. `next_chunk` adds what arrives later, so no other thread may look
+  /// while it runs.
+  const Header& header() const;
+
+  Result<std::optional<records::Chunk>> next_chunk() override;
+
+  /// Whether opening the same path again gives the same records: not so for a pipe.
+  bool can_reopen() const;
+  /// Whether the header came as records, as in a pipe.
+  bool has_pipe_layout() const;
+  uint64_t bytes_read() const;
+  /// 0 for a pipe.
+  uint64_t total_bytes() const;
+
+  /// What was missing or skipped so far, each with its cause.
+  std::vector<std::string> warnings() const;
+  SkippedCounts skipped() const;
+
+ private:
+  struct State;
+  explicit Reader(std::unique_ptr<State> state);
+  std::unique_ptr<State> state_;
+};
+
+}  // namespace scorch::perfdata

@@ -1,0 +1,160 @@
+#include "perf/file/record_stream.h"
+
+#include "base/text.h"
+
+namespace scorch::perfdata {
+
+using records::RecordType;
+using records::RecordView;
+
+RecordStream::RecordStream(std::unique_ptr<ByteSource> source, HeaderReader& header, const RecordObserver& observer,
+                           Splitter::Options options)
+    : source_(std::move(source)),
+      header_(header),
+      observer_(observer),
+      options_(options),
+      outer_(*source_, header.events(), options) {}
+
+Result<std::optional<records::Chunk>> RecordStream::next_chunk() {
+  for (;;) {
+    SCORCH_TRY(header_.events().check_effort());
+    SCORCH_ASSIGN(Splitter::Piece piece, next_piece());
+    if (auto* chunk = std::get_if<records::Chunk>(&piece)) {
+      complete(*chunk);
+      return std::move(*chunk);
+    }
+    const auto* lone = std::get_if<LoneRecord>(&piece);
+    if (!lone) return std::nullopt;
+    SCORCH_TRY(use_up(*lone));
+  }
+}
+
+Result<Splitter::Piece> RecordStream::next_piece() {
+  for (;;) {
+    if (is_unpacking_) {
+      SCORCH_ASSIGN(Splitter::Piece piece, unpacked_->splitter.next());
+      if (!std::holds_alternative<std::monostate>(piece)) return piece;
+      is_unpacking_ = false;
+    }
+    if (postponed_) return *std::exchange(postponed_, std::nullopt);
+
+    const uint64_t damaged_before = outer_.damage().bytes;
+    SCORCH_ASSIGN(Splitter::Piece piece, outer_.next());
+    if (!unpacked_ || !unpacked_->source.may_resume()) return piece;
+    if (std::holds_alternative<std::monostate>(piece)) {
+      unpacked_->source.close();
+    } else if (outer_.damage().bytes - damaged_before > RecordView::header_size) {
+      // More than a round marker is gone. With a payload missing, zstd would go on and give wrong bytes.
+      unpacked_->source.break_off("a compressed record is missing");
+    } else {
+      return piece;
+    }
+    postponed_ = std::move(piece);
+    is_unpacking_ = true;
+  }
+}
+
+void RecordStream::complete(records::Chunk& chunk) {
+  chunk.events = header_.events().table();
+  chunk.was_compressed = is_unpacking_;
+  if (is_unpacking_) chunk.file_offset = FileOffset{compressed_record_offset_};
+  if (!observer_) return;
+  for (const RecordView record : records::RecordRange(chunk.bytes)) {
+    const uint64_t within = is_unpacking_ ? 0 : record.bytes().data() - chunk.bytes.data();
+    observer_(
+        {.record = record, .offset = FileOffset{raw(chunk.file_offset) + within}, .was_compressed = is_unpacking_});
+  }
+}
+
+Result<> RecordStream::use_up(const LoneRecord& lone) {
+  if (observer_) {
+    observer_({.record = lone.record,
+               .offset = FileOffset{is_unpacking_ ? compressed_record_offset_ : lone.offset},
+               .was_compressed = is_unpacking_,
+               .payload_size = payload_size(lone.record)});
+  }
+  Splitter& splitter = current_splitter();
+  const size_t size = lone.record.size();
+  SCORCH_ASSIGN(const bool is_sound, interpret(lone));
+  if (!is_sound) splitter.note_damage(lone.offset, size);
+  return {};
+}
+
+Result<bool> RecordStream::interpret(const LoneRecord& lone) {
+  const uint64_t following = payload_size(lone.record);
+  switch (lone.record.type()) {
+    case RecordType::compressed:
+    case RecordType::compressed2:
+      return !is_unpacking_ && unpack(lone);
+    case RecordType::auxtrace: {
+      SCORCH_ASSIGN(const uint64_t skipped, current_splitter().skip_payload(following));
+      ++skipped_.aux_records;
+      skipped_.aux_bytes += skipped;
+      return true;
+    }
+    case RecordType::header_tracing_data: {
+      if (following > limits::section_bytes) return false;
+      SCORCH_ASSIGN(ByteBuffer formats, current_splitter().read_payload(following));
+      if (formats.size() == following) header_.add_feature(Feature::tracing_data, std::move(formats));
+      return true;
+    }
+    case RecordType::auxtrace_info:
+    case RecordType::finished_round:
+      return true;
+    default:
+      if (is_known(lone.record.type())) return header_.add_record(lone.record);
+      ++skipped_.unknown_records;
+      return true;
+  }
+}
+
+bool RecordStream::unpack(const LoneRecord& lone) {
+  if (!unpacked_) unpacked_ = std::make_unique<Unpacked>(header_.events(), options_);
+  ByteCursor cursor(lone.record.body());
+  const Bytes payload = lone.record.type() == RecordType::compressed2 ? cursor.bytes(cursor.u64()) : cursor.rest();
+  if (!cursor.ok()) unpacked_->source.break_off("a compressed record is damaged");
+  compressed_record_offset_ = lone.offset;
+  is_unpacking_ = unpacked_->source.feed(payload);
+  return cursor.ok();
+}
+
+void RecordStream::count_skipped(SkippedCounts& counts) const {
+  counts.unknown_records += skipped_.unknown_records;
+  counts.aux_records += skipped_.aux_records;
+  counts.aux_bytes += skipped_.aux_bytes;
+  counts.damaged_places += outer_.damage().places;
+  counts.damaged_bytes += outer_.damage().bytes;
+  if (!unpacked_) return;
+  counts.damaged_places += unpacked_->splitter.damage().places + (unpacked_->source.fault().empty() ? 0 : 1);
+  counts.damaged_bytes += unpacked_->splitter.damage().bytes + unpacked_->source.lost_bytes();
+}
+
+std::vector<std::string> RecordStream::damage_warnings() const {
+  std::vector<std::string> warnings;
+  const Damage& damage = outer_.damage();
+  if (const uint64_t within = damage.bytes - damage.bytes_at_end; within > 0) {
+    const uint64_t places = damage.places - (damage.bytes_at_end > 0 ? 1 : 0);
+    warnings.push_back(
+        fmt::format("skipped {} damaged bytes {} offset {:#x}. The records there are lost", with_separators(within),
+                    places == 1 ? "at" : fmt::format("in {} places, the first at", places), damage.first_offset));
+  }
+  if (damage.bytes_at_end > 0 && !header_.expects_ragged_end()) {
+    warnings.push_back(fmt::format(
+        "skipped the last {} bytes, which are no whole record: the recording is cut short or followed by stray text",
+        with_separators(damage.bytes_at_end)));
+  }
+  if (!unpacked_) return warnings;
+
+  if (const Decompressor& source = unpacked_->source; !source.fault().empty()) {
+    warnings.push_back(fmt::format(
+        "the compressed data is damaged ({}). Skipped {} compressed bytes, which depend on the damaged ones",
+        source.fault(), with_separators(source.lost_bytes())));
+  }
+  if (const uint64_t bytes = unpacked_->splitter.damage().bytes; bytes > 0) {
+    warnings.push_back(
+        fmt::format("skipped {} bytes of the decompressed data, which are no whole records", with_separators(bytes)));
+  }
+  return warnings;
+}
+
+}  // namespace scorch::perfdata

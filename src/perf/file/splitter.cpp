@@ -1,0 +1,211 @@
+#include "perf/file/splitter.h"
+
+#include <algorithm>
+
+namespace scorch::perfdata {
+namespace {
+
+using records::RecordType;
+using records::RecordView;
+using records::SampleShape;
+
+constexpr size_t chunk_size = 256 << 10;
+
+/// Moves over samples of one shape, up to `stop` or to the first record that is something else.
+///
+/// Each header's address depends on the one before, so without prefetching every cache miss is waited for in turn.
+const uint8_t* hop_over_samples(const uint8_t* at, const uint8_t* stop, const uint8_t* end, SampleShape shape,
+                                uint32_t& count) {
+  constexpr uintptr_t prefetch_distance = 2048;
+  constexpr uintptr_t line_size = 64;
+  uint32_t hopped = 0;
+  while (at < stop && end - at >= ptrdiff_t{RecordView::header_size}) {
+    const RecordView record(at);
+    const size_t size = record.size();
+    if (record.type() != RecordType::sample || size > static_cast<size_t>(end - at) || !shape.matches(record)) break;
+    const uintptr_t ahead = reinterpret_cast<uintptr_t>(at) + prefetch_distance;
+    for (uintptr_t line = 0; line < 4; ++line) {
+      __builtin_prefetch(reinterpret_cast<const void*>(ahead + line * line_size));
+    }
+    at += size;
+    ++hopped;
+  }
+  count += hopped;
+  return at;
+}
+
+/// Samples with stack memory are pages long but equal in size, so their headers can be foreseen.
+void prefetch_later_header(const uint8_t* at, size_t size) {
+  const uintptr_t header = reinterpret_cast<uintptr_t>(at) + 8 * size;
+  // From the end of the sample before, which says how much of its stack is valid, to past the registers.
+  for (uintptr_t line = header - 16; line < header + 368; line += 64) {
+    __builtin_prefetch(reinterpret_cast<const void*>(line));
+  }
+}
+
+}  // namespace
+
+Result<Splitter::Piece> Splitter::next() {
+  SCORCH_ASSIGN(const std::optional<RecordView> record, seek_sound_record());
+  if (!record) {
+    if (damage_end_ == source_.offset() && !source_.may_resume()) damage_.bytes_at_end = place_size_;
+    return Piece();
+  }
+  damage_.bytes_at_end = 0;
+  if (belongs_in_chunk(record->type())) return take_chunk(*record);
+  const LoneRecord lone{*record, source_.offset()};
+  source_.consume(std::min<size_t>(record->size(), source_.available().size()));
+  return lone;
+}
+
+Result<std::optional<RecordView>> Splitter::seek_sound_record() {
+  for (;;) {
+    SCORCH_TRY(search());
+    if (lost_) return std::nullopt;
+    SCORCH_TRY(source_.fill(RecordView::header_size));
+    if (source_.available().empty()) return std::nullopt;
+
+    const bool has_header = source_.available().size() >= RecordView::header_size;
+    const size_t size = has_header ? check_.stated_size(source_.available()) : RecordView::header_size;
+    SCORCH_TRY(source_.fill(size));
+    const bool is_whole = source_.available().size() >= size;
+    if (!is_whole && source_.may_resume()) return std::nullopt;
+
+    Verdict verdict{.damaged_bytes = 1, .next_is_known = false};
+    if (size != 0 && is_whole) {
+      if (const RecordView record = check_.native(source_.available()); check_.is_exact(record)) return record;
+      // A writer that pauses right after a record vouches for its size, and must not hold up a live view.
+      const bool is_paused = source_.available().size() == size && source_.would_wait();
+      if (!is_paused) SCORCH_TRY(source_.fill(size + RecordView::header_size));
+      const RecordView record = check_.native(source_.available());
+      verdict = check_.judge(record, source_.available());
+      if (verdict.is_sound()) return record;
+    }
+    discard(verdict.damaged_bytes);
+    lost_ = !verdict.next_is_known;
+  }
+}
+
+Result<> Splitter::search() {
+  constexpr size_t step = ByteSource::max_lookahead / 4;
+  while (lost_) {
+    SCORCH_TRY(source_.fill(ByteSource::max_lookahead));
+    const Bytes ahead = source_.available();
+    if (ahead.empty() || (ahead.size() < ByteSource::max_lookahead && source_.may_resume())) break;
+    const std::optional<size_t> found = check_.find_records(ahead, step);
+    discard(found.value_or(std::min(step, ahead.size())));
+    lost_ = !found;
+  }
+  return {};
+}
+
+void Splitter::discard(size_t size) {
+  note_damage(source_.offset(), size);
+  source_.consume(size);
+}
+
+void Splitter::note_damage(uint64_t offset, uint64_t size) {
+  if (size == 0) return;
+  if (damage_.places == 0) damage_.first_offset = offset;
+  if (damage_end_ != offset) {
+    ++damage_.places;
+    place_size_ = 0;
+  }
+  damage_.bytes += size;
+  place_size_ += size;
+  damage_end_ = offset + size;
+}
+
+bool Splitter::belongs_in_chunk(RecordType type) const {
+  switch (type) {
+    case RecordType::header_attr:
+    case RecordType::header_event_type:
+    case RecordType::header_tracing_data:
+    case RecordType::header_build_id:
+    case RecordType::header_feature:
+    case RecordType::event_update:
+    case RecordType::auxtrace_info:
+    case RecordType::auxtrace:
+    case RecordType::compressed:
+    case RecordType::compressed2:
+      return false;
+    case RecordType::finished_round:
+      return options_.keeps_rounds;
+    default:
+      return is_known(type);
+  }
+}
+
+/// Nothing also where it takes more bytes to tell.
+std::optional<RecordView> Splitter::sound_record_at(Bytes ahead) {
+  if (ahead.size() < RecordView::header_size) return std::nullopt;
+  const size_t size = check_.stated_size(ahead);
+  if (size == 0 || size > ahead.size()) return std::nullopt;
+  const RecordView record = check_.native(ahead);
+  if (!belongs_in_chunk(record.type())) return std::nullopt;
+  if (check_.is_exact(record)) return record;
+  if (ahead.size() >= size + RecordView::header_size && check_.judge(record, ahead).is_sound()) return record;
+  return std::nullopt;
+}
+
+records::Chunk Splitter::take_chunk(RecordView first) {
+  const Bytes available = source_.available();
+  const uint8_t* const start = available.data();
+  const uint8_t* const end = start + available.size();
+  const uint8_t* const stop = start + std::min(available.size(), chunk_size);
+  const SampleShape shape = check_.shared_shape();
+
+  records::Chunk chunk{.file_offset = FileOffset{source_.offset()}};
+  ByteBuffer swapped_records;
+  const uint8_t* at = start;
+  for (std::optional<RecordView> record = first; record;) {
+    const size_t size = std::min<size_t>(record->size(), end - at);
+    if (record->type() == RecordType::sample) {
+      ++chunk.sample_count;
+      prefetch_later_header(at, size);
+    } else {
+      chunk.other_records.push_back(static_cast<uint32_t>(at - start));
+    }
+    if (options_.swapped) ByteWriter(swapped_records).bytes(record->bytes());
+    at = hop_over_samples(at + size, stop, end, shape, chunk.sample_count);
+    record = at < stop ? sound_record_at({at, end}) : std::nullopt;
+  }
+
+  if (options_.swapped) {
+    auto copy = std::make_shared<const ByteBuffer>(std::move(swapped_records));
+    chunk.bytes = *copy;
+    chunk.owner = std::move(copy);
+  } else {
+    chunk.bytes = {start, at};
+    chunk.owner = source_.keep(chunk.bytes);
+  }
+  source_.consume(at - start);
+  return chunk;
+}
+
+Result<ByteBuffer> Splitter::read_payload(uint64_t size) {
+  ByteBuffer payload;
+  while (payload.size() < size) {
+    SCORCH_TRY(source_.fill(1));
+    const Bytes part = source_.available().first(std::min<uint64_t>(source_.available().size(), size - payload.size()));
+    if (part.empty()) break;
+    ByteWriter(payload).bytes(part);
+    source_.consume(part.size());
+  }
+  if (payload.size() < size) note_damage(source_.offset() - payload.size(), payload.size());
+  return payload;
+}
+
+Result<uint64_t> Splitter::skip_payload(uint64_t size) {
+  const uint64_t start = source_.offset();
+  if (const auto end = source_.end_offset(); end && size > std::max(*end, start) - start) {
+    // The size may be what is damaged, with records still to come.
+    lost_ = true;
+    return 0;
+  }
+  SCORCH_ASSIGN(const uint64_t skipped, source_.skip(size));
+  if (skipped < size) note_damage(start, skipped);
+  return skipped;
+}
+
+}  // namespace scorch::perfdata

@@ -1,0 +1,133 @@
+#include "perf/file/trailer.h"
+
+#include <zstd.h>
+
+#include <algorithm>
+
+namespace scorch::perfdata {
+namespace {
+
+constexpr std::array<char, 8> trailer_magic{'S', 'C', 'O', 'R', 'C', 'H', 'T', 'R'};
+constexpr uint32_t trailer_version = 1;
+
+/// Stands before the compressed sections and again after them.
+struct TrailerMark {
+  std::array<char, 8> magic = trailer_magic;
+  uint32_t version = trailer_version;
+  uint32_t reserved = 0;
+  uint64_t payload_size = 0;
+};
+static_assert(sizeof(TrailerMark) == 24);
+
+enum class TrailerSection : uint32_t { names = 1, notes = 2 };
+
+void put_trailer_section(TrailerSection type, Bytes contents, ByteWriter& writer) {
+  writer.u32(raw(type));
+  writer.u64(contents.size());
+  writer.bytes(contents);
+}
+
+ByteBuffer encode_trailer_sections(const Trailer& trailer) {
+  ByteBuffer notes;
+  ByteWriter notes_writer(notes);
+  notes_writer.u64(trailer.notes.target_cpu_time);
+  notes_writer.u64(trailer.notes.shortened_stacks);
+  notes_writer.u32(trailer.notes.stack_size);
+
+  ByteBuffer sections;
+  ByteWriter writer(sections);
+  put_trailer_section(TrailerSection::notes, notes, writer);
+  put_trailer_section(TrailerSection::names, trailer.names, writer);
+  return sections;
+}
+
+Result<Trailer> decode_trailer_payload(Bytes payload) {
+  const unsigned long long size = ZSTD_getFrameContentSize(payload.data(), payload.size());
+  if (size == ZSTD_CONTENTSIZE_ERROR || size == ZSTD_CONTENTSIZE_UNKNOWN) return fail("is damaged (no zstd frame)");
+  if (size > std::min(limits::trailer_bytes, limits::expansion_allowance + payload.size() * 64)) {
+    return fail("is damaged (it claims to expand to {} bytes)", size);
+  }
+  const auto sections = std::make_unique_for_overwrite<uint8_t[]>(size);
+  const size_t status = ZSTD_decompress(sections.get(), size, payload.data(), payload.size());
+  if (ZSTD_isError(status)) return fail("is damaged ({})", ZSTD_getErrorName(status));
+  return decode_trailer_sections({sections.get(), status});
+}
+
+Result<std::optional<TrailerMark>> read_trailer_mark(const InputFile& file, uint64_t offset) {
+  SCORCH_ASSIGN(const ByteBuffer bytes, file.read({offset, sizeof(TrailerMark)}));
+  const auto mark = ByteCursor(bytes).read<TrailerMark>();
+  if (bytes.size() < sizeof mark || mark.magic != trailer_magic) return std::nullopt;
+  return mark;
+}
+
+Result<Trailer> read_trailer(const InputFile& file, const TrailerMark& mark, uint64_t start) {
+  if (mark.version != trailer_version) {
+    return fail("has version {}, which needs a newer scorch than this one", mark.version);
+  }
+  const Section payload{start + sizeof mark, mark.payload_size};
+  if (!payload.lies_within(file.size())) return fail("is cut short");
+  if (payload.size > limits::trailer_bytes) return fail("is larger than {} bytes, the limit", limits::trailer_bytes);
+  SCORCH_ASSIGN(const ByteBuffer bytes, file.read(payload));
+  return decode_trailer_payload(bytes);
+}
+
+}  // namespace
+
+Result<Trailer> decode_trailer_sections(Bytes sections) {
+  Trailer trailer;
+  for (ByteCursor cursor(sections); !cursor.at_end();) {
+    const TrailerSection type{cursor.u32()};
+    const Bytes contents = cursor.bytes(cursor.u64());
+    if (!cursor.ok()) return fail("is damaged (a section is cut short)");
+    if (type == TrailerSection::names) trailer.names.assign(contents.begin(), contents.end());
+    if (type == TrailerSection::notes) {
+      // Fields are only ever added, and those that an older file lacks read as zero.
+      ByteCursor notes(contents);
+      trailer.notes = {.target_cpu_time = notes.u64(), .shortened_stacks = notes.u64(), .stack_size = notes.u32()};
+    }
+  }
+  return trailer;
+}
+
+Result<ByteBuffer> encode_trailer(const Trailer& trailer) {
+  const ByteBuffer sections = encode_trailer_sections(trailer);
+  if (sections.size() > limits::trailer_bytes) return fail("the names take more than 1 GB, the limit of a trailer");
+
+  const std::unique_ptr<ZSTD_CCtx, size_t (*)(ZSTD_CCtx*)> encoder(ZSTD_createCCtx(), ZSTD_freeCCtx);
+  if (!encoder) return fail("out of memory while compressing the names");
+  ZSTD_CCtx_setParameter(encoder.get(), ZSTD_c_compressionLevel, 7);
+  ZSTD_CCtx_setParameter(encoder.get(), ZSTD_c_checksumFlag, 1);
+  const size_t room = ZSTD_compressBound(sections.size());
+  ByteBuffer out(sizeof(TrailerMark) + room);
+  const size_t size =
+      ZSTD_compress2(encoder.get(), out.data() + sizeof(TrailerMark), room, sections.data(), sections.size());
+  if (ZSTD_isError(size)) return fail("cannot compress the names: {}", ZSTD_getErrorName(size));
+
+  const TrailerMark mark{.payload_size = size};
+  out.resize(sizeof mark + size);
+  ByteWriter writer(out);
+  writer.patch(0, mark);
+  writer.write(mark);
+  return out;
+}
+
+Result<std::optional<FoundTrailer>> find_trailer(const InputFile& file, uint64_t expected_start) {
+  constexpr uint64_t marks_size = 2 * sizeof(TrailerMark);
+  if (expected_start >= file.size()) return std::nullopt;
+  const uint64_t room = file.size() - expected_start;
+
+  if (room >= marks_size) {
+    SCORCH_ASSIGN(const auto footer, read_trailer_mark(file, file.size() - sizeof(TrailerMark)));
+    if (footer && footer->payload_size <= room - marks_size) {
+      const uint64_t size = footer->payload_size + marks_size;
+      const uint64_t start = file.size() - size;
+      return FoundTrailer{{start, size}, read_trailer(file, *footer, start)};
+    }
+  }
+  SCORCH_ASSIGN(const auto head, read_trailer_mark(file, expected_start));
+  if (!head) return std::nullopt;
+  const uint64_t size = std::min(std::min(head->payload_size, room) + marks_size, room);
+  return FoundTrailer{{expected_start, size}, read_trailer(file, *head, expected_start)};
+}
+
+}  // namespace scorch::perfdata

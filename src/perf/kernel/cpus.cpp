@@ -1,0 +1,40 @@
+#include "perf/kernel/cpus.h"
+
+#include <unistd.h>
+
+#include <algorithm>
+#include <numeric>
+#include <set>
+
+#include "base/file.h"
+#include "base/text.h"
+
+namespace scorch::kernel {
+
+Result<std::vector<int>> parse_cpu_list(std::string_view text) {
+  constexpr int highest_cpu = 65535;
+  std::set<int> cpus;
+  for (const std::string_view item : split(trimmed(text), ',')) {
+    const size_t dash = item.find('-');
+    const auto first = parse_integer<int>(item.substr(0, dash));
+    const auto last = dash == std::string_view::npos ? first : parse_integer<int>(item.substr(dash + 1));
+    if (!first || !last || *last < *first || *last > highest_cpu) {
+      return fail("'{}' is not a list of CPUs such as 0,2-5", text);
+    }
+    for (int cpu = *first; cpu <= *last; ++cpu) {
+      cpus.insert(cpu);
+    }
+  }
+  return std::vector<int>(cpus.begin(), cpus.end());
+}
+
+std::vector<int> online_cpus() {
+  const auto listed = read_file("/sys/devices/system/cpu/online").and_then(parse_cpu_list);
+  if (listed && !listed->empty()) return *listed;
+
+  std::vector<int> cpus(static_cast<size_t>(std::max(1L, sysconf(_SC_NPROCESSORS_ONLN))));
+  std::iota(cpus.begin(), cpus.end(), 0);
+  return cpus;
+}
+
+}  // namespace scorch::kernel

@@ -1,0 +1,25 @@
+#include "perf/kernel/event_roots.h"
+
+#include <unistd.h>
+
+#include <cerrno>
+#include <cstdlib>
+
+namespace scorch::kernel {
+namespace {
+
+std::string find_tracefs() {
+  if (const char* path = std::getenv("TRACEFS_PATH")) return path;
+  const bool mounted = access("/sys/kernel/tracing/events", F_OK) == 0 || errno == EACCES;
+  if (!mounted && access("/sys/kernel/debug/tracing/events", F_OK) == 0) return "/sys/kernel/debug/tracing";
+  return "/sys/kernel/tracing";
+}
+
+}  // namespace
+
+EventRoots system_event_roots() {
+  const char* sysfs = std::getenv("SYSFS_PATH");
+  return {.sysfs = sysfs != nullptr ? sysfs : "/sys", .tracefs = find_tracefs(), .vendor_names = true};
+}
+
+}  // namespace scorch::kernel

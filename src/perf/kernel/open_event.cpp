@@ -1,0 +1,129 @@
+#include "perf/kernel/open_event.h"
+
+#include <sys/ioctl.h>
+#include <sys/syscall.h>
+#include <unistd.h>
+
+#include <cerrno>
+
+#include "perf/kernel/ibs_refusal.h"
+
+namespace scorch::kernel {
+namespace {
+
+/// Leaves the reason in `errno`.
+FileDescriptor call_perf_event_open(perf_event_attr attr, const Placement& placement, int group_leader) {
+  attr.size = sizeof attr;
+  const unsigned long flags = PERF_FLAG_FD_CLOEXEC | (placement.cgroup ? PERF_FLAG_PID_CGROUP : 0);
+  const int subject = placement.cgroup ? placement.cgroup->folder.get() : placement.tid;
+  const long number = syscall(SYS_perf_event_open, &attr, subject, placement.cpu, group_leader, flags);
+  return FileDescriptor(static_cast<int>(number));
+}
+
+Failure refusal(const EventSpec& spec, const Placement& placement, int code) {
+  return Failure(
+      Error{.message = explain_refusal(spec, placement, code, Circumstances::of(placement)), .system_code = code});
+}
+
+bool leave_out_kernel(EventSpec& spec) {
+  if (spec.levels_given || spec.attr.exclude_kernel) return false;
+  spec.attr.exclude_kernel = 1;
+  spec.attr.exclude_hv = 1;
+  if (spec.pmu.starts_with("ibs_")) spec.attr.config2 |= ibs_software_filter;
+  // Newer kernels ask for the same privilege for the kernel's part of a call chain.
+  if ((spec.attr.sample_type & PERF_SAMPLE_CALLCHAIN) != 0) spec.attr.exclude_callchain_kernel = 1;
+  const size_t colon = spec.name.rfind(':');
+  const bool has_modifiers =
+      colon != std::string::npos && spec.name.find_first_not_of("pPSDGHIWe", colon + 1) == std::string::npos;
+  spec.name += has_modifiers || spec.name.ends_with('/') ? "u" : ":u";
+  return true;
+}
+
+/// Newest first: Linux 6.0, 5.13, 5.12 and 5.1. Then what PMUs reject that cannot filter or have their own clock.
+bool drop_optional_bit(perf_event_attr& attr) {
+  if ((attr.read_format & PERF_FORMAT_LOST) != 0) {
+    attr.read_format &= ~uint64_t{PERF_FORMAT_LOST};
+  } else if (attr.inherit_thread) {
+    attr.inherit_thread = 0;
+    attr.inherit = 0;
+  } else if (attr.build_id) {
+    attr.build_id = 0;
+  } else if ((attr.sample_type & PERF_SAMPLE_WEIGHT_STRUCT) != 0) {
+    attr.sample_type ^= PERF_SAMPLE_WEIGHT_STRUCT | PERF_SAMPLE_WEIGHT;
+  } else if (attr.ksymbol) {
+    attr.ksymbol = 0;
+  } else if (attr.exclude_guest) {
+    attr.exclude_guest = 0;
+  } else if (attr.inherit && (attr.sample_type & PERF_SAMPLE_READ) != 0) {
+    attr.inherit = 0;  // Allowed together since Linux 6.12.
+  } else {
+    return false;
+  }
+  return true;
+}
+
+}  // namespace
+
+Result<FileDescriptor> open_event(const EventSpec& spec, const Placement& placement, int group_leader) {
+  FileDescriptor descriptor = call_perf_event_open(spec.attr, placement, group_leader);
+  if (!descriptor) return refusal(spec, placement, errno);
+  return descriptor;
+}
+
+bool weaken(EventSpec& spec, int code) {
+  if (code == EACCES || code == EPERM) return leave_out_kernel(spec);
+  return (code == EINVAL || code == EOPNOTSUPP) && drop_optional_bit(spec.attr);
+}
+
+Result<FileDescriptor> open_event_adapting(EventSpec& spec, const Placement& placement, int group_leader) {
+  for (unsigned precision = spec.highest_precision ? 3 : spec.attr.precise_ip;; --precision) {
+    EventSpec attempt = spec;
+    attempt.attr.precise_ip = precision & 3;
+    int code = 0;
+    do {
+      if (FileDescriptor descriptor = call_perf_event_open(attempt.attr, placement, group_leader)) {
+        spec = std::move(attempt);
+        return descriptor;
+      }
+      code = errno;
+    } while (weaken(attempt, code));
+
+    if (!spec.highest_precision || precision == 0) {
+      // A PMU that cannot leave out the kernel rejects the fallback, but the cause is the missing privilege.
+      const bool needs_kernel = code == EINVAL && attempt.attr.exclude_kernel && !spec.attr.exclude_kernel;
+      if (needs_kernel) return refusal(spec, placement, EACCES);
+      attempt.name = spec.name;
+      return refusal(attempt, placement, code);
+    }
+  }
+}
+
+bool is_unsupported(const Error& error) {
+  const int code = error.system_code;
+  return code == ENOENT || code == ENODEV || code == ENXIO || code == EOPNOTSUPP || code == EINVAL;
+}
+
+bool has_hardware_counters() {
+  perf_event_attr attr{};
+  attr.type = PERF_TYPE_HARDWARE;
+  attr.config = PERF_COUNT_HW_CPU_CYCLES;
+  attr.disabled = 1;
+  attr.exclude_kernel = 1;
+  return call_perf_event_open(attr, {.tid = 0}, -1) || errno != ENOENT;
+}
+
+void enable_event(int descriptor) {
+  ioctl(descriptor, PERF_EVENT_IOC_ENABLE, 0);
+}
+
+void disable_event(int descriptor) {
+  ioctl(descriptor, PERF_EVENT_IOC_DISABLE, 0);
+}
+
+uint64_t event_id(int descriptor) {
+  uint64_t id = 0;
+  ioctl(descriptor, PERF_EVENT_IOC_ID, &id);
+  return id;
+}
+
+}  // namespace scorch::kernel

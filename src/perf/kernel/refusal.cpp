@@ -1,0 +1,133 @@
+#include <pwd.h>
+#include <unistd.h>
+
+#include <array>
+#include <cerrno>
+
+#include "perf/kernel/capabilities.h"
+#include "perf/kernel/ibs_refusal.h"
+#include "perf/kernel/open_event.h"
+#include "perf/kernel/proc.h"
+
+namespace scorch::kernel {
+namespace {
+
+std::string account_name(uid_t user) {
+  passwd entry{};
+  passwd* found = nullptr;
+  std::array<char, 4096> storage{};
+  getpwuid_r(user, &entry, storage.data(), storage.size(), &found);
+  return found != nullptr ? found->pw_name : fmt::format("user {}", user);
+}
+
+std::string paranoid_fix(int64_t paranoid, int needed) {
+  return fmt::format(
+      "kernel.perf_event_paranoid is {}. Run with sudo, grant CAP_PERFMON, or run "
+      "'sudo sysctl kernel.perf_event_paranoid={}'.",
+      paranoid, needed);
+}
+
+std::string explain_denial(const EventSpec& spec, const Placement& placement, const Circumstances& facts) {
+  const char* verb = spec.attr.sample_period != 0 ? "sample" : "count";
+  const int64_t paranoid = facts.paranoid.value_or(2);
+  if (!facts.privileged) {
+    if (facts.other_owner) {
+      return fmt::format("cannot {} process {}: it belongs to {}. Run with sudo, or grant CAP_PERFMON.", verb,
+                         placement.pid, *facts.other_owner);
+    }
+    if (placement.tid < 0 && paranoid > 0) {
+      return fmt::format("cannot {} the whole system: {} A command of your own, or -p PID, needs less.", verb,
+                         paranoid_fix(paranoid, 0));
+    }
+    if (!spec.attr.exclude_kernel && paranoid > 1) {
+      return fmt::format("cannot {} {} in the kernel: {}", verb, spec.name, paranoid_fix(paranoid, 1));
+    }
+    if (paranoid > 2) return fmt::format("cannot {} {}: {}", verb, spec.name, paranoid_fix(paranoid, 2));
+    if (spec.attr.type == PERF_TYPE_TRACEPOINT && paranoid > -1) {
+      return fmt::format("cannot {} the tracepoint {}: {}", verb, spec.name, paranoid_fix(paranoid, -1));
+    }
+    if ((spec.attr.sample_type & PERF_SAMPLE_PHYS_ADDR) != 0 && paranoid > 1) {
+      return fmt::format("cannot sample physical addresses: {}", paranoid_fix(paranoid, 1));
+    }
+  }
+  return fmt::format(
+      "cannot {} {}: a security policy forbids it (seccomp, SELinux, lockdown, or a process that is not dumpable). In "
+      "a container, add CAP_PERFMON and allow perf_event_open; otherwise run with sudo.",
+      verb, spec.name);
+}
+
+std::string explain_rejection(const EventSpec& spec, const Placement& placement, int code, const Circumstances& facts) {
+  const perf_event_attr& attr = spec.attr;
+  const bool on_cpu_pmu =
+      attr.type == PERF_TYPE_HARDWARE || attr.type == PERF_TYPE_HW_CACHE || attr.type == PERF_TYPE_RAW;
+  if (attr.freq && facts.max_sample_rate != 0 && attr.sample_freq > facts.max_sample_rate) {
+    return fmt::format("{} Hz is above kernel.perf_event_max_sample_rate, {}. Use -F max, or raise that setting.",
+                       attr.sample_freq, facts.max_sample_rate);
+  }
+  if (on_cpu_pmu && !facts.has_cpu_pmu) {
+    return "this machine has no hardware counters, as is usual in a virtual machine. Use a software event such as "
+           "cpu-clock.";
+  }
+  if (code == ENOENT || code == ENODEV || code == ENXIO) return "this machine does not have it. See 'scorch list'.";
+  if (const auto reason = explain_ibs_rejection(spec, placement)) return *reason;
+  if ((attr.sample_type & PERF_SAMPLE_BRANCH_STACK) != 0) {
+    return "it cannot record branches here. That takes a hardware event on a CPU with LBR, BRS or BRBE.";
+  }
+  if (attr.precise_ip != 0) return "this CPU cannot sample it so precisely. Use fewer 'p' modifiers, or ':P'.";
+  if (!spec.cpus.empty() && placement.tid >= 0) return "its PMU counts for whole CPUs only. Add -a.";
+  if (attr.type == PERF_TYPE_BREAKPOINT) return "the CPU cannot watch that address, length and kind of access.";
+  if (spec.follows_leader) return "it cannot be counted together with the rest of its group. Use a smaller group.";
+  if (attr.sample_period != 0)
+    return "its PMU cannot sample it with these settings. Try counting it with 'scorch stat'.";
+  return "the kernel rejects its settings. Check its terms and modifiers against 'scorch list'.";
+}
+
+std::string explain_cause(const EventSpec& spec, const Placement& placement, int code, const Circumstances& facts) {
+  switch (code) {
+    case ENOENT:
+    case ENODEV:
+    case ENXIO:
+    case EINVAL:
+    case EOPNOTSUPP:
+      return explain_rejection(spec, placement, code, facts);
+    case ESRCH:
+      return fmt::format("thread {} has exited.", placement.tid);
+    case EMFILE:
+    case ENFILE:
+      return "too many open files: each event takes one per thread and CPU. Raise 'ulimit -n', or use -a.";
+    case ENOSPC:
+      return "all of the CPU's breakpoint registers are in use. Watch fewer addresses.";
+    case EBUSY:
+      return "another program has the PMU to itself. Stop that one first.";
+    case EOVERFLOW:
+      return "its stack depth is above kernel.perf_event_max_stack. Raise that setting.";
+    case E2BIG:
+      return "this kernel is too old for its settings.";
+    default:
+      return system_message(code);
+  }
+}
+
+}  // namespace
+
+Circumstances Circumstances::of(const Placement& placement) {
+  const Proc proc;
+  Circumstances facts{
+      .paranoid = proc.setting("kernel/perf_event_paranoid"),
+      .privileged = has_capability(CAP_PERFMON) || has_capability(CAP_SYS_ADMIN),
+      .max_sample_rate = static_cast<uint64_t>(proc.setting("kernel/perf_event_max_sample_rate").value_or(0)),
+      .has_cpu_pmu = has_hardware_counters()};
+  const auto status = placement.tid > 0 ? proc.status(placement.tid) : std::nullopt;
+  if (status && status->user != getuid()) facts.other_owner = account_name(status->user);
+  return facts;
+}
+
+std::string explain_refusal(const EventSpec& spec, const Placement& placement, int code, const Circumstances& facts) {
+  if (code == ENOSYS) {
+    return fmt::format("cannot open {}: this kernel or sandbox has no perf events (CONFIG_PERF_EVENTS).", spec.name);
+  }
+  if (code == EACCES || code == EPERM) return explain_denial(spec, placement, facts);
+  return fmt::format("cannot open {}: {}", spec.name, explain_cause(spec, placement, code, facts));
+}
+
+}  // namespace scorch::kernel

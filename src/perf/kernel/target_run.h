@@ -1,0 +1,90 @@
+#pragma once
+
+#include <chrono>
+#include <csignal>
+#include <memory>
+#include <optional>
+
+#include "perf/kernel/target.h"
+
+namespace scorch::kernel {
+
+/// The status of `record` and `stat` when their command could not be run: 127 if it was not found, otherwise 126.
+int launch_failure_status(const Error& error);
+
+struct LaunchOptions {
+  /// For when standard output carries our own data.
+  bool stdout_to_stderr = false;
+  /// For when we draw on the terminal: the command gets /dev/null for each standard stream that is one.
+  bool away_from_terminal = false;
+  /// When `finish` has to end the command, whatever it leaves running gets SIGTERM too.
+  bool end_descendants = false;
+};
+
+/// One run of a target: its command, if it has one, and whatever ends the run. The order of calls is `prepare`, open
+/// the events, `start`, `wait` until it ends, read the events, `finish`. All but `request_stop` on one thread.
+///
+/// While it lives, SIGINT, SIGTERM and SIGHUP end the run instead of the process. For that, `prepare` must come before
+/// any other thread is started.
+class TargetRun {
+ public:
+  enum class Ending : uint8_t { command_exited, target_gone, time_up, signal, requested };
+  using Clock = std::chrono::steady_clock;
+
+  /// Forks the command, which then waits before its exec.
+  static Result<std::unique_ptr<TargetRun>> prepare(const Target& target, const LaunchOptions& options = {});
+  TargetRun(const TargetRun&) = delete;
+  TargetRun& operator=(const TargetRun&) = delete;
+  ~TargetRun();
+
+  /// -1 without a command.
+  Pid command_pid() const { return command_pid_; }
+
+  /// Lets the command exec and starts the clock. See `launch_failure_status` for its error.
+  Result<> start();
+
+  /// Nothing if the run goes on at `deadline`, or if `wake_descriptor` has become readable.
+  std::optional<Ending> wait(Clock::time_point deadline = Clock::time_point::max(), int wake_descriptor = -1);
+  /// From any thread.
+  void request_stop();
+
+  /// Ends a command that still runs, and returns the status to exit with: the command's own, or 128 plus its signal.
+  /// It is 0 without a command, and for one that was ended because the time was up or the target had gone.
+  int finish();
+
+  /// Since `start`, up to the ending.
+  Nanoseconds elapsed() const;
+  /// Of the command and the children that it waited for, once it has exited.
+  Nanoseconds user_time() const { return user_time_; }
+  Nanoseconds system_time() const { return system_time_; }
+
+ private:
+  explicit TargetRun(Target target) : target_(std::move(target)) {}
+
+  Result<> catch_signals();
+  Result<> fork_command(const LaunchOptions& options);
+  bool reap_command(int wait_flags);
+  void read_signals();
+  std::optional<Ending> find_ending();
+  bool command_exits_within(std::chrono::milliseconds patience);
+
+  Target target_;
+  sigset_t earlier_mask_{};
+  FileDescriptor signals_;
+  FileDescriptor stop_requests_;
+  /// A socket to the waiting command: a byte lets it go, and it answers only if its exec fails.
+  FileDescriptor gate_;
+  Pid command_pid_ = -1;
+  bool end_descendants_ = false;
+  std::optional<int> command_status_;
+  int last_signal_ = 0;
+  /// The terminal signals the whole foreground group, so a command that is still in it has had it too.
+  bool signal_from_terminal_ = false;
+  std::optional<Ending> ending_;
+  Clock::time_point started_;
+  Clock::time_point ended_;
+  Nanoseconds user_time_ = 0;
+  Nanoseconds system_time_ = 0;
+};
+
+}  // namespace scorch::kernel

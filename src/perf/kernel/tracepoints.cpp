@@ -1,0 +1,54 @@
+#include "perf/kernel/tracepoints.h"
+
+#include <unistd.h>
+
+#include <cerrno>
+
+#include "base/text.h"
+#include "perf/kernel/kernel_files.h"
+
+namespace scorch::kernel {
+
+Result<> check_tracefs(const std::string& tracefs) {
+  const auto readable = [&](const char* file) { return access((tracefs + file).c_str(), R_OK) == 0; };
+  // The folder may be open to all while the files in it are not.
+  if (readable("/events") && (readable("/events/header_page") || errno == ENOENT)) return {};
+  if (errno == EACCES) {
+    return fail(
+        "tracepoints need {0}, which this user may not read. Run with sudo, or open it to your group: "
+        "sudo mount -o remount,mode=750,gid=$(id -g) {0}",
+        tracefs);
+  }
+  return fail("tracepoints need tracefs, which is not mounted. Mount it with: sudo mount -t tracefs nodev {}", tracefs);
+}
+
+std::vector<Tracepoint> find_tracepoints(const std::string& tracefs, std::string_view system, std::string_view name) {
+  std::vector<Tracepoint> found;
+  for (const std::string& folder : folder_entries(tracefs + "/events")) {
+    if (!matches_wildcard(system, folder)) continue;
+    const std::string path = fmt::format("{}/events/{}", tracefs, folder);
+    for (const std::string& event : folder_entries(path)) {
+      if (!matches_wildcard(name, event)) continue;
+      const std::optional<std::string> text = read_attribute(fmt::format("{}/{}/id", path, event));
+      if (const auto id = parse_integer<uint64_t>(text.value_or(""))) found.push_back({folder, event, *id});
+    }
+  }
+  return found;
+}
+
+std::vector<std::string> tracepoint_fields(const std::string& tracefs, const Tracepoint& tracepoint) {
+  const std::string format =
+      read_attribute(fmt::format("{}/events/{}/{}/format", tracefs, tracepoint.system, tracepoint.name)).value_or("");
+  std::vector<std::string> names;
+  for (const std::string_view line : split(format, '\n')) {
+    // "field:char comm[16];  offset:8; ..."
+    if (!trimmed(line).starts_with("field:")) continue;
+    std::string_view declaration = line.substr(0, line.find(';'));
+    if (declaration.ends_with(']')) declaration = declaration.substr(0, declaration.rfind('['));
+    const std::string_view name = declaration.substr(declaration.find_last_of(" *") + 1);
+    if (!name.starts_with("common_")) names.emplace_back(name);
+  }
+  return names;
+}
+
+}  // namespace scorch::kernel

@@ -1,2 +1,0 @@
-pkg_check_modules(ZSTD REQUIRED IMPORTED_TARGET libzstd)
-scorch_module(perfdata USES records PRIVATE PkgConfig::ZSTD)

@@ -1,1 +1,0 @@
-scorch_module(precise USES analysis formats ingest inspect process profile records symbols)

@@ -1,0 +1,214 @@
+#include "sources/capture/capture.h"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+
+#include "base/text.h"
+#include "perf/kernel/event_parser.h"
+#include "perf/kernel/open_event.h"
+#include "sources/capture/drain.h"
+#include "sources/capture/open_events.h"
+#include "sources/capture/pipeline.h"
+#include "sources/capture/priority.h"
+#include "sources/capture/ring_layout.h"
+#include "sources/capture/synthesis.h"
+#include "sources/ingest/call_chain.h"
+
+namespace scorch::capture {
+namespace {
+
+Result<OpenEvents> open_as_requested(CaptureOptions options, const SystemLimits& limits, Pid command_pid) {
+  if (options.off_cpu) options.events.push_back(off_cpu_request());
+  return OpenEvents::open(options, limits, command_pid);
+}
+
+Result<OpenEvents> open_named(std::string_view name, CaptureOptions options, const SystemLimits& limits,
+                              Pid command_pid) {
+  SCORCH_ASSIGN(const auto specs, kernel::parse_events(name));
+  for (const kernel::EventSpec& spec : specs) {
+    options.events.push_back({.spec = spec});
+  }
+  return open_as_requested(std::move(options), limits, command_pid);
+}
+
+Result<OpenEvents> open_default_event(const CaptureOptions& options, const SystemLimits& limits, Pid command_pid) {
+  const bool needs_hardware = options.branch_filter != 0 || options.stacks == StackMode::lbr;
+  // Setting up the rings is most of the cost of starting, so it is not spent on an attempt that is sure to fail.
+  if (needs_hardware || kernel::has_hardware_counters()) {
+    Result<OpenEvents> cycles = open_named("cycles", options, limits, command_pid);
+    if (cycles || needs_hardware || !kernel::is_unsupported(cycles.error())) return cycles;
+  }
+  return open_named("cpu-clock", options, limits, command_pid);
+}
+
+std::string describe_rate(const kernel::EventSpec& spec) {
+  const perf_event_attr& attr = spec.attr;
+  if (spec.name == off_cpu_name || attr.sample_period == 0) return spec.name;
+  if (attr.freq) return fmt::format("{} at {} Hz", spec.name, attr.sample_freq);
+  if (attr.sample_period == 1) return "every " + spec.name;
+  return fmt::format("{} every {}", spec.name, with_separators(attr.sample_period));
+}
+
+std::string_view describe_stacks(const perf_event_attr& attr, bool raw_stacks) {
+  if (ingest::has_raw_stacks(attr)) return raw_stacks ? "raw stacks" : "DWARF stacks";
+  if ((attr.branch_sample_type & PERF_SAMPLE_BRANCH_CALL_STACK) != 0) return "LBR stacks";
+  return (attr.sample_type & PERF_SAMPLE_CALLCHAIN) != 0 ? "frame-pointer stacks" : "no stacks";
+}
+
+}  // namespace
+
+struct Capture::State {
+  CaptureOptions options;
+  Pid command_pid;
+  OpenEvents events;
+  records::EventTable opened;
+  records::EventTable delivered;
+  std::vector<std::string> warnings;
+
+  RoundQueue queue;
+  std::optional<Pipeline> pipeline;
+  std::optional<Drain> drain;
+  std::thread worker;
+
+  bool samples_kernel() const {
+    return std::ranges::any_of(events.specs(), [](const kernel::EventSpec& spec) { return !spec.attr.exclude_kernel; });
+  }
+
+  void add_existing_state() {
+    const perf_event_attr& attr = opened.all().back().attr;
+    const kernel::Proc proc;
+    ByteBuffer existing;
+    if (samples_kernel()) synthesize_kernel(attr, "/proc", existing);
+    pipeline->add_existing(std::exchange(existing, {}));
+
+    const std::set<Pid>& attached = events.attached_processes();
+    for (const Pid pid :
+         events.watches_whole_system() ? proc.processes() : std::vector(attached.begin(), attached.end())) {
+      synthesize_process(attr, proc, pid, existing);
+      pipeline->add_existing(std::exchange(existing, {}));
+    }
+  }
+
+  void work(const OnTick& on_tick) {
+    favour_this_thread(-10);
+    while (std::optional<Round> round = queue.pop()) {
+      const bool ends_batch = round->ends_batch;
+      queue.give_back(pipeline->add_round(std::move(*round)));
+      if (ends_batch && on_tick) on_tick(pipeline->stats());
+    }
+  }
+
+  void stop_threads() {
+    drain.reset();
+    if (worker.joinable()) worker.join();
+  }
+};
+
+Capture::Capture(std::unique_ptr<State> state) : state_(std::move(state)) {}
+Capture::Capture(Capture&&) noexcept = default;
+
+Capture::~Capture() {
+  if (state_) state_->stop_threads();
+}
+
+Result<Capture> Capture::open(CaptureOptions options, Pid command_pid) {
+  const SystemLimits limits = SystemLimits::current();
+  auto state = std::make_unique<State>();
+  SCORCH_ASSIGN(state->events, options.events.empty() ? open_default_event(options, limits, command_pid)
+                                                      : open_as_requested(options, limits, command_pid));
+  state->opened = state->events.table();
+  state->delivered = delivered_events(state->opened, options.raw_stacks, limits);
+  state->warnings = state->events.warnings();
+  if (options.frequency != highest_frequency && options.frequency > limits.max_frequency) {
+    state->warnings.push_back(
+        fmt::format("the kernel allows only {} Hz. Raise kernel.perf_event_max_sample_rate.", limits.max_frequency));
+  }
+  state->options = std::move(options);
+  state->command_pid = command_pid;
+  return Capture(std::move(state));
+}
+
+const records::EventTable& Capture::events() const {
+  return state_->delivered;
+}
+
+const std::vector<kernel::EventSpec>& Capture::specs() const {
+  return state_->events.specs();
+}
+
+uint32_t Capture::stack_size() const {
+  return state_->events.stack_size();
+}
+
+const std::vector<std::string>& Capture::warnings() const {
+  return state_->warnings;
+}
+
+std::string Capture::describe() const {
+  constexpr size_t most_named = 6;
+  std::vector<std::string> parts;
+  for (const kernel::EventSpec& spec : std::span(specs()).first(std::min(most_named, specs().size()))) {
+    parts.push_back(describe_rate(spec));
+  }
+  if (specs().size() > most_named) parts.back() += fmt::format(" and {} more", specs().size() - most_named);
+  const kernel::EventSpec& first = specs().front();
+  if (state_->options.events.empty() && first.attr.type == PERF_TYPE_SOFTWARE) {
+    parts.front() += " (no hardware counters here)";
+  }
+  if (!state_->samples_kernel() && !first.levels_given) parts.emplace_back("user only (sudo adds the kernel)");
+  if (!first.attr.exclude_kernel && !first.attr.exclude_user) parts.emplace_back("kernel and user");
+  parts.emplace_back(describe_stacks(first.attr, state_->options.raw_stacks));
+  return fmt::format("{}", fmt::join(parts, ", "));
+}
+
+Result<> Capture::start(records::RecordSink& sink, binary::BinaryStore& binaries, OnTick on_tick) {
+  State& state = *state_;
+  PipelineSetup setup{
+      .opened = state.opened, .delivered = state.delivered, .may_sample_twice = state.events.may_sample_twice()};
+  if (state.command_pid > 0) setup.entering_pid = state.command_pid;
+  state.pipeline.emplace(std::move(setup), binaries, sink);
+  SCORCH_TRY(state.drain.emplace(state.events.rings(), state.opened, state.queue, state.options.batch_time)
+                 .start(state.options.realtime_priority));
+
+  // In this order nothing that changes while /proc is read can be missed.
+  state.events.enable_sideband();
+  state.add_existing_state();
+  state.worker = std::thread([&state, on_tick = std::move(on_tick)] { state.work(on_tick); });
+  state.events.enable_samples();
+  return {};
+}
+
+void Capture::cut_waits() {
+  state_->pipeline->cut_waits();
+}
+
+void Capture::restate(records::RecordSink& other) const {
+  ByteBuffer kernel;
+  if (state_->samples_kernel()) synthesize_kernel(state_->delivered[EventId{}].attr, "/proc", kernel);
+  for (const records::RecordView record : records::RecordRange(kernel)) {
+    other.add(record);
+  }
+  state_->pipeline->restate(other);
+}
+
+void Capture::renew(binary::BinaryStore& binaries) {
+  state_->pipeline->renew(binaries);
+}
+
+CaptureStats Capture::stop() {
+  State& state = *state_;
+  if (!state.pipeline) return {};
+  const Timestamp end = clock_now();
+  state.events.disable();
+  state.stop_threads();
+
+  const OpenEvents::Totals totals = state.events.read_totals();
+  state.pipeline->finish(end, totals.lost);
+  CaptureStats stats = state.pipeline->stats();
+  stats.target_cpu_time = totals.cpu_time;
+  state.pipeline.reset();
+  return stats;
+}
+
+}  // namespace scorch::capture

@@ -1,0 +1,30 @@
+#pragma once
+
+#include "base/hash_map.h"
+#include "code/process/machine.h"
+#include "code/store/binary_store.h"
+#include "perf/records/sideband.h"
+
+namespace scorch::capture {
+
+/// Gets hold of the files behind live mappings while their process can still lead us to them. Used by one thread.
+class MappedFiles {
+ public:
+  explicit MappedFiles(binary::BinaryStore& binaries) : binaries_(binaries) {}
+
+  /// Holds the code files that `records` map, and writes their build ids into those records that have none.
+  void hold_and_identify(std::span<uint8_t> records);
+
+  /// The same for one mapping. Returns its build id.
+  BuildId hold(const records::Mmap& mmap);
+
+  /// After `machine` has taken in the mapping: keeps the name files of a process that generates code within reach.
+  void hold_jit_files(records::RecordView record, const process::Machine& machine);
+  void process_replaced(Pid pid) { jit_processes_.erase(pid); }
+
+ private:
+  binary::BinaryStore& binaries_;
+  HashSet<Pid> jit_processes_;
+};
+
+}  // namespace scorch::capture

@@ -1,0 +1,267 @@
+#include "sources/capture/open_events.h"
+
+#include <algorithm>
+#include <cerrno>
+#include <tuple>
+
+#include "base/text.h"
+#include "perf/kernel/cpus.h"
+#include "perf/kernel/open_event.h"
+#include "perf/records/sample.h"
+
+namespace scorch::capture {
+
+using kernel::Placement;
+
+/// The steps of `OpenEvents::open`, and what they need to remember.
+class OpenEvents::Opener {
+ public:
+  Opener(const CaptureOptions& options, const SystemLimits& limits, Pid command_pid)
+      : options_(options), limits_(limits), command_pid_(command_pid) {}
+
+  Result<OpenEvents> open() {
+    plan_events();
+    SCORCH_TRY(create_rings());
+    SCORCH_TRY(open_new_places());
+    if (!events_.attached_.empty()) SCORCH_TRY(open_late_threads());
+
+    for (size_t event = 0; event < settled_.size(); ++event) {
+      if (!settled_[event]) {
+        return fail("cannot open {}: its target has exited, or none of the chosen CPUs has its PMU.",
+                    events_.specs_[event].name);
+      }
+    }
+    return std::move(events_);
+  }
+
+ private:
+  /// Events [first, end), which open together at each place of their target.
+  struct Group {
+    size_t first;
+    size_t end;
+    const kernel::Target* target;
+    std::set<std::pair<Pid, int>> threads_done;
+    bool done = false;
+  };
+
+  void plan_events() {
+    std::vector<kernel::EventSpec>& specs = events_.specs_;
+    for (const EventRequest& request : options_.events) {
+      const bool follows = request.spec.follows_leader && !groups_.empty();
+      const kernel::EventSpec* leader = follows ? &specs[groups_.back().first] : nullptr;
+      specs.push_back(sampling_spec(request, leader, options_, limits_));
+      if (!follows) groups_.push_back({specs.size() - 1, 0, request.target ? &*request.target : &options_.target});
+      groups_.back().end = specs.size();
+    }
+    settled_.assign(specs.size(), false);
+    events_.first_follows_threads_ = !groups_.front().target->system_wide();
+
+    // Whoever is sampled on one CPU may have mapped its code on another, or before it entered a cgroup.
+    events_.sideband_target_.all_cpus =
+        std::ranges::any_of(groups_, [](const Group& group) { return group.target->system_wide(); });
+    // perf finds the unwind tables for raw stacks through the mappings that hold them, which are not code.
+    events_.sideband_spec_ =
+        sideband_spec(options_.raw_stacks || std::ranges::any_of(specs, [](const kernel::EventSpec& spec) {
+                        return (spec.attr.sample_type & PERF_SAMPLE_ADDR) != 0;
+                      }));
+    perf_event_attr& sideband = events_.sideband_spec_.attr;
+    sideband.inherit = !events_.watches_whole_system();
+    sideband.inherit_thread =
+        sideband.inherit && std::ranges::none_of(groups_, [](const Group& group) { return group.target->inherit; });
+  }
+
+  Result<> create_rings() {
+    RingSizes wanted = wanted_ring_sizes(events_.specs_, limits_);
+    if (options_.ring_bytes != 0) wanted.samples = options_.ring_bytes;
+    SCORCH_ASSIGN(events_.rings_, Rings::create(kernel::online_cpus(), within_locked_memory(wanted, limits_)));
+    const size_t ring_bytes = events_.rings_.sizes.samples;
+
+    const uint32_t stack_size = options_.stack_size != 0 ? options_.stack_size : stack_size_for_ring(ring_bytes);
+    for (kernel::EventSpec& spec : events_.specs_) {
+      if (spec.attr.sample_stack_user == 0) continue;
+      spec.attr.sample_stack_user = stack_size;
+      events_.stack_size_ = stack_size;
+    }
+    if (ring_bytes < 2 * size_t{events_.stack_size_}) {
+      return fail("a ring of {} cannot hold stacks of {}. Raise -m and 'ulimit -l', or ask for shorter stacks.",
+                  human_size(ring_bytes), human_size(stack_size));
+    }
+
+    const bool refused = ring_bytes < wanted.samples;
+    const char* fix =
+        refused ? "Locked memory is short: raise 'ulimit -l' or kernel.perf_event_mlock_kb." : "Raise -m.";
+    if (options_.stack_size == 0 && events_.stack_size_ != 0 && stack_size < largest_stack_size) {
+      warn(fmt::format("with rings of {}, stacks deeper than {} are cut. {}", human_size(ring_bytes),
+                       human_size(stack_size), fix));
+    } else if (refused && options_.ring_bytes != 0) {
+      warn(fmt::format("the rings hold only {}. {}", human_size(ring_bytes), fix));
+    }
+    return {};
+  }
+
+  /// Opens whatever is not open yet.
+  Result<> open_new_places() {
+    for (Group& group : groups_) {
+      if (group.done) continue;
+      group.done = !group.target->attaches();
+      SCORCH_ASSIGN(const auto placements, place(*group.target));
+      for (const Placement& placement : placements) {
+        if (placement.tid > 0 && !group.threads_done.emplace(placement.tid, placement.cpu).second) continue;
+        SCORCH_TRY(open_group(group, placement));
+        if (group.target->attaches()) events_.attached_.insert(placement.pid);
+      }
+    }
+    if (events_.watches_whole_system()) return open_sideband(events_.sideband_target_);
+
+    if (std::ranges::any_of(groups_, [](const Group& group) { return group.target->is_command(); })) {
+      SCORCH_TRY(open_sideband({}));
+    }
+    // Every thread of a process can change the mappings that the chosen ones run in.
+    for (const Pid pid : events_.attached_) {
+      SCORCH_TRY(open_sideband({.pids = {pid}}));
+    }
+    return {};
+  }
+
+  /// A thread that started between listing its process and opening its parent's events has inherited nothing.
+  Result<> open_late_threads() {
+    constexpr int most_passes = 4;
+    for (int pass = 0; pass < most_passes; ++pass) {
+      const size_t before = events_.sampling_.size();
+      SCORCH_TRY(open_new_places());
+      if (events_.sampling_.size() == before) break;
+      events_.may_sample_twice_ = true;
+    }
+    return {};
+  }
+
+  /// Once we have attached to something, a target that goes away is no error.
+  Result<std::vector<Placement>> place(const kernel::Target& target) const {
+    auto placements = kernel::place_target(target, command_pid_, kernel::ThreadPlacement::each_cpu);
+    const auto is_attached = [&](Pid pid) { return events_.attached_.contains(pid); };
+    if (!placements && target.attaches() && !events_.attached_.empty() &&
+        std::ranges::all_of(target.pids, is_attached)) {
+      return std::vector<Placement>();
+    }
+    return placements;
+  }
+
+  Result<> open_group(const Group& group, const Placement& placement) {
+    int leader = -1;
+    for (size_t event = group.first; event < group.end; ++event) {
+      kernel::EventSpec& spec = events_.specs_[event];
+      if (!kernel::opens_at(spec, placement)) continue;
+      if (event != group.first && leader < 0) break;
+
+      auto file =
+          settled_[event] ? kernel::open_event(spec, placement, leader) : settle(group, event, placement, leader);
+      if (!file && file.error().system_code == ESRCH) break;
+      if (!file) return Failure(file.error());
+      SCORCH_TRY(events_.rings_.samples.receive_from(file->get(), placement.cpu));
+      if (event == group.first) leader = file->get();
+      events_.sampling_.push_back(describe(std::move(*file), event, spec.attr));
+    }
+    return {};
+  }
+
+  /// The first descriptor of an event finds out what the kernel allows.
+  Result<FileDescriptor> settle(const Group& group, size_t event, const Placement& placement, int leader) {
+    kernel::EventSpec& spec = events_.specs_[event];
+    const perf_event_attr& leader_attr = events_.specs_[group.first].attr;
+    spec.attr.inherit = leader_attr.inherit;
+    spec.attr.read_format &= leader_attr.read_format;
+
+    const perf_event_attr wanted = spec.attr;
+    SCORCH_ASSIGN(FileDescriptor file, kernel::open_event_adapting(spec, placement, leader));
+    settled_[event] = true;
+    if (wanted.inherit && !spec.attr.inherit) {
+      warn(fmt::format("{} does not follow new threads and children: that takes Linux 6.12, or -a.", spec.name));
+    }
+    const bool happens_in_kernel =
+        wanted.type == PERF_TYPE_SOFTWARE &&
+        (wanted.config == PERF_COUNT_SW_CONTEXT_SWITCHES || wanted.config == PERF_COUNT_SW_CPU_MIGRATIONS);
+    if (happens_in_kernel && spec.attr.exclude_kernel) {
+      warn(fmt::format("{} will have no samples, since it happens in the kernel. Run with sudo.", spec.name));
+    }
+    return file;
+  }
+
+  Result<> open_sideband(const kernel::Target& target) {
+    SCORCH_ASSIGN(const auto placements, place(target));
+    kernel::EventSpec& spec = events_.sideband_spec_;
+    spec.attr.enable_on_exec = target.is_command();
+    for (const Placement& placement : placements) {
+      if (!sideband_done_.emplace(placement.tid, placement.cpu).second) continue;
+      auto file = kernel::open_event_adapting(spec, placement);
+      if (!file && file.error().system_code == ESRCH) continue;
+      if (!file) return Failure(file.error());
+      SCORCH_TRY(events_.rings_.sideband.receive_from(file->get(), placement.cpu));
+      events_.sideband_.push_back(describe(std::move(*file), events_.specs_.size(), spec.attr));
+    }
+    return {};
+  }
+
+  static Descriptor describe(FileDescriptor file, size_t event, const perf_event_attr& attr) {
+    const uint64_t id = kernel::event_id(file.get());
+    return {std::move(file), event, id, attr.disabled && !attr.enable_on_exec};
+  }
+
+  void warn(std::string message) { events_.warnings_.push_back(std::move(message)); }
+
+  const CaptureOptions& options_;
+  const SystemLimits& limits_;
+  Pid command_pid_;
+  OpenEvents events_;
+  std::vector<Group> groups_;
+  std::vector<bool> settled_;
+  std::set<std::pair<Pid, int>> sideband_done_;
+};
+
+Result<OpenEvents> OpenEvents::open(const CaptureOptions& options, const SystemLimits& limits, Pid command_pid) {
+  return Opener(options, limits, command_pid).open();
+}
+
+records::EventTable OpenEvents::table() const {
+  std::vector<records::Event> events;
+  events.reserve(specs_.size() + 1);
+  for (const kernel::EventSpec& spec : specs_) {
+    events.push_back({.attr = spec.attr, .name = spec.name});
+  }
+  events.push_back({.attr = sideband_spec_.attr, .name = sideband_spec_.name});
+  for (const auto* descriptors : {&sampling_, &sideband_}) {
+    for (const Descriptor& descriptor : *descriptors) {
+      events[descriptor.event].ids.push_back(descriptor.id);
+    }
+  }
+  return records::EventTable(std::move(events));
+}
+
+void OpenEvents::enable(const std::vector<Descriptor>& descriptors) {
+  for (const Descriptor& descriptor : descriptors) {
+    if (descriptor.waits_for_enable) kernel::enable_event(descriptor.file.get());
+  }
+}
+
+void OpenEvents::disable() const {
+  for (const Descriptor& descriptor : sampling_) {
+    kernel::disable_event(descriptor.file.get());
+  }
+}
+
+OpenEvents::Totals OpenEvents::read_totals() const {
+  Totals totals;
+  // Room for the largest group, with a value, an id and a lost count per member.
+  ByteBuffer buffer((3 * specs_.size() + 3) * sizeof(uint64_t));
+  for (const Descriptor& descriptor : sampling_) {
+    const size_t size = read_some(descriptor.file.get(), buffer).value_or(0);
+    const records::ReadValues values(specs_[descriptor.event].attr.read_format, Bytes(buffer).first(size));
+    for (size_t index = 0; index < values.size(); ++index) {
+      if (values[index].id == descriptor.id) totals.lost += values[index].lost;
+    }
+    if (descriptor.event == 0) totals.cpu_time += values.time_running().value_or(0);
+  }
+  if (!first_follows_threads_ || may_sample_twice_) totals.cpu_time = 0;
+  return totals;
+}
+
+}  // namespace scorch::capture

@@ -1,0 +1,69 @@
+#pragma once
+
+#include <set>
+#include <string>
+#include <vector>
+
+#include "sources/capture/ring_set.h"
+
+namespace scorch::capture {
+
+/// The descriptors of a capture, and the rings that they write to.
+class OpenEvents {
+ public:
+  /// Everything is opened disabled.
+  static Result<OpenEvents> open(const CaptureOptions& options, const SystemLimits& limits, Pid command_pid);
+
+  /// The events that sample, as they were opened.
+  const std::vector<kernel::EventSpec>& specs() const { return specs_; }
+  /// The same as they appear in the rings, followed by the sideband event.
+  records::EventTable table() const;
+  Rings& rings() { return rings_; }
+  /// 0 without DWARF stacks.
+  uint32_t stack_size() const { return stack_size_; }
+  /// Where we had to settle for less than was wanted, each with the fix.
+  const std::vector<std::string>& warnings() const { return warnings_; }
+
+  bool watches_whole_system() const { return sideband_target_.system_wide(); }
+  /// The running processes that it attached to.
+  const std::set<Pid>& attached_processes() const { return attached_; }
+  /// Threads that started while attaching got descriptors of their own, and may have inherited others too.
+  bool may_sample_twice() const { return may_sample_twice_; }
+
+  /// Both leave alone what waits for the command's exec.
+  void enable_sideband() const { enable(sideband_); }
+  void enable_samples() const { enable(sampling_); }
+  void disable() const;
+
+  struct Totals {
+    uint64_t lost = 0;
+    /// How long the first event's threads were on a CPU; 0 if it does not follow threads.
+    Nanoseconds cpu_time = 0;
+  };
+  Totals read_totals() const;
+
+ private:
+  struct Descriptor {
+    FileDescriptor file;
+    size_t event = 0;
+    uint64_t id = 0;
+    bool waits_for_enable = false;
+  };
+  class Opener;
+
+  static void enable(const std::vector<Descriptor>& descriptors);
+
+  Rings rings_;
+  std::vector<kernel::EventSpec> specs_;
+  kernel::EventSpec sideband_spec_;
+  kernel::Target sideband_target_;
+  std::vector<Descriptor> sampling_;
+  std::vector<Descriptor> sideband_;
+  std::set<Pid> attached_;
+  std::vector<std::string> warnings_;
+  uint32_t stack_size_ = 0;
+  bool first_follows_threads_ = false;
+  bool may_sample_twice_ = false;
+};
+
+}  // namespace scorch::capture

@@ -1,0 +1,63 @@
+// What to capture.
+#pragma once
+
+#include <optional>
+#include <string_view>
+#include <vector>
+
+#include "perf/kernel/event_spec.h"
+#include "perf/kernel/target.h"
+
+namespace scorch::capture {
+
+enum class StackMode : uint8_t { dwarf, frame_pointer, lbr, none };
+
+/// Not a round number, so that sampling does not fall in step with periodic work.
+inline constexpr uint64_t default_frequency = 999;
+/// Stands for the highest rate that the kernel allows.
+inline constexpr uint64_t highest_frequency = UINT64_MAX;
+/// A record's size is 16 bits. The kernel takes off what the sample's other fields need.
+inline constexpr uint32_t largest_stack_size = 65528;
+
+inline constexpr std::string_view off_cpu_name = "off-cpu";
+
+struct EventRequest {
+  /// A period or frequency, sample fields, a branch filter or `inherit_stat` in its attribute hold for it alone.
+  kernel::EventSpec spec;
+  /// In place of the capture's own. Its command is always that of the run, and its duration is not used.
+  std::optional<kernel::Target> target;
+  std::optional<StackMode> stacks;
+};
+
+struct CaptureOptions {
+  /// Without any: cycles, or else cpu-clock.
+  std::vector<EventRequest> events;
+  kernel::Target target;
+
+  /// At most one of these. Without either, tracepoints and breakpoints take every hit and the rest the default rate.
+  uint64_t frequency = 0;
+  uint64_t period = 0;
+
+  StackMode stacks = StackMode::dwarf;
+  /// Bytes of stack to copy for DWARF unwinding; 0 means as many as the rings have room for.
+  uint32_t stack_size = 0;
+  /// Pass on registers and stack memory instead of unwinding them.
+  bool raw_stacks = false;
+  bool off_cpu = false;
+
+  /// More PERF_SAMPLE_* fields for every event.
+  uint64_t sample_fields = 0;
+  /// PERF_SAMPLE_BRANCH_* bits; 0 records no branches.
+  uint64_t branch_filter = 0;
+
+  /// How long samples gather before they are worked on. Few large batches cost much less than many small ones, since
+  /// each finds the caches cold. This is short enough that a killed recorder loses less than a second.
+  Nanoseconds batch_time = 500'000'000;
+
+  /// Of each CPU's ring for samples; 0 chooses by rate, stack size and locked memory.
+  size_t ring_bytes = 0;
+  /// The SCHED_FIFO priority of the thread that reads the rings; 0 only makes it less nice, where that is allowed.
+  int realtime_priority = 0;
+};
+
+}  // namespace scorch::capture

@@ -1,0 +1,234 @@
+#include "sources/capture/plan.h"
+
+#include <sys/resource.h>
+
+#include <algorithm>
+#include <bit>
+
+#include "code/unwind/unwinder.h"
+#include "perf/kernel/capabilities.h"
+#include "perf/kernel/cpus.h"
+#include "perf/kernel/proc.h"
+#include "perf/kernel/ring.h"
+#include "sources/capture/ring_layout.h"
+#include "sources/capture/stack_rewriter.h"
+
+namespace scorch::capture {
+namespace {
+
+bool counts_occurrences(const perf_event_attr& attr) {
+  return attr.type == PERF_TYPE_TRACEPOINT || attr.type == PERF_TYPE_BREAKPOINT;
+}
+
+void use_ring_layout(perf_event_attr& attr) {
+  attr.size = sizeof attr;
+  attr.sample_type = (attr.sample_type | ring_fields) & ~uint64_t{PERF_SAMPLE_ID | PERF_SAMPLE_STREAM_ID};
+  attr.sample_id_all = 1;
+  attr.use_clockid = 1;
+  attr.clockid = capture_clock;
+}
+
+void set_rate(perf_event_attr& attr, const CaptureOptions& options, const SystemLimits& limits) {
+  const bool has_own_rate = attr.sample_period != 0;
+  const bool takes_every_hit =
+      !has_own_rate && options.period == 0 && options.frequency == 0 && counts_occurrences(attr);
+  if (takes_every_hit) {
+    attr.sample_period = 1;
+  } else if (!has_own_rate) {
+    attr.freq = options.period == 0;
+    const uint64_t frequency = options.frequency != 0 ? options.frequency : default_frequency;
+    attr.sample_period = attr.freq ? std::min(frequency, limits.max_frequency) : options.period;
+  }
+  // With this field and a fixed period, the kernel would sample every hit of a software event.
+  const bool in_software = attr.type == PERF_TYPE_SOFTWARE || counts_occurrences(attr);
+  if (attr.freq || takes_every_hit || !in_software) attr.sample_type |= PERF_SAMPLE_PERIOD;
+}
+
+void set_stacks(perf_event_attr& attr, StackMode mode) {
+  if (mode == StackMode::none) return;
+  attr.sample_type |= PERF_SAMPLE_CALLCHAIN;
+  if (mode == StackMode::lbr) {
+    attr.branch_sample_type = PERF_SAMPLE_BRANCH_USER | PERF_SAMPLE_BRANCH_CALL_STACK | PERF_SAMPLE_BRANCH_NO_CYCLES |
+                              PERF_SAMPLE_BRANCH_NO_FLAGS;
+  }
+  const uint64_t registers = unwind::needed_registers(host_architecture);
+  if (mode == StackMode::dwarf && registers != 0) {
+    attr.sample_type |= PERF_SAMPLE_REGS_USER | PERF_SAMPLE_STACK_USER;
+    attr.sample_regs_user = registers;
+    attr.sample_stack_user = largest_stack_size;
+    attr.exclude_callchain_user = 1;
+  }
+}
+
+/// Such a member never samples, but readers expect it to have its leader's layout.
+void be_read_by(const perf_event_attr& leader, perf_event_attr& attr) {
+  attr.freq = 0;
+  attr.sample_period = 0;
+  attr.sample_type = leader.sample_type;
+  attr.branch_sample_type = leader.branch_sample_type;
+  attr.read_format = leader.read_format;
+}
+
+size_t bytes_per_second(const perf_event_attr& attr) {
+  // How often a fixed period passes is not known in advance.
+  constexpr uint64_t assumed_frequency = 4000;
+  if (attr.sample_period == 0) return 0;
+  const size_t sample_size = attr.sample_stack_user + ((attr.sample_type & PERF_SAMPLE_CALLCHAIN) != 0 ? 512 : 128);
+  return sample_size * (attr.freq ? attr.sample_freq : assumed_frequency);
+}
+
+void take_sideband_bits(const perf_event_attr& sideband, perf_event_attr& attr) {
+  attr.mmap = sideband.mmap;
+  attr.mmap2 = sideband.mmap2;
+  attr.mmap_data = sideband.mmap_data;
+  attr.build_id = sideband.build_id;
+  attr.comm = sideband.comm;
+  attr.comm_exec = sideband.comm_exec;
+  attr.task = sideband.task;
+  attr.ksymbol = sideband.ksymbol;
+}
+
+}  // namespace
+
+SystemLimits SystemLimits::current() {
+  const kernel::Proc proc;
+  SystemLimits limits;
+  limits.cpu_count = kernel::online_cpus().size();
+  limits.max_frequency = static_cast<uint64_t>(proc.setting("kernel/perf_event_max_sample_rate").value_or(100'000));
+  limits.max_stack = static_cast<uint16_t>(proc.setting("kernel/perf_event_max_stack").value_or(127));
+
+  rlimit lockable{};
+  getrlimit(RLIMIT_MEMLOCK, &lockable);
+  const bool unlimited = lockable.rlim_cur == RLIM_INFINITY || kernel::has_capability(CAP_IPC_LOCK) ||
+                         proc.setting("kernel/perf_event_paranoid").value_or(2) < 0;
+  const auto per_cpu = static_cast<uint64_t>(proc.setting("kernel/perf_event_mlock_kb").value_or(516)) << 10;
+  if (!unlimited) limits.locked_memory = lockable.rlim_cur + per_cpu * limits.cpu_count;
+  return limits;
+}
+
+kernel::EventSpec sampling_spec(const EventRequest& request, const kernel::EventSpec* leader,
+                                const CaptureOptions& options, const SystemLimits& limits) {
+  const kernel::Target& target = request.target ? *request.target : options.target;
+  const bool is_off_cpu = request.spec.name == off_cpu_name;
+  kernel::EventSpec spec = request.spec;
+  perf_event_attr& attr = spec.attr;
+
+  if (!is_off_cpu) attr.sample_type |= options.sample_fields;
+  if (!is_off_cpu && attr.branch_sample_type == 0) attr.branch_sample_type = options.branch_filter;
+  if (attr.type == PERF_TYPE_TRACEPOINT || spec.pmu.starts_with("ibs_")) attr.sample_type |= PERF_SAMPLE_RAW;
+  use_ring_layout(attr);
+  set_rate(attr, options, limits);
+  const StackMode stacks = request.stacks.value_or(options.stacks);
+  set_stacks(attr, is_off_cpu && stacks == StackMode::lbr ? StackMode::dwarf : stacks);
+  if (attr.branch_sample_type != 0) attr.sample_type |= PERF_SAMPLE_BRANCH_STACK;
+
+  attr.read_format = PERF_FORMAT_ID | PERF_FORMAT_LOST | PERF_FORMAT_TOTAL_TIME_RUNNING;
+  if (spec.samples_read_group && leader == nullptr) {
+    attr.sample_type |= PERF_SAMPLE_READ;
+    attr.read_format |= PERF_FORMAT_GROUP;
+  }
+  if (leader != nullptr && leader->samples_read_group) be_read_by(leader->attr, attr);
+  attr.exclude_callchain_kernel = attr.exclude_kernel;
+
+  attr.inherit = !target.system_wide() && (target.inherit || attr.inherit_thread);
+  attr.disabled = leader == nullptr;
+  attr.enable_on_exec = leader == nullptr && target.is_command();
+  return spec;
+}
+
+EventRequest off_cpu_request() {
+  // At user level only, the event would open and then never fire.
+  kernel::EventSpec spec{.name = std::string(off_cpu_name), .levels_given = true};
+  spec.attr.type = PERF_TYPE_SOFTWARE;
+  spec.attr.config = PERF_COUNT_SW_CONTEXT_SWITCHES;
+  spec.attr.sample_period = 1;
+  spec.attr.sample_type = PERF_SAMPLE_PERIOD;
+  spec.attr.context_switch = 1;
+  return {.spec = spec};
+}
+
+kernel::EventSpec sideband_spec(bool data_mappings) {
+  kernel::EventSpec spec{.name = "mappings"};
+  perf_event_attr& attr = spec.attr;
+  attr.type = PERF_TYPE_SOFTWARE;
+  attr.config = PERF_COUNT_SW_DUMMY;
+  attr.sample_period = 1;
+  attr.exclude_kernel = 1;
+  attr.exclude_hv = 1;
+  attr.disabled = 1;
+  use_ring_layout(attr);
+  attr.mmap = 1;
+  attr.mmap2 = 1;
+  attr.mmap_data = data_mappings;
+  attr.build_id = 1;
+  attr.comm = 1;
+  attr.comm_exec = 1;
+  attr.task = 1;
+  attr.ksymbol = 1;
+  return spec;
+}
+
+RingSizes wanted_ring_sizes(std::span<const kernel::EventSpec> specs, const SystemLimits& limits) {
+  constexpr size_t least = 512 << 10;
+  constexpr size_t budget_for_all_cpus = 256 << 20;
+  const size_t most = std::clamp<size_t>(std::bit_floor(budget_for_all_cpus / limits.cpu_count), 4 << 20, 32 << 20);
+
+  size_t rate = 0;
+  for (const kernel::EventSpec& spec : specs) {
+    rate += bytes_per_second(spec.attr);
+  }
+  RingSizes sizes{.samples = std::bit_ceil(std::clamp(rate / 8, least, most)), .sideband = least};
+  if (std::ranges::all_of(specs, [](const kernel::EventSpec& spec) { return spec.attr.freq != 0; })) {
+    sizes.sample_rate = rate;
+  }
+  return sizes;
+}
+
+size_t wake_size(const RingSizes& sizes) {
+  // Waking costs as much as copying a dozen samples. It may wait while the rest of the ring lasts for 60 ms.
+  const bool is_roomy = sizes.sample_rate && *sizes.sample_rate / 1000 * 60 <= sizes.samples / 2;
+  return sizes.samples / (is_roomy ? 2 : 4);
+}
+
+bool shrink(RingSizes& sizes) {
+  constexpr size_t roomy_sideband = 256 << 10;
+  const size_t page = kernel::page_size();
+  const bool sideband_first = sizes.sideband > std::max(page, std::min(roomy_sideband, sizes.samples / 2));
+  size_t& size = sideband_first ? sizes.sideband : sizes.samples;
+  if (size <= page) return false;
+  size /= 2;
+  return true;
+}
+
+RingSizes within_locked_memory(RingSizes sizes, const SystemLimits& limits) {
+  const uint64_t per_cpu = limits.locked_memory / limits.cpu_count;
+  while (sizes.samples + sizes.sideband + 2 * kernel::page_size() > per_cpu) {
+    if (!shrink(sizes)) break;
+  }
+  return sizes;
+}
+
+uint32_t stack_size_for_ring(size_t ring_bytes) {
+  constexpr size_t samples_in_a_ring = 32;
+  return static_cast<uint32_t>(std::clamp<size_t>(ring_bytes / samples_in_a_ring, 1024, largest_stack_size));
+}
+
+records::EventTable delivered_events(const records::EventTable& opened, bool raw_stacks, const SystemLimits& limits) {
+  std::vector<records::Event> events(opened.all().begin(), opened.all().end() - 1);
+  const bool reads_counters = std::ranges::any_of(events, [](const records::Event& event) {
+    return (event.attr.sample_type & PERF_SAMPLE_READ) != 0 || event.attr.inherit_stat;
+  });
+  for (records::Event& event : events) {
+    if ((event.attr.sample_type & PERF_SAMPLE_CALLCHAIN) != 0) event.attr.sample_max_stack = limits.max_stack;
+    if (!raw_stacks) event.attr = with_unwound_stacks(event.attr);
+    if (event.name == off_cpu_name) event.attr.context_switch = 0;
+    if (reads_counters) continue;
+    event.attr.read_format = PERF_FORMAT_ID;
+    event.ids.resize(1);
+    if (events.size() == 1) event.attr.sample_type &= ~uint64_t{PERF_SAMPLE_IDENTIFIER};
+  }
+  take_sideband_bits(opened.all().back().attr, events.front().attr);
+  return records::EventTable(std::move(events));
+}
+
+}  // namespace scorch::capture

@@ -1,0 +1,53 @@
+// Every choice of attributes and sizes, as functions of the options and the system's limits.
+#pragma once
+
+#include <span>
+
+#include "perf/records/event.h"
+#include "sources/capture/options.h"
+
+namespace scorch::capture {
+
+struct SystemLimits {
+  size_t cpu_count = 1;
+  /// Bytes that all rings together may take.
+  uint64_t locked_memory = UINT64_MAX;
+  uint64_t max_frequency = 100'000;
+  /// Frames in a chain that the kernel walks.
+  uint16_t max_stack = 127;
+
+  static SystemLimits current();
+};
+
+/// Per CPU. Mappings have a ring of their own, so that a flood of samples cannot push them out.
+struct RingSizes {
+  size_t samples = 0;
+  size_t sideband = 0;
+  /// The most that samples take in a second, where their rate is known.
+  std::optional<size_t> sample_rate;
+};
+
+/// Fills in `spec.attr` for sampling, with `largest_stack_size` for DWARF stacks. `leader` is that of its group, or
+/// null.
+kernel::EventSpec sampling_spec(const EventRequest& request, const kernel::EventSpec* leader,
+                                const CaptureOptions& options, const SystemLimits& limits);
+/// The request behind `--off-cpu`.
+EventRequest off_cpu_request();
+/// A dummy event that carries only mappings, names, forks and exits.
+kernel::EventSpec sideband_spec(bool data_mappings);
+
+/// Room for about an eighth of a second of these events' samples.
+RingSizes wanted_ring_sizes(std::span<const kernel::EventSpec> specs, const SystemLimits& limits);
+/// How many bytes of samples wake the reader.
+size_t wake_size(const RingSizes& sizes);
+/// Halves one of the two. False if both are as small as they can be.
+bool shrink(RingSizes& sizes);
+RingSizes within_locked_memory(RingSizes sizes, const SystemLimits& limits);
+/// A sample reserves its whole stack size in the ring, so a small ring needs short stacks to hold enough samples.
+uint32_t stack_size_for_ring(size_t ring_bytes);
+
+/// The events as the sink sees them: stacks unwound unless `raw_stacks`, and no more ids than it takes to tell the
+/// events apart. `opened` ends with the sideband event, whose records go to the first event.
+records::EventTable delivered_events(const records::EventTable& opened, bool raw_stacks, const SystemLimits& limits);
+
+}  // namespace scorch::capture

@@ -1,0 +1,33 @@
+// In the rings every event has the same leading fields and the same trailer, so that a record's owner and time are at
+// fixed places. What the sink gets is rewritten to be smaller.
+#pragma once
+
+#include <linux/perf_event.h>
+
+#include "base/clock.h"
+#include "perf/records/record.h"
+
+namespace scorch::capture {
+
+inline constexpr uint64_t ring_fields =
+    PERF_SAMPLE_IDENTIFIER | PERF_SAMPLE_IP | PERF_SAMPLE_TID | PERF_SAMPLE_TIME | PERF_SAMPLE_CPU;
+
+/// Runtimes stamp their jitdump files with this clock.
+inline constexpr clockid_t capture_clock = CLOCK_MONOTONIC;
+
+inline Timestamp clock_now() {
+  return read_clock(capture_clock);
+}
+
+/// A sample starts with id, ip, thread and time. Any other record ends with thread, time, CPU and id.
+inline uint64_t ring_record_id(records::RecordView record) {
+  const bool is_sample = record.type() == records::RecordType::sample;
+  return load<uint64_t>(record.bytes().data() + (is_sample ? 8 : record.size() - 8));
+}
+
+inline Timestamp ring_record_time(records::RecordView record) {
+  const bool is_sample = record.type() == records::RecordType::sample;
+  return load<Timestamp>(record.bytes().data() + (is_sample ? 32 : record.size() - 24));
+}
+
+}  // namespace scorch::capture

@@ -1,0 +1,73 @@
+#include "sources/capture/ring_set.h"
+
+#include <unistd.h>
+
+#include <cerrno>
+
+#include "perf/kernel/open_event.h"
+#include "sources/capture/ring_layout.h"
+
+namespace scorch::capture {
+namespace {
+
+Result<Rings> create_exactly(std::span<const int> cpus, RingSizes sizes) {
+  // A mapped file must be opened while its process lives, so the first byte of sideband wakes the reader.
+  SCORCH_ASSIGN(RingSet sideband, RingSet::create(cpus, sizes.sideband, 1));
+  SCORCH_ASSIGN(RingSet samples, RingSet::create(cpus, sizes.samples, wake_size(sizes)));
+  return Rings{.samples = std::move(samples), .sideband = std::move(sideband), .sizes = sizes};
+}
+
+}  // namespace
+
+Result<RingSet> RingSet::create(std::span<const int> cpus, size_t bytes, size_t wake_bytes) {
+  kernel::EventSpec spec{.name = "anything"};
+  spec.attr.type = PERF_TYPE_SOFTWARE;
+  spec.attr.config = PERF_COUNT_SW_DUMMY;
+  spec.attr.sample_period = 1;
+  spec.attr.disabled = 1;
+  spec.attr.exclude_kernel = 1;
+  spec.attr.exclude_hv = 1;
+  spec.attr.use_clockid = 1;
+  spec.attr.clockid = capture_clock;
+  spec.attr.watermark = 1;
+  spec.attr.wakeup_watermark = static_cast<uint32_t>(wake_bytes);
+
+  RingSet set;
+  for (const int cpu : cpus) {
+    SCORCH_ASSIGN(FileDescriptor owner, kernel::open_event(spec, {.tid = getpid(), .pid = getpid(), .cpu = cpu}));
+    SCORCH_ASSIGN(kernel::Ring ring, kernel::Ring::map(owner.get(), bytes));
+    set.rings_.emplace(cpu, Member{std::move(owner), std::move(ring)});
+  }
+  return set;
+}
+
+Result<> RingSet::receive_from(int descriptor, int cpu) const {
+  const auto member = rings_.find(cpu);
+  if (member == rings_.end()) return fail("CPU {} came online while starting. Try again.", cpu);
+  return member->second.ring.receive_from(descriptor);
+}
+
+std::vector<int> RingSet::descriptors() const {
+  std::vector<int> numbers;
+  numbers.reserve(rings_.size());
+  for (const auto& [cpu, member] : rings_) {
+    numbers.push_back(member.owner.get());
+  }
+  return numbers;
+}
+
+void RingSet::drain(records::RecordSink& sink) {
+  for (auto& [cpu, member] : rings_) {
+    member.ring.drain(sink);
+  }
+}
+
+Result<Rings> Rings::create(std::span<const int> cpus, RingSizes sizes) {
+  while (true) {
+    Result<Rings> rings = create_exactly(cpus, sizes);
+    const bool too_large = !rings && (rings.error().system_code == EPERM || rings.error().system_code == ENOMEM);
+    if (!too_large || !shrink(sizes)) return rings;
+  }
+}
+
+}  // namespace scorch::capture

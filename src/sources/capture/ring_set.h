@@ -1,0 +1,40 @@
+#pragma once
+
+#include <map>
+
+#include "perf/kernel/ring.h"
+#include "sources/capture/plan.h"
+
+namespace scorch::capture {
+
+/// A ring of one size on each of some CPUs.
+///
+/// Each belongs to a dummy event of this process that is never enabled. It so outlives every thread of the target, and
+/// its size is settled before the real events have to state their stack size.
+class RingSet {
+ public:
+  /// The descriptors become readable each time that another `wake_bytes` have been written.
+  static Result<RingSet> create(std::span<const int> cpus, size_t bytes, size_t wake_bytes);
+
+  Result<> receive_from(int descriptor, int cpu) const;
+  std::vector<int> descriptors() const;
+  void drain(records::RecordSink& sink);
+
+ private:
+  struct Member {
+    FileDescriptor owner;
+    kernel::Ring ring;
+  };
+  std::map<int, Member> rings_;
+};
+
+struct Rings {
+  RingSet samples;
+  RingSet sideband;
+  RingSizes sizes;
+
+  /// Takes smaller rings as long as locked memory is refused.
+  static Result<Rings> create(std::span<const int> cpus, RingSizes sizes);
+};
+
+}  // namespace scorch::capture

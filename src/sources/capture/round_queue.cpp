@@ -1,0 +1,57 @@
+#include "sources/capture/round_queue.h"
+
+namespace scorch::capture {
+
+void RoundQueue::push(Round round, bool wake) {
+  {
+    const std::lock_guard lock(mutex_);
+    queued_bytes_ += round.records.size();
+    rounds_.push_back(std::move(round));
+  }
+  if (wake) changed_.notify_one();
+}
+
+void RoundQueue::close() {
+  const std::lock_guard lock(mutex_);
+  closed_ = true;
+  changed_.notify_one();
+}
+
+std::optional<Round> RoundQueue::pop() {
+  std::unique_lock lock(mutex_);
+  changed_.wait(lock, [this] { return closed_ || !rounds_.empty(); });
+  if (rounds_.empty()) return std::nullopt;
+  Round round = std::move(rounds_.front());
+  rounds_.pop_front();
+  queued_bytes_ -= round.records.size();
+  return round;
+}
+
+size_t RoundQueue::queued_bytes() const {
+  const std::lock_guard lock(mutex_);
+  return queued_bytes_;
+}
+
+ByteBuffer RoundQueue::take_buffer() {
+  // Growing would touch twice the memory that a round needs, and reserving touches none.
+  constexpr size_t usual_round_size = 512 << 10;
+  ByteBuffer buffer;
+  if (const std::lock_guard lock(mutex_); !spare_buffers_.empty()) {
+    buffer = std::move(spare_buffers_.back());
+    spare_buffers_.pop_back();
+    spare_bytes_ -= buffer.capacity();
+  }
+  buffer.reserve(usual_round_size);
+  return buffer;
+}
+
+void RoundQueue::give_back(ByteBuffer buffer) {
+  constexpr size_t most_spare_bytes = 64 << 20;
+  buffer.clear();
+  const std::lock_guard lock(mutex_);
+  if (buffer.capacity() == 0 || spare_bytes_ + buffer.capacity() > most_spare_bytes) return;
+  spare_bytes_ += buffer.capacity();
+  spare_buffers_.push_back(std::move(buffer));
+}
+
+}  // namespace scorch::capture

@@ -1,0 +1,121 @@
+#include "sources/clickhouse/code_names.h"
+
+#include <algorithm>
+
+#include "sources/clickhouse/row_binary.h"
+#include "sources/clickhouse/tables.h"
+
+namespace scorch::fleet {
+namespace {
+
+void keep_distinct(std::vector<uint64_t>& ids) {
+  std::ranges::sort(ids);
+  ids.erase(std::unique(ids.begin(), ids.end()), ids.end());
+}
+
+Result<std::string> rows_with_ids(const Server& server, std::string_view columns, std::string_view table,
+                                  std::span<const uint64_t> ids) {
+  if (ids.empty()) return std::string();
+  return server.select(
+      fmt::format("SELECT DISTINCT id, {} FROM {} WHERE id GLOBAL IN (SELECT id FROM wanted)", columns, table), ids);
+}
+
+Failure missing_from(std::string_view table) {
+  return fail("{} lacks rows that samples refer to. Were its partitions dropped before theirs? Narrow --since.", table);
+}
+
+Failure shared_id(std::string_view table, uint64_t id) {
+  return fail("different rows of {} have the id {}, so names would be wrong. Delete one of them.", table, id);
+}
+
+/// A location without its inlined functions has its innermost line, as when it is read from a file.
+void reduce_frames(std::vector<profile::Builder::NamedFrame>& frames, const profile::Detail& detail) {
+  if (detail.inlines) return;
+  frames.front().function = frames.back().function;
+  frames.resize(1);
+  if (!detail.lines) frames.front() = {.function = frames.front().function};
+}
+
+}  // namespace
+
+Result<> CodeNames::fetch(const Server& server, std::vector<uint64_t> ids, const profile::Detail& detail,
+                          profile::Builder& builder) {
+  keep_distinct(ids);
+  SCORCH_ASSIGN(stack_rows_, rows_with_ids(server, "event, comm, level, locations", stacks_table, ids));
+  std::vector<std::pair<uint64_t, std::vector<uint64_t>>> stacks;
+  HashSet<uint64_t> used;
+  for (RowReader rows(stack_rows_); !rows.at_end();) {
+    auto& [id, stack] = stacks.emplace_back();
+    Code code;
+    uint8_t level = 0;
+    SCORCH_TRY(rows.read(id, code.event, code.comm, level, stack));
+    if (stack.empty() || level > raw(CpuLevel::guest_user)) return RowReader::malformed();
+    code.level = static_cast<CpuLevel>(level);
+    used.insert(stack.begin(), stack.end());
+    if (!code_.try_emplace(id, std::move(code)).second) return shared_id(stacks_table, id);
+  }
+  if (!std::ranges::all_of(ids, [&](uint64_t id) { return code_.contains(id); })) return missing_from(stacks_table);
+
+  SCORCH_TRY(fetch_locations(server, {used.begin(), used.end()}, detail, builder));
+  for (const auto& [id, stack] : stacks) {
+    Code& code = code_.at(id);
+    const Location& leaf = locations_.at(stack.front());
+    code.module = leaf.module;
+    code.symbol = leaf.symbol;
+    code.stack.reserve(stack.size());
+    for (const uint64_t location : stack) {
+      code.stack.push_back(locations_.at(location).id);
+    }
+  }
+  return {};
+}
+
+Result<> CodeNames::fetch_locations(const Server& server, std::vector<uint64_t> ids, const profile::Detail& detail,
+                                    profile::Builder& builder) {
+  SCORCH_ASSIGN(location_rows_, rows_with_ids(server, "kind, path, dso, build_id, problem, functions, files, lines",
+                                              locations_table, ids));
+  for (RowReader rows(location_rows_); !rows.at_end();) {
+    uint64_t id = 0;
+    uint8_t kind = 0;
+    Module module;
+    std::string_view build_id;
+    std::string_view problem;
+    std::vector<std::string_view> functions;
+    std::vector<std::string_view> files;
+    std::vector<uint32_t> lines;
+    SCORCH_TRY(rows.read(id, kind, module.path, module.name, build_id, problem, functions, files, lines));
+    const bool matching = !functions.empty() && files.size() == functions.size() && lines.size() == functions.size();
+    if (!matching || kind > raw(ModuleKind::kernel_module)) return RowReader::malformed();
+
+    module.kind = static_cast<ModuleKind>(kind);
+    module.build_id = BuildId(as_bytes(build_id));
+    if (module.kind == ModuleKind::unknown || module.kind == ModuleKind::truncated) module.path.clear();
+    if (!problem.empty()) {
+      std::string& kept = problems_[{module.path, module.build_id}];
+      kept = std::max(kept, std::string(problem));
+    }
+    std::vector<profile::Builder::NamedFrame> frames;
+    for (size_t index = 0; index < functions.size(); ++index) {
+      frames.push_back({functions[index], files[index], lines[index]});
+    }
+    reduce_frames(frames, detail);
+    const ModuleId module_id = builder.module(module);
+    const Location location{.id = builder.location(module_id, 0, frames),
+                            .module = &modules_.try_emplace(module_id, std::move(module)).first->second,
+                            .symbol = functions.back()};
+    if (!locations_.try_emplace(id, location).second) return shared_id(locations_table, id);
+  }
+  if (!std::ranges::all_of(ids, [&](uint64_t id) { return locations_.contains(id); })) {
+    return missing_from(locations_table);
+  }
+  return {};
+}
+
+void CodeNames::add_problems_to(profile::Profile& profile) const {
+  for (const ModuleId id : profile.modules.ids()) {
+    const auto found = problems_.find({profile.modules[id].path, profile.modules[id].build_id});
+    if (found != problems_.end()) profile.health.name_problems.emplace_back(id, found->second);
+  }
+}
+
+}  // namespace scorch::fleet

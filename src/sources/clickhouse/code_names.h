@@ -1,0 +1,51 @@
+#pragma once
+
+#include <map>
+
+#include "base/hash_map.h"
+#include "model/profile/builder.h"
+#include "sources/clickhouse/server.h"
+
+namespace scorch::fleet {
+
+/// The stacks and locations behind the ids in a server's answer.
+class CodeNames {
+ public:
+  struct Code {
+    std::string_view event;
+    std::string_view comm;
+    CpuLevel level{};
+    /// Innermost first.
+    std::vector<profile::LocationId> stack;
+    /// Of the sampled instruction.
+    const Module* module = nullptr;
+    std::string_view symbol;
+  };
+
+  /// `ids` are of stacks, and may repeat.
+  Result<> fetch(const Server& server, std::vector<uint64_t> ids, const profile::Detail& detail,
+                 profile::Builder& builder);
+  /// For an id that was fetched.
+  const Code& at(uint64_t id) const { return code_.at(id); }
+  /// Says why modules lack names.
+  void add_problems_to(profile::Profile& profile) const;
+
+ private:
+  struct Location {
+    profile::LocationId id{};
+    const Module* module = nullptr;
+    std::string_view symbol;
+  };
+
+  Result<> fetch_locations(const Server& server, std::vector<uint64_t> ids, const profile::Detail& detail,
+                           profile::Builder& builder);
+
+  std::string stack_rows_;
+  std::string location_rows_;
+  std::map<ModuleId, Module> modules_;
+  std::map<std::pair<std::string, BuildId>, std::string> problems_;
+  HashMap<uint64_t, Location> locations_;
+  HashMap<uint64_t, Code> code_;
+};
+
+}  // namespace scorch::fleet

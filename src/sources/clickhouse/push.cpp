@@ -1,0 +1,191 @@
+#include "sources/clickhouse/push.h"
+
+#include <sys/stat.h>
+
+#include <boost/uuid/name_generator_sha1.hpp>
+#include <ctime>
+#include <map>
+#include <random>
+#include <tuple>
+
+#include "base/hash_map.h"
+#include "base/text.h"
+#include "sources/clickhouse/row_binary.h"
+#include "sources/clickhouse/tables.h"
+
+namespace scorch::fleet {
+namespace {
+
+using profile::LocationId;
+using profile::Profile;
+
+boost::uuids::uuid digest_of(Bytes bytes) {
+  return boost::uuids::name_generator_sha1(boost::uuids::uuid{})(bytes.data(), bytes.size());
+}
+
+/// The same on every host. Readers notice if two contents have one id.
+uint64_t content_id(Bytes content) {
+  const boost::uuids::uuid digest = digest_of(content);
+  return load<uint64_t>(digest.begin()) ^ load<uint64_t>(digest.begin() + 8);
+}
+
+/// Leaves names out, so that a recording is the same one after it has been packed, or has lost its binaries.
+std::string recording_id(const Profile& profile) {
+  const profile::Metadata& metadata = profile.metadata;
+  RowWriter facts;
+  facts.add(metadata.hostname, metadata.wall_time.value_or(0), metadata.first_sample, metadata.last_sample);
+  for (const profile::Event& event : profile.events) {
+    facts.add(event.name, event.total.samples, event.total.period);
+  }
+  uint64_t thread_sum = 0;
+  for (const profile::Entry& entry : profile.entries) {
+    thread_sum += entry.weight.samples * static_cast<uint32_t>(profile.threads[entry.thread].tid);
+  }
+  facts.add(thread_sum);
+  const boost::uuids::uuid digest = digest_of(facts.bytes());
+  return to_hex({digest.begin(), digest.size()});
+}
+
+uint32_t start_of(const profile::Metadata& metadata) {
+  if (metadata.wall_time) return static_cast<uint32_t>(*metadata.wall_time / 1'000'000'000);
+  struct stat file {};
+  return static_cast<uint32_t>(stat(metadata.source.c_str(), &file) == 0 ? file.st_mtime : std::time(nullptr));
+}
+
+/// The rows of one attempt.
+class PushRows {
+ public:
+  PushRows(const Profile& profile, Labels labels) : profile_(profile), time_(start_of(profile.metadata)) {
+    std::random_device random;
+    attempt_ = std::uniform_int_distribution<uint64_t>()(random);
+    const auto host = labels.extract("host");
+    host_ = host ? host.mapped() : profile.metadata.hostname;
+    for (const auto& [key, value] : labels) {
+      label_keys_.push_back(key);
+      label_values_.push_back(value);
+    }
+    for (const LocationId id : profile.locations.ids()) {
+      location_ids_.add(add_location(id));
+    }
+    add_samples();
+  }
+
+  Result<> send(const Server& server, const std::string& recording) const {
+    SCORCH_TRY(server.insert(locations_table, locations_.bytes()));
+    SCORCH_TRY(server.insert(stacks_table, stacks_.bytes()));
+    SCORCH_TRY(server.insert(samples_table, samples_.bytes()));
+    return server.insert(recordings_table, recording_row(recording).bytes());
+  }
+
+ private:
+  /// Addresses are left out: they differ between hosts and builds, and would keep equal stacks apart.
+  uint64_t add_location(LocationId id) {
+    const ModuleId module_id = profile_.locations[id].address.module;
+    const Module& module = profile_.modules[module_id];
+    std::string_view problem;
+    for (const auto& [troubled, text] : profile_.health.name_problems) {
+      if (troubled == module_id) problem = text;
+    }
+    std::vector<std::string_view> functions;
+    std::vector<std::string_view> files;
+    std::vector<uint32_t> lines;
+    for (const profile::Frame& frame : profile_.frames_at(id)) {
+      functions.push_back(profile_.functions[frame.function].name);
+      files.push_back(frame.file);
+      lines.push_back(frame.line);
+    }
+    return add_once(locations_, module.kind, module.path, module.name, as_text(module.build_id.bytes()), problem,
+                    functions, files, lines);
+  }
+
+  template <class... Columns>
+  uint64_t add_once(RowWriter& table, const Columns&... columns) {
+    RowWriter content;
+    content.add(columns...);
+    const uint64_t id = content_id(content.bytes());
+    if (added_.insert(id).second) table.add(time_, id, columns...);
+    return id;
+  }
+
+  uint64_t add_stack(const profile::Entry& entry, const std::vector<uint64_t>& locations) {
+    return add_once(stacks_, profile_.events[entry.event].name, profile_.threads[entry.thread].comm, entry.level,
+                    locations);
+  }
+
+  void add_samples() {
+    // In this order like values stand together, which the server compresses best.
+    using Group = std::tuple<EventId, profile::ThreadId, uint64_t, uint64_t, int32_t>;
+    std::map<Group, profile::Weight> groups;
+    std::vector<uint64_t> stack;
+    for (const profile::Entry& entry : profile_.entries) {
+      stack.clear();
+      profile_.walk_stack(entry, [&](LocationId id) { stack.push_back(location_ids_[id]); });
+      const uint64_t stack_id = add_stack(entry, stack);
+      stack.resize(1);
+      groups[{entry.event, entry.thread, add_stack(entry, stack), stack_id, entry.cpu}] += entry.weight;
+    }
+    for (const auto& [group, weight] : groups) {
+      const auto& [event, thread_id, leaf, stack_id, cpu] = group;
+      const profile::Thread& thread = profile_.threads[thread_id];
+      samples_.add(time_, attempt_, host_, label_keys_, label_values_);
+      samples_.add(profile_.events[event].name, thread.comm, thread.pid, thread.tid, cpu, leaf, stack_id);
+      samples_.add(weight.samples, weight.period);
+    }
+  }
+
+  RowWriter recording_row(const std::string& recording) const {
+    std::vector<std::string_view> names;
+    std::vector<uint8_t> flags;
+    uint64_t samples = 0;
+    for (const profile::Event& event : profile_.events) {
+      names.emplace_back(event.name);
+      flags.push_back(static_cast<uint8_t>((event.counts_time ? event_counts_time : 0) |
+                                           (event.precise ? event_is_precise : 0) |
+                                           (event.has_stacks ? event_has_stacks : 0)));
+      samples += event.total.samples;
+    }
+    const profile::Metadata& metadata = profile_.metadata;
+    const profile::Health& health = profile_.health;
+    RowWriter row;
+    row.add(time_, attempt_, host_, label_keys_, label_values_);
+    row.add(recording, names, flags, samples, metadata.last_sample - metadata.first_sample);
+    row.add(metadata.os_release, metadata.cpu_description, metadata.architecture);
+    row.add(health.lost_samples, health.throttles, health.shortened_stacks, health.stack_size);
+    row.add(health.frame_pointer_stacks, health.target_cpu_time, health.warnings);
+    return row;
+  }
+
+  const Profile& profile_;
+  uint32_t time_;
+  uint64_t attempt_ = 0;
+  std::string host_;
+  std::vector<std::string> label_keys_;
+  std::vector<std::string> label_values_;
+  IdVector<LocationId, uint64_t> location_ids_;
+  HashSet<uint64_t> added_;
+  RowWriter locations_;
+  RowWriter stacks_;
+  RowWriter samples_;
+};
+
+}  // namespace
+
+Result<Pushed> push_profile(const Server& server, const Profile& profile, Labels labels) {
+  if (profile.entries.empty()) return Pushed::empty;
+  const std::string recording = recording_id(profile);
+  // A file without a clock has a time that changes when it is copied.
+  const std::string at_its_time =
+      profile.metadata.wall_time ? fmt::format(" AND time = toDateTime({})", start_of(profile.metadata)) : "";
+  SCORCH_ASSIGN(const std::string answer, server.select(fmt::format("SELECT recording FROM {} WHERE recording = '{}'{}",
+                                                                    recordings_table, recording, at_its_time)));
+  if (!answer.empty()) {
+    std::string_view found;
+    SCORCH_TRY(RowReader(answer).read(found));
+    if (found != recording) return RowReader::malformed();
+    return Pushed::already_there;
+  }
+  SCORCH_TRY(PushRows(profile, std::move(labels)).send(server, recording));
+  return Pushed::stored;
+}
+
+}  // namespace scorch::fleet

@@ -1,0 +1,164 @@
+#include "sources/counting/counter_table.h"
+
+#include <cmath>
+#include <map>
+#include <numeric>
+
+#include "perf/kernel/proc.h"
+
+namespace scorch::counting {
+namespace {
+
+Scope scope_of(const kernel::Placement& place, const TableOptions& options) {
+  Scope scope;
+  if (place.cgroup) scope.cgroup = place.cgroup->name;
+  if (options.per_cpu) scope.cpu = place.cpu;
+  if (options.per_thread) {
+    scope.pid = place.pid;
+    scope.tid = place.tid;
+  }
+  return scope;
+}
+
+/// For each request, the one whose lines it adds to: the first instance of the same uncore event, or itself.
+std::vector<size_t> merged_requests(std::span<const Counter> counters, bool merge) {
+  std::vector<size_t> owners(counters.size());
+  std::iota(owners.begin(), owners.end(), size_t{0});
+  // An event that is asked for twice has two lines: the nth use on each PMU goes to the nth.
+  std::map<std::pair<std::string, std::string>, size_t> uses;
+  std::map<std::pair<std::string, size_t>, size_t> firsts;
+  for (size_t request = 0; request < counters.size(); ++request) {
+    const kernel::EventSpec& event = counters[request].event;
+    if (!merge || !event.one_of_several) continue;
+    owners[request] = firsts.try_emplace({event.name, uses[{event.name, event.pmu}]++}, request).first->second;
+  }
+  return owners;
+}
+
+struct MeanAndSpread {
+  long double mean = 0;
+  std::optional<double> spread;
+};
+
+MeanAndSpread mean_and_spread(std::span<const long double> values) {
+  const auto count = static_cast<long double>(values.size());
+  const long double mean = std::accumulate(values.begin(), values.end(), 0.0L) / count;
+  if (values.size() < 2) return {mean, std::nullopt};
+  long double squares = 0;
+  for (const long double value : values) {
+    squares += (value - mean) * (value - mean);
+  }
+  return {mean, mean == 0 ? 0 : static_cast<double>(100 * std::sqrt(squares / (count - 1) / count) / mean)};
+}
+
+CounterLine mean_of_line(std::span<const CounterTable> runs, size_t index) {
+  CounterLine line = runs.front().lines[index];
+  Count sum;
+  std::vector<long double> values;
+  for (const CounterTable& run : runs) {
+    // A CPU that went offline between runs leaves fewer lines.
+    if (index >= run.lines.size() || run.lines[index].scope != line.scope) continue;
+    sum += run.lines[index].count;
+    if (const auto& value = run.lines[index].value) values.push_back(*value);
+  }
+  line.count = {sum.raw / runs.size(), sum.enabled / runs.size(), sum.running / runs.size()};
+  if (values.empty()) return line;
+  const MeanAndSpread result = mean_and_spread(values);
+  line.value = result.mean;
+  line.spread = result.spread;
+  return line;
+}
+
+}  // namespace
+
+Tabulator::Tabulator(std::span<const Counter> counters, std::span<const Reading> readings, const TableOptions& options)
+    : counters_(counters), options_(options) {
+  const std::vector<size_t> owners = merged_requests(counters, options.merge);
+  std::vector<std::map<Scope, size_t>> lines_by_scope(counters.size());
+  for (const Reading& reading : readings) {
+    lines_by_scope[owners[reading.request]][scope_of(reading.place, options)];
+  }
+  const kernel::Proc proc;
+  for (size_t request = 0; request < counters.size(); ++request) {
+    if (owners[request] != request) continue;
+    const bool has_readings = !lines_by_scope[request].empty();
+    if (!has_readings) lines_by_scope[request][Scope()];
+    for (auto& [scope, index] : lines_by_scope[request]) {
+      index = lines_.size();
+      CounterLine& line = lines_.emplace_back(blank_line(request, scope));
+      line.supported = has_readings || !counters[request].unsupported;
+      if (scope.tid >= 0) line.scope.comm = proc.status(scope.tid).value_or(kernel::ThreadStatus{}).name;
+      request_of_line_.push_back(request);
+    }
+  }
+  for (const Reading& reading : readings) {
+    line_of_reading_.push_back(lines_by_scope[owners[reading.request]][scope_of(reading.place, options)]);
+  }
+}
+
+CounterLine Tabulator::blank_line(size_t request, Scope scope) const {
+  const kernel::EventSpec& event = counters_[request].event;
+  CounterLine line{.event = event.name, .attr = event.attr, .scope = std::move(scope), .unit = event.unit};
+  if (event.one_of_several && !options_.merge) line.event += " [" + event.pmu + "]";
+  if (line.is_clock()) line.unit = "ns";
+  line.is_fractional = event.scale != 1;
+  return line;
+}
+
+void Tabulator::set_value(CounterLine& line, size_t request) const {
+  const std::optional<uint64_t> scaled = line.count.scaled();
+  if (!scaled) return;
+  line.value = static_cast<long double>(options_.scale ? *scaled : line.count.raw) * counters_[request].event.scale;
+}
+
+std::vector<CounterLine> Tabulator::lines(std::span<const Reading> readings, std::span<const Reading> earlier) const {
+  std::vector<CounterLine> lines = lines_;
+  for (size_t index = 0; index < readings.size(); ++index) {
+    Count count = readings[index].count;
+    if (!earlier.empty()) count = count - earlier[index].count;
+    if (counters_[readings[index].request].event.is_snapshot) count.raw = readings[index].count.raw;
+    lines[line_of_reading_[index]].count += count;
+  }
+  for (size_t index = 0; index < lines.size(); ++index) {
+    set_value(lines[index], request_of_line_[index]);
+  }
+  return lines;
+}
+
+CounterLine Tabulator::task_line(const TaskCount& task) const {
+  CounterLine line =
+      blank_line(task.request, {.cgroup = {}, .cpu = task.cpu, .pid = task.pid, .tid = task.tid, .comm = task.name});
+  line.count = task.count;
+  if (task.kind == TaskCount::Kind::time_slice) {
+    line.value = static_cast<long double>(task.count.raw) * counters_[task.request].event.scale;
+  } else {
+    set_value(line, task.request);
+  }
+  return line;
+}
+
+CounterTable mean_of_runs(std::span<const CounterTable> runs) {
+  CounterTable table = runs.front();
+  table.runs = runs.size();
+  if (runs.size() == 1) return table;
+  for (size_t index = 0; index < table.lines.size(); ++index) {
+    table.lines[index] = mean_of_line(runs, index);
+  }
+
+  std::vector<long double> times;
+  Nanoseconds user_time = 0;
+  Nanoseconds system_time = 0;
+  for (const CounterTable& run : runs) {
+    times.push_back(static_cast<long double>(run.elapsed));
+    user_time += run.user_time.value_or(0);
+    system_time += run.system_time.value_or(0);
+  }
+  const MeanAndSpread elapsed = mean_and_spread(times);
+  table.elapsed = static_cast<Nanoseconds>(elapsed.mean);
+  table.elapsed_spread = elapsed.spread;
+  if (table.user_time) table.user_time = user_time / runs.size();
+  if (table.system_time) table.system_time = system_time / runs.size();
+  return table;
+}
+
+}  // namespace scorch::counting

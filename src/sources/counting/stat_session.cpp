@@ -1,0 +1,171 @@
+#include "sources/counting/stat_session.h"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+
+#include "sources/counting/metrics.h"
+
+namespace scorch::counting {
+namespace {
+
+using kernel::TargetRun;
+
+/// Events that fail for one reason share a line.
+std::vector<std::string> unsupported_warnings(std::span<const Counter> counters) {
+  std::vector<std::pair<std::string, std::vector<std::string_view>>> names_by_reason;
+  std::vector<std::string> warnings;
+  for (const Counter& counter : counters) {
+    if (!counter.unsupported) continue;
+    const std::string prefix = fmt::format("cannot open {}: ", counter.event.name);
+    if (!counter.unsupported->starts_with(prefix)) {
+      warnings.push_back(*counter.unsupported);
+      continue;
+    }
+    const std::string reason = counter.unsupported->substr(prefix.size());
+    auto entry = std::ranges::find(names_by_reason, reason, [](const auto& item) { return item.first; });
+    if (entry == names_by_reason.end()) entry = names_by_reason.insert(entry, {reason, {}});
+    entry->second.push_back(counter.event.name);
+  }
+  for (const auto& [reason, names] : names_by_reason) {
+    warnings.push_back(fmt::format("cannot count {}: {}", fmt::join(names, ", "), reason));
+  }
+  return warnings;
+}
+
+class StatSession {
+ public:
+  StatSession(const StatOptions& options, std::span<const kernel::EventSpec> events, StatWriter& writer, Output& output,
+              const WarningSink& warn)
+      : options_(options), writer_(writer), output_(output), warn_(warn) {
+    for (const kernel::EventSpec& event : events) {
+      requests_.push_back(
+          {.event = event, .target = options.target, .at_exit = options.at_exit, .at_switch = options.at_switch});
+    }
+  }
+
+  Result<StatOutcome> run() {
+    while (tables_.size() < options_.runs && !interrupted_ && !outcome_.launch_error) {
+      SCORCH_TRY(run_once());
+    }
+    if (!tables_.empty()) write(mean_of_runs(tables_));
+    return outcome_;
+  }
+
+ private:
+  Result<> run_once() {
+    SCORCH_ASSIGN(const std::unique_ptr<TargetRun> run, TargetRun::prepare(options_.target));
+    const auto write_task = [&](const TaskCount& task) { writer_.write_task(task, tabulator_->task_line(task)); };
+    SCORCH_ASSIGN(CounterSet counters, CounterSet::open(requests_, run->command_pid(), write_task));
+    tabulator_ = std::make_unique<Tabulator>(counters.counters(), counters.read(), options_.table);
+    warn_of_counters(counters.counters());
+
+    counters.start();
+    if (const Result<> started = run->start(); !started) {
+      outcome_ = {.status = kernel::launch_failure_status(started.error()), .launch_error = started.error()};
+      return {};
+    }
+    interrupted_ = count_until_end(*run, counters) == TargetRun::Ending::signal;
+    counters.stop();
+    const int status = run->finish();
+    if (outcome_.status == 0) outcome_.status = status;
+
+    const std::vector<Reading> readings = counters.finish();
+    if (counters.overflowed()) {
+      warn("records of exits and switches were lost, so some counts are part of a later row's. The totals are right.");
+    }
+    CounterTable table = make_table(readings, run->elapsed());
+    if (options_.target.is_command() && !table.interval) {
+      table.user_time = run->user_time();
+      table.system_time = run->system_time();
+    }
+    // A run that was cut short would spoil the mean of the whole ones.
+    if (!interrupted_ || tables_.empty()) tables_.push_back(std::move(table));
+    return {};
+  }
+
+  /// Writes every interval but the last.
+  std::optional<TargetRun::Ending> count_until_end(TargetRun& run, CounterSet& counters) {
+    if (options_.interval_ms == 0) return counters.wait(run, TargetRun::Clock::time_point::max());
+    const std::chrono::milliseconds interval(options_.interval_ms);
+    TargetRun::Clock::time_point deadline = TargetRun::Clock::now();
+    for (uint64_t number = 1;; ++number) {
+      // Deadlines stay on their grid; those that passed while we were held up are skipped.
+      deadline += interval * ((TargetRun::Clock::now() - deadline) / interval + 1);
+      if (const auto ending = counters.wait(run, deadline)) return ending;
+      if (number == options_.interval_count || !output_.ok()) {
+        run.request_stop();
+        return run.wait();
+      }
+      write(make_table(counters.read(), run.elapsed()));
+    }
+  }
+
+  CounterTable make_table(const std::vector<Reading>& readings, Nanoseconds elapsed) {
+    CounterTable table{.lines = tabulator_->lines(readings, earlier_), .elapsed = elapsed};
+    if (options_.interval_ms == 0) return table;
+    table.interval = elapsed - earlier_elapsed_;
+    if (!options_.cumulative) {
+      earlier_ = readings;
+      earlier_elapsed_ = elapsed;
+    }
+    return table;
+  }
+
+  void write(CounterTable table) {
+    derive_metrics(table);
+    // A task on a hybrid processor may simply never have met that kind of core.
+    const auto starved = [](const CounterLine& line) {
+      return line.count.enabled > 0 && line.count.running == 0 && !line.event.starts_with("cpu_");
+    };
+    if (std::ranges::any_of(table.lines, starved)) {
+      warn(
+          "some events never got a hardware counter. Count fewer at once, use smaller groups, or free a counter with "
+          "'sudo sysctl kernel.nmi_watchdog=0'.");
+    }
+    writer_.write_table(table, warnings_);
+    output_.flush();
+  }
+
+  void warn_of_counters(std::span<const Counter> counters) {
+    for (const std::string& warning : unsupported_warnings(counters)) {
+      warn(warning);
+    }
+    if (std::ranges::any_of(counters, &Counter::left_out_kernel)) {
+      warn("events marked :u leave out the kernel, which this user may not count. Run with sudo to include it.");
+    }
+    for (const Counter& counter : counters) {
+      if (!counter.event.is_uncore || counter.unsupported || options_.target.system_wide()) continue;
+      warn(fmt::format("{} counts for the whole system: its PMU cannot tell processes apart.", counter.event.name));
+    }
+  }
+
+  void warn(const std::string& warning) {
+    if (std::ranges::count(warnings_, warning) > 0) return;
+    warnings_.push_back(warning);
+    warn_(warning);
+  }
+
+  const StatOptions& options_;
+  StatWriter& writer_;
+  Output& output_;
+  const WarningSink& warn_;
+  std::vector<CounterRequest> requests_;
+  /// Of the current run.
+  std::unique_ptr<Tabulator> tabulator_;
+  std::vector<Reading> earlier_;
+  Nanoseconds earlier_elapsed_ = 0;
+  std::vector<CounterTable> tables_;
+  std::vector<std::string> warnings_;
+  StatOutcome outcome_;
+  bool interrupted_ = false;
+};
+
+}  // namespace
+
+Result<StatOutcome> run_stat(const StatOptions& options, std::span<const kernel::EventSpec> events, StatWriter& writer,
+                             Output& output, const WarningSink& warn) {
+  return StatSession(options, events, writer, output, warn).run();
+}
+
+}  // namespace scorch::counting

@@ -1,0 +1,50 @@
+#include "sources/ingest/call_chain.h"
+
+#include "perf/records/sample.h"
+
+namespace scorch::ingest {
+
+bool defers_chains(const perf_event_attr& attr) {
+  // Newer than the kernel headers that scorch builds with: bit 38 of the flags, which follow `read_format`.
+  const auto flags = load<uint64_t>(reinterpret_cast<const uint8_t*>(&attr.read_format) + sizeof attr.read_format);
+  return (flags >> 38 & 1) != 0;
+}
+
+bool has_branch_call_stacks(const perf_event_attr& attr) {
+  return (attr.sample_type & PERF_SAMPLE_BRANCH_STACK) != 0 &&
+         (attr.branch_sample_type & PERF_SAMPLE_BRANCH_CALL_STACK) != 0;
+}
+
+bool has_raw_stacks(const perf_event_attr& attr) {
+  constexpr uint64_t both = PERF_SAMPLE_REGS_USER | PERF_SAMPLE_STACK_USER;
+  return (attr.sample_type & both) == both;
+}
+
+bool has_stacks(const perf_event_attr& attr) {
+  return (attr.sample_type & PERF_SAMPLE_CALLCHAIN) != 0 || has_raw_stacks(attr) || has_branch_call_stacks(attr);
+}
+
+bool has_frame_pointer_stacks(const perf_event_attr& attr) {
+  return (attr.sample_type & PERF_SAMPLE_CALLCHAIN) != 0 && attr.exclude_callchain_user == 0 && !has_raw_stacks(attr) &&
+         !has_branch_call_stacks(attr) && attr.sample_max_stack != unwound_max_stack;
+}
+
+bool is_cut(const perf_event_attr& attr, Words chain) {
+  if (attr.sample_max_stack == unwound_max_stack) {
+    if (chain.empty() || chain[chain.size() - 1] != records::truncated_chain_marker) return false;
+    for (size_t index = 0; index + 1 < chain.size(); ++index) {
+      if (chain[index] == PERF_CONTEXT_USER) return true;
+    }
+    return false;
+  }
+
+  const size_t limit = attr.sample_max_stack != 0 ? attr.sample_max_stack : PERF_MAX_STACK_DEPTH;
+  if (chain.size() < limit) return false;
+  size_t frames = 0;
+  for (size_t index = 0; index < chain.size(); ++index) {
+    frames += is_marker(chain[index]) ? 0 : 1;
+  }
+  return frames == limit;
+}
+
+}  // namespace scorch::ingest

@@ -1,0 +1,149 @@
+#include "sources/ingest/count_samples.h"
+
+#include <algorithm>
+#include <deque>
+#include <future>
+
+#include "sources/ingest/round_batcher.h"
+#include "sources/ingest/sample_sequencer.h"
+#include "sources/ingest/time_order.h"
+
+namespace scorch::ingest {
+namespace {
+
+/// Large enough to dwarf the cost of waking the workers, small enough to be in the cache when they get to it.
+/// It is the same for any number of threads: batches decide when the machine changes, and results must not vary.
+constexpr size_t batch_bytes = 4 << 20;
+/// Past this, a file is read twice instead of held.
+constexpr size_t most_held_of_a_file = 40 << 20;
+/// Past this, a pipe's samples are counted with the mappings known by then.
+constexpr size_t most_held_of_a_pipe = 1 << 30;
+
+/// Counter values are differences, deferred chains come later, and without times only the order of records tells.
+bool needs_time_order(const records::EventTable& events) {
+  return std::ranges::any_of(events.all(), [](const records::Event& event) {
+    const perf_event_attr& attr = event.attr;
+    return (attr.sample_type & PERF_SAMPLE_READ) != 0 || defers_chains(attr) ||
+           (attr.sample_type & PERF_SAMPLE_TIME) == 0 || attr.sample_id_all == 0;
+  });
+}
+
+class ParallelCount {
+ public:
+  ParallelCount(Recording& recording, const CountingPlan& plan) : recording_(recording) {
+    for (unsigned worker = 0; worker < recording.pool().size(); ++worker) {
+      counters_.emplace_back(recording.workspace(), plan);
+    }
+  }
+
+  Result<CountedRecording> run() {
+    RoundBatcher batcher(recording_.reader());
+    SCORCH_TRY(count_by_rounds(batcher));
+
+    CountedRecording counted{.counts = std::vector<Counts>(counters_.size()), .tally = batcher.tally()};
+    for (const SampleCounter& counter : counters_) {
+      counted.tally += counter.tally();
+    }
+    recording_.pool().for_each(counters_.size(), [&](size_t index, unsigned /*worker*/) {
+      counted.counts[index] = std::move(counters_[index]).take();
+    });
+    return counted;
+  }
+
+ private:
+  Result<> count_by_rounds(RoundBatcher& batcher) {
+    std::vector<records::Chunk> ready;
+    while (!batcher.at_end() || !ready.empty()) {
+      SCORCH_TRY(count_beside(ready, [&] { return batcher.read(batch_bytes); }));
+      recording_.catch_up();
+      ready = batcher.release(recording_.machine());
+
+      if (recording_.reader().can_reopen() && batcher.held_bytes() > most_held_of_a_file) {
+        SCORCH_TRY(count_beside(ready, [] { return Result<>(); }));
+        SCORCH_ASSIGN(const RoundBatcher::ChunkRange rest,
+                      batcher.apply_to_end(recording_.machine(), [&] { recording_.catch_up(); }));
+        return count_again(rest);
+      }
+      if (ready.empty() && batcher.held_bytes() > most_held_of_a_pipe)
+        ready = batcher.release_all(recording_.machine());
+    }
+    return {};
+  }
+
+  Result<> count_again(RoundBatcher::ChunkRange range) {
+    SCORCH_ASSIGN(perfdata::Reader reader, perfdata::Reader::open(recording_.options().path));
+    std::vector<records::Chunk> ready;
+    std::vector<records::Chunk> next;
+    size_t index = 0;
+    const auto read_next = [&]() -> Result<> {
+      for (size_t bytes = 0; bytes < batch_bytes && index < range.end; ++index) {
+        SCORCH_ASSIGN(std::optional<records::Chunk> chunk, reader.next_chunk());
+        if (!chunk) return fail("{} changed while it was being read. Try again.", recording_.options().path);
+        if (index < range.first) continue;
+        bytes += chunk->bytes.size();
+        next.push_back(std::move(*chunk));
+      }
+      return {};
+    };
+    do {
+      SCORCH_TRY(count_beside(ready, read_next));
+      if (const auto& report = recording_.options().on_progress) report(reader.bytes_read(), reader.total_bytes());
+      std::swap(ready, next);
+    } while (!ready.empty());
+    return {};
+  }
+
+  /// Counts and drops `chunks` while one thread reads on.
+  Result<> count_beside(std::vector<records::Chunk>& chunks, const std::function<Result<>()>& read) {
+    Result<> status;
+    recording_.pool().for_each(chunks.size() + 1, [&](size_t task, unsigned worker) {
+      if (task == 0) {
+        status = read();
+      } else {
+        counters_[worker].add(std::exchange(chunks[task - 1], {}));
+      }
+    });
+    chunks.clear();
+    start_loading_kernel_names();
+    return status;
+  }
+
+  /// The kernel takes 50 ms to list its symbols, which is best spent while samples are still being counted.
+  void start_loading_kernel_names() {
+    std::future<void>& loading = recording_.workspace().kernel_names;
+    if (loading.valid() || counters_.size() == 1) return;
+    if (std::ranges::none_of(counters_, &SampleCounter::saw_the_kernel)) return;
+    const Modules& modules = recording_.machine().modules();
+    const auto kernel = std::ranges::find(modules, ModuleKind::kernel, &Module::kind);
+    if (kernel == modules.end()) return;
+    loading = std::async(std::launch::async | std::launch::deferred,
+                         [&symbolizer = recording_.symbolizer(), module = *kernel] { symbolizer.names_for(module); });
+  }
+
+  Recording& recording_;
+  std::deque<SampleCounter> counters_;
+};
+
+Result<CountedRecording> count_in_time_order(Recording& recording, const CountingPlan& plan) {
+  SampleCounter counter(recording.workspace(), plan);
+  SampleSequencer sequencer(recording.machine());
+  SCORCH_TRY(read_in_time_order(recording, [&](const OrderedRecord& item) {
+    return sequencer.add(item, [&](const ParsedSample& sample) {
+      counter.add(sample, item.events);
+      return true;
+    });
+  }));
+  CountedRecording counted{.tally = sequencer.tally()};
+  counted.tally += counter.tally();
+  counted.counts.push_back(std::move(counter).take());
+  return counted;
+}
+
+}  // namespace
+
+Result<CountedRecording> count_samples(Recording& recording, const CountingPlan& plan) {
+  if (needs_time_order(recording.header().events)) return count_in_time_order(recording, plan);
+  return ParallelCount(recording, plan).run();
+}
+
+}  // namespace scorch::ingest

@@ -1,0 +1,66 @@
+// What one worker counted, before anything has a name.
+#pragma once
+
+#include <algorithm>
+#include <span>
+#include <vector>
+
+#include "code/process/machine.h"
+#include "model/profile/profile.h"
+
+namespace scorch::ingest {
+
+/// What samples share apart from their stack. A field that the profile's detail leaves out keeps its default.
+struct SampleContext {
+  /// Rounded down to the worker's time step.
+  Timestamp time = 0;
+  uint64_t period = 0;
+  EventId event{};
+  process::CommId comm{};
+  Pid pid = -1;
+  Pid tid = -1;
+  int32_t cpu = -1;
+  CpuLevel level = CpuLevel::unknown;
+
+  bool operator==(const SampleContext&) const = default;
+};
+
+size_t hash_value(const SampleContext& context);
+
+struct CountedStack {
+  profile::Weight weight;
+  CodeAddress leaf;
+  profile::StackId callers = profile::StackId::none;
+  /// Indexes `Counts::contexts`.
+  uint32_t context = 0;
+};
+
+struct EventCounts {
+  profile::Weight filtered_out;
+  bool has_stacks = false;
+};
+
+struct Counts {
+  /// Those of `stacks`, then the leaf of each entry. Not distinct.
+  std::vector<CodeAddress> addresses;
+  /// Their locations index `addresses`.
+  std::vector<profile::StackNode> stacks;
+  std::vector<SampleContext> contexts;
+  std::vector<CountedStack> entries;
+  IdVector<EventId, EventCounts> events;
+  Timestamp first_sample = UINT64_MAX;
+  Timestamp last_sample = 0;
+
+  void note_time(Timestamp time) {
+    first_sample = std::min(first_sample, time);
+    last_sample = std::max(last_sample, time);
+  }
+};
+
+std::vector<std::span<const CodeAddress>> address_lists(std::span<const Counts> counts);
+
+/// The step that `detail` asks for when the samples lie in [first, last]. It only ever doubles as that range grows, so
+/// a worker that has seen part of them never rounds more coarsely than the whole needs.
+Nanoseconds time_step_for(const profile::Detail& detail, Timestamp first, Timestamp last);
+
+}  // namespace scorch::ingest

@@ -1,0 +1,90 @@
+#include "sources/ingest/live_profiler.h"
+
+#include <cerrno>
+#include <csignal>
+#include <mutex>
+
+#include "perf/records/sideband.h"
+#include "sources/ingest/assemble.h"
+#include "sources/ingest/sample_sequencer.h"
+
+namespace scorch::ingest {
+
+struct LiveProfiler::State {
+  State(perfdata::Header given_header, const ReadOptions& options)
+      : header(std::move(given_header)), workspace(options, header), sequencer(workspace.machine) {}
+
+  void note_exit(records::RecordView record) {
+    const std::optional<records::Task> task = records::parse_task(record);
+    if (task && task->pid == task->tid) gone.push_back(task->pid);
+  }
+
+  perfdata::Header header;
+  Workspace workspace;
+  SampleSequencer sequencer;
+  /// Processes whose first thread left during the last stretch.
+  std::vector<Pid> gone;
+  ByteBuffer counting;
+
+  std::mutex mutex;
+  ByteBuffer arriving;
+};
+
+LiveProfiler::LiveProfiler(perfdata::Header header, ReadOptions options) {
+  options.path.clear();
+  state_ = std::make_unique<State>(std::move(header), options);
+  size_t known = 0;
+  learn_build_ids(state_->workspace.machine, state_->header, known);
+}
+
+LiveProfiler::~LiveProfiler() = default;
+
+void LiveProfiler::add(records::RecordView record) {
+  const std::lock_guard lock(state_->mutex);
+  ByteWriter(state_->arriving).bytes(record.bytes());
+}
+
+profile::Profile LiveProfiler::take(const profile::Detail& detail) {
+  State& state = *state_;
+  state.counting.clear();
+  {
+    const std::lock_guard lock(state.mutex);
+    std::swap(state.counting, state.arriving);
+  }
+  for (const Pid pid : std::exchange(state.gone, {})) {
+    if (kill(pid, 0) != 0 && errno == ESRCH) state.workspace.symbolizer.forget_process(pid);
+  }
+  state.workspace.symbolizer.refresh();
+
+  const records::EventTable& events = state.header.events;
+  const CountingPlan plan{.detail = detail};
+  SampleCounter counter(state.workspace, plan);
+  Timestamp latest = 0;
+  for (const records::RecordView record : records::RecordRange(state.counting)) {
+    if (!record.from_kernel()) continue;
+    const Timestamp time = events.time_of(record).value_or(0);
+    latest = std::max(latest, time);
+    if (record.type() == records::RecordType::exit) state.note_exit(record);
+    state.sequencer.add({record, events, time}, [&](const ParsedSample& sample) {
+      counter.add(sample, events);
+      return true;
+    });
+  }
+  if (latest > 0) state.workspace.machine.forget_before(latest);
+
+  std::vector<Counts> counts;
+  counts.push_back(std::move(counter).take());
+  profile::Profile profile = assemble_profile(std::move(counts), plan, state.header, state.workspace);
+  std::exchange(state.sequencer.tally(), {}).add_to(profile.health);
+  return profile;
+}
+
+binary::BinaryStore& LiveProfiler::binaries() {
+  return *state_->workspace.binaries;
+}
+
+symbols::Symbolizer& LiveProfiler::symbolizer() {
+  return state_->workspace.symbolizer;
+}
+
+}  // namespace scorch::ingest

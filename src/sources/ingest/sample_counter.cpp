@@ -1,0 +1,157 @@
+#include "sources/ingest/sample_counter.h"
+
+#include <algorithm>
+
+#include "code/process/data_address.h"
+#include "code/symbols/packed_variables.h"
+#include "sources/ingest/sample_run.h"
+
+namespace scorch::ingest {
+namespace {
+
+/// The chunk was last read by another core, or not at all beyond its headers.
+void prefetch_after(records::RecordView record) {
+  constexpr size_t line_size = 64;
+  constexpr size_t usual_stack_size = 1536;
+  const auto next = reinterpret_cast<uintptr_t>(record.bytes().data()) + record.size();
+  if (record.size() < usual_stack_size) return __builtin_prefetch(reinterpret_cast<const void*>(next + 8 * line_size));
+  // Samples with stack memory are equal in size, and end with how much of it is valid.
+  __builtin_prefetch(reinterpret_cast<const void*>(next + record.size() - 16));
+  for (size_t offset = 0; offset < usual_stack_size; offset += line_size) {
+    __builtin_prefetch(reinterpret_cast<const void*>(next + offset));
+  }
+}
+
+/// Whether the samples of a `SampleRun` all have one context, and nothing but their leaves is looked at.
+bool needs_only_leaves(const CountingPlan& plan) {
+  const profile::Detail& detail = plan.detail;
+  return !detail.stacks && !detail.cpus && !detail.periods && detail.time_step == 0 && !plan.addresses_only &&
+         !plan.matcher.tests_samples();
+}
+
+}  // namespace
+
+void SampleCounter::add(const records::Chunk& chunk) {
+  const bool runs_suffice = needs_only_leaves(plan_);
+  ParsedSample sample;
+  SampleRun run;
+  for (const records::RecordView record : records::RecordRange(chunk.bytes)) {
+    prefetch_after(record);
+    if (record.type() != records::RecordType::sample) continue;
+    if (run.follow(record, sample) && resolver_.select(sample)) {
+      counts_.note_time(sample.fields.time);
+      count(sample, leaf_of(sample), profile::StackId::none, last_context_);
+      continue;
+    }
+    run.end();
+    if (!sample.parse(record, chunk.events, tally_)) continue;
+    add(sample, chunk.events);
+    if (runs_suffice) run.start(record, sample);
+  }
+}
+
+void SampleCounter::add(const ParsedSample& sample, const records::EventTable& events) {
+  const records::Sample& fields = sample.fields;
+  if (!resolver_.select(sample)) tree_.forget_last_chain();
+  if (raw(sample.event) >= counts_.events.size()) counts_.events.resize(raw(sample.event) + size_t{1});
+  EventCounts& event = counts_.events[sample.event];
+  const SampleMatcher::Verdict verdict = plan_.matcher.judge(sample, events, resolver_.locator());
+  if (verdict == SampleMatcher::Verdict::hidden) event.filtered_out += {1, sample.period};
+  if (verdict != SampleMatcher::Verdict::wanted) return;
+
+  counts_.note_time(fields.time);
+  saw_the_kernel_ |= fields.level == CpuLevel::kernel;
+  if ((sample.attr->sample_type & PERF_SAMPLE_RAW) != 0 && sample.attr->type != PERF_TYPE_TRACEPOINT) [[unlikely]] {
+    ++tally_.raw_sizes[{sample.event, fields.raw.size()}];
+  }
+
+  const CodeAddress leaf = leaf_of(sample);
+  profile::StackId callers = profile::StackId::none;
+  if (plan_.detail.stacks) {
+    callers = tree_.callers_of(resolver_.chain_of(sample), fields.level, resolver_);
+    event.has_stacks |= callers != profile::StackId::none;
+  }
+  count(sample, leaf, callers, context_of(sample));
+  if (plan_.addresses_only) gather_side_addresses(fields);
+}
+
+[[gnu::always_inline]] inline CodeAddress SampleCounter::leaf_of(const ParsedSample& sample) {
+  return without_unknown_offset(resolver_.locate(sample.fields.level, sample.fields.ip));
+}
+
+[[gnu::always_inline]] inline void SampleCounter::count(const ParsedSample& sample, CodeAddress leaf,
+                                                        profile::StackId callers, uint32_t context) {
+  waiting_[waiting_count_++] = {{1, sample.period}, leaf, callers, context};
+  if (waiting_count_ == waiting_.size()) count_waiting();
+}
+
+void SampleCounter::count_waiting() {
+  const std::span<CountedStack> batch(waiting_.data(), std::exchange(waiting_count_, 0));
+  grid_.snap_leaves(batch);
+  weights_.add(batch);
+}
+
+[[gnu::always_inline]] inline uint32_t SampleCounter::context_of(const ParsedSample& sample) {
+  const records::Sample& fields = sample.fields;
+  SampleContext context{.event = sample.event, .comm = resolver_.locator().thread().comm, .level = fields.level};
+  if (plan_.detail.threads) context.pid = fields.pid;
+  if (plan_.detail.threads || context.comm == process::Machine::unnamed) context.tid = fields.tid;
+  if (plan_.detail.cpus) context.cpu = fields.cpu;
+  if (plan_.detail.periods) context.period = sample.period;
+  if (plan_.detail.time_step != 0) context.time = rounded_time(fields.time);
+
+  RecentContext& recent = recent_contexts_[fields.level == CpuLevel::kernel ? 1 : 0];
+  if (recent.context != context) {
+    recent.context = context;
+    recent.id = intern(recent.context);
+  }
+  return last_context_ = recent.id;
+}
+
+uint32_t SampleCounter::intern(const SampleContext& context) {
+  const auto [entry, is_new] = context_ids_.try_emplace(context, static_cast<uint32_t>(counts_.contexts.size()));
+  if (is_new) counts_.contexts.push_back(context);
+  return entry->second;
+}
+
+Timestamp SampleCounter::rounded_time(Timestamp time) {
+  return time - time % time_step_for(plan_.detail, counts_.first_sample, counts_.last_sample);
+}
+
+void SampleCounter::gather_side_addresses(const records::Sample& sample) {
+  const auto gather = [&](uint64_t address) {
+    const bool in_kernel = static_cast<int64_t>(address) < 0;
+    return resolver_.locate(in_kernel ? CpuLevel::kernel : CpuLevel::user, RuntimeAddress{address});
+  };
+  for (size_t index = 0; index < sample.branches.size(); index += 3) {
+    tree_.intern(gather(sample.branches[index]));
+    tree_.intern(gather(sample.branches[index + 1]));
+  }
+  if (sample.address != 0) gather_variable(RuntimeAddress{sample.address});
+  // A precise sample's chain starts at the later address of its interrupt, which `script` shows.
+  if (sample.callchain.size() > 1 && !is_marker(sample.callchain[1])) tree_.intern(gather(sample.callchain[1]));
+}
+
+void SampleCounter::gather_variable(RuntimeAddress address) {
+  const CodeAddress place = process::locate_data(resolver_.locator(), address).in_binary;
+  if (place.module == ModuleId::unknown) return;
+  const Module& module = workspace_.machine.modules()[place.module];
+  if (const auto variable = workspace_.symbolizer.names_for(module).data_symbol_at(place)) {
+    tree_.intern({variable->start, place.module, symbols::variable_generation});
+  }
+}
+
+Counts SampleCounter::take() && {
+  count_waiting();
+  StackTree::Contents tree = std::move(tree_).take();
+  counts_.stacks = std::move(tree.nodes);
+  counts_.addresses = std::move(tree.addresses);
+  counts_.entries = std::move(weights_).take();
+  counts_.addresses.reserve(counts_.addresses.size() + counts_.entries.size());
+  for (const CountedStack& entry : counts_.entries) {
+    counts_.addresses.push_back(entry.leaf);
+  }
+  return std::move(counts_);
+}
+
+}  // namespace scorch::ingest

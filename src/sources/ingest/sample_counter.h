@@ -1,0 +1,72 @@
+#pragma once
+
+#include "base/hash_map.h"
+#include "perf/records/chunk.h"
+#include "sources/ingest/counts.h"
+#include "sources/ingest/function_grid.h"
+#include "sources/ingest/sample_matcher.h"
+#include "sources/ingest/stack_tree.h"
+#include "sources/ingest/weight_table.h"
+
+namespace scorch::ingest {
+
+struct CountingPlan {
+  profile::Detail detail;
+  SampleMatcher matcher;
+  /// For packing names: keeps no stacks, and also gathers addresses that no entry refers to, such as those of branches.
+  bool addresses_only = false;
+};
+
+/// Counts samples by their distinct stacks, in private tables. Each worker has its own. A sample like one that it has
+/// seen allocates nothing.
+class alignas(64) SampleCounter {
+ public:
+  /// Both must outlive it.
+  SampleCounter(Workspace& workspace, const CountingPlan& plan)
+      : workspace_(workspace),
+        plan_(plan),
+        resolver_(workspace),
+        grid_(workspace, plan.detail),
+        tree_(!plan.addresses_only) {}
+
+  void add(const ParsedSample& sample, const records::EventTable& events);
+  /// Its samples, and none of its other records.
+  void add(const records::Chunk& chunk);
+
+  const Tally& tally() const { return tally_; }
+  bool saw_the_kernel() const { return saw_the_kernel_; }
+  Counts take() &&;
+
+ private:
+  CodeAddress leaf_of(const ParsedSample& sample);
+  void count(const ParsedSample& sample, CodeAddress leaf, profile::StackId callers, uint32_t context);
+  void count_waiting();
+  uint32_t context_of(const ParsedSample& sample);
+  uint32_t intern(const SampleContext& context);
+  Timestamp rounded_time(Timestamp time);
+  void gather_side_addresses(const records::Sample& sample);
+  void gather_variable(RuntimeAddress address);
+
+  Workspace& workspace_;
+  const CountingPlan& plan_;
+  SampleResolver resolver_;
+  FunctionGrid grid_;
+  StackTree tree_;
+  WeightTable weights_;
+  std::array<CountedStack, WeightTable::batch_size> waiting_;
+  size_t waiting_count_ = 0;
+  HashMap<SampleContext, uint32_t> context_ids_;
+  /// Those of the last samples outside and inside the kernel, which take turns all the time.
+  struct RecentContext {
+    /// No event has this id.
+    SampleContext context{.event = EventId{UINT32_MAX}};
+    uint32_t id = 0;
+  };
+  std::array<RecentContext, 2> recent_contexts_;
+  uint32_t last_context_ = 0;
+  Counts counts_;
+  Tally tally_;
+  bool saw_the_kernel_ = false;
+};
+
+}  // namespace scorch::ingest

@@ -1,0 +1,59 @@
+#pragma once
+
+#include <optional>
+#include <vector>
+
+#include "code/process/locator.h"
+#include "sources/ingest/call_chain.h"
+#include "sources/ingest/parsed_sample.h"
+#include "sources/ingest/workspace.h"
+
+namespace scorch::ingest {
+
+/// Gives a sample its thread, its whole call chain, and code addresses for its frames. Each worker has its own.
+class SampleResolver {
+ public:
+  explicit SampleResolver(Workspace& workspace);
+
+  /// Comes before the other calls. True if addresses mean what they meant for the sample before.
+  bool select(const ParsedSample& sample) {
+    time_ = sample.moment();
+    const bool unchanged = locator_.select(sample.fields.pid, sample.fields.tid, time_) && !depended_on_sample_;
+    in_kernel_ = sample.fields.level == CpuLevel::kernel;
+    if (!unchanged) depended_on_sample_ = false;
+    return unchanged;
+  }
+
+  process::Locator& locator() { return locator_; }
+
+  [[gnu::always_inline]] CodeAddress locate(CpuLevel level, RuntimeAddress address) {
+    if (level == CpuLevel::kernel) return locator_.kernel_mapping(address).locate(address);
+    if (level != CpuLevel::user) return {raw(address)};
+    const process::Mapping& mapping = locator_.user_mapping(address);
+    // Only files are mapped with a bias, and they need no second look.
+    return mapping.bias != 0 ? mapping.locate(address) : locate_outside_files(mapping, address);
+  }
+
+  /// In one form whatever the sample holds: the kernel's chain, raw stack memory, an LBR call stack or a deferred
+  /// part. Valid until the next call.
+  CallChain chain_of(const ParsedSample& sample);
+
+ private:
+  CodeAddress locate_outside_files(const process::Mapping& mapping, RuntimeAddress address);
+  void start_with_kernel_part(Words chain);
+  bool append_unwound(const records::Sample& sample);
+  bool append_branch_calls(const records::Sample& sample);
+
+  Workspace& workspace_;
+  process::Locator locator_;
+  unwind::Unwinder unwinder_;
+  std::vector<uint64_t> chain_;
+  Timestamp time_ = 0;
+  bool in_kernel_ = false;
+  /// Whether an answer since the last change held for that one sample only.
+  bool depended_on_sample_ = false;
+  ModuleId jit_module_ = ModuleId::unknown;
+  const symbols::ModuleNames* jit_names_ = nullptr;
+};
+
+}  // namespace scorch::ingest

@@ -1,0 +1,69 @@
+#include "sources/ingest/stack_tree.h"
+
+#include <algorithm>
+
+namespace scorch::ingest {
+
+using profile::LocationId;
+using profile::StackId;
+
+StackId StackTree::callers_of(const CallChain& chain, CpuLevel level, SampleResolver& resolver) {
+  const Words words = chain.words;
+  ChainPosition position{.level = level};
+  size_t first = 0;
+  while (first < words.size() && is_marker(words[first])) {
+    position.pass(words[first++]);
+  }
+  // The chain repeats the sampled instruction, unless that level was left out of it.
+  if (first < words.size() && position.level == level) position.pass(words[first++]);
+
+  if (std::exchange(last_was_truncated_, chain.truncated) != chain.truncated) last_chain_.clear();
+  const size_t depth = words.size() - first;
+  const auto word_at = [&](size_t from_root) { return words[words.size() - 1 - from_root]; };
+  size_t shared = 0;
+  for (const size_t most = std::min(depth, last_chain_.size()); shared < most; ++shared) {
+    if (last_chain_[shared].word != word_at(shared)) break;
+  }
+
+  // Equal words mean the same only when they are reached in the same position.
+  last_chain_.resize(depth);
+  size_t kept = depth;
+  for (; kept > shared || (kept > 0 && last_chain_[kept - 1].position != position); --kept) {
+    last_chain_[kept - 1] = {.word = word_at(kept - 1), .position = position};
+    position.pass(word_at(kept - 1));
+  }
+
+  StackId stack = kept > 0 ? last_chain_[kept - 1].stack : StackId::none;
+  if (kept == 0 && chain.truncated) stack = child_of(stack, {.module = ModuleId::truncated});
+  for (Step& step : std::span(last_chain_).subspan(kept)) {
+    if (!is_marker(step.word)) {
+      stack = child_of(stack, resolver.locate(step.position.level, step.position.instruction(step.word)));
+    }
+    step.stack = stack;
+  }
+  return stack;
+}
+
+LocationId StackTree::intern(CodeAddress address) {
+  address = without_unknown_offset(address);
+  const auto [entry, is_new] = locations_.try_emplace(address, static_cast<LocationId>(addresses_.size()));
+  if (is_new) addresses_.push_back(address);
+  return entry->second;
+}
+
+StackId StackTree::child_of(StackId caller, CodeAddress address) {
+  const LocationId location = intern(address);
+  return keeps_stacks_ ? stacks_.child(caller, location) : StackId::none;
+}
+
+StackTree::Contents StackTree::take() && {
+  const StackTree spent = std::move(*this);
+  Contents contents{.addresses = spent.addresses_};
+  contents.nodes.reserve(spent.stacks_.nodes().size());
+  for (const auto& node : spent.stacks_.nodes()) {
+    contents.nodes.push_back({node.label, node.parent});
+  }
+  return contents;
+}
+
+}  // namespace scorch::ingest

@@ -1,0 +1,59 @@
+#pragma once
+
+#include <vector>
+
+#include "base/hash_map.h"
+#include "base/trie.h"
+#include "model/profile/profile.h"
+#include "sources/ingest/sample_resolver.h"
+
+namespace scorch::ingest {
+
+/// One worker's distinct chains of callers. A sample mostly shares its outer frames with the one before, and only the
+/// frames that differ are looked up.
+class StackTree {
+ public:
+  /// Without `keeps_stacks` it only gathers the addresses of frames.
+  explicit StackTree(bool keeps_stacks) : keeps_stacks_(keeps_stacks) {}
+
+  /// The callers of the instruction sampled at `level`. `resolver` has the sample selected.
+  profile::StackId callers_of(const CallChain& chain, CpuLevel level, SampleResolver& resolver);
+
+  /// For when addresses have come to mean something else.
+  void forget_last_chain() { last_chain_.clear(); }
+
+  /// Adds an address that needs a name although no stack holds it.
+  profile::LocationId intern(CodeAddress address);
+
+  struct Contents {
+    /// The nodes' locations index this.
+    std::vector<CodeAddress> addresses;
+    std::vector<profile::StackNode> nodes;
+  };
+  Contents take() &&;
+
+ private:
+  /// A word of the last chain, and the stack from it outwards.
+  struct Step {
+    uint64_t word;
+    profile::StackId stack;
+    ChainPosition position;
+  };
+
+  profile::StackId child_of(profile::StackId caller, CodeAddress address);
+
+  bool keeps_stacks_;
+  std::vector<CodeAddress> addresses_;
+  HashMap<CodeAddress, profile::LocationId> locations_;
+  Trie<profile::StackId, profile::LocationId> stacks_;
+  /// Outermost first.
+  std::vector<Step> last_chain_;
+  bool last_was_truncated_ = false;
+};
+
+/// Addresses that no mapping covers all get the one name "[unknown]", so there is no use in telling them apart.
+inline CodeAddress without_unknown_offset(CodeAddress address) {
+  return address.module == ModuleId::unknown ? CodeAddress() : address;
+}
+
+}  // namespace scorch::ingest

@@ -1,0 +1,50 @@
+#include "sources/ingest/tally.h"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+
+#include "base/text.h"
+#include "perf/records/sideband.h"
+
+namespace scorch::ingest {
+
+void Tally::note(records::RecordView record, const records::EventTable& events) {
+  constexpr uint16_t dropped_by_a_filter = 1 << 15;
+  if (record.type() == records::RecordType::throttle) {
+    ++throttles;
+  } else if (record.type() == records::RecordType::lost) {
+    lost_in_rings += records::parse_lost(record).value_or(0);
+  } else if (record.type() == records::RecordType::lost_samples && (record.misc() & dropped_by_a_filter) == 0) {
+    const bool synthesized = events.time_of(record).value_or(0) == 0;
+    (synthesized ? lost_by_counters : lost_in_hardware) += records::parse_lost(record).value_or(0);
+  }
+}
+
+Tally& Tally::operator+=(const Tally& other) {
+  lost_in_rings += other.lost_in_rings;
+  lost_by_counters += other.lost_by_counters;
+  lost_in_hardware += other.lost_in_hardware;
+  throttles += other.throttles;
+  malformed_records += other.malformed_records;
+  samples_of_no_event += other.samples_of_no_event;
+  for (const auto& [key, samples] : other.raw_sizes) {
+    raw_sizes[key] += samples;
+  }
+  return *this;
+}
+
+void Tally::add_to(profile::Health& health) const {
+  health.lost_samples += std::max(lost_in_rings, lost_by_counters) + lost_in_hardware;
+  health.throttles += throttles;
+  if (malformed_records > 0) {
+    health.warnings.push_back(fmt::format("{} damaged record(s) were too short for their contents, and were skipped.",
+                                          with_separators(malformed_records)));
+  }
+  if (samples_of_no_event > 0) {
+    health.warnings.push_back(fmt::format("{} sample(s) belong to no event that the file lists, and were skipped.",
+                                          with_separators(samples_of_no_event)));
+  }
+}
+
+}  // namespace scorch::ingest

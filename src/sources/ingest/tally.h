@@ -1,0 +1,31 @@
+#pragma once
+
+#include <map>
+#include <utility>
+
+#include "model/profile/profile.h"
+#include "perf/records/event.h"
+
+namespace scorch::ingest {
+
+/// Counts what the kernel lost and what could not be read, each kind apart.
+struct Tally {
+  uint64_t lost_in_rings = 0;
+  /// The same losses again, as the recorder read them from the counters at the end.
+  uint64_t lost_by_counters = 0;
+  /// Dropped by the sampling hardware.
+  uint64_t lost_in_hardware = 0;
+  uint64_t throttles = 0;
+  uint64_t malformed_records = 0;
+  uint64_t samples_of_no_event = 0;
+  /// Samples by their event and the size of their raw data, tracepoints aside. Which sizes are too short is known only
+  /// at the end, since a pipe names its PMUs while workers already count.
+  std::map<std::pair<EventId, size_t>, uint64_t> raw_sizes;
+
+  /// Takes any record but a sample.
+  void note(records::RecordView record, const records::EventTable& events);
+  Tally& operator+=(const Tally& other);
+  void add_to(profile::Health& health) const;
+};
+
+}  // namespace scorch::ingest

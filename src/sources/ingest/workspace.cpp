@@ -1,0 +1,97 @@
+#include "sources/ingest/workspace.h"
+
+#include <sys/stat.h>
+#include <sys/utsname.h>
+
+#include <ctime>
+
+#include "base/text.h"
+
+namespace scorch::ingest {
+namespace {
+
+struct Origin {
+  bool same_machine = false;
+  bool same_kernel = false;
+};
+
+Origin origin_of(const perfdata::Features& features) {
+  utsname here{};
+  if (uname(&here) != 0) return {};
+  const bool same_machine = features.hostname == here.nodename && features.machine == here.machine;
+  return {same_machine, same_machine && features.os_release == here.release};
+}
+
+std::optional<Nanoseconds> last_written(const std::string& path) {
+  struct stat status {};
+  if (path.empty() || path == "-") return std::nullopt;
+  if (stat((path + "/data").c_str(), &status) != 0 && stat(path.c_str(), &status) != 0) return std::nullopt;
+  if (!S_ISREG(status.st_mode)) return std::nullopt;
+  return static_cast<Nanoseconds>(status.st_mtim.tv_sec) * 1'000'000'000 +
+         static_cast<Nanoseconds>(status.st_mtim.tv_nsec);
+}
+
+size_t branch_capacity_of(const perfdata::Features& features) {
+  constexpr size_t most_on_intel = 32;
+  for (const auto& [pmu, capabilities] : features.pmu_capabilities) {
+    const auto branches = capabilities.find("branches");
+    if (branches != capabilities.end()) return parse_integer<size_t>(branches->second).value_or(most_on_intel);
+  }
+  return most_on_intel;
+}
+
+std::shared_ptr<binary::BinaryStore> store_for(const ReadOptions& options, const perfdata::Header& header) {
+  if (options.binaries) return options.binaries;
+  const Origin origin = origin_of(header.features);
+  return std::make_shared<binary::BinaryStore>(binary::SearchOptions{.symfs = options.symfs,
+                                                                     .same_machine = origin.same_machine,
+                                                                     .same_kernel = origin.same_kernel,
+                                                                     .recorded_at = last_written(options.path)});
+}
+
+symbols::SampleClock sample_clock_of(const perfdata::Header& header) {
+  symbols::SampleClock clock;
+  for (const records::Event& event : header.events.all()) {
+    if (event.attr.use_clockid == 0 || event.attr.clockid != CLOCK_MONOTONIC) clock.is_monotonic = false;
+  }
+  if (const auto& reference = header.features.clock) {
+    clock.wall_time_at_zero = reference->wall_time - reference->clock_time;
+  }
+  return clock;
+}
+
+symbols::SymbolizerOptions naming_options(const ReadOptions& options, const perfdata::Header& header) {
+  return {.vmlinux = options.vmlinux,
+          .kallsyms = options.kallsyms,
+          .same_kernel = origin_of(header.features).same_kernel,
+          .packed_names = header.trailer ? Bytes(header.trailer->names) : Bytes(),
+          .clock = sample_clock_of(header)};
+}
+
+/// The kernel's own entry has the path of whichever vmlinux the recorder found, if it found one.
+bool is_the_kernel(const perfdata::BuildIdEntry& entry) {
+  if (entry.level != CpuLevel::kernel) return false;
+  return entry.path.starts_with("[kernel.") ||
+         (entry.path.find("vmlinux") != std::string::npos && entry.path.find(".ko") == std::string::npos);
+}
+
+}  // namespace
+
+Workspace::Workspace(const ReadOptions& options, const perfdata::Header& header)
+    // A recording that was never finished does not say, and is most likely opened where it was made.
+    : architecture(header.features.machine.empty() ? host_architecture : header.features.architecture()),
+      branch_capacity(branch_capacity_of(header.features)),
+      binaries(store_for(options, header)),
+      symbolizer(*binaries, naming_options(options, header)),
+      rules(*binaries),
+      pool(options.threads) {}
+
+void learn_build_ids(process::Machine& machine, const perfdata::Header& header, size_t& known) {
+  for (; known < header.features.build_ids.size(); ++known) {
+    const perfdata::BuildIdEntry& entry = header.features.build_ids[known];
+    if (entry.level == CpuLevel::guest_kernel || entry.level == CpuLevel::guest_user) continue;
+    machine.add_build_id(is_the_kernel(entry) ? "[kernel.kallsyms]" : entry.path, entry.build_id);
+  }
+}
+
+}  // namespace scorch::ingest

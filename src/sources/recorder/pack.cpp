@@ -1,0 +1,153 @@
+#include "sources/recorder/pack.h"
+
+#include "base/text.h"
+#include "sources/capture/stack_rewriter.h"
+#include "sources/ingest/call_chain.h"
+#include "sources/ingest/time_order.h"
+
+namespace scorch::capture {
+namespace {
+
+using records::RecordType;
+
+/// These describe how the input was laid out, or data that is not copied.
+bool is_left_behind(RecordType type) {
+  return type == RecordType::finished_round || type == RecordType::callchain_deferred ||
+         type == RecordType::auxtrace_info || type == RecordType::auxtrace || type == RecordType::auxtrace_error ||
+         type == RecordType::compressed || type == RecordType::compressed2 || !is_known(type);
+}
+
+records::EventTable packed_events(const perfdata::Header& header) {
+  const bool can_unwind =
+      !header.features.byte_swapped && unwind::needed_registers(header.features.architecture()) != 0;
+  std::vector<records::Event> events = header.events.all();
+  for (records::Event& event : events) {
+    if (can_unwind) event.attr = with_unwound_stacks(event.attr);
+  }
+  return records::EventTable(std::move(events));
+}
+
+class Packer {
+ public:
+  Packer(ingest::Recording& recording, records::EventTable events, RecordingFile& file)
+      : machine_(recording.machine()),
+        rewriter_(machine_, recording.rules(), recording.header().features.architecture()),
+        events_(std::move(events)),
+        file_(file) {}
+
+  Result<> add(const ingest::OrderedRecord& next) {
+    // Rounds let a reader work in bounded memory.
+    constexpr uint64_t records_per_round = 16384;
+    if (next.events.size() != events_.size()) return fail("cannot pack a stream that adds events after its samples");
+    if (is_left_behind(next.record.type())) return {};
+
+    if (next.record.type() == RecordType::sample) {
+      add_sample(next);
+    } else {
+      machine_.apply(next.record, next.time);
+      file_.add(next.record);
+    }
+    if (++record_count_ % records_per_round != 0) return {};
+    machine_.forget_before(next.time);
+    return file_.commit();
+  }
+
+  PackOutcome outcome() const {
+    PackOutcome outcome = outcome_;
+    if (truncated_ * 20 > outcome.unwound) {
+      outcome.warnings.push_back(fmt::format(
+          "{} of {} stacks could not be followed to their root. If binaries are missing here, keep the original.",
+          with_separators(truncated_), with_separators(outcome.unwound)));
+    }
+    if (malformed_ != 0) outcome.warnings.push_back(fmt::format("{} damaged samples were left out.", malformed_));
+    return outcome;
+  }
+
+ private:
+  void add_sample(const ingest::OrderedRecord& next) {
+    const std::optional<EventId> event = next.events.owner_of(next.record);
+    records::Sample sample;
+    if (!event || !parse_sample(next.events[*event].attr, next.record, sample)) {
+      ++malformed_;
+      return;
+    }
+    ++outcome_.samples;
+    const perf_event_attr& packed = events_[*event].attr;
+    if (ingest::has_raw_stacks(next.events[*event].attr) && !ingest::has_raw_stacks(packed)) {
+      ++outcome_.unwound;
+      if (!rewriter_.rewrite(sample)) ++truncated_;
+    } else if (ingest::deferred_cookie(sample.callchain)) {
+      join_deferred(sample, next.deferred_chain);
+    } else {
+      return file_.add(next.record);
+    }
+    output_.clear();
+    append_sample(packed, sample, output_);
+    file_.add(records::RecordView(output_.data()));
+  }
+
+  void join_deferred(records::Sample& sample, Words user_frames) {
+    chain_.clear();
+    ByteWriter writer(chain_);
+    writer.bytes(sample.callchain.bytes().first((sample.callchain.size() - 2) * sizeof(uint64_t)));
+    if (user_frames.empty() || user_frames[0] != PERF_CONTEXT_USER) writer.u64(PERF_CONTEXT_USER);
+    writer.bytes(user_frames.bytes());
+    if (user_frames.empty()) writer.u64(records::truncated_chain_marker);
+    sample.callchain = Words(Bytes(chain_));
+  }
+
+  process::Machine& machine_;
+  StackRewriter rewriter_;
+  records::EventTable events_;
+  RecordingFile& file_;
+  PackOutcome outcome_;
+  uint64_t record_count_ = 0;
+  uint64_t truncated_ = 0;
+  uint64_t malformed_ = 0;
+  ByteBuffer chain_;
+  ByteBuffer output_;
+};
+
+Result<> append_packed_names(ingest::Recording& recording, RecordingFile& file) {
+  const perfdata::Header& header = recording.header();
+  // Those were taken while the binaries were sure to be there.
+  if (header.trailer) return file.append_trailer(*header.trailer);
+
+  perfdata::RecorderNotes notes;
+  for (const records::Event& event : header.events.all()) {
+    if (ingest::has_raw_stacks(event.attr)) notes.stack_size = event.attr.sample_stack_user;
+  }
+  // The input's store knows when the recording was made, and so which files are too new.
+  ingest::ReadOptions reading = recording.options();
+  reading.binaries = std::shared_ptr<binary::BinaryStore>(std::shared_ptr<void>(), &recording.binaries());
+  return file.append_names(std::move(reading), notes);
+}
+
+}  // namespace
+
+Result<PackOutcome> pack(ingest::Recording& recording, const Destination& destination) {
+  const records::EventTable events = packed_events(recording.header());
+  SCORCH_ASSIGN(const auto file, RecordingFile::create(destination, events, recording.header().features));
+  if (file->is_stream())
+    return fail_usage("a packed recording must go to a regular file: a stream has no room for names");
+
+  Packer packer(recording, events, *file);
+  Result<> copied;
+  SCORCH_TRY(ingest::read_in_time_order(recording, [&](const ingest::OrderedRecord& next) {
+    copied = packer.add(next);
+    return copied.has_value();
+  }));
+  SCORCH_TRY(copied);
+  SCORCH_TRY(file->finish());
+  SCORCH_TRY(append_packed_names(recording, *file));
+  SCORCH_TRY(file->publish());
+
+  PackOutcome outcome = packer.outcome();
+  outcome.bytes = file->size();
+  for (std::string& warning : recording.reader().warnings()) {
+    outcome.warnings.push_back(std::move(warning));
+  }
+  return outcome;
+}
+
+}  // namespace scorch::capture

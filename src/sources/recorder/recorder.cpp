@@ -1,0 +1,106 @@
+#include "sources/recorder/recorder.h"
+
+#include "base/text.h"
+#include "code/store/binary_store.h"
+#include "sources/capture/host_features.h"
+
+namespace scorch::capture {
+
+Recorder::Recorder(RecorderOptions options)
+    : options_(std::move(options)), binaries_(std::make_shared<binary::BinaryStore>()) {}
+
+Recorder::~Recorder() = default;
+
+Result<std::unique_ptr<Recorder>> Recorder::prepare(RecorderOptions options) {
+  std::unique_ptr<Recorder> recorder(new Recorder(std::move(options)));
+  const CaptureOptions& capture_options = recorder->options_.capture;
+  const Destination& destination = recorder->options_.destination;
+  const bool uses_stdout = destination.path == "-" || destination.path == "/dev/stdout";
+
+  SCORCH_ASSIGN(recorder->run_, kernel::TargetRun::prepare(capture_options.target, {.stdout_to_stderr = uses_stdout}));
+  SCORCH_ASSIGN(Capture capture, Capture::open(capture_options, recorder->run_->command_pid()));
+  recorder->capture_.emplace(std::move(capture));
+  SCORCH_ASSIGN(recorder->file_, recorder->create_file(destination));
+  return recorder;
+}
+
+Result<std::unique_ptr<RecordingFile>> Recorder::create_file(const Destination& destination) const {
+  SCORCH_ASSIGN(perfdata::Features features, host_features(capture_->specs(), options_.command_line));
+  return RecordingFile::create(destination, capture_->events(), std::move(features));
+}
+
+Result<RecordingOutcome> Recorder::record(OnTick on_tick) {
+  SCORCH_ASSIGN(std::optional<RecordingOutcome> not_launched, start(std::move(on_tick)));
+  if (not_launched) return std::move(*not_launched);
+  run_->wait();
+  return finish();
+}
+
+Result<std::optional<RecordingOutcome>> Recorder::start(OnTick on_tick) {
+  const std::lock_guard lock(starting_);
+  SCORCH_TRY(capture_->start(*this, *binaries_, [this, on_tick = std::move(on_tick)](const CaptureStats& stats) {
+    const std::lock_guard started(starting_);
+    if (write_error_) return;
+    if (const Result<> committed = file_->commit(); !committed) return stop_because(committed.error());
+    if (on_tick) on_tick(stats);
+  }));
+  if (const Result<> launched = run_->start(); !launched) {
+    return RecordingOutcome{.command_status = kernel::launch_failure_status(launched.error()),
+                            .launch_error = launched.error()};
+  }
+  SCORCH_TRY(file_->publish());
+  return std::nullopt;
+}
+
+RecordingOutcome Recorder::finish() {
+  RecordingOutcome outcome{.stats = capture_->stop(), .elapsed = run_->elapsed()};
+  outcome.ending = run_->wait(kernel::TargetRun::Clock::now()).value_or(kernel::TargetRun::Ending::requested);
+
+  const Result<> finished = file_->finish();
+  if (!finished && !write_error_) write_error_ = finished.error();
+  outcome.command_status = run_->finish();
+  if (finished) {
+    const perfdata::RecorderNotes notes{.target_cpu_time = has_switched_ ? 0 : outcome.stats.target_cpu_time,
+                                        .shortened_stacks = outcome.stats.shortened_stacks,
+                                        .stack_size = capture_->stack_size()};
+    const Result<> named = file_->append_names({.binaries = binaries_}, notes);
+    if (!named) outcome.names_error = named.error();
+  }
+  outcome.write_error = write_error_;
+  outcome.bytes = file_->size();
+  outcome.is_stream = file_->is_stream();
+  return outcome;
+}
+
+Result<std::unique_ptr<RecordingFile>> Recorder::switch_file(const Destination& destination) {
+  SCORCH_ASSIGN(std::unique_ptr<RecordingFile> next, create_file(destination));
+  capture_->restate(*next);
+  SCORCH_TRY(next->commit());
+  SCORCH_TRY(next->publish());
+  capture_->cut_waits();
+  // The earlier file takes the store with it, so that nothing piles up over days.
+  file_->keep_binaries(std::exchange(binaries_, std::make_shared<binary::BinaryStore>()));
+  capture_->renew(*binaries_);
+  has_switched_ = true;
+  return std::exchange(file_, std::move(next));
+}
+
+Result<> Recorder::complete(RecordingFile& file) const {
+  SCORCH_TRY(file.finish());
+  return file.append_names({}, {.stack_size = capture_->stack_size()});
+}
+
+void Recorder::add(records::RecordView record) {
+  if (write_error_) return;
+  file_->add(record);
+  if (options_.max_bytes != 0 && file_->size() >= options_.max_bytes) {
+    stop_because({.message = fmt::format("it has reached --max-size, {}", human_size(options_.max_bytes))});
+  }
+}
+
+void Recorder::stop_because(Error error) {
+  write_error_ = std::move(error);
+  run_->request_stop();
+}
+
+}  // namespace scorch::capture

@@ -1,0 +1,85 @@
+#pragma once
+
+#include <functional>
+#include <memory>
+#include <mutex>
+#include <optional>
+
+#include "perf/kernel/target_run.h"
+#include "sources/capture/capture.h"
+#include "sources/recorder/recording_file.h"
+
+namespace scorch::capture {
+
+struct RecorderOptions {
+  CaptureOptions capture;
+  Destination destination;
+  /// Recording stops once the file has reached this size; 0 means no limit.
+  uint64_t max_bytes = 0;
+  std::vector<std::string> command_line;
+};
+
+struct RecordingOutcome {
+  CaptureStats stats;
+  uint64_t bytes = 0;
+  bool is_stream = false;
+  Nanoseconds elapsed = 0;
+  kernel::TargetRun::Ending ending{};
+  /// What `TargetRun::finish` gave.
+  int command_status = 0;
+  /// Why the command could not be run. Then nothing was recorded, and nothing replaced.
+  std::optional<Error> launch_error;
+  /// Why it stopped early, such as a full disk. What was written until then is valid.
+  std::optional<Error> write_error;
+  /// Why the file does not carry its names.
+  std::optional<Error> names_error;
+};
+
+/// A capture that goes to a file, from the launch of its command to the names in its trailer.
+class Recorder final : private records::RecordSink {
+ public:
+  /// On the capture's worker thread, after each commit.
+  using OnTick = std::function<void(const CaptureStats&)>;
+
+  /// Does all that can be refused, and starts nothing. See `TargetRun` for what this means for signals and threads.
+  static Result<std::unique_ptr<Recorder>> prepare(RecorderOptions options);
+  ~Recorder() override;
+
+  const Capture& capture() const { return *capture_; }
+  kernel::TargetRun& target_run() { return *run_; }
+
+  /// Records until the target ends or the file can take no more, then finishes the file.
+  Result<RecordingOutcome> record(OnTick on_tick = {});
+  /// The same in two steps, for a caller that waits on `target_run()` itself. `start` gives an outcome only if the
+  /// command could not be run.
+  Result<std::optional<RecordingOutcome>> start(OnTick on_tick = {});
+  RecordingOutcome finish();
+
+  /// Only from `OnTick`.
+  uint64_t file_size() const { return file_->size(); }
+  /// Only from `OnTick`. Goes on in a new file that stands alone, and returns the earlier one for `complete`.
+  Result<std::unique_ptr<RecordingFile>> switch_file(const Destination& destination);
+  /// Finishes a file that `switch_file` returned, names included. From any thread.
+  Result<> complete(RecordingFile& file) const;
+
+ private:
+  explicit Recorder(RecorderOptions options);
+
+  Result<std::unique_ptr<RecordingFile>> create_file(const Destination& destination) const;
+  void add(records::RecordView record) override;
+  void stop_because(Error error);
+
+  RecorderOptions options_;
+  std::shared_ptr<binary::BinaryStore> binaries_;
+  std::unique_ptr<kernel::TargetRun> run_;
+  std::unique_ptr<RecordingFile> file_;
+  std::optional<Error> write_error_;
+  /// Then the last file holds only a part of the target's time.
+  bool has_switched_ = false;
+  /// Held until the first file has its name, which ticks must not overtake.
+  std::mutex starting_;
+  /// Last, so that its threads end before what they use.
+  std::optional<Capture> capture_;
+};
+
+}  // namespace scorch::capture

@@ -1,0 +1,125 @@
+#include "sources/recorder/recording_file.h"
+
+#include <fcntl.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include <cerrno>
+#include <cstdio>
+#include <cstdlib>
+
+#include "sources/ingest/load_profile.h"
+
+namespace scorch::capture {
+namespace {
+
+FileDescriptor duplicate_descriptor(int number) {
+  return FileDescriptor(fcntl(number, F_DUPFD_CLOEXEC, 3));
+}
+
+/// A lock that goes with the recorder, however that ends. It covers no byte that the file will have, since on some
+/// network file systems it would keep readers out.
+struct flock recording_mark() {
+  return {.l_type = F_WRLCK, .l_whence = SEEK_SET, .l_start = INT64_MAX - 1, .l_len = 1};
+}
+
+std::string advice_for(const Destination& destination) {
+  return destination.option.empty() ? "" : fmt::format(" Choose another place with {}.", destination.option);
+}
+
+}  // namespace
+
+Result<std::unique_ptr<RecordingFile>> RecordingFile::create(const Destination& destination, records::EventTable events,
+                                                             perfdata::Features features) {
+  std::unique_ptr<RecordingFile> file(new RecordingFile());
+  file->destination_ = destination;
+  file->events_ = std::move(events);
+  file->features_ = std::move(features);
+  SCORCH_TRY(file->open_destination());
+
+  const perfdata::WriterOptions options{.compression_level = destination.compression_level, .pipe = file->is_stream_};
+  SCORCH_ASSIGN(file->writer_, perfdata::Writer::create(duplicate_descriptor(file->file_.get()), file->events_,
+                                                        file->features_, options));
+  return file;
+}
+
+RecordingFile::~RecordingFile() {
+  if (!temporary_path_.empty()) unlink(temporary_path_.c_str());
+}
+
+Result<> RecordingFile::open_destination() {
+  const std::string& name = destination_.path;
+  struct stat existing {};
+  const bool is_special = stat(name.c_str(), &existing) == 0 && !S_ISREG(existing.st_mode);
+  const bool names_descriptor = name == "/dev/stdout" || name.starts_with("/dev/fd/") || name.starts_with("/proc/");
+  is_stream_ = destination_.descriptor >= 0 || name == "-" || is_special || names_descriptor;
+
+  if (destination_.descriptor >= 0 || name == "-") {
+    file_ = duplicate_descriptor(destination_.descriptor >= 0 ? destination_.descriptor : STDOUT_FILENO);
+  } else if (is_stream_) {
+    file_ = FileDescriptor(open(name.c_str(), O_WRONLY | O_TRUNC | O_CLOEXEC | O_NOCTTY));
+  } else {
+    std::string pattern = name + ".XXXXXX";
+    file_ = FileDescriptor(mkostemp(pattern.data(), O_CLOEXEC));
+    if (file_) {
+      temporary_path_ = pattern;
+      struct flock mark = recording_mark();
+      fcntl(file_.get(), F_OFD_SETLK, &mark);
+    }
+  }
+  if (!file_) return fail("cannot write {}: {}.{}", name, system_message(errno), advice_for(destination_));
+  if (isatty(file_.get()) != 0) return fail("a recording is not text: send it to a file or a pipe, not to a terminal.");
+  return {};
+}
+
+Result<> RecordingFile::publish() {
+  if (temporary_path_.empty()) return {};
+  const std::string& name = destination_.path;
+  struct stat existing {};
+  const bool keeps = destination_.keep_old && stat(name.c_str(), &existing) == 0 && existing.st_size > 0;
+  if (keeps && std::rename(name.c_str(), (name + ".old").c_str()) != 0) {
+    return fail("cannot keep {0} as {0}.old: {1}.{2}", name, system_message(errno), advice_for(destination_));
+  }
+  if (std::rename(temporary_path_.c_str(), name.c_str()) != 0) return fail_system(errno, "cannot write {}", name);
+  temporary_path_.clear();
+  return {};
+}
+
+void RecordingFile::add(records::RecordView record) {
+  if (record.type() == records::RecordType::sample) {
+    const Timestamp time = events_.time_of(record).value_or(0);
+    if (features_.first_sample_time == 0) features_.first_sample_time = time;
+    features_.last_sample_time = std::max(features_.last_sample_time, time);
+  }
+  writer_->add(record);
+}
+
+Result<> RecordingFile::commit() {
+  return writer_->commit();
+}
+
+Result<> RecordingFile::finish() {
+  return writer_->finish(features_);
+}
+
+Result<> RecordingFile::append_names(ingest::ReadOptions reading, const perfdata::RecorderNotes& notes) {
+  if (is_stream_) return {};
+  if (!reading.binaries) reading.binaries = binaries_;
+  // Its name may have been given to another file meanwhile, such as by a second recorder.
+  reading.path = fmt::format("/proc/self/fd/{}", file_.get());
+  SCORCH_ASSIGN(ingest::Recording recording, ingest::Recording::open(std::move(reading)));
+  SCORCH_ASSIGN(ByteBuffer names, ingest::collect_names(recording));
+  return append_trailer({.names = std::move(names), .notes = notes});
+}
+
+Result<> RecordingFile::append_trailer(const perfdata::Trailer& trailer) {
+  return writer_->append_trailer(trailer);
+}
+
+bool is_being_recorded(const std::string& path) {
+  const Result<FileDescriptor> file = open_regular_file(path);
+  struct flock mark = recording_mark();
+  return file && fcntl(file->get(), F_OFD_GETLK, &mark) == 0 && mark.l_type != F_UNLCK;
+}
+
+}  // namespace scorch::capture

@@ -1,0 +1,70 @@
+#pragma once
+
+#include <memory>
+#include <optional>
+#include <string>
+
+#include "perf/file/writer.h"
+#include "sources/ingest/recording.h"
+
+namespace scorch::capture {
+
+struct Destination {
+  /// "-" is standard output.
+  std::string path = "perf.data";
+  /// Written to in place of `path`, which then only names it. It stays the caller's.
+  int descriptor = -1;
+  int compression_level = perfdata::default_compression_level;
+  /// Whether a file that is replaced stays as `PATH.old`.
+  bool keep_old = true;
+  /// The option that sets `path`, for errors to point to. Empty if there is none.
+  std::string_view option = "-o";
+};
+
+/// A recording on its way to a file or a stream. A file has mode 0600, and replaces nothing before `publish`.
+class RecordingFile final : public records::RecordSink {
+ public:
+  static Result<std::unique_ptr<RecordingFile>> create(const Destination& destination, records::EventTable events,
+                                                       perfdata::Features features);
+  RecordingFile(const RecordingFile&) = delete;
+  RecordingFile& operator=(const RecordingFile&) = delete;
+  /// Removes a file that was never published.
+  ~RecordingFile() override;
+
+  /// Gives the file its name. It may be called from another thread than the rest, before or after them.
+  Result<> publish();
+
+  void add(records::RecordView record) override;
+  Result<> commit();
+  Result<> finish();
+  /// After `finish`: reads the file back, names its addresses and appends the names. A stream has no room for them.
+  /// `reading` says where names come from; its path is not used.
+  Result<> append_names(ingest::ReadOptions reading, const perfdata::RecorderNotes& notes);
+  Result<> append_trailer(const perfdata::Trailer& trailer);
+
+  /// Keeps the files that `append_names` reads unless it is given others.
+  void keep_binaries(std::shared_ptr<binary::BinaryStore> binaries) { binaries_ = std::move(binaries); }
+
+  const std::string& path() const { return destination_.path; }
+  bool is_stream() const { return is_stream_; }
+  uint64_t size() const { return writer_->bytes_written(); }
+
+ private:
+  RecordingFile() = default;
+
+  Result<> open_destination();
+
+  Destination destination_;
+  std::shared_ptr<binary::BinaryStore> binaries_;
+  std::string temporary_path_;
+  FileDescriptor file_;
+  bool is_stream_ = false;
+  records::EventTable events_;
+  perfdata::Features features_;
+  std::optional<perfdata::Writer> writer_;
+};
+
+/// Whether a RecordingFile, in any process, still has this file open.
+bool is_being_recorded(const std::string& path);
+
+}  // namespace scorch::capture

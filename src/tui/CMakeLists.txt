@@ -1,3 +1,0 @@
-scorch_module(tui USES analysis annotate binary formats profile symbols PRIVATE ncursesw tinfo)
-# The macros of curses.h must not reach the other files.
-set_source_files_properties(terminal.cpp PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)

@@ -1,2 +1,0 @@
-find_library(ZYDIS Zydis REQUIRED)
-scorch_module(unwind USES binary process records PRIVATE ${ZYDIS})

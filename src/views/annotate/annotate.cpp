@@ -1,0 +1,251 @@
+#include "views/annotate/annotate.h"
+
+#include <algorithm>
+#include <map>
+#include <tuple>
+
+#include "code/disassembly/disassembler.h"
+#include "code/store/binary_store.h"
+#include "code/symbols/jit_names.h"
+#include "views/annotate/code.h"
+#include "views/annotate/source_text.h"
+#include "views/annotate/target_names.h"
+
+namespace scorch::annotate {
+namespace {
+
+using profile::Location;
+
+/// How far past its last sample code without a known end is shown.
+constexpr uint64_t unbounded_window = 64;
+constexpr uint64_t largest_body = 4 << 20;
+
+struct Hit {
+  const Location* location = nullptr;
+  Weight weight;
+};
+
+struct SampledBody {
+  Body body;
+  bool is_bounded = true;
+  /// By their distance from the body's start.
+  std::map<uint64_t, Hit> hits;
+};
+
+class Annotator {
+ public:
+  Annotator(const profile::Profile& profile, binary::BinaryStore& binaries, symbols::Symbolizer& symbolizer,
+            const Options& options)
+      : profile_(profile), binaries_(binaries), symbolizer_(symbolizer), options_(options) {}
+
+  Annotation run(profile::FunctionId id, const analysis::Selection& selection) && {
+    const profile::Function& function = profile_.functions[id];
+    const Module& module = profile_.modules[function.module];
+    const profile::Event& event = profile_.events[selection.event];
+    result_.symbol = function.name;
+    result_.dso = module.name;
+    result_.event = event.name;
+    result_.whole = event.filtered_out;
+
+    for (const SampledBody& sampled : sampled_bodies(id, selection)) {
+      add_body(sampled, module);
+    }
+    add_up_lines();
+    if (result_.instructions.empty()) {
+      note("no samples fell in this function itself. Its callees have them.");
+    } else if (result_.lines.empty()) {
+      note_missing_lines(module);
+    } else {
+      read_source_text(result_, {options_.source_prefixes, binaries_.options().symfs, build_time(module)});
+    }
+    if (result_.has_code && !event.precise) {
+      result_.notes.push_back(
+          {"this event is not precise: samples skid past the instruction that caused them.", false});
+    }
+    return std::move(result_);
+  }
+
+ private:
+  void note(std::string text) {
+    if (std::ranges::count(result_.notes, text, &Note::text) == 0) result_.notes.push_back({std::move(text)});
+  }
+
+  std::vector<SampledBody> sampled_bodies(profile::FunctionId function, const analysis::Selection& selection) {
+    std::map<std::pair<uint32_t, uint64_t>, SampledBody> by_start;
+    for (const profile::Entry& entry : profile_.entries) {
+      if (!selection.holds(entry)) continue;
+      result_.whole += entry.weight;
+      const Location& location = profile_.locations[entry.leaf];
+      if (location.symbol != function) continue;
+      result_.weight += entry.weight;
+
+      CodeAddress start = location.address;
+      start.offset -= location.symbol_offset;
+      SampledBody& sampled = by_start[{start.generation, start.offset}];
+      sampled.is_bounded = location.symbol_size > 0;
+      const uint64_t size = sampled.is_bounded ? location.symbol_size : location.symbol_offset + unbounded_window;
+      sampled.body = {start, LinkAddress{raw(location.link_address) - location.symbol_offset},
+                      std::clamp(size, sampled.body.size, largest_body)};
+      Hit& hit = sampled.hits[location.symbol_offset];
+      hit.location = &location;
+      hit.weight += entry.weight;
+    }
+    std::vector<SampledBody> bodies;
+    bodies.reserve(by_start.size());
+    for (auto& [start, sampled] : by_start) {
+      bodies.push_back(std::move(sampled));
+    }
+    return bodies;
+  }
+
+  std::vector<binary::DecodedInstruction> decode(const SampledBody& sampled) {
+    const auto syntax = options_.intel_syntax ? binary::Syntax::intel : binary::Syntax::att;
+    auto decoded = read_code(profile_, sampled.body, binaries_, symbolizer_, options_.running_kernel)
+                       .and_then([&](const Code& code) {
+                         return binary::disassemble(code.architecture, code.bytes, sampled.body.link_start, syntax);
+                       });
+    if (!decoded) {
+      note("no assembly: " + decoded.error().message);
+      return {};
+    }
+    if (!sampled.is_bounded) note("nothing says where this code ends, so it is shown to just past its last sample.");
+    result_.has_code = true;
+    return std::move(*decoded);
+  }
+
+  void add_body(const SampledBody& sampled, const Module& module) {
+    const Body& body = sampled.body;
+    const size_t first = result_.instructions.size();
+    const std::vector<binary::DecodedInstruction> decoded = decode(sampled);
+    const TargetNames targets(profile_, body, binaries_, symbolizer_);
+    // The recording holds the lines of sampled JIT addresses only, and the jitdump file those of all.
+    const symbols::ModuleNames* jit = decoded.empty() ? nullptr : symbolizer_.jit_names(module);
+    const symbols::ModuleNames& names = jit != nullptr ? *jit : symbolizer_.names_for(module);
+
+    auto hit = sampled.hits.begin();
+    for (const binary::DecodedInstruction& one : decoded) {
+      const uint64_t offset = raw(one.address) - raw(body.link_start);
+      Instruction& instruction = add_instruction(body, offset, names);
+      describe(instruction, one, targets);
+      for (; hit != sampled.hits.end() && hit->first < offset + one.size; ++hit) {
+        if (hit->first != offset)
+          note("some samples fell inside an instruction: the code that ran may have been patched.");
+        charge(instruction, hit->second);
+      }
+    }
+    for (; hit != sampled.hits.end(); ++hit) {
+      charge(add_instruction(body, hit->first, names), hit->second);
+    }
+    result_.instructions[first].starts_body = true;
+    link_jumps(first);
+  }
+
+  Instruction& add_instruction(const Body& body, uint64_t offset, const symbols::ModuleNames& names) {
+    Instruction& instruction = result_.instructions.emplace_back();
+    instruction.address = LinkAddress{raw(body.link_start) + offset};
+    frames_.clear();
+    names.append_source({body.start.offset + offset, body.start.module, body.start.generation}, frames_);
+    for (const symbols::SourceFrame& frame : frames_) {
+      const bool is_inlined = &frame != &frames_.back();
+      if (is_inlined && !options_.inlines) continue;
+      const std::string_view function = frame.function.empty() ? "[inlined]" : frame.function;
+      instruction.lines.push_back(line_id(is_inlined ? function : "", frame));
+    }
+    return instruction;
+  }
+
+  static void describe(Instruction& instruction, const binary::DecodedInstruction& decoded,
+                       const TargetNames& targets) {
+    std::string& text = instruction.text;
+    text = decoded.operands.empty() ? decoded.mnemonic : fmt::format("{:<6} {}", decoded.mnemonic, decoded.operands);
+    instruction.target = decoded.target;
+    std::string name;
+    if (decoded.target) {
+      name = instruction.target_name = targets.of_code(*decoded.target);
+    } else if (decoded.reference) {
+      text += fmt::format("  # {:#x}", raw(*decoded.reference));
+      name = targets.of_reference(*decoded.reference);
+    }
+    if (!name.empty()) text += fmt::format(" <{}>", name);
+  }
+
+  void charge(Instruction& instruction, const Hit& hit) {
+    instruction.weight += hit.weight;
+    const CodeAddress& address = hit.location->address;
+    if (options_.memory_use) instruction.memory += options_.memory_use(profile_.modules[address.module], address);
+    if (instruction.memory.accesses > 0) result_.has_memory_use = true;
+  }
+
+  void link_jumps(size_t first) {
+    const std::span body = std::span(result_.instructions).subspan(first);
+    for (Instruction& instruction : body) {
+      if (!instruction.target) continue;
+      const auto target = std::ranges::lower_bound(body, *instruction.target, {}, &Instruction::address);
+      if (target == body.end() || target->address != *instruction.target) continue;
+      target->is_jump_target = true;
+      instruction.target_index = first + static_cast<size_t>(target - body.begin());
+    }
+  }
+
+  LineId line_id(std::string_view function, const symbols::SourceFrame& frame) {
+    const auto [file, is_new_file] = file_ids_.try_emplace(frame.file);
+    if (is_new_file) file->second = result_.files.add({.path = std::string(frame.file)});
+    auto [name, is_new_name] = shown_names_.try_emplace(function);
+    if (is_new_name) name->second = symbols::demangled(function);
+    const auto [line, is_new_line] = line_ids_.try_emplace({name->second, file->second, frame.line});
+    if (is_new_line) line->second = result_.lines.add({name->second, file->second, frame.line});
+    return line->second;
+  }
+
+  /// A line that was inlined into itself counts once.
+  void add_up_lines() {
+    for (const Instruction& instruction : result_.instructions) {
+      for (auto id = instruction.lines.begin(); id != instruction.lines.end(); ++id) {
+        if (std::find(instruction.lines.begin(), id, *id) == id) result_.lines[*id].weight += instruction.weight;
+      }
+    }
+  }
+
+  void note_missing_lines(const Module& module) {
+    std::string why = symbolizer_.names_for(module).source_problem();
+    if (why.empty() && module.kind == ModuleKind::jit) why = "the runtime gave no lines for this code.";
+    if (why.empty() && module.kind == ModuleKind::kernel_module) why = "lines of kernel modules are not read.";
+    if (why.empty() && module.kind == ModuleKind::kernel) why = "give a vmlinux with debug information with -k.";
+    if (why.empty() && module.kind == ModuleKind::unknown) return;
+    if (why.empty()) {
+      why = fmt::format("{} has no line information for it. Build it with -g, or install its debug package.",
+                        module.name);
+    }
+    note("no source: " + why);
+  }
+
+  /// The binary cannot be younger than the recording, even if this copy of it is.
+  std::optional<uint64_t> build_time(const Module& module) const {
+    const std::optional<uint64_t> recorded = binaries_.options().recorded_at;
+    const bool has_file = module.uses_file_offsets() || module.kind == ModuleKind::kernel;
+    const binary::ElfFile* file = has_file ? binaries_.code_file(module).value_or(nullptr) : nullptr;
+    const std::optional<uint64_t> written = file != nullptr ? modification_time(file->path()) : std::nullopt;
+    return written && (!recorded || written < recorded) ? written : recorded;
+  }
+
+  const profile::Profile& profile_;
+  binary::BinaryStore& binaries_;
+  symbols::Symbolizer& symbolizer_;
+  const Options& options_;
+
+  Annotation result_;
+  std::map<std::string_view, FileId> file_ids_;
+  std::map<std::string_view, std::string> shown_names_;
+  std::map<std::tuple<std::string_view, FileId, uint32_t>, LineId> line_ids_;
+  std::vector<symbols::SourceFrame> frames_;
+};
+
+}  // namespace
+
+Annotation annotate_function(const profile::Profile& profile, profile::FunctionId function,
+                             const analysis::Selection& selection, binary::BinaryStore& binaries,
+                             symbols::Symbolizer& symbolizer, const Options& options) {
+  return Annotator(profile, binaries, symbolizer, options).run(function, selection);
+}
+
+}  // namespace scorch::annotate

@@ -1,0 +1,22 @@
+// What the text and the -x output share: values and labels as perf spells them.
+#pragma once
+
+#include <string>
+#include <string_view>
+
+#include "sources/counting/counter_table.h"
+
+namespace scorch::counting {
+
+/// Clocks are in milliseconds. "<not supported>" or "<not counted>" stands in for a missing value.
+std::string shown_value(const CounterLine& line, bool with_commas);
+std::string shown_unit(const CounterLine& line);
+
+/// "CPU3", "name-812", or nothing.
+std::string scope_label(const Scope& scope);
+/// "exit" or "switch".
+std::string_view occasion_name(const TaskCount& task);
+/// Seconds with nine decimals.
+std::string exact_seconds(Nanoseconds time);
+
+}  // namespace scorch::counting

@@ -1,0 +1,104 @@
+#include <fmt/format.h>
+
+#include "base/csv.h"
+#include "base/text.h"
+#include "sources/counting/stat_writer.h"
+#include "views/counters/perf_layout.h"
+
+namespace scorch::counting {
+namespace {
+
+std::string id_or_blank(int id) {
+  return id < 0 ? "" : fmt::to_string(id);
+}
+
+class CsvStatWriter : public StatWriter {
+ public:
+  explicit CsvStatWriter(Output& output) : output_(output) {}
+
+  void write_task(const TaskCount& task, const CounterLine& line) override {
+    write_row(occasion_name(task), task.time, line);
+  }
+
+  void write_table(const CounterTable& table, std::span<const std::string>) override {
+    for (const CounterLine& line : table.lines) {
+      write_row(table.interval ? "interval" : "total", table.elapsed, line);
+    }
+  }
+
+ private:
+  void write_row(std::string_view occasion, Nanoseconds time, const CounterLine& line) {
+    if (!std::exchange(has_header_, true)) {
+      output_.write("at,time,cgroup,cpu,comm,pid,tid,event,supported,value,unit,raw,enabled,running,spread,");
+      output_.write("metric,metric_unit\n");
+    }
+    const Scope& scope = line.scope;
+    output_.print("{},{},{},{},{},{},{},", occasion, time, csv_field(scope.cgroup), id_or_blank(scope.cpu),
+                  csv_field(scope.comm), id_or_blank(scope.pid), id_or_blank(scope.tid));
+    const int decimals = line.is_fractional ? 9 : line.spread ? 2 : 0;
+    output_.print("{},{},{},{},{},{},{},{},", csv_field(line.event), line.supported,
+                  line.value ? fmt::format("{:.{}f}", *line.value, decimals) : "", csv_field(line.unit),
+                  line.value ? fmt::to_string(line.count.raw) : "", line.count.enabled, line.count.running,
+                  line.spread ? fmt::format("{:.2f}", *line.spread) : "");
+    if (!line.metric) return output_.write(",\n");
+    output_.print("{:.6f},{}{}\n", line.metric->value, line.metric->is_percent ? "% " : "", line.metric->unit);
+  }
+
+  Output& output_;
+  bool has_header_ = false;
+};
+
+class SeparatedStatWriter : public StatWriter {
+ public:
+  SeparatedStatWriter(Output& output, std::string separator) : output_(output), separator_(std::move(separator)) {}
+
+  void write_task(const TaskCount& task, const CounterLine& line) override {
+    write_row({std::string(occasion_name(task)), exact_seconds(task.time)}, line, false);
+  }
+
+  void write_table(const CounterTable& table, std::span<const std::string>) override {
+    std::vector<std::string> start;
+    if (table.interval) start.push_back(fmt::format("{:>16}", exact_seconds(table.elapsed)));
+    for (const CounterLine& line : table.lines) {
+      write_row(start, line, table.runs > 1);
+    }
+  }
+
+ private:
+  /// perf's fields have no quotes, so a name that a process chose must not hold the separator.
+  std::string without_separator(std::string name) const {
+    const char stand_in = separator_.find('_') == std::string::npos ? '_' : '?';
+    for (size_t at = name.find(separator_); at != std::string::npos; at = name.find(separator_, at + 1)) {
+      name.replace(at, separator_.size(), 1, stand_in);
+    }
+    if (trimmed(name).find_first_of("=+-@\"") == 0) name.insert(0, 1, '\'');
+    return name;
+  }
+
+  void write_row(std::vector<std::string> fields, const CounterLine& line, bool repeated) {
+    if (const std::string label = scope_label(line.scope); !label.empty()) fields.push_back(without_separator(label));
+    fields.insert(fields.end(), {shown_value(line, false), shown_unit(line), printable(line.event)});
+    if (!line.scope.cgroup.empty()) fields.push_back(without_separator(printable(line.scope.cgroup)));
+    if (repeated) fields.push_back(fmt::format("{:.2f}%", line.spread.value_or(0)));
+    fields.push_back(fmt::to_string(line.count.running));
+    fields.push_back(fmt::format("{:.2f}", line.count.coverage() * 100));
+    fields.push_back(line.metric ? fmt::format("{:.{}f}", line.metric->value, line.metric->decimals) : "");
+    fields.push_back(line.metric ? line.metric->unit : "");
+    output_.print("{}\n", fmt::join(fields, separator_));
+  }
+
+  Output& output_;
+  std::string separator_;
+};
+
+}  // namespace
+
+std::unique_ptr<StatWriter> csv_stat_writer(Output& output) {
+  return std::make_unique<CsvStatWriter>(output);
+}
+
+std::unique_ptr<StatWriter> separated_stat_writer(Output& output, std::string separator) {
+  return std::make_unique<SeparatedStatWriter>(output, std::move(separator));
+}
+
+}  // namespace scorch::counting

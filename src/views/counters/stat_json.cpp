@@ -1,0 +1,104 @@
+#include <cmath>
+
+#include "base/json_writer.h"
+#include "sources/counting/stat_writer.h"
+#include "views/counters/perf_layout.h"
+
+namespace scorch::counting {
+namespace {
+
+class JsonStatWriter : public StatWriter {
+ public:
+  explicit JsonStatWriter(Output& output) : json_(output) {}
+
+  // The document begins with its tasks, so that none need be kept.
+  void write_task(const TaskCount& task, const CounterLine& line) override {
+    if (!std::exchange(has_tasks_, true)) json_.begin_object().key("tasks").begin_array();
+    json_.begin_object().field("at", occasion_name(task)).field("time", task.time).field("event", line.event);
+    write_scope(line.scope);
+    write_value(line);
+    if (task.kind == TaskCount::Kind::process) {
+      write_count(line.count);
+      json_.field("includes_descendants", task.includes_descendants);
+    }
+    json_.end_object();
+  }
+
+  void write_table(const CounterTable& table, std::span<const std::string> warnings) override {
+    if (std::exchange(has_tasks_, false)) {
+      json_.end_array();
+    } else {
+      json_.begin_object();
+    }
+    json_.field("elapsed", table.elapsed);
+    if (table.interval) json_.field("interval", *table.interval);
+    if (table.user_time) json_.field("user", *table.user_time);
+    if (table.system_time) json_.field("system", *table.system_time);
+    if (table.elapsed_spread) json_.field("runs", table.runs).field("elapsed_spread", *table.elapsed_spread);
+
+    json_.key("counters").begin_array();
+    for (const CounterLine& line : table.lines) {
+      write_counter(line);
+    }
+    json_.end_array().key("warnings").begin_array();
+    for (const std::string& warning : warnings) {
+      json_.value(warning);
+    }
+    json_.end_array().end_object().end_line();
+  }
+
+ private:
+  void write_counter(const CounterLine& line) {
+    json_.begin_object().field("event", line.event);
+    write_scope(line.scope);
+    json_.field("supported", line.supported);
+    write_value(line);
+    write_count(line.count);
+    if (line.spread) json_.field("spread", *line.spread);
+    if (line.metric) {
+      json_.key("metric").begin_object().field("value", line.metric->value);
+      json_.field("unit", (line.metric->is_percent ? "% " : "") + line.metric->unit).end_object();
+    }
+    json_.end_object();
+  }
+
+  void write_scope(const Scope& scope) {
+    if (!scope.cgroup.empty()) json_.field("cgroup", scope.cgroup);
+    if (scope.cpu >= 0) json_.field("cpu", scope.cpu);
+    if (scope.pid >= 0) json_.field("comm", scope.comm).field("pid", scope.pid);
+    if (scope.tid >= 0) json_.field("tid", scope.tid);
+  }
+
+  void write_value(const CounterLine& line) {
+    json_.key("value");
+    if (!line.value) {
+      json_.null();
+    } else if (!line.is_fractional && (line.is_clock() || *line.value == std::floor(*line.value))) {
+      json_.value(static_cast<uint64_t>(*line.value));
+    } else {
+      json_.value(static_cast<double>(*line.value));
+    }
+    if (!line.unit.empty()) json_.field("unit", line.unit);
+  }
+
+  void write_count(const Count& count) {
+    json_.key("raw");
+    if (count.running == 0) {
+      json_.null();
+    } else {
+      json_.value(count.raw);
+    }
+    json_.field("enabled", count.enabled).field("running", count.running);
+  }
+
+  JsonWriter json_;
+  bool has_tasks_ = false;
+};
+
+}  // namespace
+
+std::unique_ptr<StatWriter> json_stat_writer(Output& output) {
+  return std::make_unique<JsonStatWriter>(output);
+}
+
+}  // namespace scorch::counting

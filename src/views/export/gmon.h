@@ -1,0 +1,51 @@
+// The histogram and call arcs of one binary, as gprof reads them.
+#pragma once
+
+#include <optional>
+#include <vector>
+
+#include "base/output.h"
+#include "model/analysis/selection.h"
+
+namespace scorch::binary {
+class ElfFile;
+}
+
+namespace scorch::formats {
+
+inline constexpr profile::Detail gmon_detail{.stacks = true};
+
+/// What every gmon layout holds.
+struct GmonCounts {
+  struct Hit {
+    LinkAddress address{};
+    profile::Weight weight;
+  };
+  struct Arc {
+    /// Inside the call instruction.
+    LinkAddress caller{};
+    /// The callee's start, where that is known.
+    LinkAddress callee{};
+    uint64_t samples = 0;
+  };
+
+  /// By address.
+  std::vector<Hit> hits;
+  /// Those with both ends in the binary, by caller and then callee.
+  std::vector<Arc> arcs;
+};
+GmonCounts gather_gmon(const profile::Profile& profile, const analysis::Selection& selection, ModuleId binary);
+
+/// The file with the most cost of its own; without any, the kernel or one of its modules.
+std::optional<ModuleId> hottest_binary(const profile::Profile& profile, EventId event);
+
+/// GNU's layout, of the samples taken in one binary. Fails, before it writes, if gprof would overflow.
+Result<> write_gmon(Output& output, const profile::Profile& profile, EventId event, ModuleId binary,
+                    size_t address_bytes = 8);
+
+/// How many samples lie in a compiler's clones, such as `f.isra.0` and `f.cold`. gprof drops those symbols and gives
+/// their cost to the function before them.
+uint64_t samples_in_clones(const profile::Profile& profile, EventId event, ModuleId binary,
+                           const binary::ElfFile& file);
+
+}  // namespace scorch::formats

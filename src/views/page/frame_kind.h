@@ -1,0 +1,18 @@
+#pragma once
+
+#include "model/profile/profile.h"
+
+namespace scorch::flame {
+
+/// What decides a frame's colour. web/profile.js lists the same in the same order.
+enum class FrameKind : uint8_t { user, inlined, kernel, jit, truncated };
+
+inline FrameKind frame_kind(const profile::Profile& profile, profile::FunctionId function, bool inlined) {
+  if (inlined) return FrameKind::inlined;
+  const Module& module = profile.modules[profile.functions[function].module];
+  if (module.in_kernel()) return FrameKind::kernel;
+  if (module.kind == ModuleKind::jit) return FrameKind::jit;
+  return module.kind == ModuleKind::truncated ? FrameKind::truncated : FrameKind::user;
+}
+
+}  // namespace scorch::flame

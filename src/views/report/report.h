@@ -1,0 +1,56 @@
+// A table per event, as text, JSON or CSV.
+#pragma once
+
+#include <optional>
+#include <span>
+
+#include "base/output.h"
+#include "base/text_style.h"
+#include "model/analysis/health.h"
+#include "model/analysis/table.h"
+
+namespace scorch::formats {
+
+/// The call trees under the rows of a text report.
+struct TreeView {
+  enum class Order : uint8_t { caller_first, callee_first };
+  enum class Value : uint8_t { percent, percent_of_parent, period, samples };
+
+  bool shown = true;
+  /// As in perf, callers come first by default if the report has children, and callees if not.
+  std::optional<Order> order;
+  Value value = Value::percent;
+  /// By default the report's own limit if it has one, or else 0.5, and up to 2 in a small profile.
+  std::optional<double> least_percent;
+  /// For each tree; 0 means all.
+  uint32_t most_lines = 0;
+};
+
+struct ReportView {
+  analysis::Keys keys;
+  bool children = false;
+  /// Rows below it are left out.
+  double least_percent = 0;
+  /// Shares are of the samples that passed the filters, and not of all.
+  bool relative = false;
+
+  // The rest is for text only.
+  bool show_samples = false;
+  bool show_period = false;
+  TreeView trees;
+
+  /// What 100% stands for.
+  profile::Weight whole(const profile::Event& event) const;
+  /// The leading rows that reach `least_percent`.
+  std::span<const analysis::Row> shown_rows(const analysis::Table& table, const profile::Event& event) const;
+};
+
+/// Leaves out events without samples, and ends with the findings.
+void write_report_text(Output& output, const profile::Profile& profile, const ReportView& view,
+                       std::span<const analysis::Finding> findings, const TextStyle& style);
+/// One line.
+void write_report_json(Output& output, const profile::Profile& profile, const ReportView& view,
+                       std::span<const analysis::Finding> findings);
+void write_report_csv(Output& output, const profile::Profile& profile, const ReportView& view);
+
+}  // namespace scorch::formats

@@ -1,0 +1,76 @@
+#pragma once
+
+#include <string>
+#include <tuple>
+#include <vector>
+
+#include "base/hash_map.h"
+#include "views/report/report.h"
+
+namespace scorch::formats {
+
+/// Prints the call trees under one table's rows, from the top row down. It remembers how much of each function it
+/// has shown, and does not repeat that.
+class RowTreePrinter {
+ public:
+  /// The table was built with `trees`. All the arguments must outlive this.
+  RowTreePrinter(Output& output, const profile::Profile& profile, const analysis::Table& table, const ReportView& view,
+                 const TextStyle& style);
+
+  /// `row` is one of the table's own. Prints nothing where a tree would only repeat the row or an earlier tree.
+  void print(const analysis::Row& row);
+
+  /// What the trees are, for the table's heading.
+  std::string legend() const;
+
+ private:
+  /// A line that is still to come: a node, or with `node` at the root, the sum of what was pruned.
+  struct Pending {
+    enum class Place : uint8_t { chain, branch, last_branch };
+
+    analysis::NodeId node = analysis::NodeId::root;
+    profile::Weight weight;
+    profile::Weight parent_weight;
+    Place place = Place::chain;
+    /// The length of `rails_` for it.
+    size_t indent = 0;
+  };
+  /// A function in one group of samples: the group's thread, CPU and level.
+  using Subtree = std::tuple<profile::ThreadId, int32_t, CpuLevel, profile::FunctionId>;
+
+  Subtree subtree(const analysis::Row& row, profile::FunctionId function) const;
+  /// Whether an earlier row's tree can stand in for this node's callees.
+  bool was_shown(const analysis::Row& row, const analysis::CallNode& node) const;
+  /// Called after a whole tree, since recursion meets a function again in its own tree with more to show.
+  void note_shown(const analysis::Row& row, const analysis::CallTree& tree);
+  void queue_children(const analysis::CallTree& tree, analysis::NodeId parent);
+  void print_next(const analysis::CallTree& tree, const analysis::Row& row);
+  void print_line(const Pending& line, std::string_view name, std::string_view note);
+  std::string value_text(const Pending& line) const;
+  const std::string& name_of(profile::FunctionId function);
+
+  Output& output_;
+  const profile::Profile& profile_;
+  const analysis::Table& table_;
+  const ReportView& view_;
+  const TextStyle& style_;
+  analysis::RowTree kind_;
+  analysis::Pruning pruning_;
+  profile::Weight whole_;
+  bool rows_are_functions_;
+  size_t value_width_;
+
+  bool skips_repeats_ = false;
+  /// The largest part of each that one node of an earlier tree has shown.
+  HashMap<Subtree, profile::Weight> shown_;
+  /// Whether the current tree only gathers a function whose parts stand in earlier trees.
+  bool regroups_ = false;
+  /// The current tree's nodes that were printed with their callees.
+  std::vector<analysis::NodeId> expanded_;
+  std::vector<std::string> names_;
+  std::vector<Pending> pending_;
+  /// One character per open branching: '|' while it has more to come, else ' '.
+  std::string rails_;
+};
+
+}  // namespace scorch::formats

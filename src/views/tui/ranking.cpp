@@ -1,0 +1,234 @@
+#include "views/tui/ranking.h"
+
+#include <algorithm>
+#include <array>
+
+#include "base/hash_map.h"
+#include "base/text.h"
+
+namespace scorch::tui {
+namespace {
+
+using analysis::KeyKind;
+using profile::Profile;
+
+/// Columns that names keep before the headings of events give way to numbers.
+constexpr size_t least_name_room = 40;
+
+std::string right_aligned(std::string_view text, size_t width) {
+  return std::string(width - std::min(width, display_width(text)), ' ').append(text);
+}
+
+const std::string& binary_name(const Profile& profile, profile::FunctionId function) {
+  return profile.modules[profile.functions[function].module].name;
+}
+
+double weighted_score(std::span<const uint64_t> samples) {
+  double product = 1;
+  for (const uint64_t count : samples.first(samples.size() - 1)) {
+    product *= static_cast<double>(count);
+  }
+  return product / static_cast<double>(samples.back() + 1);
+}
+
+struct CountColumns {
+  std::vector<std::string> headings;
+  /// Says which event each number stands for, where names do not fit.
+  std::string legend;
+};
+
+CountColumns count_columns(const Profile& profile, EventId chosen, size_t room) {
+  if (profile.events.size() == 1) return {.headings = {" Samples"}};
+  CountColumns named;
+  CountColumns numbered;
+  size_t needed = least_name_room;
+  for (const EventId id : profile.events.ids()) {
+    const profile::Event& event = profile.events[id];
+    const std::string mark = id == chosen ? "*" : "";
+    const size_t digits = std::to_string(event.total.samples).size();
+    named.headings.push_back(right_aligned(mark + printable(event.name), digits));
+    numbered.headings.push_back(right_aligned(fmt::format("{}#{}", mark, raw(id) + 1), digits));
+    numbered.legend += fmt::format("#{}={} ", raw(id) + 1, printable(event.name));
+    needed += display_width(named.headings.back()) + 1;
+  }
+  return needed <= room ? named : numbered;
+}
+
+}  // namespace
+
+std::string_view name_of(Grouping grouping) {
+  constexpr std::array<std::string_view, 4> names{"function", "binary", "thread", "line"};
+  return names[raw(grouping)];
+}
+
+analysis::Selection RankingOptions::selection(const Profile& profile) const {
+  if (zooms.empty()) return {event};
+  return {event, [&profile, narrowing = zooms](const profile::Entry& entry) {
+            return std::ranges::all_of(narrowing, [&](const Zoom& zoom) {
+              const profile::Thread& thread = profile.threads[entry.thread];
+              if (zoom.tid) return thread.tid == *zoom.tid && thread.comm == zoom.name;
+              return binary_name(profile, profile.locations[entry.leaf].symbol) == zoom.name;
+            });
+          }};
+}
+
+analysis::Keys RankingOptions::keys() const {
+  using analysis::Key;
+  if (grouping == Grouping::thread) return {Key::of(KeyKind::tid), Key::of(KeyKind::comm)};
+  analysis::Keys keys{Key::of(KeyKind::dso)};
+  if (grouping != Grouping::binary) keys.push_back(Key::of(KeyKind::symbol));
+  if (grouping == Grouping::line) keys.push_back(Key::of(KeyKind::srcline));
+  return keys;
+}
+
+bool matches(std::string_view text, std::string_view search) {
+  return search.empty() || lower_case(text).find(lower_case(search)) != std::string::npos;
+}
+
+std::string row_identity(const Profile& profile, const analysis::Keys& keys, const analysis::Row& row) {
+  std::string identity;
+  for (const analysis::Key& key : keys) {
+    identity += analysis::key_text(profile, key, row.values) + '\0';
+  }
+  return identity;
+}
+
+std::string without_template_arguments(std::string_view name) {
+  std::string plain;
+  size_t depth = 0;
+  for (const char character : name) {
+    const bool in_operator = depth == 0 && (plain.ends_with("operator") || plain.ends_with("operator<"));
+    if (character == '<' && !in_operator) {
+      if (depth++ == 0) plain += "<...>";
+    } else if (depth == 0) {
+      plain += character;
+    } else if (character == '>') {
+      --depth;
+    }
+  }
+  return depth == 0 ? plain : std::string(name);
+}
+
+std::string fitted_name(std::string_view name, size_t width) {
+  return display_width(name) <= width ? std::string(name) : shortened(without_template_arguments(name), width);
+}
+
+Span share_span(double share) {
+  return {fmt::format("{:6.2f}%", share * 100), formats::heat_of(share)};
+}
+
+Ranking::Ranking(const Profile& profile, RankingOptions options) : profile_(&profile), options_(std::move(options)) {
+  options_.weighted = options_.weighted && profile.events.size() > 1;
+  options_.addresses = options_.addresses && options_.grouping == Grouping::function;
+  gather();
+  rank();
+  if (!options_.addresses) return;
+  addresses_.resize(profile.functions.size());
+  for (const profile::Location& location : profile.locations) {
+    addresses_[location.symbol] = raw(location.link_address) - location.symbol_offset;
+  }
+}
+
+void Ranking::gather() {
+  const Profile& profile = *profile_;
+  const analysis::Keys keys = options_.keys();
+  HashMap<std::string, size_t> places;
+  const auto add_event = [&](EventId event) {
+    if (profile.events[event].total.samples == 0) return;
+    analysis::Selection selection = options_.selection(profile);
+    selection.event = event;
+    const analysis::Table table(profile, {.selection = selection, .keys = keys, .children = options_.total});
+    if (event == options_.event) whole_ = table.total();
+    for (const analysis::Row& row : table.rows()) {
+      const auto [place, is_new] = places.try_emplace(row_identity(profile, keys, row), rows_.size());
+      if (is_new) {
+        rows_.push_back({.row = event == options_.event ? row : analysis::Row{.values = row.values},
+                         .samples = std::vector<uint64_t>(profile.events.size()),
+                         .identity = place->first});
+      }
+      rows_[place->second].samples[raw(event)] += row.total.samples;
+    }
+  };
+  // The chosen event goes first, so the rows are in its order.
+  if (!profile.events.empty()) add_event(options_.event);
+  for (const EventId event : profile.events.ids()) {
+    if (event != options_.event) add_event(event);
+  }
+}
+
+void Ranking::rank() {
+  std::erase_if(rows_, [&](const RankedRow& ranked) {
+    if (std::ranges::max(ranked.samples) < options_.least_samples) return true;
+    return !matches(ranked.identity, options_.search) && !matches(label(ranked), options_.search);
+  });
+  if (options_.weighted) {
+    for (RankedRow& ranked : rows_) {
+      ranked.score = weighted_score(ranked.samples);
+    }
+    std::ranges::stable_sort(rows_, std::greater(), &RankedRow::score);
+  }
+  if (options_.most_rows != 0 && rows_.size() > options_.most_rows) rows_.resize(options_.most_rows);
+}
+
+std::string Ranking::label(const RankedRow& ranked) const {
+  const analysis::KeyValues& values = ranked.row.values;
+  if (options_.grouping == Grouping::thread) return printable(profile_->threads[values.thread].comm);
+  if (options_.grouping == Grouping::binary) return printable(binary_name(*profile_, values.symbol));
+  return fmt::format("[{}] {}", analysis::level_mark(values.level), printable(profile_->functions[values.symbol].name));
+}
+
+std::string Ranking::context(const RankedRow& ranked) const {
+  if (options_.grouping == Grouping::binary) return {};
+  constexpr std::array kinds{KeyKind::dso, KeyKind::dso, KeyKind::tid, KeyKind::srcline};
+  return printable(analysis::key_text(*profile_, analysis::Key::of(kinds[raw(options_.grouping)]), ranked.row.values));
+}
+
+Line Ranking::figures(const RankedRow& ranked) const {
+  Line line;
+  if (options_.weighted) line.add(fmt::format("{:9.4g} ", ranked.score));
+  if (options_.total)
+    line.spans.insert(line.spans.end(), {share_span(analysis::share(ranked.row.total, whole_)), {" "}});
+  line.spans.push_back(share_span(analysis::share(ranked.row.self, whole_)));
+  return line;
+}
+
+Lines Ranking::lines(size_t first, size_t count, size_t width) const {
+  constexpr std::array<std::string_view, 4> context_headings{"Binary", "", "Tid", "Line"};
+  constexpr std::array<std::string_view, 4> label_headings{"Function", "Binary", "Thread", "Function"};
+  const auto room_after = [width](const std::string& text) { return width - std::min(width, display_width(text)); };
+  first = std::min(first, rows_.size());
+  const auto shown = std::span(rows_).subspan(first, std::min(count, rows_.size() - first));
+
+  std::string heading = options_.weighted ? "   Weight " : "";
+  heading += options_.total ? "  Total    Self" : "  Share";
+  const CountColumns counts = count_columns(*profile_, options_.event, room_after(heading));
+  for (const std::string& name : counts.headings) {
+    heading += " " + name;
+  }
+  heading += options_.addresses ? "           Address  " : "  ";
+
+  const std::string_view context_heading = context_headings[raw(options_.grouping)];
+  size_t context_width = context_heading.size();
+  for (const RankedRow& ranked : shown) {
+    context_width = std::max(context_width, std::min(display_width(context(ranked)), room_after(heading) * 3 / 8));
+  }
+  const auto context_cell = [&](std::string_view text) {
+    return context_width == 0 ? "" : padded(shortened(text, context_width), context_width + 2);
+  };
+  heading += context_cell(context_heading);
+  const size_t label_width = std::max<size_t>(room_after(heading), 8);
+
+  Lines lines = wrapped(counts.legend, width, Tone::faint);
+  lines.push_back(Line::of(heading.append(label_headings[raw(options_.grouping)]), Tone::strong));
+  for (const RankedRow& ranked : shown) {
+    Line& line = lines.emplace_back(figures(ranked));
+    for (size_t index = 0; index < ranked.samples.size(); ++index) {
+      line.add(fmt::format(" {:{}}", ranked.samples[index], display_width(counts.headings[index])));
+    }
+    if (options_.addresses) line.add(fmt::format("  {:16x}", addresses_[ranked.row.values.symbol]), Tone::faint);
+    line.add("  " + context_cell(context(ranked)), Tone::faint).add(fitted_name(label(ranked), label_width));
+  }
+  return lines;
+}
+
+}  // namespace scorch::tui

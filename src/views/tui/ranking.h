@@ -1,0 +1,89 @@
+// The rows of the browser and of top: one table for all events, filtered and ranked.
+#pragma once
+
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "model/analysis/table.h"
+#include "views/tui/screen.h"
+
+namespace scorch::tui {
+
+enum class Grouping : uint8_t { function, binary, thread, line };
+std::string_view name_of(Grouping grouping);
+
+/// Narrows the samples to a thread or a binary. It holds no ids, so it carries over from one profile to the next.
+struct Zoom {
+  /// Without one, `name` is a binary's.
+  std::optional<Pid> tid;
+  std::string name;
+};
+
+struct RankingOptions {
+  Grouping grouping = Grouping::function;
+  /// Shares, order, trees and annotation are of this event.
+  EventId event{};
+  /// Rank by the samples that have the row anywhere in their stack.
+  bool total = false;
+  /// Rank by c1 x ... x c(n-1) / (cn + 1), where c are the events' samples.
+  bool weighted = false;
+  bool addresses = false;
+  /// Rows with fewer samples in every event are left out.
+  uint64_t least_samples = 0;
+  /// 0 means all.
+  size_t most_rows = 0;
+  std::string search;
+  std::vector<Zoom> zooms;
+
+  /// The profile must outlive it.
+  analysis::Selection selection(const profile::Profile& profile) const;
+  analysis::Keys keys() const;
+};
+
+struct RankedRow {
+  /// Its weights are those of the chosen event.
+  analysis::Row row;
+  /// For each event.
+  std::vector<uint64_t> samples;
+  double score = 0;
+  /// The same in every profile.
+  std::string identity;
+};
+
+/// Whether `text` holds `search`, whatever their case.
+bool matches(std::string_view text, std::string_view search);
+std::string row_identity(const profile::Profile& profile, const analysis::Keys& keys, const analysis::Row& row);
+/// "std::map<...>::find"
+std::string without_template_arguments(std::string_view name);
+/// A printable name in `width` columns. Template arguments are the first to go.
+std::string fitted_name(std::string_view name, size_t width);
+/// " 12.34%", coloured by heat.
+Span share_span(double share);
+
+/// The profile must outlive it.
+class Ranking {
+ public:
+  Ranking(const profile::Profile& profile, RankingOptions options);
+
+  const std::vector<RankedRow>& rows() const { return rows_; }
+  /// The headings, then up to `count` rows from `first` on.
+  Lines lines(size_t first, size_t count, size_t width) const;
+  /// The lines that come before the rows.
+  size_t heading_height(size_t width) const { return lines(0, 0, width).size(); }
+
+ private:
+  void gather();
+  void rank();
+  std::string label(const RankedRow& ranked) const;
+  std::string context(const RankedRow& ranked) const;
+  Line figures(const RankedRow& ranked) const;
+
+  const profile::Profile* profile_;
+  RankingOptions options_;
+  std::vector<RankedRow> rows_;
+  profile::Weight whole_;
+  IdVector<profile::FunctionId, uint64_t> addresses_;
+};
+
+}  // namespace scorch::tui

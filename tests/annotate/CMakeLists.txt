@@ -1,2 +1,0 @@
-scorch_tests(annotate USES annotate ingest perfdata tui)
-add_dependencies(annotate_tests scorch)

@@ -1,1 +1,0 @@
-scorch_tests(binary THREADED USES binary)

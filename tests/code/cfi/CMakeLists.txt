@@ -1,0 +1,1 @@
+scorch_tests(cfi THREADED USES cfi)

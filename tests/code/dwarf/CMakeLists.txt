@@ -1,0 +1,1 @@
+scorch_tests(dwarf THREADED USES dwarf)

@@ -1,0 +1,22 @@
+// The input is an ELF file. Small programs built with -g from tests/workloads/lines.c make good seeds.
+#include "code/dwarf/source_index.h"
+#include "code/store/binary_store.h"
+
+namespace scorch {
+
+extern "C" int LLVMFuzzerTestOneInput(const uint8_t* data, size_t size) {
+  const auto file = binary::ElfFile::from_bytes(ByteBuffer(data, data + size), "/nonexistent/program");
+  const binary::SectionHeader* text = file ? (*file)->find_section(".text") : nullptr;
+  if (text == nullptr) return 0;
+
+  binary::BinaryStore store;
+  const binary::SourceIndex index(**file, store);
+  std::vector<binary::SourcePlace> frames;
+  for (uint64_t offset = 0; offset < 1024; offset += 23) {
+    index.append_frames(LinkAddress{text->address + offset}, frames);
+    index.declaration_at(LinkAddress{text->address + offset});
+  }
+  return 0;
+}
+
+}  // namespace scorch

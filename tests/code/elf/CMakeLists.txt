@@ -1,0 +1,1 @@
+scorch_tests(elf THREADED USES elf)

@@ -1,0 +1,1 @@
+scorch_tests(store THREADED USES store)

@@ -1,0 +1,1 @@
+scorch_tests(symbols THREADED USES symbols)

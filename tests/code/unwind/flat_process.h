@@ -1,0 +1,85 @@
+// A process of one binary and some JIT code, which the tests and the fuzzer share.
+#pragma once
+
+#include <array>
+#include <memory>
+#include <vector>
+
+#include "code/unwind/walker.h"
+
+namespace scorch::unwind {
+
+class FlatProcess : public CodeMap {
+ public:
+  static constexpr uint64_t file_start = 0x5500'0000;
+  static constexpr uint64_t jit_start = 0x6600'0000;
+  static constexpr uint64_t stack_start = 0x7700'0000;
+
+  explicit FlatProcess(const binary::ElfFile& file) : file_size_(file.image().size()), rules_(file) {}
+
+  CodeRegion region_at(RuntimeAddress address) override {
+    const process::Mapping file = {file_start, file_start + file_size_, file_start, ModuleId{2}, true};
+    const process::Mapping jit = {jit_start, jit_start + 0x1000, 0, ModuleId{3}, true};
+    if (file.contains(address)) return {file, &rules_};
+    return jit.contains(address) ? CodeRegion{jit} : CodeRegion{};
+  }
+
+ private:
+  uint64_t file_size_;
+  FileRules rules_;
+};
+
+/// A sample with its binary. As bytes it is the fuzzer's input: the fields in this order, the stack after its size.
+struct FlatSample {
+  uint8_t abi = PERF_SAMPLE_REGS_ABI_64;
+  /// By bit of `sample_regs_user`.
+  std::array<uint64_t, 33> registers{};
+  ByteBuffer stack;
+  ByteBuffer binary;
+
+  static FlatSample from_bytes(Bytes bytes) {
+    ByteCursor cursor(bytes);
+    FlatSample sample = {.abi = cursor.u8(), .registers = cursor.read<decltype(registers)>()};
+    const Bytes stack = cursor.bytes(cursor.u16());
+    sample.stack.assign(stack.begin(), stack.end());
+    sample.binary.assign(cursor.rest().begin(), cursor.rest().end());
+    return sample;
+  }
+
+  ByteBuffer to_bytes() const {
+    ByteBuffer bytes;
+    ByteWriter writer(bytes);
+    writer.u8(abi);
+    writer.write(registers);
+    writer.u16(static_cast<uint16_t>(stack.size()));
+    writer.bytes(stack);
+    writer.bytes(binary);
+    return bytes;
+  }
+
+  records::SampledRegisters sampled_registers() const {
+    return {abi, (uint64_t{1} << registers.size()) - 1, Words(std::span(registers))};
+  }
+
+  /// What must hold for any input: every caller is in code, the walk is no longer than the stack allows, and a warm
+  /// cache gives the same.
+  bool walks_soundly() const {
+    const auto file = binary::ElfFile::from_bytes(binary, "input");
+    if (!file || abi_of((*file)->architecture()) == nullptr) return true;
+    FlatProcess process(**file);
+    RuleCache cache;
+    const auto walk = [&](std::vector<uint64_t>& frames) {
+      return walk_stack(*abi_of((*file)->architecture()), sampled_registers(), stack, process, cache, frames);
+    };
+
+    std::vector<uint64_t> cold;
+    std::vector<uint64_t> warm;
+    if (walk(cold) != walk(warm) || cold != warm || cold.size() > 2 * stack.size() + 3) return false;
+    for (size_t index = 1; index < cold.size(); ++index) {
+      if (!process.region_at(RuntimeAddress{cold[index] - 1}).mapping.executable) return false;
+    }
+    return true;
+  }
+};
+
+}  // namespace scorch::unwind

@@ -1,0 +1,156 @@
+// Unwinds this very process, through a Machine and a BinaryStore, with the C++ runtime's unwinder as the oracle.
+#include "code/unwind/unwinder.h"
+
+#include <execinfo.h>
+#include <gtest/gtest.h>
+#include <sys/mman.h>
+#include <ucontext.h>
+#include <unistd.h>
+
+#include <array>
+#include <csignal>
+#include <cstdlib>
+#include <fstream>
+#include <sstream>
+
+#include "code/process/locator.h"
+#include "code/store/binary_store.h"
+#include "perf/records/sideband.h"
+
+#if defined(__x86_64__) && !defined(SCORCH_SANITIZED)
+
+namespace {
+thread_local size_t allocation_count = 0;
+}
+
+// The sanitizers bring their own, which is one reason why this file is left out there. The other is that it reads
+// whole stacks.
+[[gnu::noinline]] void* operator new(size_t size) {
+  ++allocation_count;
+  void* block = std::malloc(size);
+  if (block == nullptr) throw std::bad_alloc();
+  return block;
+}
+[[gnu::noinline]] void operator delete(void* block) noexcept {
+  std::free(block);
+}
+[[gnu::noinline]] void operator delete(void* block, size_t /*size*/) noexcept {
+  std::free(block);
+}
+
+extern "C" void* __libc_stack_end;
+
+namespace scorch::unwind {
+namespace {
+
+class OwnStack : public testing::Test {
+ protected:
+  void SetUp() override {
+    map_own_code();
+    current = this;
+    struct sigaction action = {};
+    action.sa_handler = [](int) { current->take_sample(); };
+    action.sa_flags = static_cast<int>(SA_RESETHAND);
+    sigaction(SIGUSR2, &action, nullptr);
+    raise(SIGUSR2);
+    locator_.select(1, 1, 2);
+  }
+
+  Ending unwind(std::vector<uint64_t>& frames) {
+    const records::SampledRegisters registers = {PERF_SAMPLE_REGS_ABI_64, 0b111 << 6, Words(std::span(bp_sp_ip_))};
+    return unwinder_.unwind(registers, stack_, locator_, frames);
+  }
+
+  std::vector<uint64_t> expected_;
+
+ private:
+  void map_own_code() {
+    std::ifstream maps("/proc/self/maps");
+    for (std::string line; std::getline(maps, line);) {
+      uint64_t start = 0;
+      int64_t negated_end = 0;
+      uint64_t offset = 0;
+      std::string permissions;
+      std::string ignored;
+      std::string path;
+      std::istringstream(line) >> std::hex >> start >> negated_end >> permissions >> offset >> ignored >> ignored >>
+          path;
+      if (permissions != "r-xp") continue;
+      const records::Mmap mmap = {.pid = 1,
+                                  .tid = 1,
+                                  .start = RuntimeAddress{start},
+                                  .length = -negated_end - start,
+                                  .page_offset = offset,
+                                  .protection = PROT_READ | PROT_EXEC,
+                                  .path = path};
+      ByteBuffer record;
+      records::append_mmap({}, mmap, {}, record);
+      machine_.apply(records::RecordView(record.data()), 1);
+    }
+  }
+
+  [[gnu::noinline]] void take_sample() {
+    std::array<void*, 100> addresses{};
+    const int count = backtrace(addresses.data(), addresses.size());
+    for (int index = 0; index < count; ++index) {
+      expected_.push_back(reinterpret_cast<uint64_t>(addresses[index]));
+    }
+    ucontext_t context;
+    getcontext(&context);
+    const greg_t* registers = context.uc_mcontext.gregs;
+    bp_sp_ip_ = {uint64_t(registers[REG_RBP]), uint64_t(registers[REG_RSP]), uint64_t(registers[REG_RIP])};
+    stack_.assign(reinterpret_cast<uint8_t*>(registers[REG_RSP]), static_cast<uint8_t*>(__libc_stack_end));
+  }
+
+  /// For the signal handler.
+  static inline OwnStack* current = nullptr;
+
+  std::array<uint64_t, 3> bp_sp_ip_{};
+  ByteBuffer stack_;
+  process::Machine machine_;
+  process::Locator locator_{machine_};
+  binary::BinaryStore binaries_;
+  RuleLibrary library_{binaries_};
+  Unwinder unwinder_{library_, Architecture::x86_64};
+};
+
+TEST_F(OwnStack, AgreesWithTheRuntime) {
+  std::vector<uint64_t> frames;
+  EXPECT_EQ(unwind(frames), Ending::root);
+  ASSERT_GT(expected_.size(), 8U);
+  // The two looked from different lines of `take_sample`. After it come the handler's frames, the trampoline, and the
+  // one frame that was interrupted.
+  ASSERT_EQ(frames.size(), expected_.size());
+  size_t interrupted_frames = 0;
+  for (size_t index = 1; index < frames.size(); ++index) {
+    if (frames[index] == expected_[index] + 1) {
+      ++interrupted_frames;
+    } else {
+      EXPECT_EQ(frames[index], expected_[index]) << index;
+    }
+  }
+  EXPECT_EQ(interrupted_frames, 1U);
+}
+
+TEST_F(OwnStack, AllocatesNothingOnceWarm) {
+  std::vector<uint64_t> frames;
+  const size_t when_cold = allocation_count;
+  unwind(frames);
+  frames.clear();
+  const size_t when_warm = allocation_count;
+  const Ending ending = unwind(frames);
+  EXPECT_EQ(allocation_count, when_warm);
+  EXPECT_GT(when_warm, when_cold);
+  EXPECT_EQ(ending, Ending::root);
+}
+
+TEST(NeededRegisters, AreTheGeneralOnes) {
+  EXPECT_EQ(needed_registers(Architecture::x86_64), 0xff01ffU);
+  EXPECT_EQ(needed_registers(Architecture::aarch64), 0x1ffffffffU);
+  EXPECT_EQ(needed_registers(Architecture::other), 0U);
+}
+
+}  // namespace
+}  // namespace scorch::unwind
+
+#endif

@@ -1,2 +1,0 @@
-scorch_tests(counting USES counting)
-add_dependencies(counting_tests scorch)

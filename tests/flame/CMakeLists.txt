@@ -1,2 +1,0 @@
-scorch_tests(flame USES flame)
-add_dependencies(flame_tests scorch)

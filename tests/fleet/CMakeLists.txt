@@ -1,2 +1,0 @@
-scorch_tests(fleet THREADED USES fleet)
-add_dependencies(fleet_tests scorch)

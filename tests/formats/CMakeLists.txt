@@ -1,1 +1,0 @@
-scorch_tests(formats USES formats)

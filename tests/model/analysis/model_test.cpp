@@ -1,0 +1,178 @@
+// Tables and trees of random profiles, against a model that takes each sample's stack apart by itself.
+#include <fmt/format.h>
+#include <gtest/gtest.h>
+
+#include <algorithm>
+#include <map>
+#include <random>
+#include <set>
+
+#include "model/analysis/table.h"
+#include "support/profiles.h"
+
+namespace scorch::analysis {
+namespace {
+
+/// Outermost first. An inlined frame ends in '*'.
+using Names = std::vector<std::string>;
+
+struct ModelSample {
+  std::string comm;
+  Names frames;
+  uint64_t count = 0;
+  std::string line;
+};
+
+std::vector<ModelSample> random_samples(std::mt19937& random) {
+  const auto below = [&](uint32_t limit) { return static_cast<uint32_t>(random() % limit); };
+  std::vector<ModelSample> samples(1 + below(25));
+  for (ModelSample& sample : samples) {
+    sample.line = sample.comm = fmt::format("t{}", below(2));
+    for (uint32_t depth = 1 + below(6); depth > 0; --depth) {
+      sample.line += ';' + sample.frames.emplace_back(fmt::format("f{}", below(4)));
+      if (below(4) == 0) {
+        const std::string inlined = fmt::format("f{}", below(4));
+        sample.line += '>' + inlined;
+        sample.frames.push_back(inlined + '*');
+      }
+      sample.line += fmt::format("+{}", below(2));
+    }
+    sample.count = 1 + below(5);
+    sample.line += fmt::format(" {}", sample.count);
+  }
+  return samples;
+}
+
+profile::Profile profile_from(const std::vector<ModelSample>& samples) {
+  std::vector<std::string_view> lines(samples.size());
+  std::ranges::transform(samples, lines.begin(),
+                         [](const ModelSample& sample) -> std::string_view { return sample.line; });
+  return test::profile_of(lines);
+}
+
+const std::string& holder_of(const ModelSample& sample) {
+  return *std::find_if(sample.frames.rbegin(), sample.frames.rend(), [](auto& name) { return !name.ends_with('*'); });
+}
+
+/// Self and total samples, by the path from the root.
+using ModelTree = std::map<Names, std::pair<uint64_t, uint64_t>>;
+
+void add_path(ModelTree& tree, const Names& path, uint64_t count) {
+  for (auto end = path.begin(); end != path.end();) {
+    tree[Names(path.begin(), ++end)].second += count;
+  }
+  tree[path].first += count;
+}
+
+std::vector<ModelTree::value_type> in_walking_order(const profile::Profile& profile, const CallTree& tree) {
+  std::vector<ModelTree::value_type> nodes;
+  Names path;
+  tree.walk([&](NodeId id, uint32_t depth) {
+    const CallNode& node = tree.nodes[id];
+    path.resize(depth);
+    path.push_back(fmt::format("{}{}", node_name(profile, node), node.inlined ? "*" : ""));
+    nodes.push_back({path, {node.self.samples, node.total.samples}});
+  });
+  return nodes;
+}
+
+ModelTree as_model(const profile::Profile& profile, const CallTree& tree) {
+  const auto nodes = in_walking_order(profile, tree);
+  ModelTree model(nodes.begin(), nodes.end());
+  EXPECT_EQ(model.size(), tree.nodes.size() - 1) << "two nodes have one path";
+  return model;
+}
+
+ModelTree expected_row_tree(const std::vector<ModelSample>& samples, const std::string& comm, const std::string& symbol,
+                            RowTree kind, bool children) {
+  ModelTree tree;
+  for (const ModelSample& sample : samples) {
+    const Names& frames = sample.frames;
+    const auto outermost = std::ranges::find(frames, symbol);
+    if (sample.comm != comm || outermost == frames.end()) continue;
+    if (kind == RowTree::callees) {
+      add_path(tree, Names(outermost, frames.end()), sample.count);
+    } else if (kind == RowTree::callers && children) {
+      add_path(tree, Names(std::reverse_iterator(outermost + 1), frames.rend()), sample.count);
+    } else if (holder_of(sample) == symbol) {
+      add_path(tree, kind == RowTree::paths ? frames : Names(frames.rbegin(), frames.rend()), sample.count);
+    }
+  }
+  return tree;
+}
+
+constexpr uint32_t model_seeds = 40;
+
+TEST(Model, RowsAndTheirTrees) {
+  for (uint32_t seed = 0; seed < model_seeds; ++seed) {
+    SCOPED_TRACE(seed);
+    std::mt19937 random(seed);
+    const std::vector<ModelSample> samples = random_samples(random);
+    const profile::Profile profile = profile_from(samples);
+    const bool children = seed % 2 == 0;
+
+    ModelTree expected;
+    for (const ModelSample& sample : samples) {
+      expected[{sample.comm, holder_of(sample)}].first += sample.count;
+      const Names counted = children ? sample.frames : Names{holder_of(sample)};
+      for (const std::string& name : std::set(counted.begin(), counted.end())) {
+        if (!name.ends_with('*')) expected[{sample.comm, name}].second += sample.count;
+      }
+    }
+
+    const Keys keys = {Key::of(KeyKind::comm), Key::of(KeyKind::symbol)};
+    const Table table(profile, {.keys = keys, .children = children, .trees = true});
+    ModelTree rows;
+    for (const Row& row : table.rows()) {
+      const std::string comm = key_text(profile, keys[0], row.values);
+      const std::string symbol = key_text(profile, keys[1], row.values);
+      EXPECT_TRUE(rows.insert({{comm, symbol}, {row.self.samples, row.total.samples}}).second);
+      for (const RowTree kind : {RowTree::callers, RowTree::callees, RowTree::paths}) {
+        if (kind == RowTree::callees && !children) continue;
+        ModelTree whole = expected_row_tree(samples, comm, symbol, kind, children);
+        EXPECT_EQ(as_model(profile, table.tree(row, kind)), whole);
+        std::erase_if(whole, [](const auto& node) { return node.second.second < 4; });
+        EXPECT_EQ(as_model(profile, table.tree(row, kind, {0.04, {100, 100'000}})), whole);
+      }
+    }
+    EXPECT_EQ(rows, expected);
+  }
+}
+
+TEST(Model, WholeTreesWhateverTheOrderOfSamples) {
+  for (uint32_t seed = 0; seed < model_seeds; ++seed) {
+    SCOPED_TRACE(seed);
+    std::mt19937 random(seed);
+    std::vector<ModelSample> samples = random_samples(random);
+    const CallTreeOptions options{
+        .threads = random() % 2 == 0 ? CallTreeOptions::Threads::by_comm : CallTreeOptions::Threads::merged,
+        .inverted = random() % 2 == 0,
+        .inlines = random() % 3 != 0,
+        .merge_names = random() % 2 == 0,
+        .order = random() % 2 == 0 ? ChildOrder::by_name : ChildOrder::heaviest_first};
+
+    ModelTree expected;
+    for (const ModelSample& sample : samples) {
+      Names path = sample.frames;
+      if (!options.inlines) std::erase_if(path, [](const std::string& name) { return name.ends_with('*'); });
+      for (std::string& name : path) {
+        if (options.merge_names) std::erase(name, '*');
+      }
+      if (options.inverted) std::reverse(path.begin(), path.end());
+      if (options.threads == CallTreeOptions::Threads::by_comm) path.insert(path.begin(), sample.comm);
+      add_path(expected, path, sample.count);
+    }
+
+    const profile::Profile profile = profile_from(samples);
+    const CallTree tree = build_call_tree(profile, options);
+    EXPECT_EQ(as_model(profile, tree), expected);
+    EXPECT_EQ(tree.root().total, profile.events[EventId{}].total);
+
+    std::shuffle(samples.begin(), samples.end(), random);
+    const profile::Profile shuffled = profile_from(samples);
+    EXPECT_EQ(in_walking_order(shuffled, build_call_tree(shuffled, options)), in_walking_order(profile, tree));
+  }
+}
+
+}  // namespace
+}  // namespace scorch::analysis

@@ -1,0 +1,1 @@
+scorch_tests(records USES records)

@@ -1,1 +1,0 @@
-scorch_tests(records USES records base)

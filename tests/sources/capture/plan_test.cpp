@@ -1,0 +1,94 @@
+#include "sources/capture/plan.h"
+
+#include <gmock/gmock.h>
+
+#include "perf/kernel/ring.h"
+#include "sources/capture/host_features.h"
+#include "sources/capture/ring_records.h"
+
+namespace scorch::capture {
+namespace {
+
+perf_event_attr planned(const EventRequest& request, const CaptureOptions& options = {}) {
+  return sampling_spec(request, nullptr, options, {.max_frequency = 50'000}).attr;
+}
+
+TEST(Plan, TheRateIsCappedByTheKernelsLimit) {
+  EXPECT_EQ(planned(clock_request()).sample_freq, 999U);
+  EXPECT_EQ(planned(clock_request(), {.frequency = highest_frequency}).sample_freq, 50'000U);
+}
+
+TEST(Plan, ASoftwareEventWithAFixedPeriodDoesNotAskForThePeriodField) {
+  const perf_event_attr attr = planned(clock_request(), {.period = 100});
+  EXPECT_FALSE(attr.freq);
+  EXPECT_EQ(attr.sample_period, 100U);
+  EXPECT_EQ(attr.sample_type & PERF_SAMPLE_PERIOD, 0U);
+}
+
+TEST(Plan, ATracepointTakesEveryHitWithItsFields) {
+  EventRequest request = clock_request();
+  request.spec.attr.type = PERF_TYPE_TRACEPOINT;
+  EXPECT_EQ(planned(request).sample_period, 1U);
+  EXPECT_NE(planned(request).sample_type & PERF_SAMPLE_RAW, 0U);
+}
+
+TEST(Plan, AnEventsOwnSettingsWin) {
+  EventRequest request = clock_request();
+  request.spec.attr.sample_period = 77;
+  request.target = kernel::Target{.all_cpus = true};
+  request.stacks = StackMode::none;
+  const CaptureOptions options{.target = {.command = {"app"}}, .frequency = 10};
+  const perf_event_attr attr = planned(request, options);
+  EXPECT_EQ(attr.sample_period, 77U);
+  EXPECT_FALSE(attr.inherit || attr.enable_on_exec || (attr.sample_type & PERF_SAMPLE_CALLCHAIN) != 0);
+  EXPECT_TRUE(planned(clock_request(), options).inherit && planned(clock_request(), options).enable_on_exec);
+}
+
+TEST(Plan, OnlyTheLeaderOfAGroupThatIsReadSamples) {
+  EventRequest request = clock_request();
+  request.spec.samples_read_group = true;
+  const kernel::EventSpec leader = sampling_spec(request, nullptr, {}, {});
+  const perf_event_attr member = sampling_spec(request, &leader, {}, {}).attr;
+  EXPECT_NE(leader.attr.sample_type & PERF_SAMPLE_READ, 0U);
+  EXPECT_EQ(member.sample_period, 0U);
+  EXPECT_EQ(member.sample_type, leader.attr.sample_type);
+  EXPECT_FALSE(member.disabled);
+}
+
+TEST(Plan, LbrStacksAreUserCalls) {
+  const perf_event_attr attr = planned(clock_request(), {.stacks = StackMode::lbr});
+  EXPECT_NE(attr.sample_type & PERF_SAMPLE_BRANCH_STACK, 0U);
+  EXPECT_EQ(attr.branch_sample_type, 0x1U | 0x800 | 0x4000 | 0x8000);
+}
+
+TEST(Plan, ShortLockedMemoryCostsRingSizeBeforeStackSize) {
+  if (kernel::page_size() != 4096) GTEST_SKIP() << "the figures are for 4 kB pages";
+  const RingSizes wanted{.samples = 8 << 20, .sideband = 512 << 10};
+  EXPECT_EQ(within_locked_memory(wanted, {.cpu_count = 2}).samples, wanted.samples);
+
+  const RingSizes usual = within_locked_memory(wanted, {.cpu_count = 2, .locked_memory = (8192 + 2 * 516) << 10});
+  EXPECT_EQ(usual.samples, 4U << 20);
+  EXPECT_EQ(stack_size_for_ring(usual.samples), largest_stack_size);
+
+  const RingSizes scarce = within_locked_memory(wanted, {.cpu_count = 64, .locked_memory = (64 + 64 * 516) << 10});
+  EXPECT_EQ(scarce.samples, 256U << 10);
+  EXPECT_EQ(stack_size_for_ring(scarce.samples), 8192U);
+}
+
+TEST(Plan, TheReaderSleepsLongerOnlyWhereTheRingIsKnownToLast) {
+  constexpr size_t usual_rate = size_t{999} * 66'000;
+  EXPECT_EQ(wake_size({.samples = 8 << 20, .sample_rate = usual_rate}), 4U << 20);
+  EXPECT_EQ(wake_size({.samples = 4 << 20, .sample_rate = usual_rate}), 1U << 20);
+  EXPECT_EQ(wake_size({.samples = 8 << 20}), 2U << 20);
+}
+
+TEST(HostFeatures, TheCpuIdIsSpelledAsPerfSpellsIt) {
+  perfdata::Features features;
+  describe_cpu("vendor_id\t: AuthenticAMD\ncpu family\t: 25\nmodel\t\t: 17\nmodel name\t: A: B\nstepping\t: 1\n",
+               features);
+  EXPECT_EQ(features.cpu_id, "AuthenticAMD,25,17,1");
+  EXPECT_EQ(features.cpu_description, "A: B");
+}
+
+}  // namespace
+}  // namespace scorch::capture

@@ -1,0 +1,114 @@
+#include <gmock/gmock.h>
+
+#include <algorithm>
+#include <random>
+
+#include "sources/capture/ring_layout.h"
+#include "sources/capture/ring_records.h"
+#include "sources/capture/round_builder.h"
+#include "sources/capture/round_sorter.h"
+
+namespace scorch::capture {
+namespace {
+
+using records::RecordType;
+using testing::ElementsAre;
+
+std::vector<Timestamp> times_in(const KeptRecords& kept) {
+  std::vector<Timestamp> times;
+  for (const records::RecordView record : records::RecordRange(kept.bytes)) {
+    times.push_back(ring_record_time(record));
+  }
+  return times;
+}
+
+TEST(RoundSorter, HoldsARecordUntilEveryRingWasReadAgain) {
+  RingRecords ring(opened_events(StackMode::none));
+  RoundSorter sorter;
+  KeptRecords kept;
+  sorter.add_round(ring.sample(20, 1).sample(30, 1).take(), kept);
+  EXPECT_THAT(times_in(kept), ElementsAre());
+  sorter.add_round(ring.sample(40, 1).comm(10, 1, "late").take(), kept);
+  EXPECT_THAT(times_in(kept), ElementsAre(10, 20, 30));
+  sorter.flush(kept);
+  EXPECT_THAT(times_in(kept), ElementsAre(10, 20, 30, 40));
+}
+
+TEST(RoundSorter, OrdersRingsThatAreReadAtDifferentMoments) {
+  std::mt19937 random(7);
+  RingRecords ring(opened_events(StackMode::none));
+  RoundSorter sorter;
+  KeptRecords kept;
+  std::array<std::vector<Timestamp>, 4> unread;
+  Timestamp now = 0;
+  for (int round = 0; round < 200; ++round) {
+    for (std::vector<Timestamp>& times : unread) {
+      for (auto count = random() % 6; count > 0; --count) {
+        unread[random() % unread.size()].push_back(++now);
+      }
+      for (const Timestamp time : std::exchange(times, {})) {
+        ring.sample(time, 1);
+      }
+    }
+    sorter.add_round(ring.take(), kept);
+  }
+  sorter.flush(kept);
+
+  size_t never_read = 0;
+  for (const std::vector<Timestamp>& times : unread) {
+    never_read += times.size();
+  }
+  EXPECT_EQ(times_in(kept).size(), now - never_read);
+  EXPECT_TRUE(std::ranges::is_sorted(times_in(kept)));
+}
+
+class RoundUnderPressure : public testing::Test {
+ protected:
+  static constexpr size_t limit = 1 << 20;
+
+  Round build(size_t queued_bytes) {
+    const ByteBuffer stack(8000, 0xab);
+    const ByteBuffer input = RingRecords(events_).sample(1, 7, clock_id, stack).mmap(2, 7, 0x1000, 0x1000, "/a").take();
+    RoundBuilder builder(events_, limit);
+    builder.begin({}, queued_bytes);
+    for (const records::RecordView record : records::RecordRange(input)) {
+      builder.add(record);
+    }
+    Round round = builder.end();
+    kept_.bytes = round.records;
+    return round;
+  }
+
+  size_t kept_stack_size() const {
+    records::Sample sample;
+    EXPECT_TRUE(parse_sample(events_[EventId{}].attr, kept_.of_type(RecordType::sample).at(0), sample));
+    return sample.user_stack.size();
+  }
+
+  records::EventTable events_ = opened_events(StackMode::dwarf);
+  KeptRecords kept_;
+};
+
+TEST_F(RoundUnderPressure, KeepsAllWhileThereIsRoom) {
+  if (events_[EventId{}].attr.sample_stack_user == 0) GTEST_SKIP() << "no DWARF unwinding on this architecture";
+  const Round round = build(0);
+  EXPECT_EQ(kept_stack_size(), 8000U);
+  EXPECT_LT(round.records.size(), 8500U);
+  EXPECT_EQ(round.shortened_stacks + round.dropped_samples, 0U);
+}
+
+TEST_F(RoundUnderPressure, FirstShortensStacks) {
+  if (events_[EventId{}].attr.sample_stack_user == 0) GTEST_SKIP() << "no DWARF unwinding on this architecture";
+  EXPECT_EQ(build(limit / 2).shortened_stacks, 1U);
+  EXPECT_EQ(kept_stack_size(), RoundBuilder::shortened_stack_size);
+}
+
+TEST_F(RoundUnderPressure, ThenDropsSamplesButNeverMappings) {
+  EXPECT_EQ(build(limit).dropped_samples, 1U);
+  EXPECT_TRUE(kept_.of_type(RecordType::sample).empty());
+  EXPECT_EQ(kept_.of_type(RecordType::mmap2).size(), 1U);
+  EXPECT_EQ(parse_lost(kept_.of_type(RecordType::lost).at(0)), 1U);
+}
+
+}  // namespace
+}  // namespace scorch::capture

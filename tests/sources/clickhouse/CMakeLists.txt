@@ -1,0 +1,2 @@
+scorch_tests(clickhouse THREADED USES clickhouse)
+add_dependencies(clickhouse_tests scorch)

@@ -1,0 +1,102 @@
+#include <gtest/gtest.h>
+
+#include "sources/ingest/call_chain.h"
+#include "sources/ingest/loaded.h"
+
+namespace scorch::ingest {
+namespace {
+
+using test::RecordingBuilder;
+
+RecordingBuilder app_recording(std::vector<records::Event> events = {RecordingBuilder::event("cpu-clock")}) {
+  RecordingBuilder builder(std::move(events));
+  builder.mmap(
+      {CpuLevel::kernel, -1, 0, RuntimeAddress{0xf000}, 0x1000, 0xf000, {}, {}, 0, 0, "[kernel.kallsyms]_text"});
+  builder.comm(7, "app").mmap(7, 0x1000, 0x1000, "/absent/a");
+  return builder;
+}
+
+void add_chain(RecordingBuilder& builder, CpuLevel level, uint64_t ip, const std::vector<uint64_t>& chain) {
+  builder.sample({.level = level,
+                  .ip = RuntimeAddress{ip},
+                  .pid = 7,
+                  .tid = 7,
+                  .period = 1,
+                  .callchain = Words(std::span(chain))});
+}
+
+TEST(Stacks, OnlyReturnAddressesStepBackIntoTheirCall) {
+  RecordingBuilder builder = app_recording();
+  add_chain(builder, CpuLevel::kernel, 0xf010,
+            {PERF_CONTEXT_KERNEL, 0xf010, 0xf020, PERF_CONTEXT_USER, 0x1030, 0x1040});
+  // The same outer words, but 0x1030 is now a return address.
+  add_chain(builder, CpuLevel::user, 0x1010, {PERF_CONTEXT_USER, 0x1010, 0x1030, 0x1040});
+  // A chain without the kernel's part does not repeat the sampled instruction.
+  add_chain(builder, CpuLevel::kernel, 0xf010, {PERF_CONTEXT_USER, 0x1030, 0x1040});
+  EXPECT_EQ(stack_counts(loaded(builder)),
+            (StackCounts{{"app;a+3f;a+30;[kernel.kallsyms]+f01f;[kernel.kallsyms]+f010", 1},
+                         {"app;a+3f;a+2f;a+10", 1},
+                         {"app;a+3f;a+30;[kernel.kallsyms]+f010", 1}}));
+}
+
+TEST(Stacks, EqualChainsDifferOnceAnotherLibraryIsMapped) {
+  RecordingBuilder builder = app_recording();
+  builder.sample(7, {0x1010, 0x1021}).mmap(7, 0x1000, 0x1000, "/absent/b").sample(7, {0x1010, 0x1021});
+  EXPECT_EQ(stack_counts(loaded(builder)), (StackCounts{{"app;a+20;a+10", 1}, {"app;b+20;b+10", 1}}));
+}
+
+TEST(Stacks, TheOldProgramIsOnlySeenFromInsideExec) {
+  RecordingBuilder builder = app_recording();
+  builder.exec(7, "next");
+  add_chain(builder, CpuLevel::kernel, 0xf010, {PERF_CONTEXT_KERNEL, 0xf010, PERF_CONTEXT_USER, 0x1030});
+  builder.sample(7, {0x1030});
+  EXPECT_EQ(stack_counts(loaded(builder)),
+            (StackCounts{{"next;a+30;[kernel.kallsyms]+f010", 1}, {"next;[unknown]+0", 1}}));
+}
+
+TEST(Stacks, AChainAtTheKernelsLimitIsTruncated) {
+  records::Event event = RecordingBuilder::event("cpu-clock");
+  event.attr.sample_max_stack = 3;
+  RecordingBuilder builder = app_recording({event});
+  builder.sample(7, {0x1010, 0x1021}).sample(7, {0x1010, 0x1011, 0x1021});
+  const profile::Profile profile = loaded(builder);
+  EXPECT_EQ(stack_counts(profile), (StackCounts{{"app;a+20;a+10", 1}, {"app;[truncated]+0;a+20;a+10;a+10", 1}}));
+  EXPECT_EQ(profile.events[EventId{}].truncated_samples, 1U);
+}
+
+TEST(Stacks, AnUnwoundChainIsTruncatedOnlyWhereItIsMarked) {
+  records::Event event = RecordingBuilder::event("cpu-clock");
+  event.attr.sample_max_stack = unwound_max_stack;
+  RecordingBuilder builder = app_recording({event});
+  builder.sample(7, std::vector<uint64_t>(PERF_MAX_STACK_DEPTH, 0x1010));
+  builder.sample(7, {0x1010, records::truncated_chain_marker});
+  EXPECT_EQ(loaded(builder).events[EventId{}].truncated_samples, 1U);
+}
+
+TEST(Stacks, BranchRecordsGiveTheCallers) {
+  records::Event event = RecordingBuilder::event("cycles", RecordingBuilder::default_fields | PERF_SAMPLE_BRANCH_STACK);
+  event.attr.branch_sample_type = PERF_SAMPLE_BRANCH_CALL_STACK | PERF_SAMPLE_BRANCH_USER;
+  RecordingBuilder builder = app_recording({event});
+  const std::vector<uint64_t> calls = {0x1200, 0x1100, 0, 0x1300, 0x11f0, 0};
+  builder.sample(
+      {.level = CpuLevel::user, .ip = RuntimeAddress{0x1110}, .pid = 7, .tid = 7, .branches = Words(std::span(calls))});
+  EXPECT_EQ(stack_counts(loaded(builder)), (StackCounts{{"app;a+300;a+200;a+110", 1}}));
+}
+
+TEST(Stacks, ADeferredChainJoinsItsSamplesRoundsLater) {
+  records::Event event = RecordingBuilder::event("cpu-clock");
+  uint8_t* flags = reinterpret_cast<uint8_t*>(&event.attr.read_format) + 8;
+  store(flags, load<uint64_t>(flags) | uint64_t{1} << 38);
+  RecordingBuilder builder = app_recording({event});
+  for (const uint64_t cookie : {99U, 99U, 100U}) {
+    add_chain(builder, CpuLevel::kernel, 0xf010, {PERF_CONTEXT_KERNEL, 0xf010, deferred_chain_marker, cookie});
+    builder.round().comm(8, "other").round();
+  }
+  const std::vector<uint64_t> body = {99, 2, 0x1030, 0x1041};
+  builder.record(records::RecordType::callchain_deferred, Words(std::span(body)).bytes(), 0, 7);
+  EXPECT_EQ(stack_counts(loaded(builder)), (StackCounts{{"app;a+40;a+30;[kernel.kallsyms]+f010", 2},
+                                                        {"app;[truncated]+0;[kernel.kallsyms]+f010", 1}}));
+}
+
+}  // namespace
+}  // namespace scorch::ingest

@@ -1,0 +1,1 @@
+scorch_tests(recorder THREADED USES recorder)

@@ -1,1 +1,0 @@
-scorch_tests(symbols THREADED USES symbols binary)

@@ -1,9 +1,0 @@
-// Takes registers, a stack and a binary with its unwind tables from the input. docs/stacks.md says how to seed it.
-#include <cstdlib>
-
-#include "unwind/flat_process.h"
-
-extern "C" int LLVMFuzzerTestOneInput(const uint8_t* data, size_t size) {
-  if (!scorch::unwind::FlatSample::from_bytes({data, size}).walks_soundly()) std::abort();
-  return 0;
-}

@@ -1,0 +1,1 @@
+scorch_tests(export USES export)

@@ -1,0 +1,2 @@
+scorch_tests(page USES page)
+add_dependencies(page_tests scorch)

@@ -1,0 +1,1 @@
+scorch_tests(report USES report)
