@@ -29,7 +29,8 @@ Result<> play(const std::string& path, Nanoseconds delay, perfdata::Writer& writ
       const bool repeats = time != 0 && record.type() != RecordType::comm && record.type() != RecordType::fork;
       if (!record.from_kernel() || record.type() == RecordType::exit || (delay > 0 && !repeats)) continue;
       copy.assign(record.bytes().begin(), record.bytes().end());
-      store(copy.data() + (record.type() == RecordType::sample ? time_in_a_sample : copy.size() - 8), time + delay);
+      store_unaligned(copy.data() + (record.type() == RecordType::sample ? time_in_a_sample : copy.size() - 8),
+                      time + delay);
       writer.add(RecordView(copy.data()));
     }
   }

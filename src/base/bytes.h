@@ -31,14 +31,14 @@ inline std::string_view text_before_nul(Bytes bytes) {
 
 /// Reads a value at any alignment. The caller has checked the bounds.
 template <class T>
-T load(const uint8_t* at) {
+T load_unaligned(const uint8_t* at) {
   T value;
   std::memcpy(&value, at, sizeof value);
   return value;
 }
 
 template <class T>
-void store(uint8_t* at, const T& value) {
+void store_unaligned(uint8_t* at, const T& value) {
   std::memcpy(at, &value, sizeof value);
 }
 
@@ -61,7 +61,7 @@ class Words {
 
   size_t size() const { return size_; }
   bool empty() const { return size_ == 0; }
-  uint64_t operator[](size_t index) const { return load<uint64_t>(data_ + index * 8); }
+  uint64_t operator[](size_t index) const { return load_unaligned<uint64_t>(data_ + index * 8); }
   Bytes bytes() const { return {data_, size_ * 8}; }
 
  private:
@@ -115,7 +115,7 @@ class ByteCursor {
       fail();
       return T{};
     }
-    const T value = load<T>(bytes_.data() + position_);
+    const T value = load_unaligned<T>(bytes_.data() + position_);
     position_ += sizeof(T);
     if constexpr (std::is_integral_v<T>) {
       if (swap_) return byte_swapped(value);
@@ -202,7 +202,7 @@ class ByteWriter {
   /// Overwrites what was written at `position`, such as a size that is known only afterwards.
   template <class T>
   void patch(size_t position, const T& value) {
-    store(buffer_.data() + position, value);
+    store_unaligned(buffer_.data() + position, value);
   }
 
  private:

@@ -5,7 +5,7 @@
 
 #include <array>
 
-namespace scorch::formats {
+namespace scorch {
 namespace {
 
 /// Several times as fast as zlib's default, for a slightly larger file.
@@ -51,4 +51,4 @@ void GzipWriter::compress(int flush) {
   }
 }
 
-}  // namespace scorch::formats
+}  // namespace scorch

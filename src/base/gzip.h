@@ -7,7 +7,7 @@
 
 struct z_stream_s;
 
-namespace scorch::formats {
+namespace scorch {
 
 /// Compresses into an output as it goes. The same text always gives the same bytes.
 class GzipWriter {
@@ -28,4 +28,4 @@ class GzipWriter {
   int status_;
 };
 
-}  // namespace scorch::formats
+}  // namespace scorch

@@ -5,7 +5,7 @@
 
 #include "base/hash_map.h"
 
-namespace scorch::formats {
+namespace scorch {
 
 /// Numbers distinct values from 0, in the order in which they first come: the tables that file formats refer into.
 template <class Value>
@@ -24,4 +24,4 @@ class Numbering {
   std::vector<Value> values_;
 };
 
-}  // namespace scorch::formats
+}  // namespace scorch

@@ -4,7 +4,7 @@
 #include <mutex>
 #include <optional>
 
-namespace scorch::binary {
+namespace scorch {
 
 /// Makes each key's value once, and keeps it in place. Any thread may call `get`; values of different keys are made
 /// side by side.
@@ -50,4 +50,4 @@ class OnceMap {
   std::map<Key, Slot> slots_;
 };
 
-}  // namespace scorch::binary
+}  // namespace scorch

@@ -4,7 +4,7 @@
 #include <queue>
 #include <utility>
 
-namespace scorch::binary {
+namespace scorch {
 
 RangeMap::RangeMap(std::vector<Range> ranges) {
   std::erase_if(ranges, [](const Range& range) { return range.start >= range.end; });
@@ -40,4 +40,4 @@ std::optional<uint32_t> RangeMap::find(uint64_t address) const {
   return index;
 }
 
-}  // namespace scorch::binary
+}  // namespace scorch

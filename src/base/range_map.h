@@ -4,7 +4,7 @@
 #include <optional>
 #include <vector>
 
-namespace scorch::binary {
+namespace scorch {
 
 /// Says which of many address ranges holds an address. Where they overlap, the highest index wins.
 class RangeMap {
@@ -31,4 +31,4 @@ class RangeMap {
   std::vector<uint32_t> indexes_;
 };
 
-}  // namespace scorch::binary
+}  // namespace scorch

@@ -4,7 +4,7 @@
 
 #include "base/ids.h"
 
-namespace scorch::formats {
+namespace scorch {
 
 void TextStyle::write(Output& output, Tone tone, std::string_view text) const {
   if (!color || tone == Tone::plain || text.empty()) return output.write(text);
@@ -17,4 +17,4 @@ Tone heat_of(double share) {
   return share >= 0.005 ? Tone::warm : Tone::plain;
 }
 
-}  // namespace scorch::formats
+}  // namespace scorch

@@ -6,7 +6,7 @@
 
 #include "base/output.h"
 
-namespace scorch::formats {
+namespace scorch {
 
 enum class Tone : uint8_t { plain, faint, strong, warm, hot, warning };
 
@@ -24,4 +24,4 @@ struct TextStyle {
 /// For a share from 0 to 1, with perf's bounds: hot from 5%, warm from 0.5%.
 Tone heat_of(double share);
 
-}  // namespace scorch::formats
+}  // namespace scorch

@@ -4,7 +4,7 @@
 
 #include <random>
 
-namespace scorch::binary {
+namespace scorch {
 namespace {
 
 TEST(RangeMap, AgreesWithASearchOfEveryRange) {
@@ -32,4 +32,4 @@ TEST(RangeMap, ReachesTheTopOfTheAddressSpace) {
 }
 
 }  // namespace
-}  // namespace scorch::binary
+}  // namespace scorch

@@ -23,7 +23,7 @@ std::optional<tui::Grouping> grouping_for(const analysis::Keys& keys) {
 
 }  // namespace
 
-bool can_browse(const formats::ReportView& view) {
+bool can_browse(const report::ReportView& view) {
   return grouping_for(view.keys) && tui::Terminal::available();
 }
 
@@ -39,7 +39,7 @@ Option browsing_source_option(annotate::Options& options) {
                 });
 }
 
-Result<> browse(profile::Profile profile, ingest::Recording& recording, const formats::ReportView& view, bool total,
+Result<> browse(profile::Profile profile, ingest::Recording& recording, const report::ReportView& view, bool total,
                 std::span<const analysis::Finding> findings, const annotate::Options& annotating) {
   tui::Browser::Setup setup{.how_to_get_stacks = "record without --call-graph none"};
   setup.options.grouping = grouping_for(view.keys).value_or(tui::Grouping::function);

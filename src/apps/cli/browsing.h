@@ -12,7 +12,7 @@
 namespace scorch::cli {
 
 /// Whether standard output is a terminal that the browser can use, and the browser can group as `view` asks.
-bool can_browse(const formats::ReportView& view);
+bool can_browse(const report::ReportView& view);
 
 /// What the browser needs of a profile.
 profile::Detail browsing_detail(bool has_stacks);
@@ -21,7 +21,7 @@ profile::Detail browsing_detail(bool has_stacks);
 Option browsing_source_option(annotate::Options& options);
 
 /// Returns once the user has quit. Rows start out ranked by their total only if `total` is set.
-Result<> browse(profile::Profile profile, ingest::Recording& recording, const formats::ReportView& view, bool total,
+Result<> browse(profile::Profile profile, ingest::Recording& recording, const report::ReportView& view, bool total,
                 std::span<const analysis::Finding> findings, const annotate::Options& annotating);
 
 }  // namespace scorch::cli

@@ -33,12 +33,12 @@ Result<> write_flame_file(const std::string& path, const std::string& recording,
   ReadingOptions reading;
   reading.read.path = recording;
   reading.progress = !quiet;
-  SCORCH_ASSIGN(const profile::Profile profile, read_profile(reading, still ? flame::svg_detail : flame::page_detail));
+  SCORCH_ASSIGN(const profile::Profile profile, read_profile(reading, still ? page::svg_detail : page::page_detail));
   SCORCH_ASSIGN(Output output, Output::create(path));
   if (still) {
-    flame::write_flame_svg(output, profile, {choose_event(profile)});
+    page::write_flame_svg(output, profile, {choose_event(profile)});
   } else {
-    flame::write_flame_page(output, profile, analysis::check_health(profile));
+    page::write_flame_page(output, profile, analysis::check_health(profile));
   }
   SCORCH_TRY(output.finish());
   if (!quiet) say("wrote the flame graph " + path);

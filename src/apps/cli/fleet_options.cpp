@@ -5,8 +5,8 @@
 namespace scorch::cli {
 namespace {
 
-Result<> add_label(const std::string& text, fleet::Labels& labels) {
-  SCORCH_ASSIGN(const fleet::Label label, fleet::parse_label(text));
+Result<> add_label(const std::string& text, clickhouse::Labels& labels) {
+  SCORCH_ASSIGN(const clickhouse::Label label, clickhouse::parse_label(text));
   const Result<analysis::Keys> keys = analysis::parse_keys(label.first, true);
   if (!keys || keys->front().kind != analysis::KeyKind::label || keys->front().name != label.first) {
     return fail("--sort would not read '{}' as a label. Choose another key", label.first);

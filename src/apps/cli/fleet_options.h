@@ -8,7 +8,7 @@ namespace scorch::cli {
 
 struct SendingOptions {
   std::string url;
-  fleet::Labels labels;
+  clickhouse::Labels labels;
 };
 
 /// --to, --label

@@ -13,18 +13,18 @@ namespace {
 
 Result<std::vector<std::string>> show_header(const std::string& path, bool json, Output& output) {
   SCORCH_ASSIGN(const perfdata::Reader reader, perfdata::Reader::open(path));
-  (json ? inspect::write_header_json : inspect::write_header_text)(output, reader.header());
+  (json ? script::write_header_json : script::write_header_text)(output, reader.header());
   return reader.warnings();
 }
 
 Result<std::vector<std::string>> show_stats(const std::string& path, bool json, bool with_header, Output& output) {
-  inspect::RecordStats stats;
+  script::RecordStats stats;
   const auto count_record = [&](const perfdata::SeenRecord& seen, const perfdata::Header& header) {
     stats.add(seen.record, header.events);
     return true;
   };
-  SCORCH_ASSIGN(const perfdata::Reader reader, inspect::walk_records(path, count_record));
-  if (with_header) (json ? inspect::write_header_json : inspect::write_header_text)(output, reader.header());
+  SCORCH_ASSIGN(const perfdata::Reader reader, script::walk_records(path, count_record));
+  if (with_header) (json ? script::write_header_json : script::write_header_text)(output, reader.header());
   json ? stats.write_json(output, reader) : stats.write_text(output, reader);
   return reader.warnings();
 }
@@ -53,7 +53,7 @@ Result<ExitStatus> inspect_recording(const InspectingOptions& options, const Rea
   const std::string& path = reading.read.path;
   Output output(STDOUT_FILENO);
   const auto warnings = [&] {
-    if (dumps) return inspect::write_dump(path, options.header, output);
+    if (dumps) return script::write_dump(path, options.header, output);
     return options.header_only ? show_header(path, json, output) : show_stats(path, json, options.header, output);
   }();
   SCORCH_TRY(output.finish());
@@ -63,7 +63,7 @@ Result<ExitStatus> inspect_recording(const InspectingOptions& options, const Rea
 }
 
 void print_header_comments(Output& output, const ingest::Recording& recording) {
-  inspect::write_header_text(output, recording.header());
+  script::write_header_text(output, recording.header());
 }
 
 }  // namespace scorch::cli

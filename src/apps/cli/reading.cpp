@@ -106,7 +106,7 @@ bool event_has_samples(const profile::Event& event) {
 
 Option moment_option(std::string names, std::string help, std::optional<uint32_t>& target) {
   return parsed(std::move(names), "TIME", std::move(help), [&target](const std::string& value) {
-    return fleet::parse_moment(value, std::time(nullptr)).map([&](uint32_t seconds) { target = seconds; });
+    return clickhouse::parse_moment(value, std::time(nullptr)).map([&](uint32_t seconds) { target = seconds; });
   });
 }
 
@@ -158,12 +158,13 @@ std::vector<Option> filter_options(ReadingOptions& options) {
 }
 
 std::vector<Option> server_options(ReadingOptions& options) {
-  fleet::Query& query = options.query;
+  clickhouse::Query& query = options.query;
   return {
       text("--from", "URL", "Read what was pushed to this ClickHouse server, in place of a file", options.from),
       parsed("--where", "KEY=VALUE", "With --from: only recordings with this label or host",
              [&query](const std::string& value) {
-               return fleet::parse_label(value).map([&](const fleet::Label& label) { query.where.push_back(label); });
+               return clickhouse::parse_label(value).map(
+                   [&](const clickhouse::Label& label) { query.where.push_back(label); });
              }),
       moment_option("--since", "With --from: only recordings from this time on, such as 2h or 2025-03-01T14:30",
                     query.since),
@@ -179,7 +180,7 @@ ReadingOptions grouped_by(ReadingOptions options, const analysis::Keys& keys) {
 }
 
 Result<profile::Profile> read_selection(ReadingOptions options, const std::string& selection, profile::Detail detail) {
-  const Result<fleet::Query> query = fleet::narrowed(options.query, selection);
+  const Result<clickhouse::Query> query = clickhouse::narrowed(options.query, selection);
   if (!query)
     return fail_usage("with --from, name two selections, as in version=1.4 version=1.5: {}", query.error().message);
   options.query = *query;
@@ -217,9 +218,9 @@ Result<profile::Profile> read_profile(const ReadingOptions& options, profile::De
   if (!options.from.empty()) {
     if (options.read.path != ingest::ReadOptions().path) return fail_usage("give either a file or --from, not both");
     tune_heap_for_one_job();
-    SCORCH_ASSIGN(const fleet::Server server, fleet::Server::at(options.from));
+    SCORCH_ASSIGN(const clickhouse::Server server, clickhouse::Server::at(options.from));
     detail.inlines = detail.inlines && options.inlines;
-    return fleet::fetch_profile(server, options.query, detail, options.filter);
+    return clickhouse::fetch_profile(server, options.query, detail, options.filter);
   }
   SCORCH_ASSIGN(ingest::Recording recording, open_recording(options));
   return read_profile(recording, options, detail);

@@ -18,7 +18,7 @@ struct ReadingOptions {
   ingest::SampleFilter filter;
   /// A server to read in place of a file, and what to ask it for.
   std::string from;
-  fleet::Query query;
+  clickhouse::Query query;
   bool inlines = true;
   /// Off for a command that writes to the terminal while it reads.
   bool progress = true;

@@ -37,7 +37,7 @@ void clear_recording_progress() {
   static_cast<void>(write_all(STDERR_FILENO, as_bytes("\x1b[K")));
 }
 
-std::vector<std::string> recording_summary(const capture::RecordingOutcome& outcome, const records::EventTable& events,
+std::vector<std::string> recording_summary(const recorder::RecordingOutcome& outcome, const records::EventTable& events,
                                            const std::string& path, bool verbose) {
   const capture::CaptureStats& stats = outcome.stats;
   std::vector<std::string> lines;
@@ -68,7 +68,7 @@ std::vector<std::string> recording_summary(const capture::RecordingOutcome& outc
   return lines;
 }
 
-std::vector<std::string> recording_warnings(const capture::RecordingOutcome& outcome) {
+std::vector<std::string> recording_warnings(const recorder::RecordingOutcome& outcome) {
   const capture::CaptureStats& stats = outcome.stats;
   std::vector<std::string> warnings;
   if (stats.lost_in_kernel != 0) {

@@ -5,7 +5,7 @@
 namespace scorch::cli {
 namespace {
 
-using formats::TreeView;
+using report::TreeView;
 
 bool apply_tree_word(std::string_view word, TreeView& view) {
   if (word == "none") {
@@ -48,7 +48,7 @@ Result<> parse_tree_view(std::string_view text, TreeView& view) {
 }
 
 std::vector<Option> table_options(TableChoices& choices) {
-  formats::ReportView& view = choices.view;
+  report::ReportView& view = choices.view;
   Option trees = parsed("-g,--call-graph", "STYLE",
                         "Call trees: none, caller or callee first, and the least percentage shown, as in caller,2",
                         [&view](const std::string& value) { return parse_tree_view(value, view.trees); });
@@ -81,15 +81,15 @@ std::vector<Option> table_options(TableChoices& choices) {
   };
 }
 
-Result<formats::ReportView> settle_view(const TableChoices& choices, bool as_text, bool allow_labels) {
-  formats::ReportView view = choices.view;
+Result<report::ReportView> settle_view(const TableChoices& choices, bool as_text, bool allow_labels) {
+  report::ReportView view = choices.view;
   SCORCH_ASSIGN(view.keys, analysis::parse_keys(choices.sort, allow_labels));
   view.children = choices.children.value_or(as_text);
   view.trees.shown = view.trees.shown && as_text;
   return view;
 }
 
-profile::Detail detail_for(const formats::ReportView& view, bool has_stacks) {
+profile::Detail detail_for(const report::ReportView& view, bool has_stacks) {
   profile::Detail detail = analysis::detail_for(view.keys, view.children && has_stacks);
   detail.whole_functions = true;
   if (view.trees.shown && has_stacks) {

@@ -16,19 +16,19 @@ struct TableChoices {
   /// 0 keeps all frames.
   uint32_t max_stack = 0;
   /// All but its keys and children, which `settle_view` fills in.
-  formats::ReportView view;
+  report::ReportView view;
 };
 
 /// --sort, --children, -g, -n and their like.
 std::vector<Option> table_options(TableChoices& choices);
 
 /// perf's -g: comma-separated words and numbers, in any order.
-Result<> parse_tree_view(std::string_view text, formats::TreeView& view);
+Result<> parse_tree_view(std::string_view text, report::TreeView& view);
 
 /// Applies the defaults: only text has trees, and children unless told otherwise.
-Result<formats::ReportView> settle_view(const TableChoices& choices, bool as_text, bool allow_labels = false);
+Result<report::ReportView> settle_view(const TableChoices& choices, bool as_text, bool allow_labels = false);
 
 /// The least that a profile must hold for the view.
-profile::Detail detail_for(const formats::ReportView& view, bool has_stacks);
+profile::Detail detail_for(const report::ReportView& view, bool has_stacks);
 
 }  // namespace scorch::cli

@@ -59,7 +59,7 @@ std::vector<std::string> pager_environment() {
 
 }  // namespace
 
-formats::TextStyle terminal_style(int descriptor) {
+TextStyle terminal_style(int descriptor) {
   if (isatty(descriptor) != 1) return {};
   winsize size{};
   const bool has_size = ioctl(descriptor, TIOCGWINSZ, &size) == 0 && size.ws_col > 0;
@@ -121,7 +121,7 @@ Result<TextDestination> TextDestination::open(const std::string& path, bool use_
   return TextDestination(std::move(pager), Output(descriptor), terminal_style(STDOUT_FILENO));
 }
 
-TextDestination::TextDestination(std::unique_ptr<Pager> pager, Output output, formats::TextStyle style)
+TextDestination::TextDestination(std::unique_ptr<Pager> pager, Output output, TextStyle style)
     : pager_(std::move(pager)), output_(std::move(output)), style_(style) {}
 
 TextDestination::TextDestination(TextDestination&& other) noexcept = default;

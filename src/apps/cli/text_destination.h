@@ -9,7 +9,7 @@
 namespace scorch::cli {
 
 /// Colour, line drawing and width as the descriptor's terminal and the environment allow; plain for anything else.
-formats::TextStyle terminal_style(int descriptor);
+TextStyle terminal_style(int descriptor);
 
 /// Where a command's text goes: a file, a pipe, or on a terminal a pager.
 ///
@@ -22,18 +22,18 @@ class TextDestination {
   ~TextDestination();
 
   Output& output() { return output_; }
-  const formats::TextStyle& style() const { return style_; }
+  const TextStyle& style() const { return style_; }
 
   /// Returns once the user has left the pager.
   Result<> finish();
 
  private:
   class Pager;
-  TextDestination(std::unique_ptr<Pager> pager, Output output, formats::TextStyle style);
+  TextDestination(std::unique_ptr<Pager> pager, Output output, TextStyle style);
 
   std::unique_ptr<Pager> pager_;
   Output output_;
-  formats::TextStyle style_;
+  TextStyle style_;
 };
 
 }  // namespace scorch::cli

@@ -104,12 +104,12 @@ Result<> write_addresses(ingest::Recording& recording, const Arguments& argument
   return {};
 }
 
-formats::CallgrindLayout callgrind_layout(const profile::Profile& profile) {
-  formats::CallgrindLayout layout{
+exports::CallgrindLayout callgrind_layout(const profile::Profile& profile) {
+  exports::CallgrindLayout layout{
       .creator = "pmcstat", .root_object = "FreeBSD", .root_function = "ROOT", .compress_names = false};
   for (const EventId event : profile.events.ids()) {
     if (profile.events[event].total.samples == 0 && profile.events.size() > 1 && !profile.entries.empty()) continue;
-    const std::string name = formats::callgrind_event_name(profile.events[event].name);
+    const std::string name = exports::callgrind_event_name(profile.events[event].name);
     layout.columns.push_back({fmt::format("{}_{}", name, raw(event)), event, &profile::Weight::samples, {}});
   }
   return layout;
@@ -139,13 +139,13 @@ Result<> analyse(ingest::Recording& recording, const Arguments& arguments, Outpu
   SCORCH_TRY(write_to(arguments.analysis_path, text, [&](Output& output) -> Result<> {
     if (analysis == Analysis::addresses) return write_addresses(recording, arguments, output, counts, warn);
 
-    const auto detail = analysis == Analysis::callgrind ? formats::callgrind_detail : profile::Detail{.stacks = true};
+    const auto detail = analysis == Analysis::callgrind ? exports::callgrind_detail : profile::Detail{.stacks = true};
     const auto profile = ingest::load_profile(recording, detail, filter);
     if (!profile) return bad_data(profile.error().message);
     counts = statistics_of(*profile);
     warn_of_health(*profile, !filter.cpus.empty(), warn);
     if (analysis == Analysis::call_graph) write_caller_graph(output, *profile, arguments.graph_depth);
-    if (analysis == Analysis::callgrind) formats::write_callgrind(output, *profile, callgrind_layout(*profile));
+    if (analysis == Analysis::callgrind) exports::write_callgrind(output, *profile, callgrind_layout(*profile));
     if (analysis == Analysis::gmon) {
       SCORCH_ASSIGN(images, write_gmon_files(*profile, arguments.gmon_folder, warn));
     }

@@ -24,7 +24,7 @@ std::string unique_file_name(std::string_view text, std::set<std::string>& taken
   return name;
 }
 
-Result<> write_bsd_gmon(const std::string& path, const formats::GmonCounts& counts, const Warn& warn) {
+Result<> write_bsd_gmon(const std::string& path, const exports::GmonCounts& counts, const Warn& warn) {
   constexpr uint64_t bytes_per_bin = 4;
   constexpr uint64_t most_bins = 1 << 27;
   constexpr uint32_t header_size = 40;
@@ -45,13 +45,13 @@ Result<> write_bsd_gmon(const std::string& path, const formats::GmonCounts& coun
   writer.u32(version);
   writer.zeros(16 + 2 * bins);
   uint64_t overflow = 0;
-  for (const formats::GmonCounts::Hit& hit : counts.hits) {
+  for (const exports::GmonCounts::Hit& hit : counts.hits) {
     uint8_t* bin = bytes.data() + header_size + (raw(hit.address) - low) / bytes_per_bin * 2;
-    const uint64_t sum = load<uint16_t>(bin) + hit.weight.samples;
-    store(bin, static_cast<uint16_t>(std::min<uint64_t>(sum, UINT16_MAX)));
-    overflow += sum - load<uint16_t>(bin);
+    const uint64_t sum = load_unaligned<uint16_t>(bin) + hit.weight.samples;
+    store_unaligned(bin, static_cast<uint16_t>(std::min<uint64_t>(sum, UINT16_MAX)));
+    overflow += sum - load_unaligned<uint16_t>(bin);
   }
-  for (const formats::GmonCounts::Arc& arc : counts.arcs) {
+  for (const exports::GmonCounts::Arc& arc : counts.arcs) {
     writer.write(arc.caller);
     writer.write(arc.callee);
     writer.u64(arc.samples);
@@ -89,7 +89,7 @@ Result<std::string> write_gmon_files(const profile::Profile& profile, const std:
     for (const auto& [event, count] : by_event) {
       mkdir(event_folders[event].c_str(), 0777);
       SCORCH_TRY(
-          write_bsd_gmon(event_folders[event] + name, formats::gather_gmon(profile, {.event = event}, id), warn));
+          write_bsd_gmon(event_folders[event] + name, exports::gather_gmon(profile, {.event = event}, id), warn));
       map += fmt::format(" {}/{}", printable(profile.events[event].name), count);
     }
     map += '\n';

@@ -21,9 +21,9 @@ records::Event LogSink::counting_event(const counting::CounterRequest& request, 
   return {attr, request.event.name, {id}};
 }
 
-Result<capture::RecordingFile*> LogSink::write_to(const capture::Destination& destination,
-                                                  const perfdata::Features& features) {
-  SCORCH_ASSIGN(auto file, capture::RecordingFile::create(destination, events_, features));
+Result<recorder::RecordingFile*> LogSink::write_to(const recorder::Destination& destination,
+                                                   const perfdata::Features& features) {
+  SCORCH_ASSIGN(auto file, recorder::RecordingFile::create(destination, events_, features));
   send_to(*file);
   return files_.emplace_back(std::move(file)).get();
 }

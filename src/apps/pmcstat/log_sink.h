@@ -22,7 +22,8 @@ class LogSink final : public records::RecordSink {
 
   /// These two come before any record.
   void send_to(records::RecordSink& reader) { readers_.push_back(&reader); }
-  Result<capture::RecordingFile*> write_to(const capture::Destination& destination, const perfdata::Features& features);
+  Result<recorder::RecordingFile*> write_to(const recorder::Destination& destination,
+                                            const perfdata::Features& features);
 
   void add(records::RecordView record) override;
   /// Counts are known sooner than samples, so each waits for its turn.
@@ -38,7 +39,7 @@ class LogSink final : public records::RecordSink {
   size_t first_counter_;
   std::deque<counting::TaskCount> waiting_;
   Timestamp latest_ = 0;
-  std::vector<std::unique_ptr<capture::RecordingFile>> files_;
+  std::vector<std::unique_ptr<recorder::RecordingFile>> files_;
   std::vector<records::RecordSink*> readers_;
 };
 

@@ -134,7 +134,7 @@ class Measurement {
       if (is_network_address(*path)) {
         SCORCH_ASSIGN(socket_, connect_to(*path));
       }
-      capture::Destination destination{.path = *path, .descriptor = socket_.get(), .keep_old = false, .option = "-O"};
+      recorder::Destination destination{.path = *path, .descriptor = socket_.get(), .keep_old = false, .option = "-O"};
       // A stream that breaks off then loses one record, and not a whole compressed block.
       if (socket_) destination.compression_level = 0;
       const auto file = log_->write_to(destination, header.features);
@@ -239,7 +239,7 @@ class Measurement {
   kernel::TargetRun& run_;
   Plan plan_;
   TopView top_;
-  std::shared_ptr<binary::BinaryStore> binaries_ = std::make_shared<binary::BinaryStore>();
+  std::shared_ptr<store::BinaryStore> binaries_ = std::make_shared<store::BinaryStore>();
   std::optional<counting::CounterSet> counters_;
 
   FileDescriptor socket_;
@@ -248,8 +248,8 @@ class Measurement {
   std::optional<ingest::LiveProfiler> profiler_;
   std::optional<LogSink> log_;
   /// That of -O, and the one in memory that an analysis reads. Both belong to `log_`.
-  capture::RecordingFile* file_ = nullptr;
-  capture::RecordingFile* copy_ = nullptr;
+  recorder::RecordingFile* file_ = nullptr;
+  recorder::RecordingFile* copy_ = nullptr;
   Result<> written_;
   /// Last, so that its threads end before what they use.
   std::optional<capture::Capture> capture_;

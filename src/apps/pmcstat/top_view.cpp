@@ -50,7 +50,7 @@ tui::Lines TopView::table(const Source& source, size_t width) const {
                            percent(counts.calls.total(), everything), counts.unresolved)),
       Line()};
   lines.push_back(Line::of(shows_tree_ ? "%SAMP IMAGE      CALL TREE" : "%SAMP IMAGE      FUNCTION             CALLERS",
-                           tui::Tone::plain, tui::Fill::bar));
+                           Tone::plain, tui::Fill::bar));
   shows_tree_ ? add_tree_rows(counts.calls, lines) : add_caller_rows(counts.callers, width, lines);
   return lines;
 }
@@ -104,7 +104,7 @@ tui::Lines TopView::draw(tui::Size size) {
   std::string hints = "c mode  f skiplink  m merge  n view  p counter  space pause  q quit";
   if (is_paused_) hints = "Paused: space goes on";
   if (awaits_mode_) hints = "a accumulate  d delta";
-  return tui::with_footer(shown_, Line::of(hints, tui::Tone::plain, tui::Fill::bar), size);
+  return tui::with_footer(shown_, Line::of(hints, Tone::plain, tui::Fill::bar), size);
 }
 
 tui::Reaction TopView::press(tui::Key pressed) {

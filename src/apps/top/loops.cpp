@@ -118,7 +118,7 @@ Result<> run_on_screen(Session& session, const Settings& settings, uint64_t iter
 
 std::optional<std::string> run_printing(Session& session, const Settings& settings, const PrintOptions& options,
                                         Output& output) {
-  const formats::ReportView view{.keys = analysis::parse_keys("comm,dso,symbol").value_or(analysis::Keys())};
+  const report::ReportView view{.keys = analysis::parse_keys("comm,dso,symbol").value_or(analysis::Keys())};
   std::optional<std::string> why_ended;
   Clock::time_point next_refresh = Clock::now();
   bool is_last = false;
@@ -132,7 +132,7 @@ std::optional<std::string> run_printing(Session& session, const Settings& settin
     const Snapshot snapshot = session.serve({settings});
     std::future<void> printing = std::async(std::launch::async, [&] {
       if (options.json) {
-        formats::write_report_json(output, *snapshot.profile, view, snapshot.findings);
+        report::write_report_json(output, *snapshot.profile, view, snapshot.findings);
       } else {
         write_table(output, session.subject(), settings, snapshot, options.style);
       }
@@ -145,7 +145,7 @@ std::optional<std::string> run_printing(Session& session, const Settings& settin
 }
 
 void write_table(Output& output, const Subject& subject, const Settings& settings, const Snapshot& snapshot,
-                 const formats::TextStyle& style) {
+                 const TextStyle& style) {
   const profile::Profile& profile = *snapshot.profile;
   output.print("{}\n{}\n", pulse_text(subject, snapshot.pulse, profile.health.lost_samples), printable(subject.events));
   const size_t rows = settings.ranking.most_rows == 0 ? default_printed_rows : settings.ranking.most_rows;
@@ -163,7 +163,7 @@ void write_table(Output& output, const Subject& subject, const Settings& setting
     output.print("\n{}\n", printable(annotation->error().message));
   }
   for (const analysis::Finding& finding : snapshot.findings) {
-    style.write(output, formats::Tone::warning, "warning: " + printable(finding.text));
+    style.write(output, Tone::warning, "warning: " + printable(finding.text));
     output.put('\n');
   }
   output.put('\n');

@@ -19,7 +19,7 @@ Result<> run_on_screen(Session& session, const Settings& settings, uint64_t iter
 struct PrintOptions {
   uint64_t iterations = 0;
   bool json = false;
-  formats::TextStyle style;
+  TextStyle style;
 };
 
 /// Also ends when the reader goes, or after a last table when the target does. Then it says why the target ended.
@@ -28,6 +28,6 @@ std::optional<std::string> run_printing(Session& session, const Settings& settin
 
 /// The header, the rows, the annotation and the warnings of one refresh.
 void write_table(Output& output, const Subject& subject, const Settings& settings, const Snapshot& snapshot,
-                 const formats::TextStyle& style);
+                 const TextStyle& style);
 
 }  // namespace scorch::top

@@ -67,7 +67,7 @@ Result<std::unique_ptr<Session>> Session::start(SessionOptions options) {
   }
   session.header_.events = capture.events();
   SCORCH_ASSIGN(session.header_.features, capture::host_features(capture.specs(), {"scorch", "top"}));
-  session.options_.reading.binaries = std::make_shared<binary::BinaryStore>();
+  session.options_.reading.binaries = std::make_shared<store::BinaryStore>();
   session.profiler_ = std::make_unique<ingest::LiveProfiler>(session.header_, session.options_.reading);
   session.counts_ = std::make_shared<const Profile>(session.profiler_->take({}));
 
@@ -176,8 +176,8 @@ Result<annotate::Annotation> Session::annotation_for(const Settings& settings) {
 }
 
 Result<std::string> Session::save() {
-  SCORCH_ASSIGN(const auto file, capture::RecordingFile::create({.path = stamped_path(), .option = ""}, header_.events,
-                                                                header_.features));
+  SCORCH_ASSIGN(const auto file, recorder::RecordingFile::create({.path = stamped_path(), .option = ""}, header_.events,
+                                                                 header_.features));
   const ByteBuffer recent = recent_.replay();
   for (const records::RecordView record : records::RecordRange(recent)) {
     file->add(record);

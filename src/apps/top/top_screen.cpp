@@ -12,7 +12,6 @@ using tui::Line;
 using tui::Lines;
 using tui::RankingOptions;
 using tui::Reaction;
-using tui::Tone;
 
 TopScreen::TopScreen(Subject subject, Settings settings, std::shared_ptr<const profile::Profile> empty)
     : subject_(std::move(subject)), settings_(std::move(settings)), browser_(std::move(empty), browser_setup()) {}

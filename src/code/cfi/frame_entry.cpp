@@ -4,7 +4,7 @@
 
 #include <string_view>
 
-namespace scorch::binary {
+namespace scorch::cfi {
 namespace {
 
 constexpr uint8_t pointer_format_bits = 0x0f;
@@ -144,4 +144,4 @@ std::optional<uint64_t> next_frame_entry(const FrameSection& section, uint64_t p
   return body.position() + body.remaining();
 }
 
-}  // namespace scorch::binary
+}  // namespace scorch::cfi

@@ -7,7 +7,7 @@
 #include "base/bytes.h"
 #include "base/ids.h"
 
-namespace scorch::binary {
+namespace scorch::cfi {
 
 enum class FrameFormat : uint8_t { eh_frame, debug_frame };
 
@@ -49,4 +49,4 @@ std::optional<uint64_t> next_frame_entry(const FrameSection& section, uint64_t p
 /// Reads a value in a DW_EH_PE_* encoding, from bytes that start at `origin`. An unknown one fails the cursor.
 uint64_t read_frame_pointer(ByteCursor& cursor, uint8_t encoding, LinkAddress origin);
 
-}  // namespace scorch::binary
+}  // namespace scorch::cfi

@@ -4,7 +4,7 @@
 
 #include <array>
 
-namespace scorch::binary {
+namespace scorch::cfi {
 namespace {
 
 class FrameProgram {
@@ -64,11 +64,11 @@ class FrameProgram {
         return advance(cursor.u32());
       case DW_CFA_remember_state:
         if (depth_ == max_remembered) return cursor.fail();
-        store(remembered_[depth_++].data(), row_);
+        store_unaligned(remembered_[depth_++].data(), row_);
         return;
       case DW_CFA_restore_state:
         if (depth_ == 0) return cursor.fail();
-        row_ = load<FrameRow>(remembered_[--depth_].data());
+        row_ = load_unaligned<FrameRow>(remembered_[--depth_].data());
         return;
       case DW_CFA_nop:
       // The unwinder strips a signature from any return address, so it need not know which are signed.
@@ -196,4 +196,4 @@ std::optional<FrameRules> run_frame_program(const FrameSection& section, const F
   return rules;
 }
 
-}  // namespace scorch::binary
+}  // namespace scorch::cfi

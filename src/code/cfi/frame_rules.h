@@ -6,7 +6,7 @@
 
 #include "base/bytes.h"
 
-namespace scorch::binary {
+namespace scorch::cfi {
 
 /// How to get one register of the caller. The CFA is the caller's stack pointer just before its call.
 ///
@@ -82,4 +82,4 @@ struct FrameRules {
   }
 };
 
-}  // namespace scorch::binary
+}  // namespace scorch::cfi

@@ -7,20 +7,21 @@
 
 #include "code/cfi/frame_program.h"
 
-namespace scorch::binary {
+namespace scorch::cfi {
 
-FrameTable::FrameTable(const FrameSection& section, const std::optional<Section>& search_table) : section_(section) {
+FrameTable::FrameTable(const FrameSection& section, const std::optional<elf::Section>& search_table)
+    : section_(section) {
   if (!search_table || !adopt_search_table(*search_table)) build_index();
 }
 
-FrameTable FrameTable::from_eh_frame(const ElfFile& file) {
-  const std::optional<Section> section = file.section(".eh_frame");
+FrameTable FrameTable::from_eh_frame(const elf::ElfFile& file) {
+  const std::optional<elf::Section> section = file.section(".eh_frame");
   if (!section) return {};
   return FrameTable({FrameFormat::eh_frame, section->address, section->bytes}, file.section(".eh_frame_hdr"));
 }
 
-FrameTable FrameTable::from_debug_frame(const ElfFile& file) {
-  const std::optional<Section> section = file.section(".debug_frame");
+FrameTable FrameTable::from_debug_frame(const elf::ElfFile& file) {
+  const std::optional<elf::Section> section = file.section(".debug_frame");
   if (!section) return {};
   return FrameTable({FrameFormat::debug_frame, section->address, section->bytes});
 }
@@ -37,7 +38,7 @@ std::optional<FrameRules> FrameTable::rules_at(LinkAddress address) const {
   return run_frame_program(section_, *entry, address);
 }
 
-bool FrameTable::adopt_search_table(const Section& table) {
+bool FrameTable::adopt_search_table(const elf::Section& table) {
   ByteCursor cursor(table.bytes);
   const uint8_t version = cursor.u8();
   const uint8_t section_encoding = cursor.u8();
@@ -67,7 +68,9 @@ void FrameTable::build_index() {
 }
 
 std::optional<uint64_t> FrameTable::search(LinkAddress address) const {
-  const auto row = [this](size_t index) { return load<SearchRow>(search_rows_.data() + index * sizeof(SearchRow)); };
+  const auto row = [this](size_t index) {
+    return load_unaligned<SearchRow>(search_rows_.data() + index * sizeof(SearchRow));
+  };
   const auto wanted = static_cast<int64_t>(raw(address) - raw(search_base_));
 
   // Without a branch on the comparison, which no predictor could learn.
@@ -95,4 +98,4 @@ std::optional<FrameEntry> FrameTable::entry_at(LinkAddress address) const {
   return entry;
 }
 
-}  // namespace scorch::binary
+}  // namespace scorch::cfi

@@ -9,7 +9,7 @@
 #include "code/cfi/frame_rules.h"
 #include "code/elf/elf_file.h"
 
-namespace scorch::binary {
+namespace scorch::cfi {
 
 /// The call-frame entries of one section, by address. It points into its file, which must outlive it.
 ///
@@ -19,11 +19,11 @@ class FrameTable {
   /// A table without entries.
   FrameTable() = default;
   /// `search_table` is .eh_frame_hdr. With it this costs nothing; without, the entries are indexed here.
-  explicit FrameTable(const FrameSection& section, const std::optional<Section>& search_table = std::nullopt);
+  explicit FrameTable(const FrameSection& section, const std::optional<elf::Section>& search_table = std::nullopt);
 
   /// Both are empty for a file without that section.
-  static FrameTable from_eh_frame(const ElfFile& file);
-  static FrameTable from_debug_frame(const ElfFile& file);
+  static FrameTable from_eh_frame(const elf::ElfFile& file);
+  static FrameTable from_debug_frame(const elf::ElfFile& file);
 
   size_t size() const { return index_.size() + search_rows_.size() / sizeof(SearchRow); }
 
@@ -42,7 +42,7 @@ class FrameTable {
     uint64_t position;
   };
 
-  bool adopt_search_table(const Section& table);
+  bool adopt_search_table(const elf::Section& table);
   void build_index();
   /// The position in the section of the last entry that starts at or before `address`.
   std::optional<uint64_t> search(LinkAddress address) const;
@@ -55,4 +55,4 @@ class FrameTable {
   std::vector<IndexRow> index_;
 };
 
-}  // namespace scorch::binary
+}  // namespace scorch::cfi

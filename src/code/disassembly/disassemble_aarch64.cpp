@@ -8,7 +8,7 @@
 #include "base/text.h"
 #include "code/disassembly/disassembler.h"
 
-namespace scorch::binary {
+namespace scorch::disassembly {
 namespace {
 
 /// Its tables take milliseconds to relocate, which commands that disassemble nothing must not pay.
@@ -79,4 +79,4 @@ Result<std::vector<DecodedInstruction>> disassemble_aarch64(Bytes code, LinkAddr
   return instructions;
 }
 
-}  // namespace scorch::binary
+}  // namespace scorch::disassembly

@@ -9,7 +9,7 @@
 
 #include "code/disassembly/disassembler.h"
 
-namespace scorch::binary {
+namespace scorch::disassembly {
 namespace {
 
 /// Zydis picks other synonyms for the conditions than compilers and objdump do.
@@ -175,4 +175,4 @@ std::vector<DecodedInstruction> disassemble_x86_64(Bytes code, LinkAddress addre
   return instructions;
 }
 
-}  // namespace scorch::binary
+}  // namespace scorch::disassembly

@@ -1,6 +1,6 @@
 #include "code/disassembly/disassembler.h"
 
-namespace scorch::binary {
+namespace scorch::disassembly {
 
 Result<std::vector<DecodedInstruction>> disassemble(Architecture architecture, Bytes code, LinkAddress address,
                                                     Syntax syntax) {
@@ -9,4 +9,4 @@ Result<std::vector<DecodedInstruction>> disassemble(Architecture architecture, B
   return fail("only x86-64 and AArch64 code can be disassembled.");
 }
 
-}  // namespace scorch::binary
+}  // namespace scorch::disassembly

@@ -8,7 +8,7 @@
 #include "base/module.h"
 #include "base/result.h"
 
-namespace scorch::binary {
+namespace scorch::disassembly {
 
 /// For x86-64; AArch64 has only one.
 enum class Syntax : uint8_t { att, intel };
@@ -32,4 +32,4 @@ std::vector<DecodedInstruction> disassemble_x86_64(Bytes code, LinkAddress addre
 /// Fails if Capstone is not installed.
 Result<std::vector<DecodedInstruction>> disassemble_aarch64(Bytes code, LinkAddress address);
 
-}  // namespace scorch::binary
+}  // namespace scorch::disassembly

@@ -4,7 +4,7 @@
 
 #include <algorithm>
 
-namespace scorch::binary::dwarf {
+namespace scorch::dwarf {
 namespace {
 
 /// Far more than DWARF has for any one entry. It bounds the work that a byte of a damaged unit can cause.
@@ -132,4 +132,4 @@ bool EntryReader::jump_over_children(const Abbreviation& entry) {
   return true;
 }
 
-}  // namespace scorch::binary::dwarf
+}  // namespace scorch::dwarf

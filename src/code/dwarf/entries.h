@@ -7,7 +7,7 @@
 
 #include "code/dwarf/forms.h"
 
-namespace scorch::binary::dwarf {
+namespace scorch::dwarf {
 
 /// The attributes that matter here.
 enum class Attribute : uint8_t {
@@ -133,4 +133,4 @@ class EntryReader {
   uint64_t unit_offset_;
 };
 
-}  // namespace scorch::binary::dwarf
+}  // namespace scorch::dwarf

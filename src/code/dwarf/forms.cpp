@@ -2,7 +2,7 @@
 
 #include <dwarf.h>
 
-namespace scorch::binary::dwarf {
+namespace scorch::dwarf {
 
 Form form_of(uint64_t code, const Encoding& encoding) {
   using Kind = ValueKind;
@@ -146,4 +146,4 @@ uint64_t read_initial_length(ByteCursor& cursor, Encoding& encoding) {
   return cursor.position() + (cursor.ok() ? length : 0);
 }
 
-}  // namespace scorch::binary::dwarf
+}  // namespace scorch::dwarf

@@ -6,7 +6,7 @@
 
 #include "base/bytes.h"
 
-namespace scorch::binary::dwarf {
+namespace scorch::dwarf {
 
 /// What the sizes of a unit's values depend on.
 struct Encoding {
@@ -101,4 +101,4 @@ inline bool is_discarded(uint64_t address, const Encoding& encoding) {
   return address == 0 || address >= (encoding.address_size == 4 ? UINT32_MAX : UINT64_MAX) - 1;
 }
 
-}  // namespace scorch::binary::dwarf
+}  // namespace scorch::dwarf

@@ -4,7 +4,7 @@
 
 #include "code/dwarf/ranges.h"
 
-namespace scorch::binary::dwarf {
+namespace scorch::dwarf {
 namespace {
 
 /// Visits an entry and those that it was derived from, until `visit` returns false. Real chains have three links at
@@ -158,4 +158,4 @@ const Function* FunctionIndex::find(uint64_t address) const {
   return index ? &functions_[*index] : nullptr;
 }
 
-}  // namespace scorch::binary::dwarf
+}  // namespace scorch::dwarf

@@ -9,7 +9,7 @@
 #include "code/dwarf/source_index.h"
 #include "code/dwarf/unit.h"
 
-namespace scorch::binary::dwarf {
+namespace scorch::dwarf {
 
 struct InlinedCall {
   static constexpr uint32_t no_caller = UINT32_MAX;
@@ -70,4 +70,4 @@ class FunctionIndex {
   bool damaged_ = false;
 };
 
-}  // namespace scorch::binary::dwarf
+}  // namespace scorch::dwarf

@@ -4,7 +4,7 @@
 #include <mutex>
 #include <optional>
 
-namespace scorch::binary::dwarf {
+namespace scorch::dwarf {
 
 /// A value that the first thread to ask for it makes, while the others wait.
 template <class T>
@@ -27,4 +27,4 @@ class Lazy {
   mutable std::optional<T> value_;
 };
 
-}  // namespace scorch::binary::dwarf
+}  // namespace scorch::dwarf

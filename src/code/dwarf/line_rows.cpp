@@ -6,7 +6,7 @@
 #include <array>
 #include <utility>
 
-namespace scorch::binary::dwarf {
+namespace scorch::dwarf {
 
 /// The state machine of DWARF 5, section 6.2, without the registers that a profile has no use for.
 class LineRows::Machine {
@@ -144,4 +144,4 @@ std::optional<FileLine> LineRows::find(uint64_t address) const {
   return std::prev(after)->place;
 }
 
-}  // namespace scorch::binary::dwarf
+}  // namespace scorch::dwarf

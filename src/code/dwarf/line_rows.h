@@ -6,7 +6,7 @@
 #include "base/range_map.h"
 #include "code/dwarf/forms.h"
 
-namespace scorch::binary::dwarf {
+namespace scorch::dwarf {
 
 struct FileLine {
   /// A number in the unit's line table.
@@ -53,4 +53,4 @@ class LineRows {
   RangeMap sequence_at_;
 };
 
-}  // namespace scorch::binary::dwarf
+}  // namespace scorch::dwarf

@@ -4,7 +4,7 @@
 
 #include <utility>
 
-namespace scorch::binary::dwarf {
+namespace scorch::dwarf {
 
 std::string joined_path(std::string_view folder, std::string_view name) {
   if (folder.empty() || name.starts_with('/')) return std::string(name);
@@ -111,4 +111,4 @@ std::optional<FileLine> LineTable::line_at(uint64_t address) const {
   return rows_.get([&] { return LineRows(program_); }).find(address);
 }
 
-}  // namespace scorch::binary::dwarf
+}  // namespace scorch::dwarf

@@ -10,7 +10,7 @@
 #include "code/dwarf/line_rows.h"
 #include "code/dwarf/sections.h"
 
-namespace scorch::binary::dwarf {
+namespace scorch::dwarf {
 
 /// `name` if it is absolute, or else `name` inside `folder`.
 std::string joined_path(std::string_view folder, std::string_view name);
@@ -48,4 +48,4 @@ class LineTable {
   bool damaged_ = false;
 };
 
-}  // namespace scorch::binary::dwarf
+}  // namespace scorch::dwarf

@@ -4,7 +4,7 @@
 
 #include <utility>
 
-namespace scorch::binary::dwarf {
+namespace scorch::dwarf {
 namespace {
 
 uint64_t base_address_of(const Unit& unit) {
@@ -161,4 +161,4 @@ std::optional<uint32_t> UnitFinder::find(uint64_t address) const {
   return reversed(*found);
 }
 
-}  // namespace scorch::binary::dwarf
+}  // namespace scorch::dwarf

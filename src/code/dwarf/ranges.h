@@ -5,7 +5,7 @@
 #include "base/range_map.h"
 #include "code/dwarf/unit.h"
 
-namespace scorch::binary::dwarf {
+namespace scorch::dwarf {
 
 /// Gathers the addresses of entries into a RangeMap, without the code that the linker dropped. Used by one thread.
 class RangeCollector {
@@ -44,4 +44,4 @@ class UnitFinder {
   Lazy<RangeMap> unlisted_ranges_;
 };
 
-}  // namespace scorch::binary::dwarf
+}  // namespace scorch::dwarf

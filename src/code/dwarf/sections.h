@@ -6,11 +6,11 @@
 #include "base/bytes.h"
 #include "code/dwarf/lazy.h"
 
-namespace scorch::binary {
+namespace scorch::elf {
 class ElfFile;
 }
 
-namespace scorch::binary::dwarf {
+namespace scorch::dwarf {
 
 enum class SectionKind : uint8_t { info, abbrev, aranges, line, str, line_str, str_offsets, addr, ranges, rnglists };
 inline constexpr size_t section_kind_count = 10;
@@ -26,7 +26,7 @@ using Slices = std::array<Slice, section_kind_count>;
 class Sections {
  public:
   /// `split` picks the sections whose names end in ".dwo".
-  explicit Sections(const ElfFile& file, bool split = false, const Slices& slices = {})
+  explicit Sections(const elf::ElfFile& file, bool split = false, const Slices& slices = {})
       : file_(file), split_(split), slices_(slices) {}
 
   /// Empty if it is absent.
@@ -45,10 +45,10 @@ class Sections {
  private:
   Bytes fetch(SectionKind kind) const;
 
-  const ElfFile& file_;
+  const elf::ElfFile& file_;
   bool split_;
   Slices slices_;
   std::array<Lazy<Bytes>, section_kind_count> bytes_;
 };
 
-}  // namespace scorch::binary::dwarf
+}  // namespace scorch::dwarf

@@ -10,33 +10,33 @@
 #include "code/dwarf/split_units.h"
 #include "code/store/binary_store.h"
 
-namespace scorch::binary {
+namespace scorch::dwarf {
 
 struct SourceIndex::State {
-  using Reach = dwarf::FunctionIndex::Reach;
+  using Reach = FunctionIndex::Reach;
 
   /// What has been read of one unit.
   struct UnitContents {
-    dwarf::Lazy<dwarf::SplitUnit> split;
-    dwarf::Lazy<std::unique_ptr<dwarf::FunctionIndex>> top_level_functions;
-    dwarf::Lazy<std::unique_ptr<dwarf::FunctionIndex>> all_functions;
+    Lazy<SplitUnit> split;
+    Lazy<std::unique_ptr<FunctionIndex>> top_level_functions;
+    Lazy<std::unique_ptr<FunctionIndex>> all_functions;
   };
 
   struct Program {
-    Program(const ElfFile& elf, dwarf::DwarfFileOptions options)
+    Program(const elf::ElfFile& elf, DwarfFileOptions options)
         : file(elf, std::move(options)), finder(file), contents(file.units().size()) {}
 
-    dwarf::DwarfFile file;
-    dwarf::UnitFinder finder;
+    DwarfFile file;
+    UnitFinder finder;
     std::vector<UnitContents> contents;
   };
 
   struct Found {
-    const dwarf::Unit* unit = nullptr;
-    const dwarf::Function* function = nullptr;
+    const Unit* unit = nullptr;
+    const Function* function = nullptr;
   };
 
-  State(const ElfFile& file, BinaryStore& binaries, std::string code_path)
+  State(const elf::ElfFile& file, store::BinaryStore& binaries, std::string code_path)
       : elf(file), store(binaries), split_units(file, binaries, std::move(code_path)) {}
 
   /// Keeps the first in alphabetical order, which does not depend on the order of the threads.
@@ -47,16 +47,16 @@ struct SourceIndex::State {
 
   void note_damage() { note("its DWARF is damaged, so some lines are missing. Rebuild or reinstall it"); }
 
-  std::unique_ptr<dwarf::DwarfFile> open_supplement() {
-    if (const ElfFile* file = store.supplementary_file(elf)) return std::make_unique<dwarf::DwarfFile>(*file);
+  std::unique_ptr<DwarfFile> open_supplement() {
+    if (const elf::ElfFile* file = store.supplementary_file(elf)) return std::make_unique<DwarfFile>(*file);
     note(
         "the DWARF that it shares with other programs (dwz) is missing, so some inlined functions are not shown. "
         "Install the whole debug package");
     return nullptr;
   }
 
-  dwarf::SplitUnit open_split_unit(const dwarf::Unit& skeleton) {
-    Result<dwarf::SplitUnit> split = split_units.open(skeleton);
+  SplitUnit open_split_unit(const Unit& skeleton) {
+    Result<SplitUnit> split = split_units.open(skeleton);
     if (split) return std::move(*split);
     note(split.error().message);
     return {};
@@ -73,21 +73,21 @@ struct SourceIndex::State {
       return nullptr;
     }
     const auto get_supplement = [this] { return supplement.get([&] { return open_supplement(); }).get(); };
-    auto opened = std::make_unique<Program>(elf, dwarf::DwarfFileOptions{.supplement = get_supplement});
+    auto opened = std::make_unique<Program>(elf, DwarfFileOptions{.supplement = get_supplement});
     if (opened->file.is_damaged()) note_damage();
     return opened;
   }
 
   /// A skeleton whose split unit is missing still has the lines, and from clang sometimes the inlined calls.
-  const dwarf::Unit& unit_with_entries(const dwarf::Unit& unit, const UnitContents& contents) {
-    if (!unit.root()[dwarf::Attribute::dwo_name]) return unit;
-    const dwarf::SplitUnit& split = contents.split.get([&] { return open_split_unit(unit); });
+  const Unit& unit_with_entries(const Unit& unit, const UnitContents& contents) {
+    if (!unit.root()[Attribute::dwo_name]) return unit;
+    const SplitUnit& split = contents.split.get([&] { return open_split_unit(unit); });
     return split.unit != nullptr ? *split.unit : unit;
   }
 
-  const dwarf::FunctionIndex& functions_of(const dwarf::Unit& unit, const UnitContents& contents, Reach reach) {
+  const FunctionIndex& functions_of(const Unit& unit, const UnitContents& contents, Reach reach) {
     return *(reach == Reach::top_level ? contents.top_level_functions : contents.all_functions).get([&] {
-      auto functions = std::make_unique<dwarf::FunctionIndex>(unit_with_entries(unit, contents), reach);
+      auto functions = std::make_unique<FunctionIndex>(unit_with_entries(unit, contents), reach);
       if (functions->is_damaged() || unit.lines().is_damaged()) note_damage();
       return functions;
     });
@@ -98,26 +98,26 @@ struct SourceIndex::State {
     const std::optional<uint32_t> index = opened != nullptr ? opened->finder.find(address) : std::nullopt;
     if (!index) return {};
 
-    const dwarf::Unit& unit = opened->file.units()[*index];
+    const Unit& unit = opened->file.units()[*index];
     const UnitContents& contents = opened->contents[*index];
-    const dwarf::FunctionIndex& top_level = functions_of(unit, contents, Reach::top_level);
-    const dwarf::Function* function = top_level.find(address);
+    const FunctionIndex& top_level = functions_of(unit, contents, Reach::top_level);
+    const Function* function = top_level.find(address);
     if (function == nullptr && !top_level.is_complete()) {
       function = functions_of(unit, contents, Reach::everywhere).find(address);
     }
     return {&unit, function};
   }
 
-  const ElfFile& elf;
-  BinaryStore& store;
-  dwarf::SplitUnitFinder split_units;
-  dwarf::Lazy<std::unique_ptr<dwarf::DwarfFile>> supplement;
-  dwarf::Lazy<std::unique_ptr<Program>> program;
+  const elf::ElfFile& elf;
+  store::BinaryStore& store;
+  SplitUnitFinder split_units;
+  Lazy<std::unique_ptr<DwarfFile>> supplement;
+  Lazy<std::unique_ptr<Program>> program;
   std::mutex problem_mutex;
   std::string problem;
 };
 
-SourceIndex::SourceIndex(const ElfFile& file, BinaryStore& store, std::string code_path)
+SourceIndex::SourceIndex(const elf::ElfFile& file, store::BinaryStore& store, std::string code_path)
     : state_(std::make_unique<State>(file, store, std::move(code_path))) {}
 
 SourceIndex::~SourceIndex() = default;
@@ -126,9 +126,9 @@ void SourceIndex::append_frames(LinkAddress address, std::vector<SourcePlace>& f
   const auto [unit, function] = state_->find(raw(address));
   if (unit == nullptr) return;
 
-  const dwarf::LineTable& lines = unit->lines();
-  const std::optional<dwarf::FileLine> row = lines.line_at(raw(address));
-  const dwarf::InlinedCall* call = function != nullptr ? function->call_at(raw(address)) : nullptr;
+  const LineTable& lines = unit->lines();
+  const std::optional<FileLine> row = lines.line_at(raw(address));
+  const InlinedCall* call = function != nullptr ? function->call_at(raw(address)) : nullptr;
   if (!row && call == nullptr) return;
 
   SourcePlace place;
@@ -143,7 +143,7 @@ void SourceIndex::append_frames(LinkAddress address, std::vector<SourcePlace>& f
 }
 
 std::optional<SourcePlace> SourceIndex::declaration_at(LinkAddress address) const {
-  const dwarf::Function* function = state_->find(raw(address)).function;
+  const Function* function = state_->find(raw(address)).function;
   if (function == nullptr) return std::nullopt;
   return function->declaration();
 }
@@ -153,4 +153,4 @@ std::string SourceIndex::problem() const {
   return state_->problem;
 }
 
-}  // namespace scorch::binary
+}  // namespace scorch::dwarf

@@ -9,10 +9,14 @@
 
 #include "base/ids.h"
 
-namespace scorch::binary {
-
-class BinaryStore;
+namespace scorch::elf {
 class ElfFile;
+}
+namespace scorch::store {
+class BinaryStore;
+}
+
+namespace scorch::dwarf {
 
 /// A place in a function's source. Its strings live as long as the SourceIndex.
 struct SourcePlace {
@@ -29,7 +33,7 @@ class SourceIndex {
  public:
   /// `store` opens the files that the DWARF refers to, such as the .dwp beside `code_path`. It and `file` must outlive
   /// the index.
-  SourceIndex(const ElfFile& file, BinaryStore& store, std::string code_path = {});
+  SourceIndex(const elf::ElfFile& file, store::BinaryStore& store, std::string code_path = {});
   ~SourceIndex();
 
   /// Appends the frames at an address, innermost first, or nothing where DWARF does not cover it. The first frame has
@@ -47,4 +51,4 @@ class SourceIndex {
   std::unique_ptr<State> state_;
 };
 
-}  // namespace scorch::binary
+}  // namespace scorch::dwarf

@@ -5,7 +5,7 @@
 #include "base/text.h"
 #include "code/store/binary_store.h"
 
-namespace scorch::binary::dwarf {
+namespace scorch::dwarf {
 namespace {
 
 /// Returns the row, from 1, that the hash table of a .dwp file's index has for a unit; 0 if it has none.
@@ -13,7 +13,7 @@ uint32_t package_row_of(uint64_t id, Words ids, Bytes rows) {
   const uint64_t mask = ids.size() - 1;
   uint64_t slot = id & mask;
   for (size_t tries = 0; tries < ids.size(); ++tries) {
-    const auto row = load<uint32_t>(rows.data() + slot * sizeof(uint32_t));
+    const auto row = load_unaligned<uint32_t>(rows.data() + slot * sizeof(uint32_t));
     if (row == 0 || ids[slot] == id) return row;
     slot = (slot + ((id >> 32 & mask) | 1)) & mask;
   }
@@ -21,8 +21,8 @@ uint32_t package_row_of(uint64_t id, Words ids, Bytes rows) {
 }
 
 /// DWARF 5, section 7.3.5, and the version 2 that came before it.
-std::optional<Slices> package_slices_of(const ElfFile& package, uint64_t id) {
-  ByteCursor index(package.section(".debug_cu_index").value_or(Section()).bytes);
+std::optional<Slices> package_slices_of(const elf::ElfFile& package, uint64_t id) {
+  ByteCursor index(package.section(".debug_cu_index").value_or(elf::Section()).bytes);
   const uint32_t version = index.u32();
   const uint64_t column_count = index.u32();
   const uint64_t row_count = index.u32();
@@ -49,7 +49,7 @@ std::optional<Slices> package_slices_of(const ElfFile& package, uint64_t id) {
   return slices;
 }
 
-SplitUnit split_unit_in(const ElfFile& file, const Unit& skeleton, const Slices& slices) {
+SplitUnit split_unit_in(const elf::ElfFile& file, const Unit& skeleton, const Slices& slices) {
   SplitUnit found;
   found.file = std::make_unique<DwarfFile>(file, DwarfFileOptions{.skeleton = &skeleton, .slices = slices});
   for (const Unit& unit : found.file->units()) {
@@ -60,15 +60,15 @@ SplitUnit split_unit_in(const ElfFile& file, const Unit& skeleton, const Slices&
 
 }  // namespace
 
-const ElfFile* SplitUnitFinder::open_package() const {
+const elf::ElfFile* SplitUnitFinder::open_package() const {
   for (const std::string& path : {store_.options().symfs + code_path_, code_path_, file_.path()}) {
-    if (const ElfFile* package = store_.file_at(path + ".dwp")) return package;
+    if (const elf::ElfFile* package = store_.file_at(path + ".dwp")) return package;
   }
   return nullptr;
 }
 
 Result<SplitUnit> SplitUnitFinder::open(const Unit& skeleton) const {
-  const ElfFile* package = package_.get([&] { return open_package(); });
+  const elf::ElfFile* package = package_.get([&] { return open_package(); });
   const std::optional<uint64_t> id = skeleton.dwo_id();
   if (const std::optional<Slices> slices = id && package != nullptr ? package_slices_of(*package, *id) : std::nullopt) {
     SplitUnit found = split_unit_in(*package, skeleton, *slices);
@@ -80,7 +80,7 @@ Result<SplitUnit> SplitUnitFinder::open(const Unit& skeleton) const {
   const std::string folder = code_path_.substr(0, code_path_.size() - base_name(code_path_).size());
   for (const std::string& path :
        {store_.options().symfs + stated, stated, joined_path(folder, name), joined_path(folder, base_name(name))}) {
-    const ElfFile* file = store_.file_at(path);
+    const elf::ElfFile* file = store_.file_at(path);
     if (file == nullptr) continue;
     SplitUnit found = split_unit_in(*file, skeleton, {});
     if (found.unit != nullptr) return found;
@@ -91,4 +91,4 @@ Result<SplitUnit> SplitUnitFinder::open(const Unit& skeleton) const {
       stated);
 }
 
-}  // namespace scorch::binary::dwarf
+}  // namespace scorch::dwarf

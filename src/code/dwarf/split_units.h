@@ -9,11 +9,11 @@
 #include "code/dwarf/unit.h"
 #include "code/elf/elf_file.h"
 
-namespace scorch::binary {
+namespace scorch::store {
 class BinaryStore;
 }
 
-namespace scorch::binary::dwarf {
+namespace scorch::dwarf {
 
 struct SplitUnit {
   std::unique_ptr<DwarfFile> file;
@@ -24,7 +24,7 @@ struct SplitUnit {
 class SplitUnitFinder {
  public:
   /// `file` has the skeletons.
-  SplitUnitFinder(const ElfFile& file, BinaryStore& store, std::string code_path)
+  SplitUnitFinder(const elf::ElfFile& file, store::BinaryStore& store, std::string code_path)
       : file_(file), store_(store), code_path_(std::move(code_path)) {
     if (code_path_.empty()) code_path_ = file.path();
   }
@@ -32,12 +32,12 @@ class SplitUnitFinder {
   Result<SplitUnit> open(const Unit& skeleton) const;
 
  private:
-  const ElfFile* open_package() const;
+  const elf::ElfFile* open_package() const;
 
-  const ElfFile& file_;
-  BinaryStore& store_;
+  const elf::ElfFile& file_;
+  store::BinaryStore& store_;
   std::string code_path_;
-  Lazy<const ElfFile*> package_;
+  Lazy<const elf::ElfFile*> package_;
 };
 
-}  // namespace scorch::binary::dwarf
+}  // namespace scorch::dwarf

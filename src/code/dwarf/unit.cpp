@@ -5,7 +5,7 @@
 #include <algorithm>
 #include <utility>
 
-namespace scorch::binary::dwarf {
+namespace scorch::dwarf {
 namespace {
 
 /// Leaves the cursor at the next unit.
@@ -144,7 +144,7 @@ std::optional<EntryPlace> Unit::entry(Value value) const {
   }
 }
 
-DwarfFile::DwarfFile(const ElfFile& file, DwarfFileOptions options)
+DwarfFile::DwarfFile(const elf::ElfFile& file, DwarfFileOptions options)
     : options_(std::move(options)), sections_(file, options_.skeleton != nullptr, options_.slices) {
   for (ByteCursor cursor(sections_.get(SectionKind::info)); !cursor.at_end();) {
     const std::optional<UnitHeader> header = read_unit_header(cursor);
@@ -162,4 +162,4 @@ std::optional<uint32_t> DwarfFile::unit_index_at(uint64_t offset) const {
   return index;
 }
 
-}  // namespace scorch::binary::dwarf
+}  // namespace scorch::dwarf

@@ -13,7 +13,7 @@
 #include "code/dwarf/line_table.h"
 #include "code/dwarf/sections.h"
 
-namespace scorch::binary::dwarf {
+namespace scorch::dwarf {
 
 class DwarfFile;
 class Unit;
@@ -78,7 +78,7 @@ struct DwarfFileOptions {
 
 class DwarfFile {
  public:
-  explicit DwarfFile(const ElfFile& file, DwarfFileOptions options = {});
+  explicit DwarfFile(const elf::ElfFile& file, DwarfFileOptions options = {});
 
   const Sections& sections() const { return sections_; }
   const Unit* skeleton() const { return options_.skeleton; }
@@ -100,4 +100,4 @@ class DwarfFile {
   bool damaged_ = false;
 };
 
-}  // namespace scorch::binary::dwarf
+}  // namespace scorch::dwarf

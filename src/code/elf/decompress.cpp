@@ -7,7 +7,7 @@
 #include <algorithm>
 #include <new>
 
-namespace scorch::binary {
+namespace scorch::elf {
 namespace {
 
 /// Keeps a damaged size field from claiming memory out of proportion. Deflate cannot go beyond 1032 to 1.
@@ -60,4 +60,4 @@ uint32_t debug_link_checksum(Bytes file) {
   return libdeflate_crc32(0, file.data(), file.size());
 }
 
-}  // namespace scorch::binary
+}  // namespace scorch::elf

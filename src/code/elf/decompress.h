@@ -6,7 +6,7 @@
 
 #include "base/bytes.h"
 
-namespace scorch::binary {
+namespace scorch::elf {
 
 enum class SectionCodec : uint8_t { zlib, zstd };
 
@@ -24,4 +24,4 @@ std::optional<ByteBuffer> decompress_xz(Bytes input);
 
 uint32_t debug_link_checksum(Bytes file);
 
-}  // namespace scorch::binary
+}  // namespace scorch::elf

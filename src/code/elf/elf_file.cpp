@@ -9,7 +9,7 @@
 #include "base/mapped_file.h"
 #include "code/elf/decompress.h"
 
-namespace scorch::binary {
+namespace scorch::elf {
 namespace {
 
 Bytes build_id_bytes(Bytes image, const ElfHeaders& headers) {
@@ -240,4 +240,4 @@ std::optional<Section> ElfFile::unwind_section_from_segment(std::string_view nam
   return std::nullopt;
 }
 
-}  // namespace scorch::binary
+}  // namespace scorch::elf

@@ -10,7 +10,7 @@
 #include "base/module.h"
 #include "code/elf/elf_headers.h"
 
-namespace scorch::binary {
+namespace scorch::elf {
 
 struct Section {
   LinkAddress address{};
@@ -61,4 +61,4 @@ class ElfFile {
   std::unique_ptr<State> state_;
 };
 
-}  // namespace scorch::binary
+}  // namespace scorch::elf

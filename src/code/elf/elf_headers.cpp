@@ -5,7 +5,7 @@
 #include <algorithm>
 #include <bit>
 
-namespace scorch::binary {
+namespace scorch::elf {
 namespace {
 
 struct HeaderTable {
@@ -146,4 +146,4 @@ Bytes find_build_id_note(Bytes notes, ElfEncoding encoding, uint64_t alignment) 
   return {};
 }
 
-}  // namespace scorch::binary
+}  // namespace scorch::elf

@@ -7,7 +7,7 @@
 #include "base/module.h"
 #include "base/result.h"
 
-namespace scorch::binary {
+namespace scorch::elf {
 
 struct ElfEncoding {
   bool is_64_bit = true;
@@ -65,4 +65,4 @@ std::string_view string_at(Bytes table, uint64_t offset);
 /// The bytes of the GNU build id in a run of notes; empty if there is none.
 Bytes find_build_id_note(Bytes notes, ElfEncoding encoding = {}, uint64_t alignment = 4);
 
-}  // namespace scorch::binary
+}  // namespace scorch::elf

@@ -10,7 +10,7 @@
 #include "code/elf/elf_file.h"
 #include "code/store/jit_files.h"
 
-namespace scorch::binary {
+namespace scorch::store {
 
 struct SearchOptions {
   /// Stands in for the root folder.
@@ -35,17 +35,17 @@ class BinaryStore {
   JitFiles& jit_files();
 
   /// The file with the module's code (for a vDSO, its image; for the kernel, vmlinux), or why there is none.
-  Result<const ElfFile*> code_file(const Module& module);
+  Result<const elf::ElfFile*> code_file(const Module& module);
   /// The file with its DWARF: a separate debug file or the code file itself. Null if there is none.
-  const ElfFile* debug_file(const Module& module);
+  const elf::ElfFile* debug_file(const Module& module);
   /// Its separate debug file, which may hold only symbols. Null if there is none.
-  const ElfFile* separate_debug_file(const Module& module);
+  const elf::ElfFile* separate_debug_file(const Module& module);
   /// The file that dwz made `file` share with others, as its `.gnu_debugaltlink` or `.debug_sup` names it, or null.
-  const ElfFile* supplementary_file(const ElfFile& file);
+  const elf::ElfFile* supplementary_file(const elf::ElfFile& file);
   /// A debug file from the local folders or from debuginfod, or null.
-  const ElfFile* debug_file_by_id(const BuildId& build_id);
+  const elf::ElfFile* debug_file_by_id(const BuildId& build_id);
   /// Any ELF file, such as a `.dwo`, or null. The caller checks that it is the right one.
-  const ElfFile* file_at(const std::string& path);
+  const elf::ElfFile* file_at(const std::string& path);
 
   /// Makes `path` the kernel's code file, unless its build id says otherwise. Call it before any search.
   void use_kernel_image(std::string path);
@@ -62,4 +62,4 @@ class BinaryStore {
   std::unique_ptr<State> state_;
 };
 
-}  // namespace scorch::binary
+}  // namespace scorch::store

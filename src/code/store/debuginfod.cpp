@@ -9,7 +9,7 @@
 #include "base/shared_library.h"
 #include "base/text.h"
 
-namespace scorch::binary {
+namespace scorch::store {
 namespace {
 
 struct DebuginfodLibrary {
@@ -48,4 +48,4 @@ std::optional<std::string> download_by_build_id(const BuildId& build_id, Downloa
   return path;
 }
 
-}  // namespace scorch::binary
+}  // namespace scorch::store

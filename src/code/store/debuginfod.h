@@ -5,7 +5,7 @@
 
 #include "base/module.h"
 
-namespace scorch::binary {
+namespace scorch::store {
 
 enum class DownloadKind : uint8_t { executable, debug_info };
 
@@ -13,4 +13,4 @@ enum class DownloadKind : uint8_t { executable, debug_info };
 /// then is the client library loaded, since it brings libcurl and slows the start. Any thread may call it.
 std::optional<std::string> download_by_build_id(const BuildId& build_id, DownloadKind kind);
 
-}  // namespace scorch::binary
+}  // namespace scorch::store

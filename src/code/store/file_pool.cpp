@@ -9,7 +9,7 @@
 
 #include <cerrno>
 
-namespace scorch::binary {
+namespace scorch::store {
 namespace {
 
 /// Tells apart files that had one inode number in turn. 0 where the file system does not say.
@@ -59,8 +59,8 @@ Result<OpenedFile> FilePool::open(const std::string& path, const std::string& sh
     overwritten_.push_back(std::move(known->second));
     files_.erase(known);
   }
-  SCORCH_ASSIGN(auto file, ElfFile::open(std::move(descriptor), shown_path));
+  SCORCH_ASSIGN(auto file, elf::ElfFile::open(std::move(descriptor), shown_path));
   return OpenedFile{.elf = files_.emplace(key, std::move(file)).first->second.get(), .facts = facts};
 }
 
-}  // namespace scorch::binary
+}  // namespace scorch::store

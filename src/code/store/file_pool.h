@@ -8,7 +8,7 @@
 
 #include "code/elf/elf_file.h"
 
-namespace scorch::binary {
+namespace scorch::store {
 
 /// What the file system says about an open file.
 struct FileFacts {
@@ -27,7 +27,7 @@ struct FileFacts {
 };
 
 struct OpenedFile {
-  const ElfFile* elf = nullptr;
+  const elf::ElfFile* elf = nullptr;
   FileFacts facts;
 };
 
@@ -40,9 +40,9 @@ class FilePool {
 
  private:
   std::mutex mutex_;
-  std::map<std::tuple<Inode, uint64_t, uint64_t>, std::unique_ptr<ElfFile>> files_;
+  std::map<std::tuple<Inode, uint64_t, uint64_t>, std::unique_ptr<elf::ElfFile>> files_;
   /// Whoever got one of these before it was overwritten may still hold the pointer.
-  std::vector<std::unique_ptr<ElfFile>> overwritten_;
+  std::vector<std::unique_ptr<elf::ElfFile>> overwritten_;
 };
 
-}  // namespace scorch::binary
+}  // namespace scorch::store

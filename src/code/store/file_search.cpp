@@ -9,7 +9,7 @@
 #include "base/text.h"
 #include "code/elf/decompress.h"
 
-namespace scorch::binary {
+namespace scorch::store {
 namespace {
 
 constexpr std::string_view system_debug_folder = "/usr/lib/debug";
@@ -46,18 +46,18 @@ std::string folder_of(std::string_view path) {
 }
 
 /// A separate debug file has the build id of its binary, but neither its code nor its file offsets.
-bool holds_code(const ElfFile& file) {
+bool holds_code(const elf::ElfFile& file) {
   const auto& sections = file.headers().sections;
-  return std::none_of(sections.begin(), sections.end(), [](const SectionHeader& section) {
+  return std::none_of(sections.begin(), sections.end(), [](const elf::SectionHeader& section) {
     return section.name == ".text" && section.type == SHT_NOBITS;
   });
 }
 
-bool holds_names(const ElfFile& file) {
+bool holds_names(const elf::ElfFile& file) {
   return file.find_section(".debug_info") != nullptr || file.find_section(".symtab") != nullptr;
 }
 
-bool has_build_id(const ElfFile& file, const BuildId& build_id) {
+bool has_build_id(const elf::ElfFile& file, const BuildId& build_id) {
   return !file.build_id().empty() && file.build_id().matches(build_id);
 }
 
@@ -67,7 +67,7 @@ struct SupplementLink {
 };
 
 /// DWARF 5's form, which both files have: a version, whether this is the supplement, its path and a checksum.
-std::optional<SupplementLink> read_debug_sup(const ElfFile& file, bool is_supplement) {
+std::optional<SupplementLink> read_debug_sup(const elf::ElfFile& file, bool is_supplement) {
   const auto section = file.section(".debug_sup");
   if (!section) return std::nullopt;
   ByteCursor cursor(section->bytes);
@@ -78,7 +78,7 @@ std::optional<SupplementLink> read_debug_sup(const ElfFile& file, bool is_supple
   return cursor.ok() ? std::optional(SupplementLink{path, id}) : std::nullopt;
 }
 
-std::optional<SupplementLink> read_supplement_link(const ElfFile& file) {
+std::optional<SupplementLink> read_supplement_link(const elf::ElfFile& file) {
   const auto section = file.section(".gnu_debugaltlink");
   if (!section) return read_debug_sup(file, false);
   ByteCursor cursor(section->bytes);
@@ -109,7 +109,7 @@ std::vector<std::string> FileSearch::perf_cache_paths(const BuildId& build_id, s
   return paths;
 }
 
-Result<const ElfFile*> FileSearch::open_with_id(const std::string& path, const BuildId& build_id) {
+Result<const elf::ElfFile*> FileSearch::open_with_id(const std::string& path, const BuildId& build_id) {
   SCORCH_ASSIGN(const OpenedFile file, pool_.open(path));
   if (!has_build_id(*file.elf, build_id)) {
     return fail("{} is not the build that was recorded ({})", path, build_id.hex());
@@ -117,7 +117,7 @@ Result<const ElfFile*> FileSearch::open_with_id(const std::string& path, const B
   return file.elf;
 }
 
-const ElfFile* FileSearch::first_with_id(const std::vector<std::string>& paths, const BuildId& build_id) {
+const elf::ElfFile* FileSearch::first_with_id(const std::vector<std::string>& paths, const BuildId& build_id) {
   for (const std::string& path : paths) {
     const auto file = open_with_id(path, build_id);
     if (file && holds_names(**file)) return *file;
@@ -125,7 +125,7 @@ const ElfFile* FileSearch::first_with_id(const std::vector<std::string>& paths, 
   return nullptr;
 }
 
-const ElfFile* FileSearch::download(const BuildId& build_id, DownloadKind kind) {
+const elf::ElfFile* FileSearch::download(const BuildId& build_id, DownloadKind kind) {
   for (const BuildId& spelling : build_id_spellings(build_id)) {
     const auto path = download_by_build_id(spelling, kind);
     if (path) return open_with_id(*path, build_id).value_or(nullptr);
@@ -133,7 +133,7 @@ const ElfFile* FileSearch::download(const BuildId& build_id, DownloadKind kind) 
   return nullptr;
 }
 
-const ElfFile* FileSearch::cached_code_file(const BuildId& build_id, std::string_view leaf) {
+const elf::ElfFile* FileSearch::cached_code_file(const BuildId& build_id, std::string_view leaf) {
   std::vector<std::string> paths = perf_cache_paths(build_id, leaf);
   for (const std::string& root : roots()) {
     append_build_id_paths(paths, root + "/usr/lib", build_id, "");
@@ -147,11 +147,11 @@ const ElfFile* FileSearch::cached_code_file(const BuildId& build_id, std::string
   return nullptr;
 }
 
-Result<const ElfFile*> FileSearch::user_file(const Module& module) {
+Result<const elf::ElfFile*> FileSearch::user_file(const Module& module) {
   return module.build_id.empty() ? user_file_by_path(module) : user_file_by_id(module);
 }
 
-Result<const ElfFile*> FileSearch::user_file_by_id(const Module& module) {
+Result<const elf::ElfFile*> FileSearch::user_file_by_id(const Module& module) {
   const std::string path = without_deleted_mark(module.path);
   std::vector<std::string> paths;
   for (const std::string& root : roots()) {
@@ -166,12 +166,12 @@ Result<const ElfFile*> FileSearch::user_file_by_id(const Module& module) {
     if (file && holds_code(**file)) return file;
     if (!first_error) first_error = file ? Error{.message = candidate + " holds no code"} : file.error();
   }
-  if (const ElfFile* file = cached_code_file(module.build_id, "elf")) return file;
-  if (const ElfFile* file = download(module.build_id, DownloadKind::executable)) return file;
+  if (const elf::ElfFile* file = cached_code_file(module.build_id, "elf")) return file;
+  if (const elf::ElfFile* file = download(module.build_id, DownloadKind::executable)) return file;
   return Failure(first_error.value_or(Error{}));
 }
 
-Result<const ElfFile*> FileSearch::user_file_by_path(const Module& module) {
+Result<const elf::ElfFile*> FileSearch::user_file_by_path(const Module& module) {
   const std::string path = without_deleted_mark(module.path);
   if (!options_.symfs.empty()) {
     // A copy has another inode, so here the user's word has to do.
@@ -194,17 +194,17 @@ Result<const ElfFile*> FileSearch::user_file_by_path(const Module& module) {
   return file->elf;
 }
 
-Result<const ElfFile*> FileSearch::vdso(const Module& module) {
+Result<const elf::ElfFile*> FileSearch::vdso(const Module& module) {
   if (module.build_id.empty()) {
     if (own_vdso_ && options_.same_machine && options_.same_kernel && module.name == "[vdso]") return own_vdso_.get();
     return fail("it is not the vDSO of this kernel, and the recording has no build id for it");
   }
   if (own_vdso_ && has_build_id(*own_vdso_, module.build_id)) return own_vdso_.get();
-  if (const ElfFile* file = cached_code_file(module.build_id, "vdso")) return file;
+  if (const elf::ElfFile* file = cached_code_file(module.build_id, "vdso")) return file;
   return fail("it is not the vDSO of this kernel");
 }
 
-Result<const ElfFile*> FileSearch::kernel_image(const Module& module, const std::string& given_path) {
+Result<const elf::ElfFile*> FileSearch::kernel_image(const Module& module, const std::string& given_path) {
   if (!given_path.empty()) {
     if (!module.build_id.empty()) return open_with_id(given_path, module.build_id);
     SCORCH_ASSIGN(const OpenedFile file, pool_.open(given_path));
@@ -224,19 +224,19 @@ Result<const ElfFile*> FileSearch::kernel_image(const Module& module, const std:
                   fmt::format("{}{}/lib/modules/{}/vmlinux", root, system_debug_folder, release)});
     if (root.empty()) break;
   }
-  if (const ElfFile* file = first_with_id(paths, build_id)) return file;
-  if (const ElfFile* file = cached_code_file(build_id, "elf")) return file;
+  if (const elf::ElfFile* file = first_with_id(paths, build_id)) return file;
+  if (const elf::ElfFile* file = cached_code_file(build_id, "elf")) return file;
   return fail("no vmlinux with build id {} was found", build_id.hex());
 }
 
-const ElfFile* FileSearch::mapped_file(const Module& module, RuntimeAddress start, RuntimeAddress end) {
+const elf::ElfFile* FileSearch::mapped_file(const Module& module, RuntimeAddress start, RuntimeAddress end) {
   // A 32-bit process has another vDSO than ours.
   if (module.kind == ModuleKind::vdso) return raw(start) > UINT32_MAX ? own_vdso_.get() : nullptr;
   foreign_roots_.note(module.pid);
 
   // Even map_files needs proof: by now the process may have mapped another file there.
   const std::string path = without_deleted_mark(module.path);
-  const auto first_proven = [&](const std::vector<std::string>& candidates) -> const ElfFile* {
+  const auto first_proven = [&](const std::vector<std::string>& candidates) -> const elf::ElfFile* {
     for (const std::string& candidate : candidates) {
       const auto file = pool_.open(candidate, path);
       if (!file) continue;
@@ -246,7 +246,7 @@ const ElfFile* FileSearch::mapped_file(const Module& module, RuntimeAddress star
     }
     return nullptr;
   };
-  if (const ElfFile* file = first_proven(mapped_file_paths(module.pid, module.path, start, end))) return file;
+  if (const elf::ElfFile* file = first_proven(mapped_file_paths(module.pid, module.path, start, end))) return file;
 
   std::vector<std::string> candidates;
   if (const Pid tid = other_thread_of(module.pid); tid > 0) {
@@ -258,7 +258,7 @@ const ElfFile* FileSearch::mapped_file(const Module& module, RuntimeAddress star
   return first_proven(candidates);
 }
 
-const ElfFile* FileSearch::local_debug_file(const BuildId& build_id) {
+const elf::ElfFile* FileSearch::local_debug_file(const BuildId& build_id) {
   std::vector<std::string> paths;
   for (const std::string& root : roots()) {
     append_build_id_paths(paths, root + std::string(system_debug_folder), build_id, ".debug");
@@ -270,7 +270,7 @@ const ElfFile* FileSearch::local_debug_file(const BuildId& build_id) {
   return first_with_id(paths, build_id);
 }
 
-const ElfFile* FileSearch::linked_debug_file(const ElfFile& code, const std::string& recorded_path) {
+const elf::ElfFile* FileSearch::linked_debug_file(const elf::ElfFile& code, const std::string& recorded_path) {
   const auto link = code.section(".gnu_debuglink");
   if (!link) return nullptr;
   ByteCursor cursor = code.headers().encoding.cursor(link->bytes);
@@ -293,14 +293,14 @@ const ElfFile* FileSearch::linked_debug_file(const ElfFile& code, const std::str
     if (!file || file->elf == &code || !holds_names(*file->elf)) continue;
     // The checksum means reading the whole file, so build ids decide where both have one.
     const bool by_id = !code.build_id().empty() && !file->elf->build_id().empty();
-    if (by_id ? has_build_id(*file->elf, code.build_id()) : debug_link_checksum(file->elf->image()) == checksum) {
+    if (by_id ? has_build_id(*file->elf, code.build_id()) : elf::debug_link_checksum(file->elf->image()) == checksum) {
       return file->elf;
     }
   }
   return nullptr;
 }
 
-const ElfFile* FileSearch::supplementary_file(const ElfFile& file) {
+const elf::ElfFile* FileSearch::supplementary_file(const elf::ElfFile& file) {
   const auto link = read_supplement_link(file);
   if (!link || link->id.empty()) return nullptr;
 
@@ -323,4 +323,4 @@ const ElfFile* FileSearch::supplementary_file(const ElfFile& file) {
   return download(link->id, DownloadKind::debug_info);
 }
 
-}  // namespace scorch::binary
+}  // namespace scorch::store

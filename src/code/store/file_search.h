@@ -8,7 +8,7 @@
 #include "code/store/file_pool.h"
 #include "code/store/running_system.h"
 
-namespace scorch::binary {
+namespace scorch::store {
 
 /// Knows where binaries and debug files may lie, and what proves a file to be the one that ran. It keeps no answers.
 /// Any thread may call it.
@@ -19,18 +19,18 @@ class FileSearch {
   const SearchOptions& options() const { return options_; }
   FilePool& pool() { return pool_; }
 
-  Result<const ElfFile*> user_file(const Module& module);
-  Result<const ElfFile*> vdso(const Module& module);
+  Result<const elf::ElfFile*> user_file(const Module& module);
+  Result<const elf::ElfFile*> vdso(const Module& module);
   /// `given_path` may be empty.
-  Result<const ElfFile*> kernel_image(const Module& module, const std::string& given_path);
+  Result<const elf::ElfFile*> kernel_image(const Module& module, const std::string& given_path);
   /// While the process runs, or soon after. Null if it is out of reach.
-  const ElfFile* mapped_file(const Module& module, RuntimeAddress start, RuntimeAddress end);
+  const elf::ElfFile* mapped_file(const Module& module, RuntimeAddress start, RuntimeAddress end);
 
-  const ElfFile* local_debug_file(const BuildId& build_id);
+  const elf::ElfFile* local_debug_file(const BuildId& build_id);
   /// The file that the `.gnu_debuglink` of `code` names.
-  const ElfFile* linked_debug_file(const ElfFile& code, const std::string& recorded_path);
-  const ElfFile* supplementary_file(const ElfFile& file);
-  const ElfFile* download(const BuildId& build_id, DownloadKind kind);
+  const elf::ElfFile* linked_debug_file(const elf::ElfFile& code, const std::string& recorded_path);
+  const elf::ElfFile* supplementary_file(const elf::ElfFile& file);
+  const elf::ElfFile* download(const BuildId& build_id, DownloadKind kind);
 
   /// Paths of perf's copy of a file, where `leaf` is "elf", "debug", "vdso" or "kallsyms".
   std::vector<std::string> perf_cache_paths(const BuildId& build_id, std::string_view leaf) const;
@@ -38,17 +38,17 @@ class FileSearch {
  private:
   /// Prefixes under which a file with the right build id may be.
   std::vector<std::string> roots() const;
-  const ElfFile* first_with_id(const std::vector<std::string>& paths, const BuildId& build_id);
-  const ElfFile* cached_code_file(const BuildId& build_id, std::string_view leaf);
-  Result<const ElfFile*> user_file_by_id(const Module& module);
-  Result<const ElfFile*> user_file_by_path(const Module& module);
-  Result<const ElfFile*> open_with_id(const std::string& path, const BuildId& build_id);
+  const elf::ElfFile* first_with_id(const std::vector<std::string>& paths, const BuildId& build_id);
+  const elf::ElfFile* cached_code_file(const BuildId& build_id, std::string_view leaf);
+  Result<const elf::ElfFile*> user_file_by_id(const Module& module);
+  Result<const elf::ElfFile*> user_file_by_path(const Module& module);
+  Result<const elf::ElfFile*> open_with_id(const std::string& path, const BuildId& build_id);
 
   SearchOptions options_;
   std::string perf_cache_;
-  std::unique_ptr<ElfFile> own_vdso_;
+  std::unique_ptr<elf::ElfFile> own_vdso_;
   FilePool pool_;
   ForeignRoots foreign_roots_;
 };
 
-}  // namespace scorch::binary
+}  // namespace scorch::store

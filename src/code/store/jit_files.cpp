@@ -11,7 +11,7 @@
 
 #include "code/store/running_process.h"
 
-namespace scorch::binary {
+namespace scorch::store {
 namespace {
 
 /// File times and process ages come from coarse clocks, and the wall clock may have been nudged between them.
@@ -218,4 +218,4 @@ Result<JitFile> JitFiles::open_jitdump(const Module& module, std::optional<Nanos
   return state_->open(module, JitFileKind::jitdump, started);
 }
 
-}  // namespace scorch::binary
+}  // namespace scorch::store

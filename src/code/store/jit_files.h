@@ -8,7 +8,7 @@
 #include "base/file.h"
 #include "base/module.h"
 
-namespace scorch::binary {
+namespace scorch::store {
 
 struct JitFile {
   FileDescriptor descriptor;
@@ -40,4 +40,4 @@ class JitFiles {
   std::unique_ptr<State> state_;
 };
 
-}  // namespace scorch::binary
+}  // namespace scorch::store

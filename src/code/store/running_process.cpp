@@ -6,7 +6,7 @@
 #include "base/file.h"
 #include "base/text.h"
 
-namespace scorch::binary {
+namespace scorch::store {
 namespace {
 
 constexpr Nanoseconds nanoseconds_in_second = 1'000'000'000;
@@ -43,4 +43,4 @@ std::optional<RunningProcess> running_process(Pid pid) {
       .user = *user, .own_pid = own_pid ? static_cast<Pid>(*own_pid) : pid, .started = boot_time() + *ticks * tick};
 }
 
-}  // namespace scorch::binary
+}  // namespace scorch::store

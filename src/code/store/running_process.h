@@ -6,7 +6,7 @@
 
 #include "base/ids.h"
 
-namespace scorch::binary {
+namespace scorch::store {
 
 /// What /proc says of a process.
 struct RunningProcess {
@@ -24,4 +24,4 @@ std::optional<RunningProcess> running_process(Pid pid);
 /// In nanoseconds since 1970.
 Nanoseconds boot_time();
 
-}  // namespace scorch::binary
+}  // namespace scorch::store

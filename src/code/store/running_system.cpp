@@ -10,12 +10,12 @@
 
 #include "base/text.h"
 
-namespace scorch::binary {
+namespace scorch::store {
 namespace {
 
 BuildId build_id_in_notes_file(const std::string& path) {
   const auto notes = read_file(path);
-  return notes ? BuildId(find_build_id_note(as_bytes(*notes))) : BuildId();
+  return notes ? BuildId(elf::find_build_id_note(as_bytes(*notes))) : BuildId();
 }
 
 /// The root folder and the mount namespace, which together say what a path means to a process.
@@ -43,13 +43,13 @@ std::string running_kernel_release() {
   return uname(&system) == 0 ? system.release : "";
 }
 
-std::unique_ptr<ElfFile> own_vdso() {
+std::unique_ptr<elf::ElfFile> own_vdso() {
   const auto* start = reinterpret_cast<const uint8_t*>(getauxval(AT_SYSINFO_EHDR));
   if (start == nullptr) return nullptr;
   // The kernel maps the whole file, and the section headers come last in it.
-  const auto header = load<ElfW(Ehdr)>(start);
+  const auto header = load_unaligned<ElfW(Ehdr)>(start);
   const size_t size = header.e_shoff + size_t{header.e_shnum} * header.e_shentsize;
-  auto file = ElfFile::from_bytes(ByteBuffer(start, start + size), "[vdso]");
+  auto file = elf::ElfFile::from_bytes(ByteBuffer(start, start + size), "[vdso]");
   return file ? std::move(*file) : nullptr;
 }
 
@@ -112,4 +112,4 @@ std::vector<std::string> ForeignRoots::folders() const {
   return folders;
 }
 
-}  // namespace scorch::binary
+}  // namespace scorch::store

@@ -9,7 +9,7 @@
 
 #include "code/elf/elf_file.h"
 
-namespace scorch::binary {
+namespace scorch::store {
 
 /// Empty if the kernel does not say.
 BuildId running_kernel_build_id();
@@ -18,7 +18,7 @@ BuildId running_module_build_id(std::string_view name);
 std::string running_kernel_release();
 
 /// A copy of the vDSO of this process, or null.
-std::unique_ptr<ElfFile> own_vdso();
+std::unique_ptr<elf::ElfFile> own_vdso();
 
 /// `path` without the " (deleted)" that the kernel appends to an unlinked file.
 std::string without_deleted_mark(std::string_view path);
@@ -49,4 +49,4 @@ class ForeignRoots {
   Pid last_noted_ = -1;
 };
 
-}  // namespace scorch::binary
+}  // namespace scorch::store

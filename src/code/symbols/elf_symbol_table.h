@@ -20,11 +20,11 @@ struct ElfSymbol {
 class ElfSymbolTable {
  public:
   /// Either is empty where the file has none.
-  static ElfSymbolTable full(const binary::ElfFile& file);
+  static ElfSymbolTable full(const elf::ElfFile& file);
   /// Also found in a file without section headers.
-  static ElfSymbolTable dynamic(const binary::ElfFile& file);
+  static ElfSymbolTable dynamic(const elf::ElfFile& file);
 
-  const binary::ElfFile& file() const { return *file_; }
+  const elf::ElfFile& file() const { return *file_; }
   size_t size() const { return entries_.size() / entry_size(); }
   bool empty() const { return size() == 0; }
 
@@ -42,14 +42,14 @@ class ElfSymbolTable {
     return symbol;
   }
 
-  std::string_view name(const ElfSymbol& symbol) const { return binary::string_at(names_, symbol.name_offset); }
+  std::string_view name(const ElfSymbol& symbol) const { return elf::string_at(names_, symbol.name_offset); }
   /// Null for the special indexes.
-  const binary::SectionHeader* section(const ElfSymbol& symbol) const;
+  const elf::SectionHeader* section(const ElfSymbol& symbol) const;
 
  private:
-  ElfSymbolTable(const binary::ElfFile& file, Bytes entries, Bytes names)
+  ElfSymbolTable(const elf::ElfFile& file, Bytes entries, Bytes names)
       : file_(&file), encoding_(file.headers().encoding), entries_(entries), names_(names) {}
-  static ElfSymbolTable of_type(const binary::ElfFile& file, uint32_t section_type);
+  static ElfSymbolTable of_type(const elf::ElfFile& file, uint32_t section_type);
 
   size_t entry_size() const { return encoding_.is_64_bit ? 24 : 16; }
   void read_bounds(ByteCursor& cursor, ElfSymbol& symbol) const {
@@ -57,8 +57,8 @@ class ElfSymbolTable {
     symbol.size = encoding_.word(cursor);
   }
 
-  const binary::ElfFile* file_;
-  binary::ElfEncoding encoding_;
+  const elf::ElfFile* file_;
+  elf::ElfEncoding encoding_;
   Bytes entries_;
   Bytes names_;
 };

@@ -14,8 +14,8 @@ constexpr uint32_t symbol_index_mask = (1U << symbol_index_bits) - 1;
 
 /// A kernel module's symbols count from the start of their section, and only for the section that is loaded first is
 /// it known where that lies.
-const binary::SectionHeader* first_loaded_code(const binary::ElfFile& file) {
-  for (const binary::SectionHeader& section : file.headers().sections) {
+const elf::SectionHeader* first_loaded_code(const elf::ElfFile& file) {
+  for (const elf::SectionHeader& section : file.headers().sections) {
     if ((section.flags & SHF_EXECINSTR) != 0 && section.size != 0 && !section.name.starts_with(".init")) {
       return &section;
     }
@@ -28,7 +28,7 @@ bool serves(const ElfSymbolTable& table, const ElfSymbol& symbol, SymbolUse use)
   if (use == SymbolUse::data) return symbol.type == STT_OBJECT && symbol.size != 0;
   if (symbol.type == STT_FUNC || symbol.type == STT_GNU_IFUNC) return true;
   if (symbol.type != STT_NOTYPE && symbol.type != STT_OBJECT) return false;
-  const binary::SectionHeader* section = table.section(symbol);
+  const elf::SectionHeader* section = table.section(symbol);
   if (section == nullptr || (section->flags & SHF_EXECINSTR) == 0) return false;
   // Arm and RISC-V mark stretches of code and data with "$x", "$d" and the like.
   const std::string_view name = table.name(symbol);
@@ -44,8 +44,8 @@ std::vector<SymbolEntry> collect_entries(const std::vector<ElfSymbolTable>& tabl
   entries.reserve(total);
   for (uint32_t number = 0; number < tables.size(); ++number) {
     const ElfSymbolTable& table = tables[number];
-    const binary::ElfHeaders& headers = table.file().headers();
-    const binary::SectionHeader* only_section = headers.type == ET_REL ? first_loaded_code(table.file()) : nullptr;
+    const elf::ElfHeaders& headers = table.file().headers();
+    const elf::SectionHeader* only_section = headers.type == ET_REL ? first_loaded_code(table.file()) : nullptr;
     // The lowest bit of a 32-bit Arm function says whether it is Thumb code.
     const uint64_t address_mask = headers.machine == EM_ARM && use == SymbolUse::code ? ~uint64_t{1} : UINT64_MAX;
     const size_t count = std::min<size_t>(table.size(), symbol_index_mask);
@@ -134,7 +134,7 @@ SymbolMatch ElfSymbols::match(SymbolIndex::Aliases aliases) const {
 
   const SymbolIndex::Aliases next = index_.after(aliases);
   uint64_t end = next.empty() ? start + 1 : next.front().start;
-  if (const binary::SectionHeader* section = best.table->section(best.symbol)) {
+  if (const elf::SectionHeader* section = best.table->section(best.symbol)) {
     const uint64_t section_end = std::max(section->address + section->size, start);
     end = next.empty() ? section_end : std::min(end, section_end);
   }

@@ -13,27 +13,27 @@ namespace scorch::symbols {
 namespace {
 
 /// The symbols that stripping took, which some distributions put back in compressed form.
-std::unique_ptr<binary::ElfFile> open_mini_debug_info(const binary::ElfFile& code) {
+std::unique_ptr<elf::ElfFile> open_mini_debug_info(const elf::ElfFile& code) {
   const auto section = code.section(".gnu_debugdata");
-  auto image = section ? binary::decompress_xz(section->bytes) : std::nullopt;
+  auto image = section ? elf::decompress_xz(section->bytes) : std::nullopt;
   if (!image) return nullptr;
-  auto file = binary::ElfFile::from_bytes(std::move(*image), code.path());
+  auto file = elf::ElfFile::from_bytes(std::move(*image), code.path());
   return file ? std::move(*file) : nullptr;
 }
 
 struct SymbolSources {
-  std::unique_ptr<binary::ElfFile> mini_debug_info;
+  std::unique_ptr<elf::ElfFile> mini_debug_info;
   std::vector<ElfSymbolTable> tables;
-  std::vector<const binary::SectionHeader*> plt_sections;
+  std::vector<const elf::SectionHeader*> plt_sections;
   bool is_stripped = false;
 };
 
-SymbolSources gather_symbol_sources(binary::BinaryStore& binaries, const Module& module, const binary::ElfFile& code) {
+SymbolSources gather_symbol_sources(store::BinaryStore& binaries, const Module& module, const elf::ElfFile& code) {
   SymbolSources sources;
   ElfSymbolTable full = ElfSymbolTable::full(code);
   // A file without DWARF may also have lost some of its symbols.
   if (full.empty() || code.find_section(".debug_info") == nullptr) {
-    const binary::ElfFile* debug = binaries.separate_debug_file(module);
+    const elf::ElfFile* debug = binaries.separate_debug_file(module);
     if (debug != nullptr && ElfSymbolTable::full(*debug).size() > full.size()) full = ElfSymbolTable::full(*debug);
   }
   if (full.empty()) {
@@ -42,7 +42,7 @@ SymbolSources gather_symbol_sources(binary::BinaryStore& binaries, const Module&
   }
   sources.is_stripped = full.empty();
   sources.tables = {full, ElfSymbolTable::dynamic(code)};
-  for (const binary::SectionHeader& section : code.headers().sections) {
+  for (const elf::SectionHeader& section : code.headers().sections) {
     if (is_plt_section(section)) sources.plt_sections.push_back(&section);
   }
   return sources;
@@ -50,7 +50,7 @@ SymbolSources gather_symbol_sources(binary::BinaryStore& binaries, const Module&
 
 class FileNames final : public ModuleNames {
  public:
-  FileNames(binary::BinaryStore& binaries, Module module)
+  FileNames(store::BinaryStore& binaries, Module module)
       : binaries_(binaries),
         module_(std::move(module)),
         code_(binaries.code_file(module_)),
@@ -122,7 +122,7 @@ class FileNames final : public ModuleNames {
     return symbol;
   }
 
-  const binary::ElfFile& code() const { return **code_; }
+  const elf::ElfFile& code() const { return **code_; }
   const SymbolSources& sources() const {
     return sources_.get([this] { return gather_symbol_sources(binaries_, module_, code()); });
   }
@@ -134,7 +134,7 @@ class FileNames final : public ModuleNames {
   }
 
   std::optional<Symbol> stub_at(uint64_t address) const {
-    for (const binary::SectionHeader* section : sources().plt_sections) {
+    for (const elf::SectionHeader* section : sources().plt_sections) {
       if (address - section->address < section->size) return stubs().find(address);
     }
     return std::nullopt;
@@ -142,7 +142,7 @@ class FileNames final : public ModuleNames {
 
   /// The nameless function that an unwind rule covers.
   std::optional<Symbol> unwound_function_at(uint64_t address) const {
-    const binary::FrameTable& table = frame_table_.get([this] { return binary::FrameTable::from_eh_frame(code()); });
+    const cfi::FrameTable& table = frame_table_.get([this] { return cfi::FrameTable::from_eh_frame(code()); });
     const auto bounds = table.function_at(LinkAddress{address});
     if (!bounds) return std::nullopt;
     return Symbol{.start = raw(bounds->start), .size = raw(bounds->end) - raw(bounds->start)};
@@ -169,20 +169,20 @@ class FileNames final : public ModuleNames {
     return label;
   }
 
-  binary::BinaryStore& binaries_;
+  store::BinaryStore& binaries_;
   Module module_;
-  Result<const binary::ElfFile*> code_;
+  Result<const elf::ElfFile*> code_;
   SourceLines lines_;
   Lazy<SymbolSources> sources_;
   Lazy<ElfSymbols> functions_;
   Lazy<ElfSymbols> variables_;
   Lazy<PltSymbols> stubs_;
-  Lazy<binary::FrameTable> frame_table_;
+  Lazy<cfi::FrameTable> frame_table_;
 };
 
 }  // namespace
 
-std::unique_ptr<ModuleNames> names_from_file(binary::BinaryStore& binaries, const Module& module) {
+std::unique_ptr<ModuleNames> names_from_file(store::BinaryStore& binaries, const Module& module) {
   return std::make_unique<FileNames>(binaries, module);
 }
 

@@ -8,6 +8,6 @@
 namespace scorch::symbols {
 
 /// The names of a program, a library or the vDSO, from its files. Nothing is read before it is needed.
-std::unique_ptr<ModuleNames> names_from_file(binary::BinaryStore& binaries, const Module& module);
+std::unique_ptr<ModuleNames> names_from_file(store::BinaryStore& binaries, const Module& module);
 
 }  // namespace scorch::symbols

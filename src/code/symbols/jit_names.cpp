@@ -17,7 +17,7 @@ constexpr size_t max_perf_map_size = size_t{2} << 30;
 }  // namespace
 
 struct JitNames::State {
-  State(const binary::JitFiles& jit_files, Module owner, SampleClock sample_clock)
+  State(const store::JitFiles& jit_files, Module owner, SampleClock sample_clock)
       : files(jit_files), module(std::move(owner)), clock(sample_clock) {}
 
   std::optional<Nanoseconds> process_start() const {
@@ -26,7 +26,7 @@ struct JitNames::State {
   }
 
   Result<> read_perf_map() {
-    SCORCH_ASSIGN(const binary::JitFile file, files.open_perf_map(module, process_start()));
+    SCORCH_ASSIGN(const store::JitFile file, files.open_perf_map(module, process_start()));
     SCORCH_ASSIGN(const MappedFile mapped, MappedFile::map(file.descriptor.get()));
     if (mapped.bytes().size() > max_perf_map_size) return fail("{} is larger than 2 GB", file.path);
     map_path = file.path;
@@ -39,7 +39,7 @@ struct JitNames::State {
 
   Result<> read_jitdump() {
     if (module.jitdump_path.empty()) return {};
-    SCORCH_ASSIGN(const binary::JitFile file, files.open_jitdump(module, process_start()));
+    SCORCH_ASSIGN(const store::JitFile file, files.open_jitdump(module, process_start()));
     SCORCH_ASSIGN(mapped_dump, MappedFile::map(file.descriptor.get()));
     if (const Result<> read = dump.read(mapped_dump.bytes()); !read) {
       return fail("{} {}", file.path, read.error().message);
@@ -76,7 +76,7 @@ struct JitNames::State {
     return fmt::format("{} did not list this code when it ran. The runtime may announce it late, or not at all", path);
   }
 
-  const binary::JitFiles& files;
+  const store::JitFiles& files;
   Module module;
   SampleClock clock;
 
@@ -90,7 +90,7 @@ struct JitNames::State {
   Result<> dump_outcome;
 };
 
-JitNames::JitNames(const binary::JitFiles& files, Module module, SampleClock clock)
+JitNames::JitNames(const store::JitFiles& files, Module module, SampleClock clock)
     : state_(std::make_unique<State>(files, std::move(module), clock)) {
   state_->read_files();
 }

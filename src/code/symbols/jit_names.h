@@ -15,7 +15,7 @@ namespace scorch::symbols {
 class JitNames final : public ModuleNames {
  public:
   /// Reads the files. `files` must outlive this.
-  JitNames(const binary::JitFiles& files, Module module, SampleClock clock = {});
+  JitNames(const store::JitFiles& files, Module module, SampleClock clock = {});
   ~JitNames() override;
 
   std::optional<Symbol> symbol_at(const CodeAddress& address) const override;

@@ -57,9 +57,9 @@ class KernelSources::Table {
  public:
   Table(const Kallsyms& kallsyms, uint64_t shift) : kallsyms_(&kallsyms), shift_(shift) {}
   Table(const KallsymsTable& module, uint64_t shift) : module_(&module), shift_(shift) {}
-  Table(const binary::ElfFile& file, uint64_t shift) : image_(std::make_unique<Image>(file)), shift_(shift) {}
+  Table(const elf::ElfFile& file, uint64_t shift) : image_(std::make_unique<Image>(file)), shift_(shift) {}
 
-  static Result<Table> of_kernel_image(const binary::ElfFile& file, const Module& module, bool may_be_unmoved) {
+  static Result<Table> of_kernel_image(const elf::ElfFile& file, const Module& module, bool may_be_unmoved) {
     Table table(file, 0);
     SCORCH_ASSIGN(table.shift_, kaslr_shift(table.image_->functions, module, file.path(), may_be_unmoved));
     return table;
@@ -86,8 +86,7 @@ class KernelSources::Table {
 
  private:
   struct Image {
-    explicit Image(const binary::ElfFile& file)
-        : table(ElfSymbolTable::full(file)), functions({table}, SymbolUse::code) {}
+    explicit Image(const elf::ElfFile& file) : table(ElfSymbolTable::full(file)), functions({table}, SymbolUse::code) {}
 
     ElfSymbolTable table;
     ElfSymbols functions;
@@ -160,7 +159,7 @@ class KernelSources::Names final : public ModuleNames {
   Lazy<Result<Table>> table_;
 };
 
-KernelSources::KernelSources(binary::BinaryStore& binaries, const SymbolizerOptions& options, RunningKernel running)
+KernelSources::KernelSources(store::BinaryStore& binaries, const SymbolizerOptions& options, RunningKernel running)
     : binaries_(binaries),
       vmlinux_path_(options.vmlinux),
       kallsyms_path_(options.kallsyms),
@@ -214,7 +213,7 @@ Result<KernelSources::Table> KernelSources::kernel_from_running(const Module& mo
 Result<KernelSources::Table> KernelSources::kernel_from_image(const Module& module) {
   const auto code = binaries_.code_file(module);
   if (!code && !vmlinux_path_.empty()) return fail("{}. {}", code.error().message, give_kernel_symbols);
-  const binary::ElfFile* file = code.value_or(nullptr);
+  const elf::ElfFile* file = code.value_or(nullptr);
   if (file == nullptr || ElfSymbolTable::full(*file).empty()) file = binaries_.separate_debug_file(module);
   if (file == nullptr) return fail("no vmlinux with symbols was found. {}", give_kernel_symbols);
   return Table::of_kernel_image(*file, module, !vmlinux_path_.empty());
@@ -228,7 +227,7 @@ Result<KernelSources::Table> KernelSources::kernel_table(const Module& module) {
     if (auto cached = kernel_from_kallsyms(module, path, false)) return cached;
   }
   // Only now is a download worth its size.
-  if (const binary::ElfFile* file = binaries_.debug_file_by_id(module.build_id)) {
+  if (const elf::ElfFile* file = binaries_.debug_file_by_id(module.build_id)) {
     return Table::of_kernel_image(*file, module, false);
   }
   return running;
@@ -261,7 +260,7 @@ Result<KernelSources::Table> KernelSources::module_table(const Module& module) {
   }
   auto running = module_from_running(module);
   if (running || raw(module.anchor_address) == 0) return running;
-  for (const binary::ElfFile* file :
+  for (const elf::ElfFile* file :
        {binaries_.separate_debug_file(module), binaries_.code_file(module).value_or(nullptr)}) {
     if (file != nullptr && !ElfSymbolTable::full(*file).empty()) return Table(*file, -raw(module.anchor_address));
   }

@@ -16,15 +16,15 @@ namespace scorch::symbols {
 struct RunningKernel {
   std::string kallsyms_path = "/proc/kallsyms";
   std::string modules_path = "/proc/modules";
-  std::function<BuildId()> build_id = binary::running_kernel_build_id;
-  std::function<BuildId(std::string_view)> module_build_id = binary::running_module_build_id;
+  std::function<BuildId()> build_id = store::running_kernel_build_id;
+  std::function<BuildId(std::string_view)> module_build_id = store::running_module_build_id;
 };
 
 /// Chooses where the names of a kernel and its modules come from, and holds what they share. The running kernel lends
 /// its names only to a recording of itself. Any thread may call it.
 class KernelSources {
  public:
-  KernelSources(binary::BinaryStore& binaries, const SymbolizerOptions& options, RunningKernel running = {});
+  KernelSources(store::BinaryStore& binaries, const SymbolizerOptions& options, RunningKernel running = {});
 
   /// For the kernel, a module or KSYMBOL code. Nothing is read before it is needed. This must outlive the result.
   std::unique_ptr<ModuleNames> names_for(const Module& module);
@@ -43,12 +43,12 @@ class KernelSources {
   bool recorded_on_running_kernel() const;
   bool recorded_since_boot() const;
 
-  binary::BinaryStore& binaries_;
+  store::BinaryStore& binaries_;
   std::string vmlinux_path_;
   std::string kallsyms_path_;
   bool same_kernel_;
   RunningKernel running_;
-  binary::OnceMap<std::string, Result<std::unique_ptr<Kallsyms>>> kallsyms_;
+  OnceMap<std::string, Result<std::unique_ptr<Kallsyms>>> kallsyms_;
 };
 
 }  // namespace scorch::symbols

@@ -36,12 +36,12 @@ void PerfMap::read(std::string_view text) {
   whole_ending_ = text.substr(whole_bytes_ - ending_size, ending_size);
   if (!add_line(text.substr(whole_bytes_)) && whole_lines_ == 0) first_bad_line_ = 1;
 
-  std::vector<binary::RangeMap::Range> ranges;
+  std::vector<RangeMap::Range> ranges;
   ranges.reserve(entries_.size());
   for (const Symbol& entry : entries_) {
     ranges.push_back({entry.start, entry.start + entry.size, static_cast<uint32_t>(ranges.size())});
   }
-  entry_at_ = binary::RangeMap(std::move(ranges));
+  entry_at_ = RangeMap(std::move(ranges));
 }
 
 void PerfMap::start_over() {

@@ -28,7 +28,7 @@ class PerfMap {
   void start_over();
 
   std::vector<Symbol> entries_;
-  binary::RangeMap entry_at_;
+  RangeMap entry_at_;
   StringArena arena_;
   HashSet<std::string_view> names_;
   std::optional<size_t> first_bad_line_;

@@ -21,12 +21,12 @@ struct SlotRelocations {
   std::vector<uint64_t> lazy_slots;
 };
 
-SlotRelocations read_slot_relocations(const binary::ElfFile& file) {
+SlotRelocations read_slot_relocations(const elf::ElfFile& file) {
   const bool is_x86 = file.architecture() == Architecture::x86_64;
   const auto types = is_x86 ? std::array<uint32_t, 3>{R_X86_64_JUMP_SLOT, R_X86_64_GLOB_DAT, R_X86_64_IRELATIVE}
                             : std::array<uint32_t, 3>{R_AARCH64_JUMP_SLOT, R_AARCH64_GLOB_DAT, R_AARCH64_IRELATIVE};
   SlotRelocations relocations;
-  for (const binary::SectionHeader& section : file.headers().sections) {
+  for (const elf::SectionHeader& section : file.headers().sections) {
     if (section.type != SHT_RELA || (section.flags & SHF_ALLOC) == 0) continue;
     const bool is_lazy = section.name == ".rela.plt";
     ByteCursor cursor = file.headers().encoding.cursor(file.contents(section));
@@ -91,11 +91,11 @@ std::string stub_name(const SlotTarget& target, const ElfSymbolTable& imports, c
 
 }  // namespace
 
-bool is_plt_section(const binary::SectionHeader& section) {
+bool is_plt_section(const elf::SectionHeader& section) {
   return section.name == ".plt" || section.name == ".iplt" || section.name.starts_with(".plt.");
 }
 
-PltSymbols::PltSymbols(const binary::ElfFile& file, const ElfSymbols& functions) {
+PltSymbols::PltSymbols(const elf::ElfFile& file, const ElfSymbols& functions) {
   if (file.architecture() == Architecture::other) return;
   const bool is_x86 = file.architecture() == Architecture::x86_64;
   const size_t step = is_x86 ? 8 : 4;
@@ -103,7 +103,7 @@ PltSymbols::PltSymbols(const binary::ElfFile& file, const ElfSymbols& functions)
   const SlotRelocations relocations = read_slot_relocations(file);
   const ElfSymbolTable imports = ElfSymbolTable::dynamic(file);
 
-  for (const binary::SectionHeader& section : file.headers().sections) {
+  for (const elf::SectionHeader& section : file.headers().sections) {
     if (!is_plt_section(section)) continue;
     const Bytes code = file.contents(section);
     const size_t first_stub = stubs_.size();

@@ -4,11 +4,11 @@
 
 namespace scorch::symbols {
 
-const binary::SourceIndex* SourceLines::index() const {
-  const auto open = [this]() -> std::unique_ptr<binary::SourceIndex> {
-    const binary::ElfFile* file = binaries_.debug_file(module_);
+const dwarf::SourceIndex* SourceLines::index() const {
+  const auto open = [this]() -> std::unique_ptr<dwarf::SourceIndex> {
+    const elf::ElfFile* file = binaries_.debug_file(module_);
     if (file == nullptr) return nullptr;
-    return std::make_unique<binary::SourceIndex>(*file, binaries_, binary::without_deleted_mark(module_.path));
+    return std::make_unique<dwarf::SourceIndex>(*file, binaries_, store::without_deleted_mark(module_.path));
   };
   return index_.get(open).get();
 }
@@ -16,10 +16,10 @@ const binary::SourceIndex* SourceLines::index() const {
 void SourceLines::append(LinkAddress address, std::vector<SourceFrame>& frames) const {
   if (!exist()) return;
   // Reused, so that a lookup allocates nothing.
-  thread_local std::vector<binary::SourcePlace> places;
+  thread_local std::vector<dwarf::SourcePlace> places;
   places.clear();
   index()->append_frames(address, places);
-  for (const binary::SourcePlace& place : places) {
+  for (const dwarf::SourcePlace& place : places) {
     frames.push_back({.function = place.function, .file = place.file, .line = place.line});
   }
 }

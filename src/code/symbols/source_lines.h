@@ -13,18 +13,18 @@ namespace scorch::symbols {
 class SourceLines {
  public:
   /// Both must outlive this.
-  SourceLines(binary::BinaryStore& binaries, const Module& module) : binaries_(binaries), module_(module) {}
+  SourceLines(store::BinaryStore& binaries, const Module& module) : binaries_(binaries), module_(module) {}
 
   bool exist() const { return index() != nullptr; }
   void append(LinkAddress address, std::vector<SourceFrame>& frames) const;
   std::string problem() const;
 
  private:
-  const binary::SourceIndex* index() const;
+  const dwarf::SourceIndex* index() const;
 
-  binary::BinaryStore& binaries_;
+  store::BinaryStore& binaries_;
   const Module& module_;
-  Lazy<std::unique_ptr<binary::SourceIndex>> index_;
+  Lazy<std::unique_ptr<dwarf::SourceIndex>> index_;
 };
 
 }  // namespace scorch::symbols

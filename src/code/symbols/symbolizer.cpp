@@ -65,7 +65,7 @@ struct ChosenNames {
 }  // namespace
 
 struct Symbolizer::State {
-  State(binary::BinaryStore& store, const SymbolizerOptions& options)
+  State(store::BinaryStore& store, const SymbolizerOptions& options)
       : binaries(store), clock(options.clock), packed_bytes(options.packed_names), kernel(store, options) {}
 
   const Result<PackedReader>& pack() const {
@@ -114,19 +114,19 @@ struct Symbolizer::State {
     if (std::exchange(files.read_in_round, refresh_round) != refresh_round) files.jit->refresh(module);
   }
 
-  binary::BinaryStore& binaries;
+  store::BinaryStore& binaries;
   SampleClock clock;
   Bytes packed_bytes;
   Lazy<Result<PackedReader>> packed_reader;
   KernelSources kernel;
-  binary::OnceMap<NamesKey, NamesFromFiles> from_files;
-  binary::OnceMap<NamesKey, ChosenNames> chosen;
+  OnceMap<NamesKey, NamesFromFiles> from_files;
+  OnceMap<NamesKey, ChosenNames> chosen;
 
   std::mutex refresh_mutex;
   uint64_t refresh_round = 0;
 };
 
-Symbolizer::Symbolizer(binary::BinaryStore& binaries, const SymbolizerOptions& options)
+Symbolizer::Symbolizer(store::BinaryStore& binaries, const SymbolizerOptions& options)
     : state_(std::make_unique<State>(binaries, options)) {}
 Symbolizer::~Symbolizer() = default;
 

@@ -12,7 +12,7 @@
 #include "base/parallel.h"
 #include "base/result.h"
 
-namespace scorch::binary {
+namespace scorch::store {
 class BinaryStore;
 }
 
@@ -90,7 +90,7 @@ class JitNames;
 
 class Symbolizer {
  public:
-  Symbolizer(binary::BinaryStore& binaries, const SymbolizerOptions& options);
+  Symbolizer(store::BinaryStore& binaries, const SymbolizerOptions& options);
   ~Symbolizer();
 
   /// Loads a module's symbols on first use. Any thread may call it, and different modules load side by side.

@@ -6,7 +6,7 @@ namespace scorch::unwind {
 namespace aarch64 {
 namespace {
 
-using binary::FrameRules;
+using cfi::FrameRules;
 
 /// DWARF numbers. Those below are x0 to x28.
 enum Register : uint8_t { fp = 29, lr = 30, sp = 31, pc = 32 };

@@ -2,8 +2,8 @@
 
 namespace scorch::unwind {
 
-using binary::FrameRules;
-using binary::RegisterRule;
+using cfi::FrameRules;
+using cfi::RegisterRule;
 
 FrameRules Abi::plain_rules(uint8_t base, int64_t cfa_offset) const {
   FrameRules rules{.row = {.cfa_offset = cfa_offset, .cfa_register = base}, .return_address_register = link_register};

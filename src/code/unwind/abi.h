@@ -21,7 +21,7 @@ enum class Arrival : uint8_t {
 
 /// The next instruction that a frame will run.
 struct Site {
-  const binary::ElfFile& file;
+  const elf::ElfFile& file;
   LinkAddress address;
   bool is_interrupted;
 
@@ -52,18 +52,18 @@ struct Abi {
   bool follows_32_bit_records;
 
   /// Rules for code that is known by its bytes, such as the return from a signal handler or a program's entry.
-  std::optional<binary::FrameRules> (*recognize)(const Site& site);
+  std::optional<cfi::FrameRules> (*recognize)(const Site& site);
   /// Rules from following the instructions up to their return. They can be wrong, so their result needs checking.
-  std::optional<binary::FrameRules> (*infer)(const Site& site);
+  std::optional<cfi::FrameRules> (*infer)(const Site& site);
   bool (*follows_call)(const Site& site);
   /// Whether a function of Go's moves to another stack, which its compiled code never does.
   bool (*switches_stacks)(Bytes function);
 
   /// CFA = base + cfa_offset, with the return address where a call leaves it.
-  binary::FrameRules plain_rules(uint8_t base, int64_t cfa_offset) const;
-  binary::FrameRules root_rules() const;
+  cfi::FrameRules plain_rules(uint8_t base, int64_t cfa_offset) const;
+  cfi::FrameRules root_rules() const;
   /// For a signal frame. `saved` are the DWARF numbers of the words from `offset` bytes above the stack pointer on.
-  binary::FrameRules signal_rules(int64_t offset, std::span<const uint8_t> saved) const;
+  cfi::FrameRules signal_rules(int64_t offset, std::span<const uint8_t> saved) const;
 };
 
 extern const Abi x86_64_abi;

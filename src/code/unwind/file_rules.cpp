@@ -4,10 +4,10 @@
 
 namespace scorch::unwind {
 
-using binary::FrameRules;
-using binary::FrameTable;
+using cfi::FrameRules;
+using cfi::FrameTable;
 
-FileRules::FileRules(const binary::ElfFile& file, DebugFileFinder find_debug_file)
+FileRules::FileRules(const elf::ElfFile& file, DebugFileFinder find_debug_file)
     : file_(file),
       is_go_(file.find_section(".go.buildinfo") != nullptr),
       eh_frame_(FrameTable::from_eh_frame(file)),
@@ -66,7 +66,7 @@ std::optional<FrameRules> FileRules::eh_frame_rules_at(LinkAddress address) cons
   if (address == file_.entry_point()) {
     constexpr uint64_t landing_pad_size = 4;
     const std::optional<FrameRules> next = eh_frame_.rules_at(LinkAddress{raw(address) + landing_pad_size});
-    if (next && next->row.registers[next->return_address_register].kind() == binary::RegisterRule::Kind::undefined) {
+    if (next && next->row.registers[next->return_address_register].kind() == cfi::RegisterRule::Kind::undefined) {
       return next;
     }
   }
@@ -79,10 +79,10 @@ std::optional<FrameRules> FileRules::debug_frame_rules_at(const Abi& abi, LinkAd
 
   // Go's tables do not tell where its runtime has moved to another stack, and lead to stale words there.
   constexpr uint64_t max_switching_size = 256;
-  const binary::FunctionBounds bounds = debug_frame().function_at(address).value_or(binary::FunctionBounds{});
+  const cfi::FunctionBounds bounds = debug_frame().function_at(address).value_or(cfi::FunctionBounds{});
   const uint64_t size = raw(bounds.end) - raw(bounds.start);
   if (size <= max_switching_size && abi.switches_stacks(ByteCursor(file_.bytes_at(bounds.start)).bytes(size))) {
-    rules->row.cfa_register = binary::FrameRow::no_register;
+    rules->row.cfa_register = cfi::FrameRow::no_register;
   }
   return rules;
 }
@@ -91,8 +91,7 @@ const FrameTable& FileRules::debug_frame() const {
   std::call_once(debug_frame_loaded_, [this] {
     debug_frame_ = FrameTable::from_debug_frame(file_);
     if (debug_frame_.size() > 0 || !find_debug_file_) return;
-    if (const binary::ElfFile* debug_file = find_debug_file_())
-      debug_frame_ = FrameTable::from_debug_frame(*debug_file);
+    if (const elf::ElfFile* debug_file = find_debug_file_()) debug_frame_ = FrameTable::from_debug_frame(*debug_file);
   });
   return debug_frame_;
 }

@@ -7,7 +7,7 @@ namespace {
 
 class GeneralStep {
  public:
-  GeneralStep(const Abi& abi, const binary::FrameRules& rules, const Registers& registers, const StackCopy& stack)
+  GeneralStep(const Abi& abi, const cfi::FrameRules& rules, const Registers& registers, const StackCopy& stack)
       : abi_(abi), rules_(rules), registers_(registers), stack_(stack) {}
 
   tl::expected<Registers, Ending> run() {
@@ -35,12 +35,12 @@ class GeneralStep {
   }
 
  private:
-  using Kind = binary::RegisterRule::Kind;
+  using Kind = cfi::RegisterRule::Kind;
 
   bool is_changed(unsigned number) const { return rules_.row.registers[number].kind() != Kind::unchanged; }
 
   Recovered find_cfa() const {
-    const binary::FrameRow& row = rules_.row;
+    const cfi::FrameRow& row = rules_.row;
     if (row.cfa_expression.kind() == Kind::is_expression) {
       return evaluate_expression(rules_.expression(row.cfa_expression), registers_, stack_);
     }
@@ -49,7 +49,7 @@ class GeneralStep {
   }
 
   Recovered recover(unsigned number) const {
-    const binary::RegisterRule rule = rules_.row.registers[number];
+    const cfi::RegisterRule rule = rules_.row.registers[number];
     const auto operand = static_cast<uint64_t>(rule.operand());
     switch (rule.kind()) {
       case Kind::unchanged:
@@ -86,7 +86,7 @@ class GeneralStep {
   }
 
   const Abi& abi_;
-  const binary::FrameRules& rules_;
+  const cfi::FrameRules& rules_;
   const Registers& registers_;
   const StackCopy& stack_;
   uint64_t cfa_ = 0;
@@ -94,7 +94,7 @@ class GeneralStep {
 
 }  // namespace
 
-tl::expected<Registers, Ending> caller_registers(const Abi& abi, const binary::FrameRules& rules,
+tl::expected<Registers, Ending> caller_registers(const Abi& abi, const cfi::FrameRules& rules,
                                                  const Registers& registers, const StackCopy& stack) {
   return GeneralStep(abi, rules, registers, stack).run();
 }

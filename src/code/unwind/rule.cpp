@@ -10,8 +10,8 @@ std::optional<int16_t> as_words(int64_t bytes) {
   return static_cast<int16_t>(bytes / 8);
 }
 
-std::optional<int16_t> as_slot(binary::RegisterRule rule) {
-  using Kind = binary::RegisterRule::Kind;
+std::optional<int16_t> as_slot(cfi::RegisterRule rule) {
+  using Kind = cfi::RegisterRule::Kind;
   if (rule.kind() == Kind::unchanged) return Rule::still_in_register;
   if (rule.kind() == Kind::undefined) return Rule::overwritten;
   if (rule.kind() == Kind::saved_at_offset && rule.operand() < 0) return as_words(rule.operand());
@@ -20,11 +20,11 @@ std::optional<int16_t> as_slot(binary::RegisterRule rule) {
 
 }  // namespace
 
-Rule compact_rule(const Abi& abi, const binary::FrameRules& rules) {
-  const binary::FrameRow& row = rules.row;
+Rule compact_rule(const Abi& abi, const cfi::FrameRules& rules) {
+  const cfi::FrameRow& row = rules.row;
   const std::optional<int16_t> return_slot = as_slot(row.registers[rules.return_address_register]);
   if (return_slot == Rule::overwritten) return {.kind = Rule::Kind::root};
-  if (row.cfa_register == binary::FrameRow::no_register && row.cfa_expression == binary::RegisterRule()) {
+  if (row.cfa_register == cfi::FrameRow::no_register && row.cfa_expression == cfi::RegisterRule()) {
     return {.kind = Rule::Kind::dead_end};
   }
 
@@ -32,7 +32,7 @@ Rule compact_rule(const Abi& abi, const binary::FrameRules& rules) {
   const std::optional<int16_t> fp_slot = as_slot(row.registers[abi.frame_pointer]);
   const bool from_sp = row.cfa_register == abi.stack_pointer;
   const bool is_plain = (from_sp || row.cfa_register == abi.frame_pointer) && !rules.is_signal_frame &&
-                        row.registers[abi.stack_pointer] == binary::RegisterRule() &&
+                        row.registers[abi.stack_pointer] == cfi::RegisterRule() &&
                         (return_slot != Rule::still_in_register || rules.return_address_register == abi.link_register);
   if (!is_plain || !cfa_words || !return_slot || !fp_slot) return {.kind = Rule::Kind::general};
   return {.kind = from_sp ? Rule::Kind::from_sp : Rule::Kind::from_fp,

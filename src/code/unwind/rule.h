@@ -42,6 +42,6 @@ struct Rule {
   bool has_offsets() const { return kind == Kind::from_sp || kind == Kind::from_fp; }
 };
 
-Rule compact_rule(const Abi& abi, const binary::FrameRules& rules);
+Rule compact_rule(const Abi& abi, const cfi::FrameRules& rules);
 
 }  // namespace scorch::unwind

@@ -29,7 +29,7 @@ class Registers {
   void forget_all() { known_ = 0; }
 
  private:
-  std::array<uint64_t, binary::frame_register_count> values_{};
+  std::array<uint64_t, cfi::frame_register_count> values_{};
   uint64_t known_ = 0;
 };
 
@@ -44,7 +44,7 @@ class StackCopy {
     return address - start_ <= bytes_.size() && size <= bytes_.size() - (address - start_);
   }
   /// The caller has asked `holds`.
-  uint64_t word_at(uint64_t address) const { return load<uint64_t>(bytes_.data() + (address - start_)); }
+  uint64_t word_at(uint64_t address) const { return load_unaligned<uint64_t>(bytes_.data() + (address - start_)); }
 
   /// Asks for the bytes that follow `address`. In a recording they are not in any cache yet, and each return address
   /// is needed to find the next, so without this a walk waits for memory once per frame.

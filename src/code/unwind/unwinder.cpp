@@ -29,10 +29,10 @@ std::optional<uint64_t> sampled_stack_pointer(Architecture architecture, const r
 }
 
 struct RuleLibrary::State {
-  explicit State(binary::BinaryStore& store) : binaries(store) {}
+  explicit State(store::BinaryStore& store) : binaries(store) {}
 
   const FileRules* rules_of(const Module& module) {
-    const Result<const binary::ElfFile*> file = binaries.code_file(module);
+    const Result<const elf::ElfFile*> file = binaries.code_file(module);
     if (!file) return nullptr;
     const std::lock_guard lock(mutex);
     std::unique_ptr<FileRules>& rules = files[*file];
@@ -40,12 +40,12 @@ struct RuleLibrary::State {
     return rules.get();
   }
 
-  binary::BinaryStore& binaries;
+  store::BinaryStore& binaries;
   std::mutex mutex;
-  HashMap<const binary::ElfFile*, std::unique_ptr<FileRules>> files;
+  HashMap<const elf::ElfFile*, std::unique_ptr<FileRules>> files;
 };
 
-RuleLibrary::RuleLibrary(binary::BinaryStore& binaries) : state_(std::make_unique<State>(binaries)) {}
+RuleLibrary::RuleLibrary(store::BinaryStore& binaries) : state_(std::make_unique<State>(binaries)) {}
 RuleLibrary::~RuleLibrary() = default;
 
 struct Unwinder::State : CodeMap {

@@ -9,7 +9,7 @@
 #include "code/unwind/ending.h"
 #include "perf/records/sample.h"
 
-namespace scorch::binary {
+namespace scorch::store {
 class BinaryStore;
 }
 namespace scorch::process {
@@ -27,7 +27,7 @@ std::optional<uint64_t> sampled_stack_pointer(Architecture architecture, const r
 /// The unwind tables of all modules, loaded on first need. Shared by every process and every Unwinder; any thread.
 class RuleLibrary {
  public:
-  explicit RuleLibrary(binary::BinaryStore& binaries);
+  explicit RuleLibrary(store::BinaryStore& binaries);
   ~RuleLibrary();
 
  private:

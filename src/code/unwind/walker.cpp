@@ -145,8 +145,7 @@ class Walk {
 
   Step step_by_full_rules(const Frame& frame) {
     used_general_rule_ = true;
-    const std::optional<binary::FrameRules> rules =
-        region_.rules->full_rules_at(abi_, offset_of(frame.pc), frame.arrival);
+    const std::optional<cfi::FrameRules> rules = region_.rules->full_rules_at(abi_, offset_of(frame.pc), frame.arrival);
     if (!rules) return end(Ending::lost);
 
     registers_.set(abi_.program_counter, frame.pc);

@@ -8,8 +8,8 @@ namespace scorch::unwind {
 namespace x86_64 {
 namespace {
 
-using binary::FrameRules;
-using binary::RegisterRule;
+using cfi::FrameRules;
+using cfi::RegisterRule;
 
 /// Flags and segment registers.
 constexpr uint8_t unused = Abi::no_register;

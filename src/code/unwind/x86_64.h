@@ -21,7 +21,7 @@ inline bool starts_with(Bytes code, std::initializer_list<int> pattern) {
 
 /// Follows the instructions from `site` to a return, and derives its rules from what they do to the stack. This is
 /// for code without unwind tables: PLTs from lld and mold, start-up files, and assembly.
-std::optional<binary::FrameRules> scan_to_return(const Site& site);
+std::optional<cfi::FrameRules> scan_to_return(const Site& site);
 
 /// Whether `site` is in the straight run of instructions at which the kernel starts this file.
 bool is_entry_code(const Site& site);

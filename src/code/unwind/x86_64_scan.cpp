@@ -8,8 +8,8 @@
 namespace scorch::unwind::x86_64 {
 namespace {
 
-using binary::FrameRules;
-using binary::RegisterRule;
+using cfi::FrameRules;
+using cfi::RegisterRule;
 
 struct Instruction : ZydisDecodedInstruction {
   /// Hidden ones too, such as the stack pointer of a push.
@@ -207,7 +207,7 @@ class ReturnScan {
     return starts_with(file_.bytes_at(LinkAddress{address - 6}), {0xff, 0x35});
   }
 
-  const binary::ElfFile& file_;
+  const elf::ElfFile& file_;
   std::array<Way, 64> ways_;
   size_t way_count_ = 0;
   /// Instructions. It bounds the cost of one address at some tens of microseconds.

@@ -49,7 +49,7 @@ class FieldSwapper {
     const std::span<uint8_t> bytes = take(sizeof(T));
     if (bytes.size() < sizeof(T)) return 0;
     std::reverse(bytes.begin(), bytes.end());
-    return load<T>(bytes.data());
+    return load_unaligned<T>(bytes.data());
   }
 
   void fields(std::initializer_list<size_t> widths) {
@@ -69,7 +69,8 @@ class FieldSwapper {
   /// A word of bit fields. Those after the listed ones have one bit each.
   void bit_fields(std::initializer_list<unsigned> widths) {
     const std::span<uint8_t> bytes = take(8);
-    if (bytes.size() == 8) store(bytes.data(), mirror_bit_fields(byte_swapped(load<uint64_t>(bytes.data())), widths));
+    if (bytes.size() == 8)
+      store_unaligned(bytes.data(), mirror_bit_fields(byte_swapped(load_unaligned<uint64_t>(bytes.data())), widths));
   }
 
  private:
@@ -241,7 +242,7 @@ void swap_user_record(RecordView record, FieldSwapper swapper) {
 /// comes out right.
 const perf_event_attr& attr_of_swapped(RecordView record, const records::EventTable& events) {
   const std::optional<size_t> position = events.id_position(record);
-  const uint64_t id = position ? byte_swapped(load<uint64_t>(record.bytes().data() + *position)) : 0;
+  const uint64_t id = position ? byte_swapped(load_unaligned<uint64_t>(record.bytes().data() + *position)) : 0;
   return events[events.owner_of_id(id).value_or(EventId{})].attr;
 }
 
@@ -251,7 +252,7 @@ perf_event_attr decode_attr(Bytes bytes, bool swapped) {
   std::array<uint8_t, sizeof(perf_event_attr)> copy{};
   std::copy_n(bytes.begin(), std::min(bytes.size(), copy.size()), copy.begin());
   if (swapped) swap_attr(copy);
-  return load<perf_event_attr>(copy.data());
+  return load_unaligned<perf_event_attr>(copy.data());
 }
 
 void swap_record(std::span<uint8_t> record, const records::EventTable& events) {

@@ -12,7 +12,7 @@ perf_event_attr decode_attr(Bytes bytes, bool swapped);
 
 /// The header at `at`, which has 8 bytes.
 inline perf_event_header decode_record_header(const uint8_t* at, bool swapped) {
-  const auto header = load<perf_event_header>(at);
+  const auto header = load_unaligned<perf_event_header>(at);
   if (!swapped) return header;
   return {byte_swapped(header.type), byte_swapped(header.misc), byte_swapped(header.size)};
 }

@@ -120,7 +120,7 @@ RecordView RecordCheck::native(Bytes ahead) {
   // Within bounds, whatever happens to a mapped file meanwhile.
   const size_t size = std::clamp<size_t>(header.size, RecordView::header_size, ahead.size());
   swapped_copy_.assign(ahead.data(), ahead.data() + size);
-  store(swapped_copy_.data() + offsetof(perf_event_header, size), byte_swapped(static_cast<uint16_t>(size)));
+  store_unaligned(swapped_copy_.data() + offsetof(perf_event_header, size), byte_swapped(static_cast<uint16_t>(size)));
   swap_record(swapped_copy_, events_);
   return RecordView(swapped_copy_.data());
 }

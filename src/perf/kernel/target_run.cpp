@@ -155,7 +155,7 @@ Result<> TargetRun::start() {
   std::array<uint8_t, sizeof(int)> answer{};
   if (read_some(gate.get(), answer).value_or(0) != answer.size()) return {};
   reap_command(0);
-  return fail_system(load<int>(answer.data()), "cannot run {}", target_.command[0]);
+  return fail_system(load_unaligned<int>(answer.data()), "cannot run {}", target_.command[0]);
 }
 
 bool TargetRun::reap_command(int wait_flags) {

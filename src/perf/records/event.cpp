@@ -93,7 +93,8 @@ std::optional<size_t> EventTable::id_position(RecordView record) const {
 
 std::optional<EventId> EventTable::owner_among_several(RecordView record) const {
   if (events_.empty()) return std::nullopt;
-  if (const auto position = id_position(record)) return owner_of_id(load<uint64_t>(record.bytes().data() + *position));
+  if (const auto position = id_position(record))
+    return owner_of_id(load_unaligned<uint64_t>(record.bytes().data() + *position));
   const size_t place = record.type() == RecordType::sample ? index_->id.in_sample : index_->id.from_end;
   if (place == 0) return EventId{};
   return std::nullopt;
@@ -113,7 +114,7 @@ std::optional<Timestamp> EventTable::time_of(RecordView record) const {
   if (!owner) return std::nullopt;
   const auto position = index_->times[raw(*owner)].position_in(record);
   if (!position) return std::nullopt;
-  return load<Timestamp>(record.bytes().data() + *position);
+  return load_unaligned<Timestamp>(record.bytes().data() + *position);
 }
 
 }  // namespace scorch::records

@@ -75,9 +75,9 @@ class RecordView {
 
   explicit RecordView(const uint8_t* start) : start_(start) {}
 
-  RecordType type() const { return load<RecordType>(start_); }
-  uint16_t misc() const { return load<uint16_t>(start_ + 4); }
-  uint16_t size() const { return load<uint16_t>(start_ + 6); }
+  RecordType type() const { return load_unaligned<RecordType>(start_); }
+  uint16_t misc() const { return load_unaligned<uint16_t>(start_ + 4); }
+  uint16_t size() const { return load_unaligned<uint16_t>(start_ + 6); }
   Bytes bytes() const { return {start_, size()}; }
   /// Empty also for a record that has turned to zeros because its file shrank.
   Bytes body() const { return size() > header_size ? bytes().subspan(header_size) : Bytes(); }

@@ -27,7 +27,7 @@ struct SampleShape {
   bool matches(RecordView sample) const {
     const size_t size = sample.size();
     if (least_size == 0 || size < least_size) return false;
-    const uint64_t frames = chain_position == 0 ? 0 : load<uint64_t>(sample.bytes().data() + chain_position);
+    const uint64_t frames = chain_position == 0 ? 0 : load_unaligned<uint64_t>(sample.bytes().data() + chain_position);
     return size % 8 == 0 && frames == (size - least_size) / 8;
   }
 };

@@ -162,7 +162,7 @@ std::string Capture::describe() const {
   return fmt::format("{}", fmt::join(parts, ", "));
 }
 
-Result<> Capture::start(records::RecordSink& sink, binary::BinaryStore& binaries, OnTick on_tick) {
+Result<> Capture::start(records::RecordSink& sink, store::BinaryStore& binaries, OnTick on_tick) {
   State& state = *state_;
   PipelineSetup setup{
       .opened = state.opened, .delivered = state.delivered, .may_sample_twice = state.events.may_sample_twice()};
@@ -192,7 +192,7 @@ void Capture::restate(records::RecordSink& other) const {
   state_->pipeline->restate(other);
 }
 
-void Capture::renew(binary::BinaryStore& binaries) {
+void Capture::renew(store::BinaryStore& binaries) {
   state_->pipeline->renew(binaries);
 }
 

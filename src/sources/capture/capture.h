@@ -12,7 +12,7 @@
 #include "sources/capture/options.h"
 #include "sources/capture/stats.h"
 
-namespace scorch::binary {
+namespace scorch::store {
 class BinaryStore;
 }
 
@@ -44,7 +44,7 @@ class Capture {
   /// `sink` gets records in time order, stacks unwound, and first of all those for the kernel and for what already
   /// runs. These first ones come on this thread, the rest on the worker's. `binaries` gets hold of each mapped file.
   /// Both must last until `stop`.
-  Result<> start(records::RecordSink& sink, binary::BinaryStore& binaries, OnTick on_tick = {});
+  Result<> start(records::RecordSink& sink, store::BinaryStore& binaries, OnTick on_tick = {});
 
   /// Only from `OnTick`. Sends the sink the part of each `off-cpu` wait that has passed, as before changing files.
   void cut_waits();
@@ -52,7 +52,7 @@ class Capture {
   /// records that follow it has a recording of its own.
   void restate(records::RecordSink& other) const;
   /// Only from `OnTick`. Lets go of the earlier store and of all that has exited, and goes on with `binaries`.
-  void renew(binary::BinaryStore& binaries);
+  void renew(store::BinaryStore& binaries);
 
   /// Stops sampling and delivers all that is under way.
   CaptureStats stop();

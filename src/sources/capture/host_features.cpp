@@ -84,7 +84,7 @@ Result<perfdata::Features> host_features(std::span<const kernel::EventSpec> spec
   describe_cpu(start_of_cpuinfo(), features);
   describe_pmus(features);
 
-  if (const BuildId kernel_id = binary::running_kernel_build_id(); !kernel_id.empty()) {
+  if (const BuildId kernel_id = store::running_kernel_build_id(); !kernel_id.empty()) {
     features.build_ids.push_back({.path = "[kernel.kallsyms]", .build_id = kernel_id, .level = CpuLevel::kernel});
   }
   features.groups = groups_of(specs);

@@ -18,7 +18,7 @@ void replace_inode(std::span<uint8_t> record, const BuildId& build_id) {
   field[0] = static_cast<uint8_t>(build_id.bytes().size());
   std::ranges::copy(build_id.bytes(), field.begin() + 4);
   const auto misc = static_cast<uint16_t>(records::RecordView(record.data()).misc() | PERF_RECORD_MISC_MMAP_BUILD_ID);
-  store(record.data() + offsetof(perf_event_header, misc), misc);
+  store_unaligned(record.data() + offsetof(perf_event_header, misc), misc);
 }
 
 }  // namespace

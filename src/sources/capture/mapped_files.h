@@ -10,7 +10,7 @@ namespace scorch::capture {
 /// Gets hold of the files behind live mappings while their process can still lead us to them. Used by one thread.
 class MappedFiles {
  public:
-  explicit MappedFiles(binary::BinaryStore& binaries) : binaries_(binaries) {}
+  explicit MappedFiles(store::BinaryStore& binaries) : binaries_(binaries) {}
 
   /// Holds the code files that `records` map, and writes their build ids into those records that have none.
   void hold_and_identify(std::span<uint8_t> records);
@@ -23,7 +23,7 @@ class MappedFiles {
   void process_replaced(Pid pid) { jit_processes_.erase(pid); }
 
  private:
-  binary::BinaryStore& binaries_;
+  store::BinaryStore& binaries_;
   HashSet<Pid> jit_processes_;
 };
 

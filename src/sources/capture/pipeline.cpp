@@ -25,7 +25,7 @@ uint64_t skipped_periods(const perf_event_attr& attr, const records::Sample& sam
 
 }  // namespace
 
-Pipeline::Pipeline(PipelineSetup setup, binary::BinaryStore& binaries, records::RecordSink& sink)
+Pipeline::Pipeline(PipelineSetup setup, store::BinaryStore& binaries, records::RecordSink& sink)
     : setup_(std::move(setup)), sink_(sink), known_(std::make_unique<Known>(binaries)) {
   stats_.events.resize(setup_.delivered.size());
   if (setup_.entering_pid) known_->rewriter.expect_exec_of(*setup_.entering_pid);
@@ -82,7 +82,7 @@ void Pipeline::restate(records::RecordSink& sink) const {
   }
 }
 
-void Pipeline::renew(binary::BinaryStore& binaries) {
+void Pipeline::renew(store::BinaryStore& binaries) {
   ByteBuffer state;
   synthesize_known_state(setup_.delivered[EventId{}].attr, known_->machine, threads_, state);
   known_ = std::make_unique<Known>(binaries);

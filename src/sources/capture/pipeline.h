@@ -28,7 +28,7 @@ struct PipelineSetup {
 /// rewriting. It touches no perf event. Used by one thread at a time.
 class Pipeline final : private records::RecordSink {
  public:
-  Pipeline(PipelineSetup setup, binary::BinaryStore& binaries, records::RecordSink& sink);
+  Pipeline(PipelineSetup setup, store::BinaryStore& binaries, records::RecordSink& sink);
 
   /// Records in the ring layout that describe what was there before the first round.
   void add_existing(ByteBuffer records);
@@ -43,7 +43,7 @@ class Pipeline final : private records::RecordSink {
   void restate(records::RecordSink& sink) const;
 
   /// Forgets the processes that have gone, and holds the files of the others in `binaries` from now on.
-  void renew(binary::BinaryStore& binaries);
+  void renew(store::BinaryStore& binaries);
 
   const CaptureStats& stats() const { return stats_; }
 
@@ -64,7 +64,7 @@ class Pipeline final : private records::RecordSink {
 
   /// All that grows with each process and binary that is seen.
   struct Known {
-    explicit Known(binary::BinaryStore& binaries)
+    explicit Known(store::BinaryStore& binaries)
         : files(binaries), rules(binaries), rewriter(machine, rules, host_architecture) {}
 
     process::Machine machine;

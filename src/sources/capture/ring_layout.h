@@ -22,12 +22,12 @@ inline Timestamp clock_now() {
 /// A sample starts with id, ip, thread and time. Any other record ends with thread, time, CPU and id.
 inline uint64_t ring_record_id(records::RecordView record) {
   const bool is_sample = record.type() == records::RecordType::sample;
-  return load<uint64_t>(record.bytes().data() + (is_sample ? 8 : record.size() - 8));
+  return load_unaligned<uint64_t>(record.bytes().data() + (is_sample ? 8 : record.size() - 8));
 }
 
 inline Timestamp ring_record_time(records::RecordView record) {
   const bool is_sample = record.type() == records::RecordType::sample;
-  return load<Timestamp>(record.bytes().data() + (is_sample ? 32 : record.size() - 24));
+  return load_unaligned<Timestamp>(record.bytes().data() + (is_sample ? 32 : record.size() - 24));
 }
 
 }  // namespace scorch::capture

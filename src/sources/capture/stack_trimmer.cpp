@@ -10,7 +10,8 @@ constexpr size_t auxv_entry_size = 2 * stack_word;
 
 bool is_name_entry(Bytes stack, uint64_t position, uint64_t name_address) {
   return position <= stack.size() && stack.size() - position >= auxv_entry_size &&
-         load<uint64_t>(&stack[position]) == AT_EXECFN && load<uint64_t>(&stack[position + stack_word]) == name_address;
+         load_unaligned<uint64_t>(&stack[position]) == AT_EXECFN &&
+         load_unaligned<uint64_t>(&stack[position + stack_word]) == name_address;
 }
 
 }  // namespace
@@ -32,7 +33,8 @@ StackTrimmer::Finding StackTrimmer::search(uint64_t start, Bytes stack) {
   Finding finding{.end = start + stack.size()};
   if (stack.size() < 2 * auxv_entry_size) return finding;
   const size_t name_end = stack.size() - stack_word - 1;
-  if (load<uint64_t>(&stack[name_end + 1]) != 0 || stack[name_end] != 0 || stack[name_end - 1] == 0) return finding;
+  if (load_unaligned<uint64_t>(&stack[name_end + 1]) != 0 || stack[name_end] != 0 || stack[name_end - 1] == 0)
+    return finding;
   const size_t name = as_text(stack.first(name_end)).rfind('\0') + 1;
 
   for (size_t position = name / stack_word * stack_word; position > 0; position -= stack_word) {

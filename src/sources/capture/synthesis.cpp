@@ -91,7 +91,7 @@ void synthesize_kernel(const perf_event_attr& attr, const std::string& proc_root
   const std::string image_path = "[kernel.kallsyms]" + anchor.symbol;
   records::Mmap image = kernel_code(anchor.address, anchor.address == 0 ? 0 : kernel_image_length(anchor.address));
   image.page_offset = anchor.address;
-  image.build_id = binary::running_kernel_build_id();
+  image.build_id = store::running_kernel_build_id();
   image.path = image_path;
   append_mmap(attr, image, {}, out);
 
@@ -103,7 +103,7 @@ void synthesize_kernel(const perf_event_attr& attr, const std::string& proc_root
     if (start == 0) continue;
     const std::string path = fmt::format("[{}]", fields[0]);
     records::Mmap module = kernel_code(start, parse_integer<uint64_t>(fields[1]).value_or(0));
-    module.build_id = binary::running_module_build_id(std::string(fields[0]));
+    module.build_id = store::running_module_build_id(std::string(fields[0]));
     module.path = path;
     append_mmap(attr, module, {}, out);
   }

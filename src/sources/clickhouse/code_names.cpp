@@ -5,7 +5,7 @@
 #include "sources/clickhouse/row_binary.h"
 #include "sources/clickhouse/tables.h"
 
-namespace scorch::fleet {
+namespace scorch::clickhouse {
 namespace {
 
 void keep_distinct(std::vector<uint64_t>& ids) {
@@ -118,4 +118,4 @@ void CodeNames::add_problems_to(profile::Profile& profile) const {
   }
 }
 
-}  // namespace scorch::fleet
+}  // namespace scorch::clickhouse

@@ -6,7 +6,7 @@
 #include "model/profile/builder.h"
 #include "sources/clickhouse/server.h"
 
-namespace scorch::fleet {
+namespace scorch::clickhouse {
 
 /// The stacks and locations behind the ids in a server's answer.
 class CodeNames {
@@ -48,4 +48,4 @@ class CodeNames {
   HashMap<uint64_t, Code> code_;
 };
 
-}  // namespace scorch::fleet
+}  // namespace scorch::clickhouse

@@ -10,7 +10,7 @@
 #include "sources/clickhouse/tables.h"
 #include "sources/ingest/filter_rules.h"
 
-namespace scorch::fleet {
+namespace scorch::clickhouse {
 namespace {
 
 using ingest::lets_through;
@@ -208,4 +208,4 @@ Result<profile::Profile> fetch_profile(const Server& server, const Query& query,
   return profile;
 }
 
-}  // namespace scorch::fleet
+}  // namespace scorch::clickhouse

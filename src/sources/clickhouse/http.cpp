@@ -10,7 +10,7 @@
 
 #include "base/shared_library.h"
 
-namespace scorch::fleet {
+namespace scorch::clickhouse {
 namespace {
 
 struct CurlLibrary {
@@ -119,4 +119,4 @@ std::string percent_encoded(std::string_view text) {
   return encoded;
 }
 
-}  // namespace scorch::fleet
+}  // namespace scorch::clickhouse

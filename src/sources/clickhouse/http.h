@@ -7,7 +7,7 @@
 
 #include "base/result.h"
 
-namespace scorch::fleet {
+namespace scorch::clickhouse {
 
 struct HttpOptions {
   std::string user;
@@ -31,4 +31,4 @@ Result<HttpReply> http_post(const std::string& url, const std::vector<std::strin
 
 std::string percent_encoded(std::string_view text);
 
-}  // namespace scorch::fleet
+}  // namespace scorch::clickhouse

@@ -1,6 +1,6 @@
 #include "sources/clickhouse/labels.h"
 
-namespace scorch::fleet {
+namespace scorch::clickhouse {
 
 Result<Label> parse_label(std::string_view text) {
   const size_t equals = text.find('=');
@@ -8,4 +8,4 @@ Result<Label> parse_label(std::string_view text) {
   return Label(text.substr(0, equals), text.substr(equals + 1));
 }
 
-}  // namespace scorch::fleet
+}  // namespace scorch::clickhouse

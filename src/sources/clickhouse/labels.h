@@ -6,7 +6,7 @@
 
 #include "base/result.h"
 
-namespace scorch::fleet {
+namespace scorch::clickhouse {
 
 using Label = std::pair<std::string, std::string>;
 /// "host" takes the place of the recording's host name.
@@ -15,4 +15,4 @@ using Labels = std::map<std::string, std::string>;
 /// "KEY=VALUE", of any bytes.
 Result<Label> parse_label(std::string_view text);
 
-}  // namespace scorch::fleet
+}  // namespace scorch::clickhouse

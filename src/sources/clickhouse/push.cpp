@@ -13,7 +13,7 @@
 #include "sources/clickhouse/row_binary.h"
 #include "sources/clickhouse/tables.h"
 
-namespace scorch::fleet {
+namespace scorch::clickhouse {
 namespace {
 
 using profile::LocationId;
@@ -26,7 +26,7 @@ boost::uuids::uuid digest_of(Bytes bytes) {
 /// The same on every host. Readers notice if two contents have one id.
 uint64_t content_id(Bytes content) {
   const boost::uuids::uuid digest = digest_of(content);
-  return load<uint64_t>(digest.begin()) ^ load<uint64_t>(digest.begin() + 8);
+  return load_unaligned<uint64_t>(digest.begin()) ^ load_unaligned<uint64_t>(digest.begin() + 8);
 }
 
 /// Leaves names out, so that a recording is the same one after it has been packed, or has lost its binaries.
@@ -188,4 +188,4 @@ Result<Pushed> push_profile(const Server& server, const Profile& profile, Labels
   return Pushed::stored;
 }
 
-}  // namespace scorch::fleet
+}  // namespace scorch::clickhouse

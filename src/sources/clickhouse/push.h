@@ -4,7 +4,7 @@
 #include "sources/clickhouse/labels.h"
 #include "sources/clickhouse/server.h"
 
-namespace scorch::fleet {
+namespace scorch::clickhouse {
 
 /// What a profile should hold to be pushed.
 inline constexpr profile::Detail pushed_detail{
@@ -15,4 +15,4 @@ enum class Pushed : uint8_t { stored, already_there, empty };
 /// Stores a recording whole or not at all, and once however often it is called: see tables.h.
 Result<Pushed> push_profile(const Server& server, const profile::Profile& profile, Labels labels);
 
-}  // namespace scorch::fleet
+}  // namespace scorch::clickhouse

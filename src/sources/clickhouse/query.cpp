@@ -10,7 +10,7 @@
 #include "sources/clickhouse/tables.h"
 #include "sources/clickhouse/times.h"
 
-namespace scorch::fleet {
+namespace scorch::clickhouse {
 namespace {
 
 std::string label_sql(const std::string& key) {
@@ -83,4 +83,4 @@ std::string samples_sql(const Query& query, const profile::Detail& detail, const
                      labels, keys.front(), samples_table, chosen_sql(query), fmt::join(keys, ", "));
 }
 
-}  // namespace scorch::fleet
+}  // namespace scorch::clickhouse

@@ -9,7 +9,7 @@
 #include "sources/clickhouse/labels.h"
 #include "sources/ingest/sample_filter.h"
 
-namespace scorch::fleet {
+namespace scorch::clickhouse {
 
 struct Query {
   /// Values of one key are alternatives, and every key must match. A label that is missing is empty.
@@ -32,4 +32,4 @@ std::string recordings_sql(const Query& query);
 /// leaf), samples and period. What neither `detail` nor `filter` needs is not kept apart.
 std::string samples_sql(const Query& query, const profile::Detail& detail, const ingest::SampleFilter& filter);
 
-}  // namespace scorch::fleet
+}  // namespace scorch::clickhouse

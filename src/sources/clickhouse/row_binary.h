@@ -8,7 +8,7 @@
 #include "base/bytes.h"
 #include "base/result.h"
 
-namespace scorch::fleet {
+namespace scorch::clickhouse {
 
 static_assert(std::endian::native == std::endian::little);
 
@@ -80,4 +80,4 @@ class RowReader {
   ByteCursor cursor_;
 };
 
-}  // namespace scorch::fleet
+}  // namespace scorch::clickhouse

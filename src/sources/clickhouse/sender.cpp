@@ -6,7 +6,7 @@
 #include "sources/clickhouse/push.h"
 #include "sources/ingest/load_profile.h"
 
-namespace scorch::fleet {
+namespace scorch::clickhouse {
 namespace {
 
 constexpr std::chrono::seconds closing_patience{10};
@@ -92,4 +92,4 @@ Result<> Sender::send(const std::string& path) const {
   return Spool::mark(path, Spool::State::sent);
 }
 
-}  // namespace scorch::fleet
+}  // namespace scorch::clickhouse

@@ -9,7 +9,7 @@
 #include "sources/clickhouse/server.h"
 #include "sources/clickhouse/spool.h"
 
-namespace scorch::fleet {
+namespace scorch::clickhouse {
 
 using Warn = std::function<void(std::string_view)>;
 
@@ -40,4 +40,4 @@ class Sender {
   std::thread thread_;
 };
 
-}  // namespace scorch::fleet
+}  // namespace scorch::clickhouse

@@ -9,7 +9,7 @@
 #include "base/file.h"
 #include "base/text.h"
 
-namespace scorch::fleet {
+namespace scorch::clickhouse {
 namespace {
 
 // The answer is held back until it is whole, so that a failure half way is a status and not a short answer.
@@ -143,4 +143,4 @@ std::string sql_text(std::string_view text) {
   return literal + "'";
 }
 
-}  // namespace scorch::fleet
+}  // namespace scorch::clickhouse

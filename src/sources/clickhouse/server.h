@@ -7,7 +7,7 @@
 #include "base/bytes.h"
 #include "sources/clickhouse/http.h"
 
-namespace scorch::fleet {
+namespace scorch::clickhouse {
 
 class Server {
  public:
@@ -37,4 +37,4 @@ class Server {
 /// A string literal that holds any bytes, spelled so that none of them can end it.
 std::string sql_text(std::string_view text);
 
-}  // namespace scorch::fleet
+}  // namespace scorch::clickhouse

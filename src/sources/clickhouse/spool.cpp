@@ -15,7 +15,7 @@
 #include "base/text.h"
 #include "sources/clickhouse/row_binary.h"
 
-namespace scorch::fleet {
+namespace scorch::clickhouse {
 namespace {
 
 /// Year to milliseconds, in UTC.
@@ -125,4 +125,4 @@ Result<> Spool::mark(const std::string& path, State state) {
   return {};
 }
 
-}  // namespace scorch::fleet
+}  // namespace scorch::clickhouse

@@ -12,7 +12,7 @@
 #include "base/file.h"
 #include "sources/clickhouse/labels.h"
 
-namespace scorch::fleet {
+namespace scorch::clickhouse {
 
 /// `next_path` is for one thread at a time; the rest may be called from any.
 class Spool {
@@ -46,4 +46,4 @@ class Spool {
   uint64_t last_stamp_ = 0;
 };
 
-}  // namespace scorch::fleet
+}  // namespace scorch::clickhouse

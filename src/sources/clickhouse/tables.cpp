@@ -4,7 +4,7 @@
 
 #include "sources/clickhouse/row_binary.h"
 
-namespace scorch::fleet {
+namespace scorch::clickhouse {
 namespace {
 
 struct TableDefinition {
@@ -83,4 +83,4 @@ Result<> check_tables(const Server& server) {
   return {};
 }
 
-}  // namespace scorch::fleet
+}  // namespace scorch::clickhouse

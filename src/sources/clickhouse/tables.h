@@ -12,7 +12,7 @@
 
 #include "sources/clickhouse/server.h"
 
-namespace scorch::fleet {
+namespace scorch::clickhouse {
 
 inline constexpr std::string_view recordings_table = "scorch.recordings_v1";
 inline constexpr std::string_view samples_table = "scorch.samples_v1";
@@ -27,4 +27,4 @@ Result<> create_tables(const Server& server, const std::string& cluster);
 /// Whether every shard answers and has the tables.
 Result<> check_tables(const Server& server);
 
-}  // namespace scorch::fleet
+}  // namespace scorch::clickhouse

@@ -8,7 +8,7 @@
 
 #include "base/text.h"
 
-namespace scorch::fleet {
+namespace scorch::clickhouse {
 namespace {
 
 std::optional<int64_t> parse_date(std::string text) {
@@ -52,4 +52,4 @@ Result<uint32_t> parse_moment(const std::string& text, int64_t now) {
   return static_cast<uint32_t>(*seconds);
 }
 
-}  // namespace scorch::fleet
+}  // namespace scorch::clickhouse

@@ -6,7 +6,7 @@
 
 #include "base/result.h"
 
-namespace scorch::fleet {
+namespace scorch::clickhouse {
 
 /// "90", "1.5s", "10m", "2h", "7d"
 Result<std::chrono::milliseconds> parse_span(std::string_view text);
@@ -15,4 +15,4 @@ Result<std::chrono::milliseconds> parse_span(std::string_view text);
 /// time without the Z.
 Result<uint32_t> parse_moment(const std::string& text, int64_t now);
 
-}  // namespace scorch::fleet
+}  // namespace scorch::clickhouse

@@ -5,6 +5,7 @@
 #include <string>
 #include <vector>
 
+#include "base/output.h"
 #include "perf/kernel/event_roots.h"
 #include "sources/counting/stat_writer.h"
 

@@ -6,7 +6,8 @@ namespace scorch::ingest {
 
 bool defers_chains(const perf_event_attr& attr) {
   // Newer than the kernel headers that scorch builds with: bit 38 of the flags, which follow `read_format`.
-  const auto flags = load<uint64_t>(reinterpret_cast<const uint8_t*>(&attr.read_format) + sizeof attr.read_format);
+  const auto flags =
+      load_unaligned<uint64_t>(reinterpret_cast<const uint8_t*>(&attr.read_format) + sizeof attr.read_format);
   return (flags >> 38 & 1) != 0;
 }
 

@@ -79,7 +79,7 @@ profile::Profile LiveProfiler::take(const profile::Detail& detail) {
   return profile;
 }
 
-binary::BinaryStore& LiveProfiler::binaries() {
+store::BinaryStore& LiveProfiler::binaries() {
   return *state_->workspace.binaries;
 }
 

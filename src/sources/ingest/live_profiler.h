@@ -23,7 +23,7 @@ class LiveProfiler final : public records::RecordSink {
   profile::Profile take(const profile::Detail& detail);
 
   /// For use between calls of `take`, on its thread.
-  binary::BinaryStore& binaries();
+  store::BinaryStore& binaries();
   symbols::Symbolizer& symbolizer();
 
  private:

@@ -9,8 +9,8 @@ namespace {
 
 /// Also points `options` to the files of the machine that wrote the log.
 Result<pmclog::Translation> translate_log(const std::string& log, ReadOptions& options) {
-  options.binaries = std::make_shared<binary::BinaryStore>(
-      binary::SearchOptions{.symfs = options.symfs, .same_machine = false, .same_kernel = false});
+  options.binaries = std::make_shared<store::BinaryStore>(
+      store::SearchOptions{.symfs = options.symfs, .same_machine = false, .same_kernel = false});
   auto translation = pmclog::translate(as_bytes(log), *options.binaries, options.vmlinux);
   if (!translation) return fail("cannot read the FreeBSD log {}: {}", options.path, translation.error().message);
   options.vmlinux = translation->kernel_path;
@@ -83,7 +83,7 @@ process::Machine& Recording::machine() {
   return state_->workspace.machine;
 }
 
-binary::BinaryStore& Recording::binaries() {
+store::BinaryStore& Recording::binaries() {
   return *state_->workspace.binaries;
 }
 

@@ -10,7 +10,7 @@
 #include "code/process/machine.h"
 #include "perf/file/reader.h"
 
-namespace scorch::binary {
+namespace scorch::store {
 class BinaryStore;
 }
 namespace scorch::symbols {
@@ -32,7 +32,7 @@ struct ReadOptions {
   /// 0 means one per usable CPU.
   unsigned threads = 0;
   /// Files that the caller already holds open, as a recorder does. Otherwise the recording gets a store of its own.
-  std::shared_ptr<binary::BinaryStore> binaries;
+  std::shared_ptr<store::BinaryStore> binaries;
   /// Called now and then during a read. `total` is 0 for a pipe.
   std::function<void(uint64_t done, uint64_t total)> on_progress;
 };
@@ -50,7 +50,7 @@ class Recording {
   perfdata::Reader& reader();
   const perfdata::Reader& reader() const;
   process::Machine& machine();
-  binary::BinaryStore& binaries();
+  store::BinaryStore& binaries();
   symbols::Symbolizer& symbolizer();
   unwind::RuleLibrary& rules();
   WorkerPool& pool();

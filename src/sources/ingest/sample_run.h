@@ -41,7 +41,7 @@ class SampleRun {
   };
 
   static uint64_t word_at(records::RecordView record, size_t position) {
-    return load<uint64_t>(record.bytes().data() + position);
+    return load_unaligned<uint64_t>(record.bytes().data() + position);
   }
 
   Mark mark_of(records::RecordView record) const {

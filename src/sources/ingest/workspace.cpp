@@ -40,13 +40,13 @@ size_t branch_capacity_of(const perfdata::Features& features) {
   return most_on_intel;
 }
 
-std::shared_ptr<binary::BinaryStore> store_for(const ReadOptions& options, const perfdata::Header& header) {
+std::shared_ptr<store::BinaryStore> store_for(const ReadOptions& options, const perfdata::Header& header) {
   if (options.binaries) return options.binaries;
   const Origin origin = origin_of(header.features);
-  return std::make_shared<binary::BinaryStore>(binary::SearchOptions{.symfs = options.symfs,
-                                                                     .same_machine = origin.same_machine,
-                                                                     .same_kernel = origin.same_kernel,
-                                                                     .recorded_at = last_written(options.path)});
+  return std::make_shared<store::BinaryStore>(store::SearchOptions{.symfs = options.symfs,
+                                                                   .same_machine = origin.same_machine,
+                                                                   .same_kernel = origin.same_kernel,
+                                                                   .recorded_at = last_written(options.path)});
 }
 
 symbols::SampleClock sample_clock_of(const perfdata::Header& header) {

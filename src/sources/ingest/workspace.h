@@ -20,7 +20,7 @@ struct Workspace {
   Architecture architecture;
   /// How many branches the hardware remembers.
   size_t branch_capacity;
-  std::shared_ptr<binary::BinaryStore> binaries;
+  std::shared_ptr<store::BinaryStore> binaries;
   symbols::Symbolizer symbolizer;
   unwind::RuleLibrary rules;
   process::Machine machine;

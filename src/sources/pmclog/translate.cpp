@@ -19,8 +19,8 @@
 namespace scorch::pmclog {
 namespace {
 
-using binary::ElfFile;
-using binary::SegmentHeader;
+using elf::ElfFile;
+using elf::SegmentHeader;
 
 constexpr uint64_t page_mask = 4095;
 
@@ -35,7 +35,7 @@ bool is_code(const SegmentHeader& segment) {
 std::string interpreter_of(const ElfFile& file) {
   for (const SegmentHeader& segment : file.headers().segments) {
     if (segment.type != PT_INTERP) continue;
-    return std::string(text_before_nul(binary::bytes_within(file.image(), segment.offset, segment.file_size)));
+    return std::string(text_before_nul(elf::bytes_within(file.image(), segment.offset, segment.file_size)));
   }
   return {};
 }
@@ -53,7 +53,7 @@ perf_event_attr translated_attr() {
 
 class Translator {
  public:
-  Translator(const Log& log, binary::BinaryStore& binaries, std::string kernel_path)
+  Translator(const Log& log, store::BinaryStore& binaries, std::string kernel_path)
       : log_(log), binaries_(binaries), root_(binaries.options().symfs), kernel_path_(std::move(kernel_path)) {
     const std::string usual = root_ + "/boot/kernel/kernel";
     if (kernel_path_.empty() && !root_.empty() && binaries_.file_at(usual) != nullptr) kernel_path_ = usual;
@@ -250,7 +250,7 @@ class Translator {
     const ElfFile* file = kernel_path_.empty() ? nullptr : binaries_.file_at(beside_kernel);
     if (file == nullptr) file = find("/boot/modules/" + name);
     if (file == nullptr) return;
-    for (const binary::SectionHeader& section : file->headers().sections) {
+    for (const elf::SectionHeader& section : file->headers().sections) {
       if ((section.flags & SHF_EXECINSTR) != 0) mmap.length = std::max(mmap.length, section.address + section.size);
     }
     const std::string path = "/boot/kernel/" + name;
@@ -272,7 +272,7 @@ class Translator {
   }
 
   const Log& log_;
-  binary::BinaryStore& binaries_;
+  store::BinaryStore& binaries_;
   std::string root_;
   std::string kernel_path_;
   perf_event_attr attr_ = translated_attr();
@@ -292,7 +292,7 @@ class Translator {
 
 }  // namespace
 
-Result<Translation> translate(Bytes log, binary::BinaryStore& binaries, const std::string& kernel_path) {
+Result<Translation> translate(Bytes log, store::BinaryStore& binaries, const std::string& kernel_path) {
   SCORCH_ASSIGN(const Log parsed, Log::parse(log));
   return Translator(parsed, binaries, kernel_path).run();
 }

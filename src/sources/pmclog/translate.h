@@ -6,7 +6,7 @@
 
 #include "sources/pmclog/log.h"
 
-namespace scorch::binary {
+namespace scorch::store {
 class BinaryStore;
 }
 
@@ -21,6 +21,6 @@ struct Translation {
 
 /// A log says only where each binary starts, so the files below the `symfs` of `binaries` give the extents. Modules
 /// are looked for beside the kernel, which is `boot/kernel/kernel` there unless `kernel_path` names another.
-Result<Translation> translate(Bytes log, binary::BinaryStore& binaries, const std::string& kernel_path);
+Result<Translation> translate(Bytes log, store::BinaryStore& binaries, const std::string& kernel_path);
 
 }  // namespace scorch::pmclog

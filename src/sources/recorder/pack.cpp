@@ -5,7 +5,7 @@
 #include "sources/ingest/call_chain.h"
 #include "sources/ingest/time_order.h"
 
-namespace scorch::capture {
+namespace scorch::recorder {
 namespace {
 
 using records::RecordType;
@@ -22,7 +22,7 @@ records::EventTable packed_events(const perfdata::Header& header) {
       !header.features.byte_swapped && unwind::needed_registers(header.features.architecture()) != 0;
   std::vector<records::Event> events = header.events.all();
   for (records::Event& event : events) {
-    if (can_unwind) event.attr = with_unwound_stacks(event.attr);
+    if (can_unwind) event.attr = capture::with_unwound_stacks(event.attr);
   }
   return records::EventTable(std::move(events));
 }
@@ -97,7 +97,7 @@ class Packer {
   }
 
   process::Machine& machine_;
-  StackRewriter rewriter_;
+  capture::StackRewriter rewriter_;
   records::EventTable events_;
   RecordingFile& file_;
   PackOutcome outcome_;
@@ -119,7 +119,7 @@ Result<> append_packed_names(ingest::Recording& recording, RecordingFile& file) 
   }
   // The input's store knows when the recording was made, and so which files are too new.
   ingest::ReadOptions reading = recording.options();
-  reading.binaries = std::shared_ptr<binary::BinaryStore>(std::shared_ptr<void>(), &recording.binaries());
+  reading.binaries = std::shared_ptr<store::BinaryStore>(std::shared_ptr<void>(), &recording.binaries());
   return file.append_names(std::move(reading), notes);
 }
 
@@ -150,4 +150,4 @@ Result<PackOutcome> pack(ingest::Recording& recording, const Destination& destin
   return outcome;
 }
 
-}  // namespace scorch::capture
+}  // namespace scorch::recorder

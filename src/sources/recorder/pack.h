@@ -5,7 +5,7 @@
 
 #include "sources/recorder/recording_file.h"
 
-namespace scorch::capture {
+namespace scorch::recorder {
 
 struct PackOutcome {
   uint64_t samples = 0;
@@ -18,4 +18,4 @@ struct PackOutcome {
 /// Nothing is replaced unless all of it succeeds.
 Result<PackOutcome> pack(ingest::Recording& recording, const Destination& destination);
 
-}  // namespace scorch::capture
+}  // namespace scorch::recorder

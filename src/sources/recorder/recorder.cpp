@@ -4,28 +4,28 @@
 #include "code/store/binary_store.h"
 #include "sources/capture/host_features.h"
 
-namespace scorch::capture {
+namespace scorch::recorder {
 
 Recorder::Recorder(RecorderOptions options)
-    : options_(std::move(options)), binaries_(std::make_shared<binary::BinaryStore>()) {}
+    : options_(std::move(options)), binaries_(std::make_shared<store::BinaryStore>()) {}
 
 Recorder::~Recorder() = default;
 
 Result<std::unique_ptr<Recorder>> Recorder::prepare(RecorderOptions options) {
   std::unique_ptr<Recorder> recorder(new Recorder(std::move(options)));
-  const CaptureOptions& capture_options = recorder->options_.capture;
+  const capture::CaptureOptions& capture_options = recorder->options_.capture;
   const Destination& destination = recorder->options_.destination;
   const bool uses_stdout = destination.path == "-" || destination.path == "/dev/stdout";
 
   SCORCH_ASSIGN(recorder->run_, kernel::TargetRun::prepare(capture_options.target, {.stdout_to_stderr = uses_stdout}));
-  SCORCH_ASSIGN(Capture capture, Capture::open(capture_options, recorder->run_->command_pid()));
+  SCORCH_ASSIGN(capture::Capture capture, capture::Capture::open(capture_options, recorder->run_->command_pid()));
   recorder->capture_.emplace(std::move(capture));
   SCORCH_ASSIGN(recorder->file_, recorder->create_file(destination));
   return recorder;
 }
 
 Result<std::unique_ptr<RecordingFile>> Recorder::create_file(const Destination& destination) const {
-  SCORCH_ASSIGN(perfdata::Features features, host_features(capture_->specs(), options_.command_line));
+  SCORCH_ASSIGN(perfdata::Features features, capture::host_features(capture_->specs(), options_.command_line));
   return RecordingFile::create(destination, capture_->events(), std::move(features));
 }
 
@@ -38,12 +38,13 @@ Result<RecordingOutcome> Recorder::record(OnTick on_tick) {
 
 Result<std::optional<RecordingOutcome>> Recorder::start(OnTick on_tick) {
   const std::lock_guard lock(starting_);
-  SCORCH_TRY(capture_->start(*this, *binaries_, [this, on_tick = std::move(on_tick)](const CaptureStats& stats) {
-    const std::lock_guard started(starting_);
-    if (write_error_) return;
-    if (const Result<> committed = file_->commit(); !committed) return stop_because(committed.error());
-    if (on_tick) on_tick(stats);
-  }));
+  SCORCH_TRY(
+      capture_->start(*this, *binaries_, [this, on_tick = std::move(on_tick)](const capture::CaptureStats& stats) {
+        const std::lock_guard started(starting_);
+        if (write_error_) return;
+        if (const Result<> committed = file_->commit(); !committed) return stop_because(committed.error());
+        if (on_tick) on_tick(stats);
+      }));
   if (const Result<> launched = run_->start(); !launched) {
     return RecordingOutcome{.command_status = kernel::launch_failure_status(launched.error()),
                             .launch_error = launched.error()};
@@ -79,7 +80,7 @@ Result<std::unique_ptr<RecordingFile>> Recorder::switch_file(const Destination& 
   SCORCH_TRY(next->publish());
   capture_->cut_waits();
   // The earlier file takes the store with it, so that nothing piles up over days.
-  file_->keep_binaries(std::exchange(binaries_, std::make_shared<binary::BinaryStore>()));
+  file_->keep_binaries(std::exchange(binaries_, std::make_shared<store::BinaryStore>()));
   capture_->renew(*binaries_);
   has_switched_ = true;
   return std::exchange(file_, std::move(next));
@@ -103,4 +104,4 @@ void Recorder::stop_because(Error error) {
   run_->request_stop();
 }
 
-}  // namespace scorch::capture
+}  // namespace scorch::recorder

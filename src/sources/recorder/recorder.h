@@ -9,10 +9,10 @@
 #include "sources/capture/capture.h"
 #include "sources/recorder/recording_file.h"
 
-namespace scorch::capture {
+namespace scorch::recorder {
 
 struct RecorderOptions {
-  CaptureOptions capture;
+  capture::CaptureOptions capture;
   Destination destination;
   /// Recording stops once the file has reached this size; 0 means no limit.
   uint64_t max_bytes = 0;
@@ -20,7 +20,7 @@ struct RecorderOptions {
 };
 
 struct RecordingOutcome {
-  CaptureStats stats;
+  capture::CaptureStats stats;
   uint64_t bytes = 0;
   bool is_stream = false;
   Nanoseconds elapsed = 0;
@@ -39,13 +39,13 @@ struct RecordingOutcome {
 class Recorder final : private records::RecordSink {
  public:
   /// On the capture's worker thread, after each commit.
-  using OnTick = std::function<void(const CaptureStats&)>;
+  using OnTick = std::function<void(const capture::CaptureStats&)>;
 
   /// Does all that can be refused, and starts nothing. See `TargetRun` for what this means for signals and threads.
   static Result<std::unique_ptr<Recorder>> prepare(RecorderOptions options);
   ~Recorder() override;
 
-  const Capture& capture() const { return *capture_; }
+  const capture::Capture& capture() const { return *capture_; }
   kernel::TargetRun& target_run() { return *run_; }
 
   /// Records until the target ends or the file can take no more, then finishes the file.
@@ -70,7 +70,7 @@ class Recorder final : private records::RecordSink {
   void stop_because(Error error);
 
   RecorderOptions options_;
-  std::shared_ptr<binary::BinaryStore> binaries_;
+  std::shared_ptr<store::BinaryStore> binaries_;
   std::unique_ptr<kernel::TargetRun> run_;
   std::unique_ptr<RecordingFile> file_;
   std::optional<Error> write_error_;
@@ -79,7 +79,7 @@ class Recorder final : private records::RecordSink {
   /// Held until the first file has its name, which ticks must not overtake.
   std::mutex starting_;
   /// Last, so that its threads end before what they use.
-  std::optional<Capture> capture_;
+  std::optional<capture::Capture> capture_;
 };
 
-}  // namespace scorch::capture
+}  // namespace scorch::recorder

@@ -10,7 +10,7 @@
 
 #include "sources/ingest/load_profile.h"
 
-namespace scorch::capture {
+namespace scorch::recorder {
 namespace {
 
 FileDescriptor duplicate_descriptor(int number) {
@@ -122,4 +122,4 @@ bool is_being_recorded(const std::string& path) {
   return file && fcntl(file->get(), F_OFD_GETLK, &mark) == 0 && mark.l_type != F_UNLCK;
 }
 
-}  // namespace scorch::capture
+}  // namespace scorch::recorder

@@ -7,7 +7,7 @@
 #include "perf/file/writer.h"
 #include "sources/ingest/recording.h"
 
-namespace scorch::capture {
+namespace scorch::recorder {
 
 struct Destination {
   /// "-" is standard output.
@@ -43,7 +43,7 @@ class RecordingFile final : public records::RecordSink {
   Result<> append_trailer(const perfdata::Trailer& trailer);
 
   /// Keeps the files that `append_names` reads unless it is given others.
-  void keep_binaries(std::shared_ptr<binary::BinaryStore> binaries) { binaries_ = std::move(binaries); }
+  void keep_binaries(std::shared_ptr<store::BinaryStore> binaries) { binaries_ = std::move(binaries); }
 
   const std::string& path() const { return destination_.path; }
   bool is_stream() const { return is_stream_; }
@@ -55,7 +55,7 @@ class RecordingFile final : public records::RecordSink {
   Result<> open_destination();
 
   Destination destination_;
-  std::shared_ptr<binary::BinaryStore> binaries_;
+  std::shared_ptr<store::BinaryStore> binaries_;
   std::string temporary_path_;
   FileDescriptor file_;
   bool is_stream_ = false;
@@ -67,4 +67,4 @@ class RecordingFile final : public records::RecordSink {
 /// Whether a RecordingFile, in any process, still has this file open.
 bool is_being_recorded(const std::string& path);
 
-}  // namespace scorch::capture
+}  // namespace scorch::recorder

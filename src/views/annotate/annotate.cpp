@@ -34,7 +34,7 @@ struct SampledBody {
 
 class Annotator {
  public:
-  Annotator(const profile::Profile& profile, binary::BinaryStore& binaries, symbols::Symbolizer& symbolizer,
+  Annotator(const profile::Profile& profile, store::BinaryStore& binaries, symbols::Symbolizer& symbolizer,
             const Options& options)
       : profile_(profile), binaries_(binaries), symbolizer_(symbolizer), options_(options) {}
 
@@ -98,12 +98,13 @@ class Annotator {
     return bodies;
   }
 
-  std::vector<binary::DecodedInstruction> decode(const SampledBody& sampled) {
-    const auto syntax = options_.intel_syntax ? binary::Syntax::intel : binary::Syntax::att;
-    auto decoded = read_code(profile_, sampled.body, binaries_, symbolizer_, options_.running_kernel)
-                       .and_then([&](const Code& code) {
-                         return binary::disassemble(code.architecture, code.bytes, sampled.body.link_start, syntax);
-                       });
+  std::vector<disassembly::DecodedInstruction> decode(const SampledBody& sampled) {
+    const auto syntax = options_.intel_syntax ? disassembly::Syntax::intel : disassembly::Syntax::att;
+    auto decoded =
+        read_code(profile_, sampled.body, binaries_, symbolizer_, options_.running_kernel)
+            .and_then([&](const Code& code) {
+              return disassembly::disassemble(code.architecture, code.bytes, sampled.body.link_start, syntax);
+            });
     if (!decoded) {
       note("no assembly: " + decoded.error().message);
       return {};
@@ -116,14 +117,14 @@ class Annotator {
   void add_body(const SampledBody& sampled, const Module& module) {
     const Body& body = sampled.body;
     const size_t first = result_.instructions.size();
-    const std::vector<binary::DecodedInstruction> decoded = decode(sampled);
+    const std::vector<disassembly::DecodedInstruction> decoded = decode(sampled);
     const TargetNames targets(profile_, body, binaries_, symbolizer_);
     // The recording holds the lines of sampled JIT addresses only, and the jitdump file those of all.
     const symbols::ModuleNames* jit = decoded.empty() ? nullptr : symbolizer_.jit_names(module);
     const symbols::ModuleNames& names = jit != nullptr ? *jit : symbolizer_.names_for(module);
 
     auto hit = sampled.hits.begin();
-    for (const binary::DecodedInstruction& one : decoded) {
+    for (const disassembly::DecodedInstruction& one : decoded) {
       const uint64_t offset = raw(one.address) - raw(body.link_start);
       Instruction& instruction = add_instruction(body, offset, names);
       describe(instruction, one, targets);
@@ -154,7 +155,7 @@ class Annotator {
     return instruction;
   }
 
-  static void describe(Instruction& instruction, const binary::DecodedInstruction& decoded,
+  static void describe(Instruction& instruction, const disassembly::DecodedInstruction& decoded,
                        const TargetNames& targets) {
     std::string& text = instruction.text;
     text = decoded.operands.empty() ? decoded.mnemonic : fmt::format("{:<6} {}", decoded.mnemonic, decoded.operands);
@@ -223,13 +224,13 @@ class Annotator {
   std::optional<uint64_t> build_time(const Module& module) const {
     const std::optional<uint64_t> recorded = binaries_.options().recorded_at;
     const bool has_file = module.uses_file_offsets() || module.kind == ModuleKind::kernel;
-    const binary::ElfFile* file = has_file ? binaries_.code_file(module).value_or(nullptr) : nullptr;
+    const elf::ElfFile* file = has_file ? binaries_.code_file(module).value_or(nullptr) : nullptr;
     const std::optional<uint64_t> written = file != nullptr ? modification_time(file->path()) : std::nullopt;
     return written && (!recorded || written < recorded) ? written : recorded;
   }
 
   const profile::Profile& profile_;
-  binary::BinaryStore& binaries_;
+  store::BinaryStore& binaries_;
   symbols::Symbolizer& symbolizer_;
   const Options& options_;
 
@@ -243,7 +244,7 @@ class Annotator {
 }  // namespace
 
 Annotation annotate_function(const profile::Profile& profile, profile::FunctionId function,
-                             const analysis::Selection& selection, binary::BinaryStore& binaries,
+                             const analysis::Selection& selection, store::BinaryStore& binaries,
                              symbols::Symbolizer& symbolizer, const Options& options) {
   return Annotator(profile, binaries, symbolizer, options).run(function, selection);
 }

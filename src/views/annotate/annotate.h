@@ -10,7 +10,7 @@
 #include "model/analysis/selection.h"
 #include "views/annotate/annotation.h"
 
-namespace scorch::binary {
+namespace scorch::store {
 class BinaryStore;
 }
 namespace scorch::symbols {
@@ -50,7 +50,7 @@ Result<std::vector<profile::FunctionId>> find_functions(const profile::Profile& 
 
 /// Never fails: what is missing is told in `Annotation::notes`. It reads files, so keep it off a thread that draws.
 Annotation annotate_function(const profile::Profile& profile, profile::FunctionId function,
-                             const analysis::Selection& selection, binary::BinaryStore& binaries,
+                             const analysis::Selection& selection, store::BinaryStore& binaries,
                              symbols::Symbolizer& symbolizer, const Options& options = {});
 
 }  // namespace scorch::annotate

@@ -14,7 +14,7 @@
 namespace scorch::annotate {
 namespace {
 
-Result<Code> code_in_file(const binary::ElfFile& file, Bytes from_start, const Body& body) {
+Result<Code> code_in_file(const elf::ElfFile& file, Bytes from_start, const Body& body) {
   if (from_start.empty()) return fail("{} holds no code at {:#x}", file.path(), raw(body.link_start));
   const Bytes bytes = from_start.first(std::min<uint64_t>(from_start.size(), body.size));
   return Code{{bytes.begin(), bytes.end()}, file.architecture()};
@@ -32,8 +32,8 @@ Result<ByteBuffer> read_at(const FileDescriptor& file, uint64_t offset, size_t s
 Result<ByteBuffer> read_core(const FileDescriptor& core, const Body& body, const std::string& path) {
   constexpr size_t room_for_headers = 64 << 10;
   SCORCH_ASSIGN(const ByteBuffer top, read_at(core, 0, room_for_headers, path));
-  SCORCH_ASSIGN(const binary::ElfHeaders headers, binary::read_elf_headers(top));
-  for (const binary::SegmentHeader& segment : headers.segments) {
+  SCORCH_ASSIGN(const elf::ElfHeaders headers, elf::read_elf_headers(top));
+  for (const elf::SegmentHeader& segment : headers.segments) {
     const uint64_t into = body.start.offset - segment.address;
     if (segment.type != PT_LOAD || into >= segment.file_size) continue;
     auto bytes = read_at(core, segment.offset + into, std::min(body.size, segment.file_size - into), path);
@@ -42,12 +42,12 @@ Result<ByteBuffer> read_core(const FileDescriptor& core, const Body& body, const
   return fail("{} does not hold {:#x}", path, body.start.offset);
 }
 
-bool is_running_build(const Module& module, const binary::SearchOptions& search) {
+bool is_running_build(const Module& module, const store::SearchOptions& search) {
   BuildId running;
   if (module.kind == ModuleKind::kernel) {
-    running = binary::running_kernel_build_id();
+    running = store::running_kernel_build_id();
   } else if (module.name.size() > 2) {
-    running = binary::running_module_build_id(module.name.substr(1, module.name.size() - 2));
+    running = store::running_module_build_id(module.name.substr(1, module.name.size() - 2));
   }
   if (running.empty() || module.build_id.empty()) return search.same_machine && search.same_kernel;
   return running.matches(module.build_id);
@@ -69,7 +69,7 @@ Result<> check_still_in_place(const Module& module, const symbols::Symbol& recor
   return {};
 }
 
-Result<ByteBuffer> running_kernel_code(const Module& module, const Body& body, const binary::SearchOptions& search,
+Result<ByteBuffer> running_kernel_code(const Module& module, const Body& body, const store::SearchOptions& search,
                                        const symbols::ModuleNames& names, const RunningKernelFiles& files) {
   if (!is_running_build(module, search)) return fail("the recording is of another kernel than the one that runs here");
   SCORCH_ASSIGN(const FileDescriptor core, open_regular_file(files.kcore));
@@ -79,12 +79,12 @@ Result<ByteBuffer> running_kernel_code(const Module& module, const Body& body, c
   return read_core(core, body, files.kcore);
 }
 
-Result<Code> kernel_code(const Module& module, const Body& body, binary::BinaryStore& binaries,
+Result<Code> kernel_code(const Module& module, const Body& body, store::BinaryStore& binaries,
                          const symbols::ModuleNames& names, const RunningKernelFiles& files) {
   std::string no_image;
   if (module.kind == ModuleKind::kernel) {
     const auto image = binaries.code_file(module);
-    const binary::ElfFile* file = image ? *image : binaries.separate_debug_file(module);
+    const elf::ElfFile* file = image ? *image : binaries.separate_debug_file(module);
     auto code = file != nullptr ? code_in_file(*file, file->bytes_at(body.link_start), body) : Failure(image.error());
     if (code) return code;
     no_image = code.error().message + ", and ";
@@ -97,7 +97,7 @@ Result<Code> kernel_code(const Module& module, const Body& body, binary::BinaryS
 
 }  // namespace
 
-Result<Code> read_code(const profile::Profile& profile, const Body& body, binary::BinaryStore& binaries,
+Result<Code> read_code(const profile::Profile& profile, const Body& body, store::BinaryStore& binaries,
                        symbols::Symbolizer& symbolizer, const RunningKernelFiles& running_kernel) {
   const Module& module = profile.modules[body.start.module];
   if (module.in_kernel()) return kernel_code(module, body, binaries, symbolizer.names_for(module), running_kernel);

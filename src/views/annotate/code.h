@@ -21,7 +21,7 @@ struct Code {
 };
 
 /// At most `body.size` bytes and never none, or why there are none, with the fix.
-Result<Code> read_code(const profile::Profile& profile, const Body& body, binary::BinaryStore& binaries,
+Result<Code> read_code(const profile::Profile& profile, const Body& body, store::BinaryStore& binaries,
                        symbols::Symbolizer& symbolizer, const RunningKernelFiles& running_kernel);
 
 }  // namespace scorch::annotate

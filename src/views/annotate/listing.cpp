@@ -11,8 +11,6 @@
 namespace scorch::annotate {
 namespace {
 
-using formats::Tone;
-
 /// Rows that stay in view on each side of a hot one, and the fewest that are worth a fold.
 constexpr size_t fold_margin = 4;
 constexpr size_t smallest_fold = 4;
@@ -143,7 +141,7 @@ class Lister {
         weight != Weight() && (!of_line || possible_layout(annotation_, view_.layout) == Layout::source);
     row.weight = weight;
     row.is_hot = row.kind != Row::Kind::fold && is_hot(weight);
-    row.figures_tone = formats::heat_of(share_of(weight));
+    row.figures_tone = heat_of(share_of(weight));
     row.figures = fmt::format("{:>6} {:>6} {:>7}", of_line ? percent : "", of_line ? "" : percent,
                               counts ? std::to_string(weight.samples) : "");
     if (annotation_.has_memory_use) row.figures += memory_figures(memory);

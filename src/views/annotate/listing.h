@@ -37,8 +37,8 @@ struct Row {
   size_t position = 0;
   /// The instruction that it shows, or the hottest of the source line that it shows.
   std::optional<size_t> instruction;
-  formats::Tone figures_tone = formats::Tone::plain;
-  formats::Tone text_tone = formats::Tone::plain;
+  Tone figures_tone = Tone::plain;
+  Tone text_tone = Tone::plain;
 };
 
 /// What stands in for `wanted` where the code or the lines are missing.

@@ -26,7 +26,7 @@ std::string name_in_jit(const symbols::JitNames& jit, CodeAddress target) {
 
 }  // namespace
 
-TargetNames::TargetNames(const profile::Profile& profile, const Body& body, binary::BinaryStore& binaries,
+TargetNames::TargetNames(const profile::Profile& profile, const Body& body, store::BinaryStore& binaries,
                          symbols::Symbolizer& symbolizer)
     : profile_(profile),
       body_(body),
@@ -41,7 +41,7 @@ CodeAddress TargetNames::located(LinkAddress address) const {
   if (file_ == nullptr) return result;
   result.offset = UINT64_MAX;
   // By the size in memory, so that variables in .bss have an offset too.
-  for (const binary::SegmentHeader& segment : file_->headers().segments) {
+  for (const elf::SegmentHeader& segment : file_->headers().segments) {
     const uint64_t into = raw(address) - segment.address;
     if (segment.type == PT_LOAD && into < segment.memory_size) result.offset = segment.offset + into;
   }

@@ -5,7 +5,7 @@
 #include "code/symbols/symbolizer.h"
 #include "views/annotate/code.h"
 
-namespace scorch::binary {
+namespace scorch::elf {
 class ElfFile;
 }
 
@@ -14,7 +14,7 @@ namespace scorch::annotate {
 /// Names the addresses that one body's instructions mention, as "parse+0x1c". Empty where there is no name.
 class TargetNames {
  public:
-  TargetNames(const profile::Profile& profile, const Body& body, binary::BinaryStore& binaries,
+  TargetNames(const profile::Profile& profile, const Body& body, store::BinaryStore& binaries,
               symbols::Symbolizer& symbolizer);
 
   std::string of_code(LinkAddress address) const;
@@ -29,7 +29,7 @@ class TargetNames {
   const Module& module_;
   symbols::Symbolizer& symbolizer_;
   const symbols::ModuleNames& names_;
-  const binary::ElfFile* file_;
+  const elf::ElfFile* file_;
 };
 
 }  // namespace scorch::annotate

@@ -9,12 +9,10 @@
 namespace scorch::annotate {
 namespace {
 
-using formats::Tone;
-
 constexpr size_t lines_in_summary = 5;
 
 /// The function's own lines, so that the shares add up.
-void write_hottest_lines(Output& output, const Annotation& annotation, const formats::TextStyle& style) {
+void write_hottest_lines(Output& output, const Annotation& annotation, const TextStyle& style) {
   std::vector<const SourceLine*> lines;
   for (const SourceLine& line : annotation.lines) {
     if (line.inlined_function.empty() && line.weight != Weight()) lines.push_back(&line);
@@ -27,7 +25,7 @@ void write_hottest_lines(Output& output, const Annotation& annotation, const for
   output.put('\n');
   for (const SourceLine* line : lines) {
     const double share = analysis::share(line->weight, annotation.weight);
-    style.write(output, formats::heat_of(share), fmt::format("{:6.2f}", 100 * share));
+    style.write(output, heat_of(share), fmt::format("{:6.2f}", 100 * share));
     output.print("  {}", label_of(annotation, *line));
     if (const std::string* text = annotation.files[line->file].text_of(line->number))
       output.print("  {}", trimmed(*text));
@@ -78,7 +76,7 @@ void write_instruction(JsonWriter& json, const Annotation& annotation, const Ins
 
 }  // namespace
 
-void write_text(Output& output, const Annotation& annotation, const View& view, const formats::TextStyle& style) {
+void write_text(Output& output, const Annotation& annotation, const View& view, const TextStyle& style) {
   style.write(output, Tone::strong, title_of(annotation));
   output.put('\n');
   for (const Note& note : annotation.notes) {

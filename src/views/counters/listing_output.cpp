@@ -6,7 +6,7 @@
 #include "base/json_writer.h"
 #include "base/text.h"
 
-namespace scorch::counting {
+namespace scorch::counters {
 namespace {
 
 using kernel::ListedEvent;
@@ -83,4 +83,4 @@ void write_listing_names(const kernel::EventListing& listing, Output& output) {
   }
 }
 
-}  // namespace scorch::counting
+}  // namespace scorch::counters

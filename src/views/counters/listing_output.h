@@ -4,7 +4,7 @@
 #include "base/output.h"
 #include "perf/kernel/event_listing.h"
 
-namespace scorch::counting {
+namespace scorch::counters {
 
 /// Under a heading for each kind. What this user cannot simply open says so.
 void write_listing_text(const kernel::EventListing& listing, bool with_descriptions, Output& output);
@@ -12,4 +12,4 @@ void write_listing_json(const kernel::EventListing& listing, Output& output);
 /// One on each line, aliases too, for scripts and shell completion.
 void write_listing_names(const kernel::EventListing& listing, Output& output);
 
-}  // namespace scorch::counting
+}  // namespace scorch::counters

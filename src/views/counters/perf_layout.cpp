@@ -2,9 +2,9 @@
 
 #include "base/text.h"
 
-namespace scorch::counting {
+namespace scorch::counters {
 
-std::string shown_value(const CounterLine& line, bool with_commas) {
+std::string shown_value(const counting::CounterLine& line, bool with_commas) {
   if (!line.value) return line.supported ? "<not counted>" : "<not supported>";
   const int decimals = line.is_clock() || line.is_fractional ? 2 : 0;
   std::string text = fmt::format("{:.{}f}", line.is_clock() ? *line.value / 1e6L : *line.value, decimals);
@@ -14,21 +14,21 @@ std::string shown_value(const CounterLine& line, bool with_commas) {
   return whole ? with_separators(*whole) + text.substr(point) : text;
 }
 
-std::string shown_unit(const CounterLine& line) {
+std::string shown_unit(const counting::CounterLine& line) {
   return line.is_clock() ? "msec" : printable(line.unit);
 }
 
-std::string scope_label(const Scope& scope) {
+std::string scope_label(const counting::Scope& scope) {
   if (scope.pid >= 0) return fmt::format("{}-{}", printable(scope.comm), scope.tid >= 0 ? scope.tid : scope.pid);
   return scope.cpu >= 0 ? fmt::format("CPU{}", scope.cpu) : "";
 }
 
-std::string_view occasion_name(const TaskCount& task) {
-  return task.kind == TaskCount::Kind::process ? "exit" : "switch";
+std::string_view occasion_name(const counting::TaskCount& task) {
+  return task.kind == counting::TaskCount::Kind::process ? "exit" : "switch";
 }
 
 std::string exact_seconds(Nanoseconds time) {
   return fmt::format("{}.{:09}", time / 1'000'000'000, time % 1'000'000'000);
 }
 
-}  // namespace scorch::counting
+}  // namespace scorch::counters

@@ -6,17 +6,17 @@
 
 #include "sources/counting/counter_table.h"
 
-namespace scorch::counting {
+namespace scorch::counters {
 
 /// Clocks are in milliseconds. "<not supported>" or "<not counted>" stands in for a missing value.
-std::string shown_value(const CounterLine& line, bool with_commas);
-std::string shown_unit(const CounterLine& line);
+std::string shown_value(const counting::CounterLine& line, bool with_commas);
+std::string shown_unit(const counting::CounterLine& line);
 
 /// "CPU3", "name-812", or nothing.
-std::string scope_label(const Scope& scope);
+std::string scope_label(const counting::Scope& scope);
 /// "exit" or "switch".
-std::string_view occasion_name(const TaskCount& task);
+std::string_view occasion_name(const counting::TaskCount& task);
 /// Seconds with nine decimals.
 std::string exact_seconds(Nanoseconds time);
 
-}  // namespace scorch::counting
+}  // namespace scorch::counters

@@ -2,37 +2,37 @@
 
 #include "base/csv.h"
 #include "base/text.h"
-#include "sources/counting/stat_writer.h"
 #include "views/counters/perf_layout.h"
+#include "views/counters/stat_writers.h"
 
-namespace scorch::counting {
+namespace scorch::counters {
 namespace {
 
 std::string id_or_blank(int id) {
   return id < 0 ? "" : fmt::to_string(id);
 }
 
-class CsvStatWriter : public StatWriter {
+class CsvStatWriter : public counting::StatWriter {
  public:
   explicit CsvStatWriter(Output& output) : output_(output) {}
 
-  void write_task(const TaskCount& task, const CounterLine& line) override {
+  void write_task(const counting::TaskCount& task, const counting::CounterLine& line) override {
     write_row(occasion_name(task), task.time, line);
   }
 
-  void write_table(const CounterTable& table, std::span<const std::string>) override {
-    for (const CounterLine& line : table.lines) {
+  void write_table(const counting::CounterTable& table, std::span<const std::string>) override {
+    for (const counting::CounterLine& line : table.lines) {
       write_row(table.interval ? "interval" : "total", table.elapsed, line);
     }
   }
 
  private:
-  void write_row(std::string_view occasion, Nanoseconds time, const CounterLine& line) {
+  void write_row(std::string_view occasion, Nanoseconds time, const counting::CounterLine& line) {
     if (!std::exchange(has_header_, true)) {
       output_.write("at,time,cgroup,cpu,comm,pid,tid,event,supported,value,unit,raw,enabled,running,spread,");
       output_.write("metric,metric_unit\n");
     }
-    const Scope& scope = line.scope;
+    const counting::Scope& scope = line.scope;
     output_.print("{},{},{},{},{},{},{},", occasion, time, csv_field(scope.cgroup), id_or_blank(scope.cpu),
                   csv_field(scope.comm), id_or_blank(scope.pid), id_or_blank(scope.tid));
     const int decimals = line.is_fractional ? 9 : line.spread ? 2 : 0;
@@ -48,18 +48,18 @@ class CsvStatWriter : public StatWriter {
   bool has_header_ = false;
 };
 
-class SeparatedStatWriter : public StatWriter {
+class SeparatedStatWriter : public counting::StatWriter {
  public:
   SeparatedStatWriter(Output& output, std::string separator) : output_(output), separator_(std::move(separator)) {}
 
-  void write_task(const TaskCount& task, const CounterLine& line) override {
+  void write_task(const counting::TaskCount& task, const counting::CounterLine& line) override {
     write_row({std::string(occasion_name(task)), exact_seconds(task.time)}, line, false);
   }
 
-  void write_table(const CounterTable& table, std::span<const std::string>) override {
+  void write_table(const counting::CounterTable& table, std::span<const std::string>) override {
     std::vector<std::string> start;
     if (table.interval) start.push_back(fmt::format("{:>16}", exact_seconds(table.elapsed)));
-    for (const CounterLine& line : table.lines) {
+    for (const counting::CounterLine& line : table.lines) {
       write_row(start, line, table.runs > 1);
     }
   }
@@ -75,7 +75,7 @@ class SeparatedStatWriter : public StatWriter {
     return name;
   }
 
-  void write_row(std::vector<std::string> fields, const CounterLine& line, bool repeated) {
+  void write_row(std::vector<std::string> fields, const counting::CounterLine& line, bool repeated) {
     if (const std::string label = scope_label(line.scope); !label.empty()) fields.push_back(without_separator(label));
     fields.insert(fields.end(), {shown_value(line, false), shown_unit(line), printable(line.event)});
     if (!line.scope.cgroup.empty()) fields.push_back(without_separator(printable(line.scope.cgroup)));
@@ -93,12 +93,12 @@ class SeparatedStatWriter : public StatWriter {
 
 }  // namespace
 
-std::unique_ptr<StatWriter> csv_stat_writer(Output& output) {
+std::unique_ptr<counting::StatWriter> csv_stat_writer(Output& output) {
   return std::make_unique<CsvStatWriter>(output);
 }
 
-std::unique_ptr<StatWriter> separated_stat_writer(Output& output, std::string separator) {
+std::unique_ptr<counting::StatWriter> separated_stat_writer(Output& output, std::string separator) {
   return std::make_unique<SeparatedStatWriter>(output, std::move(separator));
 }
 
-}  // namespace scorch::counting
+}  // namespace scorch::counters

@@ -1,30 +1,30 @@
 #include <cmath>
 
 #include "base/json_writer.h"
-#include "sources/counting/stat_writer.h"
 #include "views/counters/perf_layout.h"
+#include "views/counters/stat_writers.h"
 
-namespace scorch::counting {
+namespace scorch::counters {
 namespace {
 
-class JsonStatWriter : public StatWriter {
+class JsonStatWriter : public counting::StatWriter {
  public:
   explicit JsonStatWriter(Output& output) : json_(output) {}
 
   // The document begins with its tasks, so that none need be kept.
-  void write_task(const TaskCount& task, const CounterLine& line) override {
+  void write_task(const counting::TaskCount& task, const counting::CounterLine& line) override {
     if (!std::exchange(has_tasks_, true)) json_.begin_object().key("tasks").begin_array();
     json_.begin_object().field("at", occasion_name(task)).field("time", task.time).field("event", line.event);
     write_scope(line.scope);
     write_value(line);
-    if (task.kind == TaskCount::Kind::process) {
+    if (task.kind == counting::TaskCount::Kind::process) {
       write_count(line.count);
       json_.field("includes_descendants", task.includes_descendants);
     }
     json_.end_object();
   }
 
-  void write_table(const CounterTable& table, std::span<const std::string> warnings) override {
+  void write_table(const counting::CounterTable& table, std::span<const std::string> warnings) override {
     if (std::exchange(has_tasks_, false)) {
       json_.end_array();
     } else {
@@ -37,7 +37,7 @@ class JsonStatWriter : public StatWriter {
     if (table.elapsed_spread) json_.field("runs", table.runs).field("elapsed_spread", *table.elapsed_spread);
 
     json_.key("counters").begin_array();
-    for (const CounterLine& line : table.lines) {
+    for (const counting::CounterLine& line : table.lines) {
       write_counter(line);
     }
     json_.end_array().key("warnings").begin_array();
@@ -48,7 +48,7 @@ class JsonStatWriter : public StatWriter {
   }
 
  private:
-  void write_counter(const CounterLine& line) {
+  void write_counter(const counting::CounterLine& line) {
     json_.begin_object().field("event", line.event);
     write_scope(line.scope);
     json_.field("supported", line.supported);
@@ -62,14 +62,14 @@ class JsonStatWriter : public StatWriter {
     json_.end_object();
   }
 
-  void write_scope(const Scope& scope) {
+  void write_scope(const counting::Scope& scope) {
     if (!scope.cgroup.empty()) json_.field("cgroup", scope.cgroup);
     if (scope.cpu >= 0) json_.field("cpu", scope.cpu);
     if (scope.pid >= 0) json_.field("comm", scope.comm).field("pid", scope.pid);
     if (scope.tid >= 0) json_.field("tid", scope.tid);
   }
 
-  void write_value(const CounterLine& line) {
+  void write_value(const counting::CounterLine& line) {
     json_.key("value");
     if (!line.value) {
       json_.null();
@@ -81,7 +81,7 @@ class JsonStatWriter : public StatWriter {
     if (!line.unit.empty()) json_.field("unit", line.unit);
   }
 
-  void write_count(const Count& count) {
+  void write_count(const counting::Count& count) {
     json_.key("raw");
     if (count.running == 0) {
       json_.null();
@@ -97,8 +97,8 @@ class JsonStatWriter : public StatWriter {
 
 }  // namespace
 
-std::unique_ptr<StatWriter> json_stat_writer(Output& output) {
+std::unique_ptr<counting::StatWriter> json_stat_writer(Output& output) {
   return std::make_unique<JsonStatWriter>(output);
 }
 
-}  // namespace scorch::counting
+}  // namespace scorch::counters

@@ -1,8 +1,8 @@
 #include "base/text.h"
-#include "sources/counting/stat_writer.h"
 #include "views/counters/perf_layout.h"
+#include "views/counters/stat_writers.h"
 
-namespace scorch::counting {
+namespace scorch::counters {
 namespace {
 
 struct TextColumns {
@@ -11,7 +11,7 @@ struct TextColumns {
   size_t event = 32;
   size_t cgroup = 0;
 
-  void widen_for(const CounterLine& line) {
+  void widen_for(const counting::CounterLine& line) {
     const size_t label_width = display_width(scope_label(line.scope));
     if (label_width > 0) label = std::max(label, label_width + 1);
     unit = std::max(unit, display_width(shown_unit(line)));
@@ -20,13 +20,13 @@ struct TextColumns {
   }
 };
 
-std::string metric_text(const std::optional<Metric>& metric) {
+std::string metric_text(const std::optional<counting::Metric>& metric) {
   if (!metric) return "";
   const std::string_view gap = metric->is_percent ? "% " : metric->decimals == 2 ? "  " : " ";
   return fmt::format("# {:{}.{}f}{}{}", metric->value, 5 + metric->decimals, metric->decimals, gap, metric->unit);
 }
 
-std::string text_row(const CounterLine& line, const TextColumns& columns) {
+std::string text_row(const counting::CounterLine& line, const TextColumns& columns) {
   std::string row =
       fmt::format("{}{:>18} {} {} {}{:<38}", padded(scope_label(line.scope), columns.label), shown_value(line, true),
                   padded(shown_unit(line), columns.unit), padded(printable(line.event), columns.event),
@@ -37,11 +37,11 @@ std::string text_row(const CounterLine& line, const TextColumns& columns) {
   return row;
 }
 
-class TextStatWriter : public StatWriter {
+class TextStatWriter : public counting::StatWriter {
  public:
   TextStatWriter(Output& output, std::string subject) : output_(output), subject_(std::move(subject)) {}
 
-  void write_task(const TaskCount& task, const CounterLine& line) override {
+  void write_task(const counting::TaskCount& task, const counting::CounterLine& line) override {
     // Room for the longest name and id, since the rows to come are not known.
     TextColumns columns{.label = 24};
     columns.widen_for(line);
@@ -50,34 +50,34 @@ class TextStatWriter : public StatWriter {
     output_.write(task.includes_descendants ? "  (with descendants that still ran)\n" : "\n");
   }
 
-  void write_table(const CounterTable& table, std::span<const std::string>) override {
+  void write_table(const counting::CounterTable& table, std::span<const std::string>) override {
     TextColumns columns;
-    for (const CounterLine& line : table.lines) {
+    for (const counting::CounterLine& line : table.lines) {
       columns.widen_for(line);
     }
     if (table.interval) return write_interval(table, columns);
 
     output_.print("\n Performance counter stats for '{}'{}:\n\n", printable(subject_),
                   table.runs > 1 ? fmt::format(" ({} runs)", table.runs) : "");
-    for (const CounterLine& line : table.lines) {
+    for (const counting::CounterLine& line : table.lines) {
       output_.print("{}\n", text_row(line, columns));
     }
     write_times(table);
   }
 
  private:
-  void write_interval(const CounterTable& table, const TextColumns& columns) {
+  void write_interval(const counting::CounterTable& table, const TextColumns& columns) {
     constexpr size_t intervals_per_header = 25;
     if (intervals_++ % intervals_per_header == 0) {
       output_.print("#{:>15} {}{:>18} {} events\n", "time", padded("", columns.label), "counts",
                     padded("unit", columns.unit));
     }
-    for (const CounterLine& line : table.lines) {
+    for (const counting::CounterLine& line : table.lines) {
       output_.print("{:>16} {}\n", exact_seconds(table.elapsed), text_row(line, columns));
     }
   }
 
-  void write_times(const CounterTable& table) {
+  void write_times(const counting::CounterTable& table) {
     if (table.elapsed_spread) {
       const double seconds = static_cast<double>(table.elapsed) / 1e9;
       output_.print("\n{:18.6f} +- {:.6f} seconds time elapsed  ( +- {:5.2f}% )\n", seconds,
@@ -99,8 +99,8 @@ class TextStatWriter : public StatWriter {
 
 }  // namespace
 
-std::unique_ptr<StatWriter> text_stat_writer(Output& output, std::string subject) {
+std::unique_ptr<counting::StatWriter> text_stat_writer(Output& output, std::string subject) {
   return std::make_unique<TextStatWriter>(output, std::move(subject));
 }
 
-}  // namespace scorch::counting
+}  // namespace scorch::counters

@@ -11,7 +11,7 @@
 #include "base/text.h"
 #include "model/analysis/call_graph.h"
 
-namespace scorch::formats {
+namespace scorch::exports {
 namespace {
 
 class CallgrindWriter {
@@ -197,4 +197,4 @@ void write_callgrind(Output& output, const profile::Profile& profile, const Call
   CallgrindWriter(output, profile, layout).write();
 }
 
-}  // namespace scorch::formats
+}  // namespace scorch::exports

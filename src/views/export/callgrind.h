@@ -7,7 +7,7 @@
 #include "base/output.h"
 #include "model/profile/profile.h"
 
-namespace scorch::formats {
+namespace scorch::exports {
 
 inline constexpr profile::Detail callgrind_detail{.stacks = true, .inlines = true, .lines = true};
 
@@ -38,4 +38,4 @@ CallgrindLayout default_callgrind_layout(const profile::Profile& profile);
 
 void write_callgrind(Output& output, const profile::Profile& profile, const CallgrindLayout& layout);
 
-}  // namespace scorch::formats
+}  // namespace scorch::exports

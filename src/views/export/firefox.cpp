@@ -11,7 +11,7 @@
 #include "base/json_writer.h"
 #include "views/export/firefox_tables.h"
 
-namespace scorch::formats {
+namespace scorch::exports {
 namespace {
 
 constexpr int firefox_processed_version = 56;
@@ -169,4 +169,4 @@ void write_firefox(Output& output, const profile::Profile& profile, EventId even
   FirefoxWriter(output, profile, event).write();
 }
 
-}  // namespace scorch::formats
+}  // namespace scorch::exports

@@ -4,7 +4,7 @@
 #include "base/output.h"
 #include "model/profile/profile.h"
 
-namespace scorch::formats {
+namespace scorch::exports {
 
 inline constexpr profile::Detail firefox_detail{
     .stacks = true, .threads = true, .inlines = true, .lines = true, .time_step = 1};
@@ -12,4 +12,4 @@ inline constexpr profile::Detail firefox_detail{
 /// One track per thread. The bytes follow the order of the entries: see `profile::canonicalize`.
 void write_firefox(Output& output, const profile::Profile& profile, EventId event);
 
-}  // namespace scorch::formats
+}  // namespace scorch::exports

@@ -3,7 +3,7 @@
 #include <array>
 #include <vector>
 
-namespace scorch::formats {
+namespace scorch::exports {
 namespace {
 
 enum class FirefoxCategory : uint8_t { other, user, kernel, jit };
@@ -137,4 +137,4 @@ void FirefoxTables::write_symbols(JsonWriter& json) {
   json.end_object();
 }
 
-}  // namespace scorch::formats
+}  // namespace scorch::exports

@@ -9,7 +9,7 @@
 #include "base/numbering.h"
 #include "model/profile/profile.h"
 
-namespace scorch::formats {
+namespace scorch::exports {
 
 /// What the tables of all threads refer into.
 struct FirefoxShared {
@@ -67,4 +67,4 @@ class FirefoxTables {
   Numbering<std::pair<profile::FunctionId, uint64_t>> symbols_;
 };
 
-}  // namespace scorch::formats
+}  // namespace scorch::exports

@@ -7,7 +7,7 @@
 #include "base/text.h"
 #include "model/analysis/named_stacks.h"
 
-namespace scorch::formats {
+namespace scorch::exports {
 namespace {
 
 std::string folded_name(std::string_view name) {
@@ -45,4 +45,4 @@ void write_folded(Output& output, const profile::Profile& profile, const analysi
   });
 }
 
-}  // namespace scorch::formats
+}  // namespace scorch::exports

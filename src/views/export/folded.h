@@ -3,7 +3,7 @@
 #include "base/output.h"
 #include "model/analysis/selection.h"
 
-namespace scorch::formats {
+namespace scorch::exports {
 
 inline constexpr profile::Detail folded_detail{.stacks = true, .inlines = true, .whole_functions = true};
 
@@ -13,4 +13,4 @@ enum class FoldedCount : uint8_t { samples, period };
 void write_folded(Output& output, const profile::Profile& profile, const analysis::Selection& selection,
                   FoldedCount counted = FoldedCount::samples);
 
-}  // namespace scorch::formats
+}  // namespace scorch::exports

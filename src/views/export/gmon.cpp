@@ -12,7 +12,7 @@
 #include "code/symbols/elf_symbol_table.h"
 #include "model/analysis/call_graph.h"
 
-namespace scorch::formats {
+namespace scorch::exports {
 namespace {
 
 constexpr char gmon_histogram_tag = 0;
@@ -175,8 +175,7 @@ Result<> write_gmon(Output& output, const profile::Profile& profile, EventId eve
   return {};
 }
 
-uint64_t samples_in_clones(const profile::Profile& profile, EventId event, ModuleId binary,
-                           const binary::ElfFile& file) {
+uint64_t samples_in_clones(const profile::Profile& profile, EventId event, ModuleId binary, const elf::ElfFile& file) {
   const auto table = symbols::ElfSymbolTable::full(file);
   std::set<uint64_t> clones;
   for (size_t index = 0; index < table.size(); ++index) {
@@ -193,4 +192,4 @@ uint64_t samples_in_clones(const profile::Profile& profile, EventId event, Modul
   return samples;
 }
 
-}  // namespace scorch::formats
+}  // namespace scorch::exports

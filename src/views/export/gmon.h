@@ -7,11 +7,11 @@
 #include "base/output.h"
 #include "model/analysis/selection.h"
 
-namespace scorch::binary {
+namespace scorch::elf {
 class ElfFile;
 }
 
-namespace scorch::formats {
+namespace scorch::exports {
 
 inline constexpr profile::Detail gmon_detail{.stacks = true};
 
@@ -45,7 +45,6 @@ Result<> write_gmon(Output& output, const profile::Profile& profile, EventId eve
 
 /// How many samples lie in a compiler's clones, such as `f.isra.0` and `f.cold`. gprof drops those symbols and gives
 /// their cost to the function before them.
-uint64_t samples_in_clones(const profile::Profile& profile, EventId event, ModuleId binary,
-                           const binary::ElfFile& file);
+uint64_t samples_in_clones(const profile::Profile& profile, EventId event, ModuleId binary, const elf::ElfFile& file);
 
-}  // namespace scorch::formats
+}  // namespace scorch::exports

@@ -11,7 +11,7 @@
 #include "base/text.h"
 #include "views/export/gmon.h"
 
-namespace scorch::formats {
+namespace scorch::exports {
 namespace {
 
 /// The field numbers of profile.proto.
@@ -227,4 +227,4 @@ Result<> write_pprof(Output& output, const profile::Profile& profile) {
   return PprofWriter(output, profile).write();
 }
 
-}  // namespace scorch::formats
+}  // namespace scorch::exports

@@ -19,7 +19,7 @@ string(REGEX REPLACE "(..)" "\\\\x\\1" hash ${hash})
 
 file(WRITE ${OUTPUT} "#include \"views/page/assets.h\"
 
-namespace scorch::flame::assets {
+namespace scorch::page::assets {
 const std::string_view page = R\"web(${page})web\";
 const std::string_view style = R\"web(${style})web\";
 const std::string_view script = R\"web(${script})web\";

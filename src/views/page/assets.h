@@ -3,7 +3,7 @@
 
 #include <string_view>
 
-namespace scorch::flame::assets {
+namespace scorch::page::assets {
 
 /// With a `{{NAME}}` for each part that is filled in.
 extern const std::string_view page;
@@ -12,4 +12,4 @@ extern const std::string_view script;
 /// The 32 bytes that let the page's policy allow this script and no other.
 extern const std::string_view script_sha256;
 
-}  // namespace scorch::flame::assets
+}  // namespace scorch::page::assets

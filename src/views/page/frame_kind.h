@@ -2,7 +2,7 @@
 
 #include "model/profile/profile.h"
 
-namespace scorch::flame {
+namespace scorch::page {
 
 /// What decides a frame's colour. web/profile.js lists the same in the same order.
 enum class FrameKind : uint8_t { user, inlined, kernel, jit, truncated };
@@ -15,4 +15,4 @@ inline FrameKind frame_kind(const profile::Profile& profile, profile::FunctionId
   return module.kind == ModuleKind::truncated ? FrameKind::truncated : FrameKind::user;
 }
 
-}  // namespace scorch::flame
+}  // namespace scorch::page

@@ -5,7 +5,7 @@
 #include "views/page/assets.h"
 #include "views/page/page_data.h"
 
-namespace scorch::flame {
+namespace scorch::page {
 namespace {
 
 void write_recording(JsonWriter& json, const profile::Profile& profile, std::span<const analysis::Finding> findings) {
@@ -100,4 +100,4 @@ void write_diff_page(Output& output, const DiffSide& before, const DiffSide& aft
   });
 }
 
-}  // namespace scorch::flame
+}  // namespace scorch::page

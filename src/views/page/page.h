@@ -7,7 +7,7 @@
 #include "model/analysis/health.h"
 #include "model/profile/profile.h"
 
-namespace scorch::flame {
+namespace scorch::page {
 
 inline constexpr profile::Detail page_detail = {.stacks = true,
                                                 .threads = true,
@@ -30,4 +30,4 @@ struct DiffSide {
 /// The same page, coloured by change. Functions match by name. `shares` compares shares instead of absolute cost.
 void write_diff_page(Output& output, const DiffSide& before, const DiffSide& after, bool shares = false);
 
-}  // namespace scorch::flame
+}  // namespace scorch::page

@@ -7,7 +7,7 @@
 #include "base/text.h"
 #include "views/page/short_name.h"
 
-namespace scorch::flame {
+namespace scorch::page {
 namespace {
 
 using profile::StackId;
@@ -193,4 +193,4 @@ void PageData::write_fields(JsonWriter& json) && {
   json.field("entries", base64(pack_cells()));
 }
 
-}  // namespace scorch::flame
+}  // namespace scorch::page

@@ -13,7 +13,7 @@
 #include "model/profile/stack_set.h"
 #include "views/page/frame_kind.h"
 
-namespace scorch::flame {
+namespace scorch::page {
 
 std::string base64(std::string_view bytes);
 
@@ -72,4 +72,4 @@ class PageData {
   std::vector<Cell> cells_;
 };
 
-}  // namespace scorch::flame
+}  // namespace scorch::page

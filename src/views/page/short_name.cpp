@@ -1,6 +1,6 @@
 #include "views/page/short_name.h"
 
-namespace scorch::flame {
+namespace scorch::page {
 namespace {
 
 bool is_word_letter(char letter) {
@@ -33,4 +33,4 @@ std::string short_name(std::string_view name) {
   return depth == 0 ? label : std::string(name);
 }
 
-}  // namespace scorch::flame
+}  // namespace scorch::page

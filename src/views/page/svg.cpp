@@ -10,7 +10,7 @@
 #include "views/page/frame_kind.h"
 #include "views/page/short_name.h"
 
-namespace scorch::flame {
+namespace scorch::page {
 namespace {
 
 // In pixels.
@@ -129,4 +129,4 @@ void write_flame_svg(Output& output, const profile::Profile& profile, const anal
   output.write("</svg>\n");
 }
 
-}  // namespace scorch::flame
+}  // namespace scorch::page

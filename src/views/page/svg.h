@@ -3,11 +3,11 @@
 #include "base/output.h"
 #include "model/analysis/selection.h"
 
-namespace scorch::flame {
+namespace scorch::page {
 
 inline constexpr profile::Detail svg_detail = {.stacks = true, .inlines = true, .whole_functions = true};
 
 /// A still flame graph without scripts, light or dark as its viewer prefers.
 void write_flame_svg(Output& output, const profile::Profile& profile, const analysis::Selection& selection);
 
-}  // namespace scorch::flame
+}  // namespace scorch::page

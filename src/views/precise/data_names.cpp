@@ -13,7 +13,7 @@ DataName region_name(const Module& module) {
 }  // namespace
 
 DataNames::DataNames(ingest::Recording& recording) : symbols_(recording) {
-  const std::string unknown(inspect::unknown_name);
+  const std::string unknown(script::unknown_name);
   regions_[ModuleId::unknown] = names_.add({unknown, unknown});
 }
 

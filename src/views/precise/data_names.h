@@ -15,7 +15,7 @@ class DataNames {
   IdVector<DataId, DataName> take() && { return std::move(names_); }
 
  private:
-  inspect::CodeNames symbols_;
+  script::CodeNames symbols_;
   HashMap<CodeAddress, DataId> variables_;
   HashMap<ModuleId, DataId> regions_;
   IdVector<DataId, DataName> names_;

@@ -18,7 +18,7 @@ using records::MemoryLevel;
 using records::MemoryOperation;
 
 uint64_t cache_line_bytes_of(const perfdata::Features& features) {
-  for (const auto& cache : inspect::hardware_of(features).caches) {
+  for (const auto& cache : script::hardware_of(features).caches) {
     if (std::has_single_bit(cache.line_size) && cache.line_size <= page_bytes) return cache.line_size;
   }
   return 64;
@@ -197,7 +197,7 @@ class Gatherer final : public ingest::SampleVisitor {
   const Request& request_;
   profile::Detail detail_;
   std::optional<ingest::IbsEvents> ibs_;
-  inspect::CodeNames code_;
+  script::CodeNames code_;
   DataNames data_;
 
   std::vector<CodeAddress> sites_;

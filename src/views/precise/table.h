@@ -56,7 +56,7 @@ Report make_report(const Gathered& gathered, const Request& request, double leas
 Table shared_lines_of(const Gathered& gathered);
 
 void write_text(Output& output, const Report& report, std::span<const analysis::Finding> findings,
-                const formats::TextStyle& style);
+                const TextStyle& style);
 void write_json(Output& output, const Report& report, std::span<const analysis::Finding> findings);
 /// One header for all tables; a row leaves the columns of other tables empty.
 void write_csv(Output& output, const Report& report);

@@ -8,8 +8,6 @@
 namespace scorch::precise {
 namespace {
 
-using formats::Tone;
-
 /// Not yet printable.
 std::string cell_text(const Cell& cell, int decimals) {
   if (const auto* count = std::get_if<uint64_t>(&cell)) return std::to_string(*count);
@@ -60,7 +58,7 @@ std::string aligned(const std::string& text, const ShownColumn& column, bool is_
   return "  " + (is_last ? text : padded(text, column.width));
 }
 
-void write_text_table(Output& output, const Table& table, size_t most_rows, const formats::TextStyle& style) {
+void write_text_table(Output& output, const Table& table, size_t most_rows, const TextStyle& style) {
   const auto rows = std::span(table.rows).first(std::min(most_rows, table.rows.size()));
   const std::vector<ShownColumn> shown = shown_columns(table, rows);
   output.print("# {}\n", table.title);
@@ -76,7 +74,7 @@ void write_text_table(Output& output, const Table& table, size_t most_rows, cons
     for (const ShownColumn& column : shown) {
       const Cell& cell = row[column.index];
       const bool is_share = table.columns[column.index].role == Column::Role::share;
-      style.write(output, is_share ? formats::heat_of(std::get<double>(cell) / 100) : Tone::plain,
+      style.write(output, is_share ? heat_of(std::get<double>(cell) / 100) : Tone::plain,
                   aligned(shown_cell(table.columns[column.index], cell), column, &column == &shown.back()));
     }
     output.put('\n');
@@ -132,7 +130,7 @@ void write_csv_rows(Output& output, std::string_view event, const Table& table, 
 }  // namespace
 
 void write_text(Output& output, const Report& report, std::span<const analysis::Finding> findings,
-                const formats::TextStyle& style) {
+                const TextStyle& style) {
   constexpr size_t most_shared_rows = 40;
   for (const EventTables& event : report.events) {
     style.write(output, Tone::strong,

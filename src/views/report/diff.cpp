@@ -7,7 +7,7 @@
 #include "base/json_writer.h"
 #include "base/text.h"
 
-namespace scorch::formats {
+namespace scorch::report {
 namespace {
 
 using analysis::Change;
@@ -192,4 +192,4 @@ void write_diff_json(Output& output, const Diff& diff, std::span<const std::stri
   json.end_array().end_object().end_line();
 }
 
-}  // namespace scorch::formats
+}  // namespace scorch::report

@@ -8,7 +8,7 @@
 #include "base/text_style.h"
 #include "model/analysis/diff.h"
 
-namespace scorch::formats {
+namespace scorch::report {
 
 struct DiffView {
   std::string before_name;
@@ -21,4 +21,4 @@ void write_diff_text(Output& output, const analysis::Diff& diff, const DiffView&
 /// One line, with every row.
 void write_diff_json(Output& output, const analysis::Diff& diff, std::span<const std::string> warnings);
 
-}  // namespace scorch::formats
+}  // namespace scorch::report

@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-namespace scorch::formats {
+namespace scorch::report {
 
 profile::Weight ReportView::whole(const profile::Event& event) const {
   profile::Weight weight = event.total;
@@ -17,4 +17,4 @@ std::span<const analysis::Row> ReportView::shown_rows(const analysis::Table& tab
   return {table.rows().begin(), end};
 }
 
-}  // namespace scorch::formats
+}  // namespace scorch::report

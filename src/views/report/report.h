@@ -9,7 +9,7 @@
 #include "model/analysis/health.h"
 #include "model/analysis/table.h"
 
-namespace scorch::formats {
+namespace scorch::report {
 
 /// The call trees under the rows of a text report.
 struct TreeView {
@@ -53,4 +53,4 @@ void write_report_json(Output& output, const profile::Profile& profile, const Re
                        std::span<const analysis::Finding> findings);
 void write_report_csv(Output& output, const profile::Profile& profile, const ReportView& view);
 
-}  // namespace scorch::formats
+}  // namespace scorch::report

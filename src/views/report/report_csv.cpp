@@ -1,7 +1,7 @@
 #include "base/csv.h"
 #include "views/report/report.h"
 
-namespace scorch::formats {
+namespace scorch::report {
 
 void write_report_csv(Output& output, const profile::Profile& profile, const ReportView& view) {
   output.write("event,percent,samples,period");
@@ -34,4 +34,4 @@ void write_report_csv(Output& output, const profile::Profile& profile, const Rep
   }
 }
 
-}  // namespace scorch::formats
+}  // namespace scorch::report

@@ -1,7 +1,7 @@
 #include "base/json_writer.h"
 #include "views/report/report.h"
 
-namespace scorch::formats {
+namespace scorch::report {
 namespace {
 
 void write_json_row(JsonWriter& json, const profile::Profile& profile, const ReportView& view,
@@ -44,4 +44,4 @@ void write_report_json(Output& output, const profile::Profile& profile, const Re
   json.end_array().end_object().end_line();
 }
 
-}  // namespace scorch::formats
+}  // namespace scorch::report

@@ -5,7 +5,7 @@
 #include "views/report/report.h"
 #include "views/report/row_trees.h"
 
-namespace scorch::formats {
+namespace scorch::report {
 namespace {
 
 constexpr size_t column_gap = 2;
@@ -211,4 +211,4 @@ void write_report_text(Output& output, const profile::Profile& profile, const Re
   }
 }
 
-}  // namespace scorch::formats
+}  // namespace scorch::report

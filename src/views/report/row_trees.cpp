@@ -5,7 +5,7 @@
 
 #include "base/text.h"
 
-namespace scorch::formats {
+namespace scorch::report {
 namespace {
 
 using analysis::CallNode;
@@ -212,4 +212,4 @@ const std::string& RowTreePrinter::name_of(profile::FunctionId function) {
   return name;
 }
 
-}  // namespace scorch::formats
+}  // namespace scorch::report

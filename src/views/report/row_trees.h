@@ -7,7 +7,7 @@
 #include "base/hash_map.h"
 #include "views/report/report.h"
 
-namespace scorch::formats {
+namespace scorch::report {
 
 /// Prints the call trees under one table's rows, from the top row down. It remembers how much of each function it
 /// has shown, and does not repeat that.
@@ -73,4 +73,4 @@ class RowTreePrinter {
   std::string rails_;
 };
 
-}  // namespace scorch::formats
+}  // namespace scorch::report

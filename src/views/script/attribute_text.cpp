@@ -5,7 +5,7 @@
 #include "base/text.h"
 #include "perf/records/bit_field.h"
 
-namespace scorch::inspect {
+namespace scorch::script {
 namespace {
 
 // Each list has the names of a word's bits, from the lowest.
@@ -36,7 +36,8 @@ std::string named_bits(uint64_t word, std::string_view list) {
 
 void add_attribute_flags(const perf_event_attr& attr, std::vector<AttributeSetting>& settings) {
   constexpr unsigned precision_bit = 15;
-  const auto flags = load<uint64_t>(reinterpret_cast<const uint8_t*>(&attr.read_format) + sizeof attr.read_format);
+  const auto flags =
+      load_unaligned<uint64_t>(reinterpret_cast<const uint8_t*>(&attr.read_format) + sizeof attr.read_format);
   const std::vector<std::string_view> names = split(attribute_flag_names, ' ');
   for (unsigned bit = 0; bit < names.size(); ++bit) {
     const unsigned first = bit;
@@ -81,4 +82,4 @@ std::vector<AttributeSetting> settings_of(const perf_event_attr& attr) {
   return settings;
 }
 
-}  // namespace scorch::inspect
+}  // namespace scorch::script

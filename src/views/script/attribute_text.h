@@ -6,7 +6,7 @@
 #include <string_view>
 #include <vector>
 
-namespace scorch::inspect {
+namespace scorch::script {
 
 struct AttributeSetting {
   std::string_view name;
@@ -16,4 +16,4 @@ struct AttributeSetting {
 /// The members that are not zero, named and spelled as in `perf report --header`.
 std::vector<AttributeSetting> settings_of(const perf_event_attr& attr);
 
-}  // namespace scorch::inspect
+}  // namespace scorch::script

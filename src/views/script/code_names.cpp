@@ -4,7 +4,7 @@
 
 #include <algorithm>
 
-namespace scorch::inspect {
+namespace scorch::script {
 
 const Module& CodeNames::module_of(const CodeAddress& address) const {
   return recording_.machine().modules()[address.module];
@@ -106,4 +106,4 @@ std::string script_path_of(const Module& module) {
   }
 }
 
-}  // namespace scorch::inspect
+}  // namespace scorch::script

@@ -10,7 +10,7 @@
 #include "code/symbols/symbolizer.h"
 #include "sources/ingest/recording.h"
 
-namespace scorch::inspect {
+namespace scorch::script {
 
 /// What stands for a name that is not known, as in perf.
 inline constexpr std::string_view unknown_name = "[unknown]";
@@ -49,4 +49,4 @@ class CodeNames {
 /// As `perf script` spells a module.
 std::string script_path_of(const Module& module);
 
-}  // namespace scorch::inspect
+}  // namespace scorch::script

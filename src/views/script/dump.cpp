@@ -13,7 +13,7 @@
 #include "views/script/record_walk.h"
 #include "views/script/registers.h"
 
-namespace scorch::inspect {
+namespace scorch::script {
 namespace {
 
 void dump_callchain(LineBuffer& line, Words chain) {
@@ -168,4 +168,4 @@ Result<std::vector<std::string>> write_dump(const std::string& path, bool with_h
   return warnings;
 }
 
-}  // namespace scorch::inspect
+}  // namespace scorch::script

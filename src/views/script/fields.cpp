@@ -7,7 +7,7 @@
 
 #include "base/text.h"
 
-namespace scorch::inspect {
+namespace scorch::script {
 namespace {
 
 struct FieldInfo {
@@ -151,4 +151,4 @@ Fields FieldSelection::fields_for(const perf_event_attr& attr, bool shows_stacks
   return fields;
 }
 
-}  // namespace scorch::inspect
+}  // namespace scorch::script

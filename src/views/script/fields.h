@@ -11,7 +11,7 @@
 #include "base/result.h"
 #include "perf/file/header.h"
 
-namespace scorch::inspect {
+namespace scorch::script {
 
 /// Named as -F spells them.
 enum class Field : uint8_t {
@@ -92,4 +92,4 @@ class FieldSelection {
   std::array<Changes, PERF_TYPE_MAX + 1> changes_;
 };
 
-}  // namespace scorch::inspect
+}  // namespace scorch::script

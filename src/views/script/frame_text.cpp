@@ -2,7 +2,7 @@
 
 #include "base/text.h"
 
-namespace scorch::inspect {
+namespace scorch::script {
 
 std::string_view FrameText::make(const CodeAddress& address, uint64_t shown) {
   line_.clear();
@@ -78,4 +78,4 @@ void FrameText::write_source_line(const CodeAddress& address, const symbols::Sou
   line_.print(":{}", frame.line);
 }
 
-}  // namespace scorch::inspect
+}  // namespace scorch::script

@@ -6,7 +6,7 @@
 #include "views/script/fields.h"
 #include "views/script/line_buffer.h"
 
-namespace scorch::inspect {
+namespace scorch::script {
 
 struct FrameStyle {
   enum class Form : uint8_t {
@@ -55,4 +55,4 @@ class FrameText {
   LineBuffer line_;
 };
 
-}  // namespace scorch::inspect
+}  // namespace scorch::script

@@ -2,7 +2,7 @@
 
 #include "views/script/record_text.h"
 
-namespace scorch::inspect {
+namespace scorch::script {
 namespace {
 
 template <class Read>
@@ -89,4 +89,4 @@ Hardware hardware_of(const perfdata::Features& features) {
   return hardware;
 }
 
-}  // namespace scorch::inspect
+}  // namespace scorch::script

@@ -7,7 +7,7 @@
 
 #include "perf/file/header.h"
 
-namespace scorch::inspect {
+namespace scorch::script {
 
 /// Sets of CPUs and of memory blocks are text such as "0-3,8". A damaged section gives the entries before the damage.
 struct Hardware {
@@ -59,4 +59,4 @@ Hardware hardware_of(const perfdata::Features& features);
 ByteCursor section_cursor(const perfdata::Features& features, perfdata::Feature feature);
 std::string read_section_string(ByteCursor& cursor);
 
-}  // namespace scorch::inspect
+}  // namespace scorch::script

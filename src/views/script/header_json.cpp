@@ -2,7 +2,7 @@
 #include "views/script/hardware.h"
 #include "views/script/header_view.h"
 
-namespace scorch::inspect {
+namespace scorch::script {
 namespace {
 
 /// An array with an object per item, whose members `write_members` gives.
@@ -106,4 +106,4 @@ void write_header_json(Output& output, const perfdata::Header& header) {
   json.field("trailer", header.trailer.has_value()).end_object().end_line();
 }
 
-}  // namespace scorch::inspect
+}  // namespace scorch::script

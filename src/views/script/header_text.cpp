@@ -6,7 +6,7 @@
 #include "views/script/header_view.h"
 #include "views/script/line_start.h"
 
-namespace scorch::inspect {
+namespace scorch::script {
 namespace {
 
 using perfdata::Feature;
@@ -193,4 +193,4 @@ void write_header_text(Output& output, const perfdata::Header& header) {
   HeaderComments(output, header).write();
 }
 
-}  // namespace scorch::inspect
+}  // namespace scorch::script

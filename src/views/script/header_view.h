@@ -4,10 +4,10 @@
 #include "base/output.h"
 #include "perf/file/header.h"
 
-namespace scorch::inspect {
+namespace scorch::script {
 
 /// Comment lines, in the words of `perf report --header -I`.
 void write_header_text(Output& output, const perfdata::Header& header);
 void write_header_json(Output& output, const perfdata::Header& header);
 
-}  // namespace scorch::inspect
+}  // namespace scorch::script

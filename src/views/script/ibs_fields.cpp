@@ -1,6 +1,6 @@
 #include "views/script/ibs_fields.h"
 
-namespace scorch::inspect {
+namespace scorch::script {
 namespace {
 
 struct IbsPageSize {
@@ -228,4 +228,4 @@ void write_ibs_registers(LineBuffer& line, const ingest::IbsSample& sample) {
   if (line.size() != sink.start) line.put('\n');
 }
 
-}  // namespace scorch::inspect
+}  // namespace scorch::script

@@ -5,7 +5,7 @@
 #include "sources/ingest/ibs_events.h"
 #include "views/script/line_buffer.h"
 
-namespace scorch::inspect {
+namespace scorch::script {
 
 /// "key=value key=value", with the keys of the JSON form.
 void write_ibs_pairs(LineBuffer& line, const ingest::IbsSample& sample);
@@ -14,4 +14,4 @@ void write_ibs_members(JsonWriter& json, const ingest::IbsSample& sample);
 /// A line per register, with AMD's names, as in `perf report -D`.
 void write_ibs_registers(LineBuffer& line, const ingest::IbsSample& sample);
 
-}  // namespace scorch::inspect
+}  // namespace scorch::script

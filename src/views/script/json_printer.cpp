@@ -8,7 +8,7 @@
 #include "views/script/registers.h"
 #include "views/script/sample_printer.h"
 
-namespace scorch::inspect {
+namespace scorch::script {
 namespace {
 
 bool samples(const perf_event_attr& attr, uint64_t fields) {
@@ -263,4 +263,4 @@ std::unique_ptr<SamplePrinter> make_json_printer(const ScriptContext& context) {
   return std::make_unique<JsonPrinter>(context);
 }
 
-}  // namespace scorch::inspect
+}  // namespace scorch::script

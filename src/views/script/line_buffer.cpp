@@ -5,7 +5,7 @@
 
 #include "base/text.h"
 
-namespace scorch::inspect {
+namespace scorch::script {
 
 void LineBuffer::name(std::string_view name, size_t width) {
   std::string escaped;
@@ -48,4 +48,4 @@ void LineBuffer::hex_dump(Bytes bytes, size_t row_size, std::string_view first_p
   }
 }
 
-}  // namespace scorch::inspect
+}  // namespace scorch::script

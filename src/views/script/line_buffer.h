@@ -12,7 +12,7 @@
 
 #include "base/bytes.h"
 
-namespace scorch::inspect {
+namespace scorch::script {
 
 /// Builds the text of one sample or record. Once it has grown, nothing but `print` parses a format or allocates.
 /// A width is the least number of bytes, as in printf.
@@ -74,4 +74,4 @@ class LineBuffer {
   size_t size_ = 0;
 };
 
-}  // namespace scorch::inspect
+}  // namespace scorch::script

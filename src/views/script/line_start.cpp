@@ -2,7 +2,7 @@
 
 #include <ctime>
 
-namespace scorch::inspect {
+namespace scorch::script {
 namespace {
 
 constexpr Nanoseconds one_second = 1'000'000'000;
@@ -90,4 +90,4 @@ std::string local_time_text(Nanoseconds since_1970) {
   return {text.data(), std::strftime(text.data(), text.size(), "%F %T", &parts)};
 }
 
-}  // namespace scorch::inspect
+}  // namespace scorch::script

@@ -6,7 +6,7 @@
 #include "views/script/line_buffer.h"
 #include "views/script/script.h"
 
-namespace scorch::inspect {
+namespace scorch::script {
 
 /// The columns that say who, where and when, with which every line of `script` starts.
 class LineStart {
@@ -37,4 +37,4 @@ class LineStart {
 /// "2026-12-25 11:29:33", in the local time zone.
 std::string local_time_text(Nanoseconds since_1970);
 
-}  // namespace scorch::inspect
+}  // namespace scorch::script

@@ -8,7 +8,7 @@
 #include "perf/records/sideband.h"
 #include "views/script/record_text.h"
 
-namespace scorch::inspect {
+namespace scorch::script {
 namespace {
 
 struct SkippedRow {
@@ -121,4 +121,4 @@ void RecordStats::write_json(Output& output, const perfdata::Reader& reader) con
   json.end_array().end_object().end_line();
 }
 
-}  // namespace scorch::inspect
+}  // namespace scorch::script

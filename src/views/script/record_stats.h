@@ -7,7 +7,7 @@
 #include "base/output.h"
 #include "perf/file/reader.h"
 
-namespace scorch::inspect {
+namespace scorch::script {
 
 /// `report --stats`: records by type and samples by event, counted as perf counts them.
 class RecordStats {
@@ -33,4 +33,4 @@ class RecordStats {
   HashMap<std::pair<uint64_t, Pid>, uint64_t> last_values_;
 };
 
-}  // namespace scorch::inspect
+}  // namespace scorch::script

@@ -6,7 +6,7 @@
 #include "base/text.h"
 #include "perf/records/sideband.h"
 
-namespace scorch::inspect {
+namespace scorch::script {
 namespace {
 
 using records::RecordType;
@@ -259,4 +259,4 @@ void write_bit_ranges(LineBuffer& line, Bytes bits) {
   }
 }
 
-}  // namespace scorch::inspect
+}  // namespace scorch::script

@@ -6,7 +6,7 @@
 #include "perf/records/record.h"
 #include "views/script/line_buffer.h"
 
-namespace scorch::inspect {
+namespace scorch::script {
 
 /// "MMAP2"; "UNKNOWN_200" for a type that is newer than scorch.
 std::string record_label(records::RecordType type);
@@ -17,4 +17,4 @@ void write_record_text(LineBuffer& line, records::RecordView record);
 /// The set bits as "0-3,8".
 void write_bit_ranges(LineBuffer& line, Bytes bits);
 
-}  // namespace scorch::inspect
+}  // namespace scorch::script

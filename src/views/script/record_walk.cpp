@@ -3,7 +3,7 @@
 #include <utility>
 #include <vector>
 
-namespace scorch::inspect {
+namespace scorch::script {
 
 Result<perfdata::Reader> walk_records(const std::string& path, const RecordVisitor& visit) {
   const perfdata::Header* header = nullptr;
@@ -31,4 +31,4 @@ Result<perfdata::Reader> walk_records(const std::string& path, const RecordVisit
   return reader;
 }
 
-}  // namespace scorch::inspect
+}  // namespace scorch::script

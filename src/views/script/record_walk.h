@@ -5,7 +5,7 @@
 
 #include "perf/file/reader.h"
 
-namespace scorch::inspect {
+namespace scorch::script {
 
 /// Gets a record and the header as far as it is known. False ends the walk soon after.
 using RecordVisitor = std::function<bool(const perfdata::SeenRecord&, const perfdata::Header&)>;
@@ -14,4 +14,4 @@ using RecordVisitor = std::function<bool(const perfdata::SeenRecord&, const perf
 /// it must not be read any further.
 Result<perfdata::Reader> walk_records(const std::string& path, const RecordVisitor& visit);
 
-}  // namespace scorch::inspect
+}  // namespace scorch::script

@@ -4,7 +4,7 @@
 
 #include <array>
 
-namespace scorch::inspect {
+namespace scorch::script {
 
 std::string register_name(std::string_view machine, unsigned index) {
   if (machine.empty()) machine = host_architecture == Architecture::aarch64 ? "aarch64" : "x86_64";
@@ -27,4 +27,4 @@ std::string register_name(std::string_view machine, unsigned index) {
   return fmt::format("r{}", index);
 }
 
-}  // namespace scorch::inspect
+}  // namespace scorch::script

@@ -6,7 +6,7 @@
 
 #include "perf/records/sample.h"
 
-namespace scorch::inspect {
+namespace scorch::script {
 
 /// perf's name for a bit of a register mask. `machine` is as `uname -m` gives it; empty means this one.
 std::string register_name(std::string_view machine, unsigned index);
@@ -20,4 +20,4 @@ void for_each_register(const records::SampledRegisters& registers, Visit&& visit
   }
 }
 
-}  // namespace scorch::inspect
+}  // namespace scorch::script

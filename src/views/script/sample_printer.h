@@ -11,7 +11,7 @@
 #include "views/script/script.h"
 #include "views/script/tracepoints.h"
 
-namespace scorch::inspect {
+namespace scorch::script {
 
 struct ScriptContext {
   const ScriptOptions& options;
@@ -47,4 +47,4 @@ inline bool shows_stacks(const perf_event_attr& attr, const ScriptOptions& optio
   return options.stacks && ingest::has_stacks(attr);
 }
 
-}  // namespace scorch::inspect
+}  // namespace scorch::script

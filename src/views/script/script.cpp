@@ -7,7 +7,7 @@
 #include "base/text.h"
 #include "views/script/sample_printer.h"
 
-namespace scorch::inspect {
+namespace scorch::script {
 namespace {
 
 class ScriptVisitor final : public ingest::SampleVisitor {
@@ -124,4 +124,4 @@ Result<std::vector<std::string>> write_script(ingest::Recording& recording, cons
   return warnings;
 }
 
-}  // namespace scorch::inspect
+}  // namespace scorch::script

@@ -10,7 +10,7 @@
 #include "sources/ingest/sample_filter.h"
 #include "views/script/fields.h"
 
-namespace scorch::inspect {
+namespace scorch::script {
 
 /// What the times in the text are counted from.
 enum class TimeOrigin : uint8_t { clock, first_sample, previous_sample };
@@ -33,4 +33,4 @@ struct ScriptOptions {
 Result<std::vector<std::string>> write_script(ingest::Recording& recording, const ingest::SampleFilter& filter,
                                               const ScriptOptions& options, Output& output);
 
-}  // namespace scorch::inspect
+}  // namespace scorch::script

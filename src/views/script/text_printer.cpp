@@ -11,7 +11,7 @@
 #include "views/script/registers.h"
 #include "views/script/sample_printer.h"
 
-namespace scorch::inspect {
+namespace scorch::script {
 namespace {
 
 /// perf names the data address of these events.
@@ -281,4 +281,4 @@ std::unique_ptr<SamplePrinter> make_text_printer(const ScriptContext& context) {
   return std::make_unique<TextPrinter>(context);
 }
 
-}  // namespace scorch::inspect
+}  // namespace scorch::script

@@ -16,7 +16,7 @@
 
 #include "base/file.h"
 
-namespace scorch::inspect {
+namespace scorch::script {
 namespace {
 
 [[noreturn]] void run_attempts(size_t first, size_t count, const std::function<void(size_t)>& attempt, int report) {
@@ -169,4 +169,4 @@ std::optional<std::vector<const tep_format_field*>> vet_print_format(const tep_e
   return std::move(vetter.lengths);
 }
 
-}  // namespace scorch::inspect
+}  // namespace scorch::script

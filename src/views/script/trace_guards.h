@@ -8,7 +8,7 @@
 struct tep_event;
 struct tep_format_field;
 
-namespace scorch::inspect {
+namespace scorch::script {
 
 /// Runs `attempt(0)` to `attempt(count - 1)` in a child process, and tells for each whether it came back without a
 /// crash or a hang. After a few that did not, the rest count as failed.
@@ -21,4 +21,4 @@ std::optional<std::vector<const tep_format_field*>> vet_print_format(const tep_e
 /// How far beyond a record's end a vetted format may read, given 16-bit offsets and lengths of 8-byte items.
 inline constexpr size_t trace_overread_bytes = 1 << 20;
 
-}  // namespace scorch::inspect
+}  // namespace scorch::script

@@ -11,7 +11,7 @@
 #include "views/script/trace_guards.h"
 #include "views/script/tracing_data.h"
 
-namespace scorch::inspect {
+namespace scorch::script {
 namespace {
 
 /// One field of one sample.
@@ -199,7 +199,7 @@ struct Tracepoints::State {
     trace_seq_reset(&sequence);
     // The library picks the format by the record's first field, so that must name the one that was vetted.
     const auto id = static_cast<uint16_t>(format.event->id);
-    store(padded.data(), swap ? byte_swapped(id) : id);
+    store_unaligned(padded.data(), swap ? byte_swapped(id) : id);
     if (tep_find_event_by_record(handle, &record) == format.event) {
       tep_print_event(handle, &sequence, &record, "%s", TEP_PRINT_INFO);
     }
@@ -277,4 +277,4 @@ std::vector<std::string> Tracepoints::warnings() const {
   return warnings;
 }
 
-}  // namespace scorch::inspect
+}  // namespace scorch::script

@@ -10,7 +10,7 @@
 #include "code/symbols/symbolizer.h"
 #include "views/script/line_buffer.h"
 
-namespace scorch::inspect {
+namespace scorch::script {
 
 /// The fields of tracepoint samples, by the formats in a recording. A format or a sample that is damaged gives fewer
 /// fields and a warning. Used by one thread.
@@ -35,4 +35,4 @@ class Tracepoints {
   std::unique_ptr<State> state_;
 };
 
-}  // namespace scorch::inspect
+}  // namespace scorch::script

@@ -4,7 +4,7 @@
 
 #include "base/text.h"
 
-namespace scorch::inspect {
+namespace scorch::script {
 namespace {
 
 void read_trace_formats(ByteCursor& cursor, std::string_view system, TracingData& data) {
@@ -55,4 +55,4 @@ TracingData parse_tracing_data(Bytes bytes) {
   return data;
 }
 
-}  // namespace scorch::inspect
+}  // namespace scorch::script

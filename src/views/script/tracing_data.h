@@ -6,7 +6,7 @@
 
 #include "base/bytes.h"
 
-namespace scorch::inspect {
+namespace scorch::script {
 
 /// Views into the feature's bytes.
 struct TracingData {
@@ -30,4 +30,4 @@ struct TracingData {
 
 TracingData parse_tracing_data(Bytes bytes);
 
-}  // namespace scorch::inspect
+}  // namespace scorch::script

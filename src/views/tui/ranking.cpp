@@ -114,7 +114,7 @@ std::string fitted_name(std::string_view name, size_t width) {
 }
 
 Span share_span(double share) {
-  return {fmt::format("{:6.2f}%", share * 100), formats::heat_of(share)};
+  return {fmt::format("{:6.2f}%", share * 100), heat_of(share)};
 }
 
 Ranking::Ranking(const Profile& profile, RankingOptions options) : profile_(&profile), options_(std::move(options)) {

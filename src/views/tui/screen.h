@@ -11,8 +11,6 @@
 
 namespace scorch::tui {
 
-using formats::Tone;
-
 /// A character's code point, or one of these.
 enum class Key : char32_t {
   tab = '\t',

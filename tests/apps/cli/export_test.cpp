@@ -62,7 +62,7 @@ class Exports : public testing::Test {
 TEST_F(Exports, PprofShowsEventsLinesInlinesMappingsAndThreads) {
   SKIP_WITHOUT_PROGRAM("go");
   Output output;
-  ASSERT_TRUE(formats::write_pprof(output, varied_profile()));
+  ASSERT_TRUE(exports::write_pprof(output, varied_profile()));
   folder_.write("out.pb.gz", output.text());
   const std::string raw = pprof("-raw");
   EXPECT_THAT(
@@ -79,7 +79,7 @@ TEST_F(Exports, CallgrindCountsRecursionAndCutStacksOnce) {
   SKIP_WITHOUT_PROGRAM("callgrind_annotate");
   const profile::Profile profile = varied_profile();
   Output output;
-  formats::write_callgrind(output, profile, formats::default_callgrind_layout(profile));
+  exports::write_callgrind(output, profile, exports::default_callgrind_layout(profile));
   folder_.write("out", output.text());
   const Finished read = run(
       {"callgrind_annotate", "--auto=no", "--inclusive=yes", "--threshold=100", "--show=cpu_clock", folder_ / "out"});
@@ -102,7 +102,7 @@ TEST_F(Exports, GmonHoldsCountsBeyondSixteenBits) {
                     fmt::format("app;{};{} 1000,period=1000000000", frame("main"), frame("fifth"))});
     Output output;
     const Result<> written =
-        formats::write_gmon(output, profile, {}, formats::hottest_binary(profile, {}).value_or(ModuleId{}));
+        exports::write_gmon(output, profile, {}, exports::hottest_binary(profile, {}).value_or(ModuleId{}));
     folder_.write("gmon.out", output.text());
     return written.has_value();
   };

@@ -9,12 +9,12 @@ namespace scorch::cli {
 namespace {
 
 TEST(ReportOptions, CallGraphTakesPerfsCommaSyntax) {
-  formats::TreeView view;
+  report::TreeView view;
   test::must(parse_tree_view("graph,2.5,10,callee,function,count", view));
   EXPECT_EQ(view.least_percent, 2.5);
   EXPECT_EQ(view.most_lines, 10U);
-  EXPECT_EQ(view.order, formats::TreeView::Order::callee_first);
-  EXPECT_EQ(view.value, formats::TreeView::Value::samples);
+  EXPECT_EQ(view.order, report::TreeView::Order::callee_first);
+  EXPECT_EQ(view.value, report::TreeView::Value::samples);
   test::must(parse_tree_view("none", view));
   EXPECT_FALSE(view.shown);
   EXPECT_THAT(test::error_of(parse_tree_view("caller,-1", view)), testing::HasSubstr("'-1' is not one of"));

@@ -12,7 +12,7 @@
 #include "support/programs.h"
 #include "support/results.h"
 
-namespace scorch::binary {
+namespace scorch::cfi {
 namespace {
 
 /// Checks a table against every row that `readelf --debug-dump=frames-interp` prints.
@@ -113,7 +113,7 @@ class ReadelfFrames {
 };
 
 size_t frame_rows_equal_to_readelfs(const std::string& path, std::string_view section) {
-  const auto file = test::must(ElfFile::open(test::must(open_regular_file(path)), path));
+  const auto file = test::must(elf::ElfFile::open(test::must(open_regular_file(path)), path));
   const FrameTable table =
       section == ".eh_frame" ? FrameTable::from_eh_frame(*file) : FrameTable::from_debug_frame(*file);
   return ReadelfFrames(table, file->architecture()).check(path, section);
@@ -180,4 +180,4 @@ TEST(FrameTable, GivesNoRulesFromDamagedEntries) {
 }
 
 }  // namespace
-}  // namespace scorch::binary
+}  // namespace scorch::cfi

@@ -14,7 +14,7 @@
 #include "support/programs.h"
 #include "support/results.h"
 
-namespace scorch::binary {
+namespace scorch::dwarf {
 namespace {
 
 using test::Arguments;
@@ -56,11 +56,11 @@ class SourceIndexTest : public testing::Test {
     return folder_ / name;
   }
 
-  const ElfFile& open(const std::string& path) { return *store_.file_at(path); }
+  const elf::ElfFile& open(const std::string& path) { return *store_.file_at(path); }
 
   /// Every byte's.
   std::vector<uint64_t> code_addresses(const std::string& path) {
-    const SectionHeader& text = *open(path).find_section(".text");
+    const elf::SectionHeader& text = *open(path).find_section(".text");
     std::vector<uint64_t> addresses(text.size);
     std::iota(addresses.begin(), addresses.end(), text.address);
     return addresses;
@@ -125,7 +125,7 @@ class SourceIndexTest : public testing::Test {
   }
 
   test::ScratchFolder folder_;
-  BinaryStore store_;
+  store::BinaryStore store_;
 };
 
 class SourceIndexOfBuild : public SourceIndexTest, public testing::WithParamInterface<const char*> {};
@@ -223,7 +223,7 @@ TEST_F(SourceIndexTest, FindsWhereAFunctionIsDeclared) {
 
 TEST_F(SourceIndexTest, SurvivesDamageAndSaysSo) {
   const std::string program = compile("gcc");
-  const ElfFile& intact = open(program);
+  const elf::ElfFile& intact = open(program);
   const std::vector<uint64_t> addresses = code_addresses(program);
   const std::array names = {".debug_info", ".debug_abbrev", ".debug_line", ".debug_rnglists", ".debug_aranges"};
 
@@ -231,11 +231,11 @@ TEST_F(SourceIndexTest, SurvivesDamageAndSaysSo) {
   size_t noticed = 0;
   for (size_t round = 0; round < 300; ++round) {
     ByteBuffer bytes(intact.image().begin(), intact.image().end());
-    const SectionHeader& section = *intact.find_section(names[round % names.size()]);
+    const elf::SectionHeader& section = *intact.find_section(names[round % names.size()]);
     for (int count = 0; count < 4; ++count) {
       bytes[section.offset + random() % section.size] = static_cast<uint8_t>(random());
     }
-    const auto damaged = test::must(ElfFile::from_bytes(std::move(bytes), program));
+    const auto damaged = test::must(elf::ElfFile::from_bytes(std::move(bytes), program));
     const SourceIndex index(*damaged, store_);
     for (size_t at = 0; at < addresses.size(); at += 16) {
       frames_text(index, addresses[at]);
@@ -247,4 +247,4 @@ TEST_F(SourceIndexTest, SurvivesDamageAndSaysSo) {
 }
 
 }  // namespace
-}  // namespace scorch::binary
+}  // namespace scorch::dwarf

@@ -9,7 +9,7 @@
 #include "support/programs.h"
 #include "support/results.h"
 
-namespace scorch::binary {
+namespace scorch::elf {
 namespace {
 
 Result<std::unique_ptr<ElfFile>> elf_of_text(std::string_view image) {
@@ -97,4 +97,4 @@ TEST_F(NamedElf, SurvivesDamage) {
 }
 
 }  // namespace
-}  // namespace scorch::binary
+}  // namespace scorch::elf

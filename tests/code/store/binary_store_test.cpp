@@ -11,7 +11,7 @@
 #include "support/programs.h"
 #include "support/results.h"
 
-namespace scorch::binary {
+namespace scorch::store {
 namespace {
 
 class StoredProgram : public testing::Test {
@@ -25,7 +25,7 @@ class StoredProgram : public testing::Test {
 
   std::string debug_path(const SearchOptions& options = {}) const {
     BinaryStore store(options);
-    const ElfFile* file = store.debug_file(module_);
+    const elf::ElfFile* file = store.debug_file(module_);
     return file != nullptr ? file->path() : "none";
   }
 
@@ -168,4 +168,4 @@ TEST(RunningKernelId, IsTheOneThatPerfReads) {
 }
 
 }  // namespace
-}  // namespace scorch::binary
+}  // namespace scorch::store

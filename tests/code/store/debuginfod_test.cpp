@@ -14,7 +14,7 @@
 #include "support/programs.h"
 #include "support/results.h"
 
-namespace scorch::binary {
+namespace scorch::store {
 namespace {
 
 constexpr const char* private_network_mark = "SCORCH_TEST_IN_PRIVATE_NETWORK";
@@ -49,7 +49,7 @@ void fetch_from_own_server() {
     setenv("DEBUGINFOD_CACHE_PATH", (folder / fmt::format("cache{}", attempt)).c_str(), 1);
     BinaryStore store;
     const auto code = store.code_file(module);
-    if (const ElfFile* debug = store.debug_file(module); code && debug != nullptr) {
+    if (const elf::ElfFile* debug = store.debug_file(module); code && debug != nullptr) {
       EXPECT_TRUE((*code)->section(".text"));
       EXPECT_TRUE(debug->section(".debug_info"));
       EXPECT_EQ(debug->build_id(), module.build_id);
@@ -73,4 +73,4 @@ TEST(Debuginfod, GivesTheCodeAndTheDebugFile) {
 }
 
 }  // namespace
-}  // namespace scorch::binary
+}  // namespace scorch::store

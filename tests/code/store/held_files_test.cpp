@@ -14,7 +14,7 @@
 #include "support/programs.h"
 #include "support/results.h"
 
-namespace scorch::binary {
+namespace scorch::store {
 namespace {
 
 struct LiveMapping {
@@ -152,4 +152,4 @@ TEST_F(HeldProgram, ManyMemoryFilesTakeNoDescriptors) {
 }
 
 }  // namespace
-}  // namespace scorch::binary
+}  // namespace scorch::store

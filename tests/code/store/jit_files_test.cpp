@@ -13,7 +13,7 @@
 #include "support/programs.h"
 #include "support/results.h"
 
-namespace scorch::binary {
+namespace scorch::store {
 namespace {
 
 using testing::HasSubstr;
@@ -143,4 +143,4 @@ TEST_F(JitFilesTest, KeepsTheFilesOfAContainerThatHasGone) {
 }
 
 }  // namespace
-}  // namespace scorch::binary
+}  // namespace scorch::store

@@ -141,7 +141,7 @@ TEST_F(StrippedProgram, HasOneNamelessSymbolForEachFunction) {
 
 TEST_F(StrippedProgram, NeedsNoSectionHeaders) {
   std::string image = test::must(read_file(program_));
-  auto header = load<Elf64_Ehdr>(as_bytes(image).data());
+  auto header = load_unaligned<Elf64_Ehdr>(as_bytes(image).data());
   header.e_shoff = header.e_shnum = header.e_shstrndx = 0;
   std::memcpy(image.data(), &header, sizeof header);
   NamedFile file(folder_.write("bare", image));
@@ -257,7 +257,7 @@ TEST(FileNames, SurvivesDamagedFiles) {
       const size_t distance = random() % 4096;
       damaged[random() % 2 == 0 ? distance : damaged.size() - 1 - distance] = static_cast<char>(random());
     }
-    binary::BinaryStore binaries;
+    store::BinaryStore binaries;
     Symbolizer symbolizer(binaries, {});
     const ModuleNames& names = symbolizer.names_for({.kind = ModuleKind::file, .path = folder.write("bad", damaged)});
     for (const Symbol& symbol : names.all_symbols()) {

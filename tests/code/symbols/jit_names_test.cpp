@@ -102,7 +102,7 @@ class JitNamesTest : public testing::Test {
   }
 
   test::ScratchFolder folder_;
-  binary::JitFiles files_{folder_.path(), false};
+  store::JitFiles files_{folder_.path(), false};
   Module module_{.kind = ModuleKind::jit, .pid = 7};
   std::optional<JitNames> names_;
 };

@@ -32,7 +32,7 @@ class MadeUpKernel : public testing::Test {
   const ModuleNames& names(const Module& module) {
     names_.reset();
     sources_.reset();
-    binaries_ = std::make_unique<binary::BinaryStore>(search_);
+    binaries_ = std::make_unique<store::BinaryStore>(search_);
     const RunningKernel running{.kallsyms_path = folder_.write("kallsyms", kallsyms_),
                                 .modules_path = folder_.write("modules", "ext4 8192 1 - Live 0xffffffffc0001000\n"),
                                 .build_id = [] { return id("this kernel"); },
@@ -48,7 +48,7 @@ class MadeUpKernel : public testing::Test {
 
   test::ScratchFolder folder_;
   std::string kallsyms_{made_up_kallsyms};
-  binary::SearchOptions search_;
+  store::SearchOptions search_;
   SymbolizerOptions options_;
   Module kernel_{.kind = ModuleKind::kernel,
                  .path = "[kernel.kallsyms]",
@@ -62,7 +62,7 @@ class MadeUpKernel : public testing::Test {
                .anchor_address = RuntimeAddress{0xffffffffc0777000}};
 
  private:
-  std::unique_ptr<binary::BinaryStore> binaries_;
+  std::unique_ptr<store::BinaryStore> binaries_;
   std::unique_ptr<KernelSources> sources_;
   std::unique_ptr<ModuleNames> names_;
 };

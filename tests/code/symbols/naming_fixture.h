@@ -19,7 +19,7 @@ inline std::string shown_name(const std::optional<Symbol>& symbol) {
 /// The names of one file, asked for by the addresses that binutils show.
 class NamedFile {
  public:
-  explicit NamedFile(const std::string& path, const binary::SearchOptions& options = {})
+  explicit NamedFile(const std::string& path, const store::SearchOptions& options = {})
       : module_(test::module_by_build_id(path)), binaries_(options), symbolizer_(binaries_, {}) {}
 
   const ModuleNames& names() { return symbolizer_.names_for(module_); }
@@ -45,7 +45,7 @@ class NamedFile {
 
  private:
   Module module_;
-  binary::BinaryStore binaries_;
+  store::BinaryStore binaries_;
   Symbolizer symbolizer_;
   std::optional<uint64_t> link_bias_;
 };

@@ -32,7 +32,7 @@ struct ElsewhereReading {
       : binaries({.same_machine = false, .same_kernel = false}),
         symbolizer(binaries, {.same_kernel = false, .packed_names = packed}) {}
 
-  binary::BinaryStore binaries;
+  store::BinaryStore binaries;
   Symbolizer symbolizer;
 };
 
@@ -52,7 +52,7 @@ class PackedProgram : public testing::Test {
   }
 
   ByteBuffer pack(const SymbolizerOptions& options = {}, unsigned threads = 3) {
-    binary::BinaryStore binaries;
+    store::BinaryStore binaries;
     Symbolizer symbolizer(binaries, options);
     WorkerPool pool(threads);
     ByteBuffer packed = pack_names(symbolizer, modules_, addresses_, pool);
@@ -194,7 +194,7 @@ TEST(PackedJitCode, KeepsFunctionsThatTookTurnsApart) {
     return CodeAddress{address, id, symbolizer.names_for(module).generation_at(RuntimeAddress{address}, time)};
   };
 
-  binary::BinaryStore binaries;
+  store::BinaryStore binaries;
   Symbolizer symbolizer(binaries, {});
   WorkerPool pool(1);
   const std::array addresses = {sampled_at(symbolizer, 150), sampled_at(symbolizer, 300)};

@@ -15,7 +15,7 @@ class FlatProcess : public CodeMap {
   static constexpr uint64_t jit_start = 0x6600'0000;
   static constexpr uint64_t stack_start = 0x7700'0000;
 
-  explicit FlatProcess(const binary::ElfFile& file) : file_size_(file.image().size()), rules_(file) {}
+  explicit FlatProcess(const elf::ElfFile& file) : file_size_(file.image().size()), rules_(file) {}
 
   CodeRegion region_at(RuntimeAddress address) override {
     const process::Mapping file = {file_start, file_start + file_size_, file_start, ModuleId{2}, true};
@@ -64,7 +64,7 @@ struct FlatSample {
   /// What must hold for any input: every caller is in code, the walk is no longer than the stack allows, and a warm
   /// cache gives the same.
   bool walks_soundly() const {
-    const auto file = binary::ElfFile::from_bytes(binary, "input");
+    const auto file = elf::ElfFile::from_bytes(binary, "input");
     if (!file || abi_of((*file)->architecture()) == nullptr) return true;
     FlatProcess process(**file);
     RuleCache cache;

@@ -109,7 +109,7 @@ class OwnStack : public testing::Test {
   ByteBuffer stack_;
   process::Machine machine_;
   process::Locator locator_{machine_};
-  binary::BinaryStore binaries_;
+  store::BinaryStore binaries_;
   RuleLibrary library_{binaries_};
   Unwinder unwinder_{library_, Architecture::x86_64};
 };

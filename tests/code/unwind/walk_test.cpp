@@ -25,7 +25,7 @@ void WalkTest::load(const std::string& architecture, const std::string& variant)
 
   const std::string bytes = test::must(read_file(library));
   sample_.binary.assign(bytes.begin(), bytes.end());
-  file_ = test::must(binary::ElfFile::from_bytes(sample_.binary, library));
+  file_ = test::must(elf::ElfFile::from_bytes(sample_.binary, library));
   process_ = std::make_unique<FlatProcess>(*file_);
 
   // This one reads both architectures, and loads no plugins.
@@ -38,8 +38,7 @@ void WalkTest::load(const std::string& architecture, const std::string& variant)
 }
 
 uint64_t WalkTest::at(const std::string& name) const {
-  if (const binary::SectionHeader* section = file_->find_section(name))
-    return FlatProcess::file_start + section->offset;
+  if (const elf::SectionHeader* section = file_->find_section(name)) return FlatProcess::file_start + section->offset;
   return labels_.at(name);
 }
 

@@ -37,7 +37,7 @@ class WalkTest : public testing::Test {
   void expect_sound_after_damage() const;
 
   FlatSample sample_;
-  std::unique_ptr<binary::ElfFile> file_;
+  std::unique_ptr<elf::ElfFile> file_;
   std::unique_ptr<FlatProcess> process_;
   RuleCache cache_;
 

@@ -50,7 +50,7 @@ TEST_F(Damaged, ACutAnywhereKeepsEveryWholeRecordAndWarns) {
 }
 
 TEST_F(Damaged, ADataSizeOfZeroMeansReadToTheEnd) {
-  store<uint64_t>(file.data() + 48, 0);
+  store_unaligned<uint64_t>(file.data() + 48, 0);
   file.resize(samples.back() + size_of(count - 1));
   const ReadBack all = read_back(file);
   EXPECT_EQ(all.ips, ips_up_to(count));
@@ -58,7 +58,7 @@ TEST_F(Damaged, ADataSizeOfZeroMeansReadToTheEnd) {
 }
 
 TEST_F(Damaged, ADataSizeThatIsTooSmallLosesNoSample) {
-  store<uint64_t>(file.data() + 48, samples[3] - load<uint64_t>(file.data() + 40));
+  store_unaligned<uint64_t>(file.data() + 48, samples[3] - load_unaligned<uint64_t>(file.data() + 40));
   const ReadBack all = read_back(file);
   EXPECT_EQ(all.ips, ips_up_to(count));
   EXPECT_THAT(all.warnings, Contains(HasSubstr("damaged")));
@@ -80,7 +80,7 @@ TEST_F(Damaged, AnyWrongSizeCostsThatSampleAlone) {
     if (size == size_of(10)) continue;
     SCOPED_TRACE(size);
     ByteBuffer broken = file;
-    store(broken.data() + samples[10] + 6, size);
+    store_unaligned(broken.data() + samples[10] + 6, size);
     const ReadBack all = read_back(broken);
     ASSERT_EQ(all.ips, ips_without(10));
     ASSERT_THAT(
@@ -91,7 +91,7 @@ TEST_F(Damaged, AnyWrongSizeCostsThatSampleAlone) {
 
 TEST_F(Damaged, AMappingThatSwallowsASampleGivesItBack) {
   const size_t mmap = offsets_of(RecordType::mmap2, file).at(0);
-  store(file.data() + mmap + 6, static_cast<uint16_t>(samples[1] - mmap));
+  store_unaligned(file.data() + mmap + 6, static_cast<uint16_t>(samples[1] - mmap));
   const ReadBack all = read_back(file);
   EXPECT_EQ(all.ips, ips_up_to(count));
   EXPECT_EQ(all.skipped.damaged_bytes, samples[0] - mmap);

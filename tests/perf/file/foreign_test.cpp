@@ -29,7 +29,7 @@ void expect_foreign_sample(const perf_event_attr& attr, RecordView record) {
   EXPECT_EQ(values.time_running(), 11U);
   EXPECT_THAT(listed(sample.callchain), ElementsAre(PERF_CONTEXT_USER, 0x401234));
   EXPECT_EQ(as_text(sample.raw), "raw!");
-  const auto branch = load<perf_branch_entry>(sample.branches.bytes().data());
+  const auto branch = load_unaligned<perf_branch_entry>(sample.branches.bytes().data());
   EXPECT_TRUE(branch.to == 0x402000 && !branch.mispred && branch.predicted && branch.cycles == 300 && branch.type == 5);
   EXPECT_THAT(listed(sample.user_registers.values), ElementsAre(0x11, 0x22));
   EXPECT_THAT(listed(sample.interrupt_registers.values), ElementsAre(0x33));

@@ -92,7 +92,7 @@ TEST(SampleFields, AnyShorterRecordIsRefused) {
     AnySample any;
     RC_PRE(any.record.size() > RecordView::header_size);
     const auto size = any_between<size_t>(RecordView::header_size, any.record.size());
-    store(any.record.data() + 6, static_cast<uint16_t>(size));
+    store_unaligned(any.record.data() + 6, static_cast<uint16_t>(size));
     const ByteBuffer cut(any.record.data(), any.record.data() + size);
     Sample read;
     RC_ASSERT(!parse_sample(any.attr, RecordView(cut.data()), read));

@@ -38,7 +38,7 @@ struct Replay {
   records::EventTable opened;
   records::EventTable delivered;
   RingRecords ring;
-  binary::BinaryStore binaries;
+  store::BinaryStore binaries;
   KeptRecords kept;
   Pipeline pipeline;
 };

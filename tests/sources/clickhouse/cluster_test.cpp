@@ -65,8 +65,8 @@ class Cluster : public testing::Test {
   Finished command(Arguments arguments, std::vector<std::string> environment = {}) const {
     return run(scorch(std::move(arguments)), {folder.path(), std::move(environment)});
   }
-  Result<profile::Profile> fetch(const fleet::Query& query = {}) const {
-    return fleet::fetch_profile(must(fleet::Server::at(second)), query, {.stacks = true, .threads = true});
+  Result<profile::Profile> fetch(const clickhouse::Query& query = {}) const {
+    return fetch_profile(must(clickhouse::Server::at(second)), query, {.stacks = true, .threads = true});
   }
 
   ScratchFolder folder;
@@ -96,7 +96,7 @@ TEST_F(Cluster, GivesTheSameViewsAsTheFile) {
 
 TEST_F(Cluster, KeepsNamesAsDataAndNeverAnswersInPart) {
   const std::string odd = "1.5' OR 1) -- \\ \t\n\xff";
-  const fleet::Server server = must(fleet::Server::at(first));
+  const clickhouse::Server server = must(clickhouse::Server::at(first));
   must(push_profile(server, profile_of({"app;main;it's\\ 3", "app;main 1"}), {{"version", "1.4"}, {"host", "a"}}));
   must(push_profile(server, profile_of({"app;main;it's\\ 9"}), {{"version", "1.5"}, {"host", "b"}, {odd, odd}}));
   EXPECT_EQ(samples_in(must(fetch({.where = {{odd, odd}}}))), 9);
@@ -127,7 +127,7 @@ TEST_F(Cluster, KeepsNamesAsDataAndNeverAnswersInPart) {
 }
 
 TEST_F(Cluster, KeepsEqualStacksOfOtherThreadsApartOnOneServer) {
-  const fleet::Server server = must(fleet::Server::at(first));
+  const clickhouse::Server server = must(clickhouse::Server::at(first));
   must(server.execute("DROP DATABASE scorch"));
   EXPECT_THAT(command({"report", "--from", first}).err, HasSubstr(". Run 'scorch fleet init'"));
   EXPECT_THAT(command({"report", "--from", second}).err, HasSubstr(" Run 'scorch fleet init'"));
@@ -137,7 +137,7 @@ TEST_F(Cluster, KeepsEqualStacksOfOtherThreadsApartOnOneServer) {
   must(push_profile(server, profile_of({"one;main;work 3", "two;main;work 5", "two;work 2"}), {}));
   EXPECT_EQ(command({"export", "--from", first, "--format", "folded"}).out,
             "one;main;work 3\ntwo;main;work 5\ntwo;work 2\n");
-  const profile::Profile flat = must(fleet::fetch_profile(server, {}, {}, {.comms = {"two"}}));
+  const profile::Profile flat = must(fetch_profile(server, {}, {}, {.comms = {"two"}}));
   EXPECT_EQ(flat.entries.size(), 1);
   EXPECT_EQ(samples_in(flat), 7);
 }

@@ -7,7 +7,7 @@
 #include "support/paths.h"
 #include "support/results.h"
 
-namespace scorch::fleet {
+namespace scorch::clickhouse {
 namespace {
 
 using test::error_of;
@@ -46,4 +46,4 @@ TEST(FleetArguments, ReadsTimesAndRefusesCredentialsInAddresses) {
 }
 
 }  // namespace
-}  // namespace scorch::fleet
+}  // namespace scorch::clickhouse

@@ -9,6 +9,7 @@
 #include "sources/counting/metrics.h"
 #include "sources/counting/stat_session.h"
 #include "support/results.h"
+#include "views/counters/stat_writers.h"
 
 namespace scorch::counting {
 namespace {
@@ -64,7 +65,7 @@ TEST_F(ConstructedCounts, MetricsArePerfs) {
                {whole_second(one_second), Count{1'500'000'000, one_second, one_second / 2}, whole_second(4'500'000'000),
                 whole_second(200'000'000), whole_second(5'000'000), whole_second(4000), whole_second(1000),
                 whole_second(12), whole_second(2'000'000'000)});
-  const std::string text = printed(table, text_stat_writer, "app");
+  const std::string text = printed(table, counters::text_stat_writer, "app");
   EXPECT_THAT(text, ContainsRegex("1,000.00 msec task-clock +# +0.500 CPUs utilized\n"));
   EXPECT_THAT(text, ContainsRegex("3,000,000,000 +cycles +# +3.000 GHz +\\(50.00%\\)\n"));
   for (const char* figure : {"1.50  insn per cycle", "200.000 M/sec", "2.50% of all branches", "4.000 K/sec",
@@ -85,10 +86,10 @@ TEST_F(ConstructedCounts, RatiosStayWithinAKindOfCore) {
 
 TEST_F(ConstructedCounts, WhatWasNotCountedIsNeverZero) {
   const CounterTable table = table_of("faults,cycles,branches", {whole_second(0), Count{0, one_second, 0}});
-  EXPECT_EQ(printed(table, separated_stat_writer, ";"),
+  EXPECT_EQ(printed(table, counters::separated_stat_writer, ";"),
             "0;;faults;1000000000;100.00;;\n<not counted>;;cycles;0;0.00;;\n<not supported>;;branches;0;100.00;;\n");
-  EXPECT_THAT(printed(table, csv_stat_writer), HasSubstr(",cycles,true,,,,1000000000,0,,,\n"));
-  const nlohmann::json counters = nlohmann::json::parse(printed(table, json_stat_writer))["counters"];
+  EXPECT_THAT(printed(table, counters::csv_stat_writer), HasSubstr(",cycles,true,,,,1000000000,0,,,\n"));
+  const nlohmann::json counters = nlohmann::json::parse(printed(table, counters::json_stat_writer))["counters"];
   EXPECT_EQ(counters[0]["value"], 0);
   EXPECT_TRUE(counters[1]["value"].is_null() && counters[1]["supported"] == true);
   EXPECT_TRUE(counters[2]["value"].is_null() && counters[2]["supported"] == false);
@@ -98,7 +99,7 @@ TEST_F(ConstructedCounts, UncoreInstancesAddUpInTheirUnit) {
   machine_.add_memory_controllers();
   const std::vector<Count> counts{whole_second(16384), whole_second(8192), whole_second(0), whole_second(16384)};
   const CounterTable merged = table_of("cas_count_read,cas_count_read", counts);
-  EXPECT_EQ(printed(merged, separated_stat_writer, ","),
+  EXPECT_EQ(printed(merged, counters::separated_stat_writer, ","),
             "1.50,MiB,cas_count_read,2000000000,100.00,,\n1.00,MiB,cas_count_read,2000000000,100.00,,\n");
   EXPECT_EQ(table_of("cas_count_read,cas_count_read", counts, {.merge = false}).lines.at(1).event,
             "cas_count_read [uncore_imc_1]");

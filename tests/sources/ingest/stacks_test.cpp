@@ -86,7 +86,7 @@ TEST(Stacks, BranchRecordsGiveTheCallers) {
 TEST(Stacks, ADeferredChainJoinsItsSamplesRoundsLater) {
   records::Event event = RecordingBuilder::event("cpu-clock");
   uint8_t* flags = reinterpret_cast<uint8_t*>(&event.attr.read_format) + 8;
-  store(flags, load<uint64_t>(flags) | uint64_t{1} << 38);
+  store_unaligned(flags, load_unaligned<uint64_t>(flags) | uint64_t{1} << 38);
   RecordingBuilder builder = app_recording({event});
   for (const uint64_t cookie : {99U, 99U, 100U}) {
     add_chain(builder, CpuLevel::kernel, 0xf010, {PERF_CONTEXT_KERNEL, 0xf010, deferred_chain_marker, cookie});

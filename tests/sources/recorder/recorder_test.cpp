@@ -9,7 +9,7 @@
 #include "support/programs.h"
 #include "support/results.h"
 
-namespace scorch::capture {
+namespace scorch::recorder {
 namespace {
 
 struct ModuleCounter final : ingest::SampleVisitor {
@@ -43,7 +43,7 @@ TEST(Recorder, EachFileStandsAloneAfterASwitch) {
 
   std::unique_ptr<RecordingFile> first;
   uint64_t samples_in_first = 0;
-  const RecordingOutcome outcome = test::must(recorder->record([&](const CaptureStats& stats) {
+  const RecordingOutcome outcome = test::must(recorder->record([&](const capture::CaptureStats& stats) {
     // Starting the shell and the program takes fewer faults than this.
     if (!first && stats.samples > 300 && std::filesystem::exists(folder / "serving")) {
       first = test::must(recorder->switch_file({.path = folder / "second.data"}));
@@ -61,4 +61,4 @@ TEST(Recorder, EachFileStandsAloneAfterASwitch) {
 }
 
 }  // namespace
-}  // namespace scorch::capture
+}  // namespace scorch::recorder

@@ -36,14 +36,14 @@ class KernelAnnotationTest : public testing::Test {
     const Elf64_Phdr segment{
         .p_type = PT_LOAD, .p_offset = 1 << 17, .p_vaddr = text_start, .p_filesz = 8, .p_memsz = 8};
     ByteBuffer core(segment.p_offset);
-    store(core.data(), header);
-    store(core.data() + sizeof header, segment);
+    store_unaligned(core.data(), header);
+    store_unaligned(core.data() + sizeof header, segment);
     core.insert(core.end(), {0xc3, 0xe8, 0xfa, 0xff, 0xff, 0xff, 0xeb, 0xf9});
     return folder_.write("kcore", as_text(core));
   }
 
   static Annotation annotated(const symbols::SymbolizerOptions& naming, const RunningKernelFiles& running) {
-    binary::BinaryStore binaries({.same_kernel = naming.vmlinux.empty()});
+    store::BinaryStore binaries({.same_kernel = naming.vmlinux.empty()});
     symbols::Symbolizer symbolizer(binaries, naming);
     profile::Profile profile;
     profile.events.add({.name = "cycles", .precise = true});

@@ -10,7 +10,7 @@
 #include "base/text.h"
 #include "support/profiles.h"
 
-namespace scorch::formats {
+namespace scorch::exports {
 namespace {
 
 /// "NAME:TYPE" for each required field, or for each column of a table. A type is number, string, boolean, array, or
@@ -132,4 +132,4 @@ TEST(Firefox, VaryingPeriodsAreTheWeights) {
 }
 
 }  // namespace
-}  // namespace scorch::formats
+}  // namespace scorch::exports

@@ -4,7 +4,7 @@
 
 #include "support/profiles.h"
 
-namespace scorch::formats {
+namespace scorch::exports {
 namespace {
 
 std::string folded_text(const profile::Profile& profile, FoldedCount counted = FoldedCount::samples) {
@@ -32,4 +32,4 @@ TEST(Folded, IsEmptyWithoutSamples) {
 }
 
 }  // namespace
-}  // namespace scorch::formats
+}  // namespace scorch::exports

@@ -9,7 +9,7 @@
 #include "views/page/short_name.h"
 #include "views/page/svg.h"
 
-namespace scorch::flame {
+namespace scorch::page {
 namespace {
 
 using testing::HasSubstr;
@@ -154,4 +154,4 @@ TEST(FlameFile, IsRefusedBeforeRecordingIfItCannotBeWritten) {
 }
 
 }  // namespace
-}  // namespace scorch::flame
+}  // namespace scorch::page

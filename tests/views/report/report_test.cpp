@@ -9,7 +9,7 @@
 #include "support/profiles.h"
 #include "support/results.h"
 
-namespace scorch::formats {
+namespace scorch::report {
 namespace {
 
 using test::profile_of;
@@ -178,4 +178,4 @@ TEST(ReportCsv, HasOneHeadingAndSafeFields) {
 }
 
 }  // namespace
-}  // namespace scorch::formats
+}  // namespace scorch::report

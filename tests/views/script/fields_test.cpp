@@ -4,7 +4,7 @@
 
 #include "support/results.h"
 
-namespace scorch::inspect {
+namespace scorch::script {
 namespace {
 
 perf_event_attr timed_event(uint32_t type) {
@@ -39,4 +39,4 @@ TEST(FieldSelection, ExplainsMistakes) {
 }
 
 }  // namespace
-}  // namespace scorch::inspect
+}  // namespace scorch::script

@@ -4,7 +4,7 @@
 
 #include <random>
 
-namespace scorch::inspect {
+namespace scorch::script {
 namespace {
 
 constexpr uint16_t parcel_id = 7;
@@ -124,4 +124,4 @@ TEST(Tracepoints, SurviveDamage) {
 }
 
 }  // namespace
-}  // namespace scorch::inspect
+}  // namespace scorch::script

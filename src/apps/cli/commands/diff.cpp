@@ -23,7 +23,7 @@ struct DiffChoices {
   std::string after;
   std::string sort = "symbol";
   analysis::DiffOptions compare;
-  formats::DiffView view;
+  report::DiffView view;
   /// Negative if not given.
   double fail_above_percent = -1;
   std::string format;
@@ -86,9 +86,9 @@ profile::Detail diff_detail(const DiffChoices& choices) {
   profile::Detail detail = analysis::detail_for(choices.compare.keys, choices.compare.children);
   detail.whole_functions = true;
   if (choices.format == "html") {
-    detail.stacks |= flame::diff_page_detail.stacks;
-    detail.inlines |= flame::diff_page_detail.inlines;
-    detail.lines |= flame::diff_page_detail.lines;
+    detail.stacks |= page::diff_page_detail.stacks;
+    detail.inlines |= page::diff_page_detail.inlines;
+    detail.lines |= page::diff_page_detail.lines;
   }
   return detail;
 }
@@ -145,12 +145,12 @@ Result<ExitStatus> run_diff(const DiffChoices& given) {
   if (choices.format == "html") {
     if (destination.output().is_terminal())
       return fail_usage("a page is not for a terminal. Name a file, as in -o diff.html");
-    flame::write_diff_page(destination.output(), {before.profile, events.before, before.findings},
-                           {after.profile, events.after, after.findings}, choices.compare.shares);
+    page::write_diff_page(destination.output(), {before.profile, events.before, before.findings},
+                          {after.profile, events.after, after.findings}, choices.compare.shares);
   } else if (choices.format == "json") {
-    formats::write_diff_json(destination.output(), diff, warnings);
+    report::write_diff_json(destination.output(), diff, warnings);
   } else {
-    formats::write_diff_text(destination.output(), diff, choices.view, destination.style());
+    report::write_diff_text(destination.output(), diff, choices.view, destination.style());
   }
   SCORCH_TRY(destination.finish());
   return judge_diff(diff, choices.fail_above_percent);

@@ -45,46 +45,46 @@ struct ExportFormat {
 };
 
 Result<> export_folded(const ExportJob& job) {
-  const auto counted = job.options.weight == "period" ? formats::FoldedCount::period : formats::FoldedCount::samples;
-  formats::write_folded(job.output, job.profile, {choose_event(job.profile)}, counted);
+  const auto counted = job.options.weight == "period" ? exports::FoldedCount::period : exports::FoldedCount::samples;
+  exports::write_folded(job.output, job.profile, {choose_event(job.profile)}, counted);
   return {};
 }
 
 Result<> export_html(const ExportJob& job) {
-  flame::write_flame_page(job.output, job.profile, job.findings);
+  page::write_flame_page(job.output, job.profile, job.findings);
   return {};
 }
 
 Result<> export_svg(const ExportJob& job) {
-  flame::write_flame_svg(job.output, job.profile, {choose_event(job.profile)});
+  page::write_flame_svg(job.output, job.profile, {choose_event(job.profile)});
   return {};
 }
 
 Result<> export_pprof(const ExportJob& job) {
   profile::canonicalize(job.profile);
-  return formats::write_pprof(job.output, job.profile);
+  return exports::write_pprof(job.output, job.profile);
 }
 
 Result<> export_callgrind(const ExportJob& job) {
-  formats::write_callgrind(job.output, job.profile, formats::default_callgrind_layout(job.profile));
+  exports::write_callgrind(job.output, job.profile, exports::default_callgrind_layout(job.profile));
   return {};
 }
 
 Result<> export_gmon(const ExportJob& job) {
   const EventId event = choose_event(job.profile);
-  const std::optional<ModuleId> hottest = formats::hottest_binary(job.profile, event);
+  const std::optional<ModuleId> hottest = exports::hottest_binary(job.profile, event);
   if (!hottest)
     return fail("no sample is in a binary that gprof could read. 'scorch report --sort dso' shows where they are");
   const Module& module = job.profile.modules[*hottest];
-  binary::BinaryStore store({.symfs = job.options.reading.read.symfs});
-  const Result<const binary::ElfFile*> file = store.code_file(module);
+  store::BinaryStore store({.symfs = job.options.reading.read.symfs});
+  const Result<const elf::ElfFile*> file = store.code_file(module);
   const size_t address_bytes = file ? (*file)->headers().encoding.word_size() : 8;
-  SCORCH_TRY(formats::write_gmon(job.output, job.profile, event, *hottest, address_bytes));
+  SCORCH_TRY(exports::write_gmon(job.output, job.profile, event, *hottest, address_bytes));
   say(fmt::format("exporting the samples in {}. Give gprof that file, or choose another with --dso.",
                   file ? (*file)->path() : module.path));
   if (!file) {
     warn(fmt::format("gprof needs the build that was recorded, which is taken to be 64-bit: {}", file.error().message));
-  } else if (const uint64_t samples = formats::samples_in_clones(job.profile, event, *hottest, **file); samples > 0) {
+  } else if (const uint64_t samples = exports::samples_in_clones(job.profile, event, *hottest, **file); samples > 0) {
     warn(
         fmt::format("gprof may misname {} samples in clones such as f.isra.0. To name them: "
                     "nm --defined-only BINARY | sed 's/ W / T /' > names; gprof -S names BINARY",
@@ -95,18 +95,18 @@ Result<> export_gmon(const ExportJob& job) {
 
 Result<> export_firefox(const ExportJob& job) {
   profile::canonicalize(job.profile);
-  formats::write_firefox(job.output, job.profile, choose_event(job.profile));
+  exports::write_firefox(job.output, job.profile, choose_event(job.profile));
   return {};
 }
 
 constexpr std::array export_formats = {
-    ExportFormat{"folded", ".folded,.collapsed", "", formats::folded_detail, export_folded},
-    ExportFormat{"html", ".html,.htm", "flame.html", flame::page_detail, export_html},
-    ExportFormat{"svg", ".svg", "flame.svg", flame::svg_detail, export_svg},
-    ExportFormat{"pprof", ".pprof,.pb.gz", "profile.pb.gz", formats::pprof_detail, export_pprof},
-    ExportFormat{"callgrind", ".callgrind,callgrind.out", "", formats::callgrind_detail, export_callgrind},
-    ExportFormat{"gmon", ".gmon,gmon.out", "gmon.out", formats::gmon_detail, export_gmon},
-    ExportFormat{"firefox", ".json", "profile.json", formats::firefox_detail, export_firefox},
+    ExportFormat{"folded", ".folded,.collapsed", "", exports::folded_detail, export_folded},
+    ExportFormat{"html", ".html,.htm", "flame.html", page::page_detail, export_html},
+    ExportFormat{"svg", ".svg", "flame.svg", page::svg_detail, export_svg},
+    ExportFormat{"pprof", ".pprof,.pb.gz", "profile.pb.gz", exports::pprof_detail, export_pprof},
+    ExportFormat{"callgrind", ".callgrind,callgrind.out", "", exports::callgrind_detail, export_callgrind},
+    ExportFormat{"gmon", ".gmon,gmon.out", "gmon.out", exports::gmon_detail, export_gmon},
+    ExportFormat{"firefox", ".json", "profile.json", exports::firefox_detail, export_firefox},
 };
 
 Result<const ExportFormat*> choose_export_format(const ExportOptions& options) {

@@ -16,11 +16,11 @@ struct FleetOptions {
 Result<ExitStatus> run_fleet(const FleetOptions& options) {
   if (options.action.empty() || options.urls.empty()) return fail_usage("say what to do: scorch fleet init --to URL");
   for (const std::string& url : options.urls) {
-    SCORCH_ASSIGN(const fleet::Server server, fleet::Server::at(url));
-    SCORCH_TRY(fleet::create_tables(server, options.cluster));
+    SCORCH_ASSIGN(const clickhouse::Server server, clickhouse::Server::at(url));
+    SCORCH_TRY(clickhouse::create_tables(server, options.cluster));
     say(fmt::format("{} has scorch's tables", url));
     if (&url != &options.urls.back()) continue;
-    if (const Result<> whole = fleet::check_tables(server); !whole) {
+    if (const Result<> whole = clickhouse::check_tables(server); !whole) {
       warn("the cluster is not ready yet: " + whole.error().message);
     }
   }

@@ -23,11 +23,11 @@ Result<ExitStatus> run_list(const ListArguments& arguments) {
 
   SCORCH_ASSIGN(Output output, Output::create("-"));
   if (arguments.names_only) {
-    counting::write_listing_names(listing, output);
+    counters::write_listing_names(listing, output);
   } else if (arguments.format == "json") {
-    counting::write_listing_json(listing, output);
+    counters::write_listing_json(listing, output);
   } else {
-    counting::write_listing_text(listing, arguments.with_descriptions, output);
+    counters::write_listing_text(listing, arguments.with_descriptions, output);
   }
   SCORCH_TRY(output.finish());
 

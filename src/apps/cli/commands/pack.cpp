@@ -12,7 +12,7 @@ namespace {
 
 struct PackOptions {
   ReadingOptions reading;
-  capture::Destination destination{.path = ""};
+  recorder::Destination destination{.path = ""};
 };
 
 Result<ExitStatus> run_pack(const PackOptions& options) {
@@ -22,7 +22,7 @@ Result<ExitStatus> run_pack(const PackOptions& options) {
         "a packed file keeps every event and inlined frame: give --event and --no-inline when reading it");
   }
   SCORCH_ASSIGN(ingest::Recording recording, open_recording(options.reading));
-  SCORCH_ASSIGN(const capture::PackOutcome outcome, capture::pack(recording, options.destination));
+  SCORCH_ASSIGN(const recorder::PackOutcome outcome, recorder::pack(recording, options.destination));
   warn_all(outcome.warnings);
   say(fmt::format("packed {} samples, {} of them unwound; wrote {} to {}", with_separators(outcome.samples),
                   with_separators(outcome.unwound), human_size(outcome.bytes), options.destination.path));

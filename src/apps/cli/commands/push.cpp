@@ -21,24 +21,24 @@ Result<ExitStatus> run_push(const PushOptions& options) {
   if (options.sending.url.empty()) return fail_usage("say where to push, with --to URL");
   // A part of a recording, and later the whole, would count that part twice.
   const std::string& path = options.reading.read.path;
-  if (capture::is_being_recorded(path)) return fail("{} is still being recorded. Push it when it is finished.", path);
+  if (recorder::is_being_recorded(path)) return fail("{} is still being recorded. Push it when it is finished.", path);
   // A rotated file that still waits has the labels that it was recorded under beside it.
-  SCORCH_ASSIGN(fleet::Labels recorded_labels, fleet::Spool::labels_of(path));
-  fleet::Labels labels = options.sending.labels;
+  SCORCH_ASSIGN(clickhouse::Labels recorded_labels, clickhouse::Spool::labels_of(path));
+  clickhouse::Labels labels = options.sending.labels;
   labels.merge(recorded_labels);
 
-  SCORCH_ASSIGN(const fleet::Server server, fleet::Server::at(options.sending.url));
-  SCORCH_ASSIGN(const profile::Profile profile, read_profile(options.reading, fleet::pushed_detail));
+  SCORCH_ASSIGN(const clickhouse::Server server, clickhouse::Server::at(options.sending.url));
+  SCORCH_ASSIGN(const profile::Profile profile, read_profile(options.reading, clickhouse::pushed_detail));
   announce_health(profile, options.reading, FindingsShown::nowhere_else);
-  SCORCH_ASSIGN(const fleet::Pushed pushed, fleet::push_profile(server, profile, std::move(labels)));
+  SCORCH_ASSIGN(const clickhouse::Pushed pushed, clickhouse::push_profile(server, profile, std::move(labels)));
 
   uint64_t samples = 0;
   for (const profile::Event& event : profile.events) {
     samples += event.total.samples;
   }
-  if (pushed == fleet::Pushed::already_there) {
+  if (pushed == clickhouse::Pushed::already_there) {
     say("the server has this recording already. It counts once, with the labels that it came with first.");
-  } else if (pushed == fleet::Pushed::empty) {
+  } else if (pushed == clickhouse::Pushed::empty) {
     say("there was nothing to push.");
   } else {
     say(fmt::format("pushed {} samples to {}", with_separators(samples), server.url()));

@@ -19,10 +19,10 @@ namespace {
 
 struct RecordOptions {
   SamplingOptions sampling;
-  capture::RecorderOptions recorder;
+  recorder::RecorderOptions recorder;
   std::optional<int> compression_level;
   std::string flamegraph;
-  fleet::RotationOptions rotation;
+  recorder::RotationOptions rotation;
   bool keep_given = false;
   SendingOptions sending;
   bool quiet = false;
@@ -35,7 +35,7 @@ std::vector<std::string> own_command_line() {
   return {words.begin(), words.end()};
 }
 
-Result<capture::RecordingOutcome> record_with_progress(capture::Recorder& recorder, bool quiet) {
+Result<recorder::RecordingOutcome> record_with_progress(recorder::Recorder& recorder, bool quiet) {
   const bool in_foreground = tcgetpgrp(STDERR_FILENO) == getpgrp();
   if (quiet || !in_foreground) return recorder.record();
 
@@ -49,7 +49,7 @@ Result<capture::RecordingOutcome> record_with_progress(capture::Recorder& record
 }
 
 /// Null without --every.
-Result<std::unique_ptr<fleet::Rotation>> prepare_rotation(RecordOptions& options) {
+Result<std::unique_ptr<recorder::Rotation>> prepare_rotation(RecordOptions& options) {
   const SendingOptions& sending = options.sending;
   const std::string& path = options.recorder.destination.path;
   if (options.rotation.every.count() == 0) {
@@ -60,10 +60,10 @@ Result<std::unique_ptr<fleet::Rotation>> prepare_rotation(RecordOptions& options
     return fail_usage("--every writes many files, so it needs a file's name for -o, and takes no --flamegraph");
   }
   if (!sending.url.empty()) {
-    SCORCH_ASSIGN(options.rotation.server, fleet::Server::at(sending.url));
+    SCORCH_ASSIGN(options.rotation.server, clickhouse::Server::at(sending.url));
   }
   options.rotation.labels = sending.labels;
-  return fleet::Rotation::prepare(options.rotation, options.recorder.destination, warn);
+  return recorder::Rotation::prepare(options.rotation, options.recorder.destination, warn);
 }
 
 Result<ExitStatus> run_record(RecordOptions& options, const std::vector<std::string>& command) {
@@ -76,13 +76,13 @@ Result<ExitStatus> run_record(RecordOptions& options, const std::vector<std::str
   options.recorder.command_line = own_command_line();
   SCORCH_ASSIGN(const auto rotation, prepare_rotation(options));
   SCORCH_TRY(check_flame_file(options.flamegraph, options.recorder.destination.path));
-  SCORCH_ASSIGN(const auto recorder, capture::Recorder::prepare(options.recorder));
+  SCORCH_ASSIGN(const auto recorder, recorder::Recorder::prepare(options.recorder));
 
   const bool open_ended = command.empty() && target.duration_seconds == 0;
   if (!options.quiet) say("sampling " + recorder->capture().describe() + (open_ended ? ". Ctrl-C stops." : ""));
   warn_all(recorder->capture().warnings());
 
-  SCORCH_ASSIGN(const capture::RecordingOutcome outcome,
+  SCORCH_ASSIGN(const recorder::RecordingOutcome outcome,
                 rotation ? rotation->record(*recorder) : record_with_progress(*recorder, options.quiet));
   if (outcome.launch_error) {
     say(outcome.launch_error->message);
@@ -117,7 +117,7 @@ Option record_compression_option(std::optional<int>& level) {
 }
 
 std::vector<Option> record_output_options(RecordOptions& options) {
-  capture::Destination& destination = options.recorder.destination;
+  recorder::Destination& destination = options.recorder.destination;
   return {
       text("-o,--output", "FILE", "Where to write (default: perf.data); - is standard output", destination.path),
       record_compression_option(options.compression_level),
@@ -128,7 +128,7 @@ std::vector<Option> record_output_options(RecordOptions& options) {
       flame_file_option(options.flamegraph),
       parsed("--every", "TIME", "Start a new file, FILE.TIMESTAMP, this often, such as 60s",
              [&options](const std::string& value) {
-               return fleet::parse_span(value).map([&](auto span) { options.rotation.every = span; });
+               return clickhouse::parse_span(value).map([&](auto span) { options.rotation.every = span; });
              }),
       parsed("--keep", "SIZE", "With --every: remove the oldest files beyond this size (default: 1G)",
              [&options](const std::string& value) {

@@ -35,24 +35,24 @@ std::vector<analysis::Finding> prepare_profile(const ReportOptions& options, pro
   return findings;
 }
 
-Result<ExitStatus> print_report(const ReportOptions& options, profile::Profile& profile,
-                                const formats::ReportView& view, std::string_view header = {}) {
+Result<ExitStatus> print_report(const ReportOptions& options, profile::Profile& profile, const report::ReportView& view,
+                                std::string_view header = {}) {
   const std::vector<analysis::Finding> findings = prepare_profile(options, profile);
   SCORCH_ASSIGN(TextDestination destination, TextDestination::open(options.output, options.as_text() && options.pager));
   if (options.format == "json") {
-    formats::write_report_json(destination.output(), profile, view, findings);
+    report::write_report_json(destination.output(), profile, view, findings);
   } else if (options.format == "csv") {
-    formats::write_report_csv(destination.output(), profile, view);
+    report::write_report_csv(destination.output(), profile, view);
   } else {
     destination.output().write(header);
-    formats::write_report_text(destination.output(), profile, view, findings, destination.style());
+    report::write_report_text(destination.output(), profile, view, findings, destination.style());
   }
   SCORCH_TRY(destination.finish());
   return ExitStatus::done;
 }
 
 Result<ExitStatus> browse_recording(const ReportOptions& options, ingest::Recording& recording,
-                                    const formats::ReportView& view) {
+                                    const report::ReportView& view) {
   const bool stacks = has_stacks(recording);
   SCORCH_ASSIGN(profile::Profile profile, read_profile(recording, options.reading, browsing_detail(stacks)));
   if (profile.entries.empty()) return print_report(options, profile, view);
@@ -74,7 +74,7 @@ Result<ExitStatus> run_report(const ReportOptions& options) {
 
   if (options.inspecting.header) SCORCH_TRY(require_file(options.reading));
   const bool from_server = !options.reading.from.empty();
-  SCORCH_ASSIGN(const formats::ReportView view, settle_view(options.table, options.as_text(), from_server));
+  SCORCH_ASSIGN(const report::ReportView view, settle_view(options.table, options.as_text(), from_server));
   if (from_server) {
     SCORCH_ASSIGN(profile::Profile profile,
                   read_profile(grouped_by(options.reading, view.keys), detail_for(view, true)));

@@ -15,26 +15,26 @@ namespace {
 struct ScriptState {
   ReadingOptions reading;
   InspectingOptions inspecting;
-  inspect::ScriptOptions script;
+  script::ScriptOptions script;
   std::string format = "text";
 };
 
 std::vector<Option> script_layout_options(ScriptState& state) {
-  inspect::ScriptOptions& script = state.script;
+  script::ScriptOptions& script = state.script;
   return {
       choice("--format", {"text", "json"}, "perf's layout, or one JSON object per line with every field", state.format),
       parsed("-F,--fields", "FIELDS",
-             "The text's columns, or +FIELD and -FIELD to change them: " + inspect::field_names(),
+             "The text's columns, or +FIELD and -FIELD to change them: " + script::field_names(),
              [&script](const std::string& value) { return script.fields.apply(value); }),
       flag("-G,--hide-call-graph", "Show only the sampled instruction, not its callers", script.stacks, false),
       count("--max-stack", "N", "Show at most N frames of each stack", script.max_stack, 1),
       flag("--ns", "Show times to the nanosecond", script.nanoseconds),
       {.names = "--reltime",
        .help = "Show times since the first sample",
-       .action = [&script] { script.time_origin = inspect::TimeOrigin::first_sample; }},
+       .action = [&script] { script.time_origin = script::TimeOrigin::first_sample; }},
       {.names = "--deltatime",
        .help = "Show times since the previous sample",
-       .action = [&script] { script.time_origin = inspect::TimeOrigin::previous_sample; }},
+       .action = [&script] { script.time_origin = script::TimeOrigin::previous_sample; }},
   };
 }
 
@@ -69,7 +69,7 @@ Result<ExitStatus> run_script(ScriptState& state) {
   SCORCH_ASSIGN(ingest::Recording recording, open_recording(state.reading));
   Output output(STDOUT_FILENO);
   if (state.inspecting.header) print_header_comments(output, recording);
-  const auto warnings = inspect::write_script(recording, state.reading.filter, state.script, output);
+  const auto warnings = script::write_script(recording, state.reading.filter, state.script, output);
   SCORCH_TRY(output.finish());
   if (!warnings) return Failure(warnings.error());
   if (output.ok()) warn_all(*warnings);

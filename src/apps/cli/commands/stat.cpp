@@ -7,6 +7,7 @@
 #include "apps/cli/messages.h"
 #include "apps/cli/target_options.h"
 #include "sources/counting/stat_session.h"
+#include "views/counters/stat_writers.h"
 
 namespace scorch::cli {
 namespace {
@@ -20,10 +21,10 @@ struct StatArguments {
 };
 
 std::unique_ptr<counting::StatWriter> stat_writer_for(const StatArguments& arguments, Output& output) {
-  if (!arguments.separator.empty()) return counting::separated_stat_writer(output, arguments.separator);
-  if (arguments.format == "json") return counting::json_stat_writer(output);
-  if (arguments.format == "csv") return counting::csv_stat_writer(output);
-  return counting::text_stat_writer(output, kernel::describe(arguments.options.target));
+  if (!arguments.separator.empty()) return counters::separated_stat_writer(output, arguments.separator);
+  if (arguments.format == "json") return counters::json_stat_writer(output);
+  if (arguments.format == "csv") return counters::csv_stat_writer(output);
+  return counters::text_stat_writer(output, kernel::describe(arguments.options.target));
 }
 
 /// On standard error, a warning would spoil data that is meant for a program. JSON has a field for warnings, and in

@@ -5,13 +5,13 @@
 namespace scorch {
 
 extern "C" int LLVMFuzzerTestOneInput(const uint8_t* data, size_t size) {
-  const auto file = binary::ElfFile::from_bytes(ByteBuffer(data, data + size), "/nonexistent/program");
-  const binary::SectionHeader* text = file ? (*file)->find_section(".text") : nullptr;
+  const auto file = elf::ElfFile::from_bytes(ByteBuffer(data, data + size), "/nonexistent/program");
+  const elf::SectionHeader* text = file ? (*file)->find_section(".text") : nullptr;
   if (text == nullptr) return 0;
 
-  binary::BinaryStore store;
-  const binary::SourceIndex index(**file, store);
-  std::vector<binary::SourcePlace> frames;
+  store::BinaryStore store;
+  const SourceIndex index(**file, store);
+  std::vector<SourcePlace> frames;
   for (uint64_t offset = 0; offset < 1024; offset += 23) {
     index.append_frames(LinkAddress{text->address + offset}, frames);
     index.declaration_at(LinkAddress{text->address + offset});

@@ -6,7 +6,7 @@
 
 /// Whatever translates must be a sound recording.
 extern "C" int LLVMFuzzerTestOneInput(const uint8_t* data, size_t size) {  // NOLINT(readability-identifier-naming)
-  static scorch::binary::BinaryStore binaries;
+  static scorch::store::BinaryStore binaries;
   const auto translation = scorch::pmclog::translate({data, size}, binaries, "");
   if (!translation) return 0;
   auto reader = scorch::perfdata::Reader::from_bytes(translation->recording);

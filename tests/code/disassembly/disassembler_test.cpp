@@ -8,15 +8,15 @@
 #include "support/programs.h"
 #include "support/results.h"
 
-namespace scorch::binary {
+namespace scorch::disassembly {
 namespace {
 
 /// Compares the start of every instruction in the first `most` bytes of .text, and where each direct branch goes.
 void expect_as_objdump(const std::string& path, const std::string& objdump, size_t most, size_t least_count) {
-  BinaryStore store;
-  const ElfFile* file = store.file_at(path);
+  store::BinaryStore store;
+  const elf::ElfFile* file = store.file_at(path);
   ASSERT_NE(file, nullptr);
-  const Section text = file->section(".text").value_or(Section());
+  const elf::Section text = file->section(".text").value_or(elf::Section());
   const Bytes code = text.bytes.first(std::min(most, text.bytes.size()));
   const auto ours = test::must(disassemble(file->architecture(), code, text.address));
   ASSERT_GE(ours.size(), least_count);
@@ -70,11 +70,11 @@ TEST(Disassembler, GivesBackTheAttTextThatWasAssembled) {
   const test::ScratchFolder folder;
   test::output_of({"as", folder.write("code.s", source), "-o", folder / "code.o"});
   test::output_of({"ld", "-shared", folder / "code.o", "-o", folder / "code.so"});
-  BinaryStore store;
-  const ElfFile* file = store.file_at(folder / "code.so");
+  store::BinaryStore store;
+  const elf::ElfFile* file = store.file_at(folder / "code.so");
   ASSERT_NE(file, nullptr);
   std::string text;
-  for (const auto& one : disassemble_x86_64(file->section(".text").value_or(Section()).bytes, {}, Syntax::att)) {
+  for (const auto& one : disassemble_x86_64(file->section(".text").value_or(elf::Section()).bytes, {}, Syntax::att)) {
     text += one.mnemonic + " " + one.operands + "\n";
   }
   EXPECT_EQ(text, source);
@@ -96,4 +96,4 @@ TEST(Disassembler, SpellsX86AsCompilersDoAndLeavesNoGaps) {
 }
 
 }  // namespace
-}  // namespace scorch::binary
+}  // namespace scorch::disassembly

@@ -1,0 +1,1 @@
+scorch_tests(disassembly USES disassembly store)
