@@ -44,9 +44,10 @@ FieldPlace place_of_time(const perf_event_attr& attr) {
 
 }  // namespace
 
-bool Event::counts_time() const {
+EventKind Event::kind() const {
   const bool is_clock = attr.config == PERF_COUNT_SW_CPU_CLOCK || attr.config == PERF_COUNT_SW_TASK_CLOCK;
-  return (attr.type == PERF_TYPE_SOFTWARE && is_clock) || name == "off-cpu" || name == "offcpu-time";
+  if (attr.type == PERF_TYPE_SOFTWARE && is_clock) return EventKind::cpu_time;
+  return name == "off-cpu" || name == "offcpu-time" ? EventKind::blocked_time : EventKind::occurrences;
 }
 
 struct EventTable::Index {

@@ -10,6 +10,7 @@
 #include <vector>
 
 #include "base/ids.h"
+#include "perf/records/event_kind.h"
 #include "perf/records/record.h"
 
 namespace scorch::records {
@@ -22,8 +23,7 @@ struct Event {
   /// The ids of the descriptors that were opened for it.
   std::vector<uint64_t> ids;
 
-  /// Whether a period of this event is nanoseconds.
-  bool counts_time() const;
+  EventKind kind() const;
 };
 
 /// The name that perf gives an event of which it knows only the attribute, such as "cycles:u".

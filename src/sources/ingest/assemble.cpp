@@ -41,14 +41,15 @@ void describe_recording(const perfdata::Header& header, std::span<const Counts> 
 
 /// The kernel takes these samples in the code that causes them, and not in a later interrupt.
 bool is_raised_in_place(const records::Event& event) {
-  return event.attr.type == PERF_TYPE_TRACEPOINT || (event.attr.type == PERF_TYPE_SOFTWARE && !event.counts_time());
+  return event.attr.type == PERF_TYPE_TRACEPOINT ||
+         (event.attr.type == PERF_TYPE_SOFTWARE && event.kind() == records::EventKind::occurrences);
 }
 
 void describe_events(const perfdata::Header& header, std::span<const Counts> counts, profile::Profile& profile) {
   const IbsEvents ibs(header);
   for (const records::Event& event : header.events.all()) {
     profile.events.add({.name = event.name,
-                        .counts_time = event.counts_time(),
+                        .counts_time = event.kind() != records::EventKind::occurrences,
                         .precise = event.attr.precise_ip > 0 || is_raised_in_place(event) || ibs.is_ibs(event.attr),
                         .has_stacks = has_stacks(event.attr)});
     profile.health.frame_pointer_stacks |= has_frame_pointer_stacks(event.attr);

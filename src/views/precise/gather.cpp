@@ -90,7 +90,7 @@ class Gatherer final : public ingest::SampleVisitor {
     profile.threads = std::move(threads_);
     profile.strings.push_back(std::move(comms_));
     for (const records::Event& event : recording_.header().events.all()) {
-      profile.events.add({.name = event.name, .counts_time = event.counts_time()});
+      profile.events.add({.name = event.name, .counts_time = event.kind() != records::EventKind::occurrences});
     }
     for (const auto& [key, weight] : weights_) {
       profile.events[key.first].total += weight;
