@@ -1,9 +1,13 @@
-// What a sampled address belongs to, in terms that hold across processes.
+// Identifies a binary, and an instruction in it, independently of where a process has loaded it.
+//
+// The numbers of the enums in this file are stored in files and on servers. Never change or reuse one: add new values
+// at the end. Stored numbers are read through the `known_...` functions, because a newer scorch may have written them.
 #pragma once
 
 #include <array>
 #include <compare>
 #include <cstdint>
+#include <optional>
 #include <string>
 
 #include "base/bytes.h"
@@ -11,7 +15,9 @@
 
 namespace scorch {
 
-enum class Architecture : uint8_t { other, x86_64, aarch64 };
+/// Stored in the `architecture` column of the fleet's table of recordings.
+enum class Architecture : uint8_t { other = 0, x86_64 = 1, aarch64 = 2 };
+std::optional<Architecture> known_architecture(uint8_t number);
 
 #if defined(__x86_64__)
 inline constexpr Architecture host_architecture = Architecture::x86_64;
@@ -21,8 +27,10 @@ inline constexpr Architecture host_architecture = Architecture::aarch64;
 inline constexpr Architecture host_architecture = Architecture::other;
 #endif
 
-/// The privilege level at which a sample was taken.
-enum class CpuLevel : uint8_t { unknown, kernel, user, hypervisor, guest_kernel, guest_user };
+/// The privilege level at which a sample was taken. The numbers are perf's `PERF_RECORD_MISC_*` CPU modes. They are
+/// stored in the header of each record, and in the `level` column of the fleet's table of stacks.
+enum class CpuLevel : uint8_t { unknown = 0, kernel = 1, user = 2, hypervisor = 3, guest_kernel = 4, guest_user = 5 };
+std::optional<CpuLevel> known_cpu_level(uint8_t number);
 
 /// A GNU build id, cut to the 20 bytes that perf.data has room for.
 class BuildId {
@@ -53,28 +61,30 @@ struct Inode {
   auto operator<=>(const Inode&) const = default;
 };
 
+/// Stored in packed names, and in the `kind` column of the fleet's table of locations.
 enum class ModuleKind : uint8_t {
   /// An address that no mapping covers.
-  unknown,
+  unknown = 0,
   /// Stands in for the frames that a cut stack is missing.
-  truncated,
-  file,
-  vdso,
+  truncated = 1,
+  file = 2,
+  vdso = 3,
   /// Executable anonymous memory, one module per process.
-  jit,
+  jit = 4,
   /// Memory that holds no code: heap, stack and other anonymous data.
-  anonymous,
-  kernel,
+  anonymous = 5,
+  kernel = 6,
   /// A loadable module, or code that the kernel announced with KSYMBOL, such as a BPF program.
-  kernel_module,
+  kernel_module = 7,
 };
+std::optional<ModuleKind> known_module_kind(uint8_t number);
 
 enum class ModuleId : uint32_t { unknown = 0, truncated = 1 };
 
 /// A binary or another source of code. Two files at one path with different build ids or inodes are two modules.
 struct Module {
   ModuleKind kind = ModuleKind::unknown;
-  /// As recorded, and so not to be trusted.
+  /// The path that the recording gives, which is untrusted input.
   std::string path;
   /// As `perf report` spells it.
   std::string name;
@@ -88,9 +98,10 @@ struct Module {
   std::string runtime;
   /// JIT code: when the process was forked or ran its program; 0 if that was before the recording.
   Timestamp process_start = 0;
-  /// Kernel: the symbol that stood at `anchor_address`, which undoes KASLR. KSYMBOL code: its name.
+  /// Kernel: a symbol whose address was recorded. Comparing that with its address in a symbol table gives the offset
+  /// that KASLR added. KSYMBOL code: its name.
   std::string anchor_symbol;
-  /// Kernel: see above; 0 where addresses were hidden. Kernel module: where it was loaded.
+  /// Kernel: the address of `anchor_symbol`, or 0 if the kernel hid its addresses. Kernel module: its load address.
   RuntimeAddress anchor_address{};
 
   bool in_kernel() const { return kind == ModuleKind::kernel || kind == ModuleKind::kernel_module; }
@@ -106,7 +117,7 @@ struct CodeAddress {
   /// A file offset or a run-time address: see `Module::uses_file_offsets`.
   uint64_t offset = 0;
   ModuleId module = ModuleId::unknown;
-  /// Tells apart JIT functions that took turns at one address; otherwise 0.
+  /// Distinguishes JIT functions that occupied the same address at different times. It is 0 for all other code.
   uint32_t generation = 0;
   bool operator==(const CodeAddress&) const = default;
 };

@@ -19,6 +19,7 @@ struct TrailerMark {
 };
 static_assert(sizeof(TrailerMark) == 24);
 
+/// These numbers are stored in recordings. Never change or reuse one. A reader skips sections that it does not know.
 enum class TrailerSection : uint32_t { names = 1, notes = 2 };
 
 void put_trailer_section(TrailerSection type, Bytes contents, ByteWriter& writer) {

@@ -1,4 +1,4 @@
-// The container of scorch's additions to a file. See docs/trailer.md.
+// The container of scorch's additions to a file. See docs/internals/trailer.md.
 #pragma once
 
 #include <optional>
@@ -9,7 +9,7 @@ namespace scorch::perfdata {
 
 Result<ByteBuffer> encode_trailer(const Trailer& trailer);
 
-/// What the zstd frame expands to.
+/// Decodes the contents of the trailer's zstd frame, after decompression.
 Result<Trailer> decode_trailer_sections(Bytes sections);
 
 struct FoundTrailer {

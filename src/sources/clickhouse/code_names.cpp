@@ -28,7 +28,8 @@ Failure shared_id(std::string_view table, uint64_t id) {
   return fail("different rows of {} have the id {}, so names would be wrong. Delete one of them.", table, id);
 }
 
-/// A location without its inlined functions has its innermost line, as when it is read from a file.
+/// Drops the frames that `detail` does not ask for. What remains is the outermost function with the innermost line,
+/// just as when a recording is read from a file.
 void reduce_frames(std::vector<profile::Builder::NamedFrame>& frames, const profile::Detail& detail) {
   if (detail.inlines) return;
   frames.front().function = frames.back().function;
@@ -49,8 +50,9 @@ Result<> CodeNames::fetch(const Server& server, std::vector<uint64_t> ids, const
     Code code;
     uint8_t level = 0;
     SCORCH_TRY(rows.read(id, code.event, code.comm, level, stack));
-    if (stack.empty() || level > raw(CpuLevel::guest_user)) return RowReader::malformed();
-    code.level = static_cast<CpuLevel>(level);
+    if (stack.empty()) return RowReader::malformed();
+    code.level = known_cpu_level(level).value_or(CpuLevel::unknown);
+    met_unknown_level_ |= !known_cpu_level(level);
     used.insert(stack.begin(), stack.end());
     if (!code_.try_emplace(id, std::move(code)).second) return shared_id(stacks_table, id);
   }
@@ -85,9 +87,11 @@ Result<> CodeNames::fetch_locations(const Server& server, std::vector<uint64_t> 
     std::vector<uint32_t> lines;
     SCORCH_TRY(rows.read(id, kind, module.path, module.name, build_id, problem, functions, files, lines));
     const bool matching = !functions.empty() && files.size() == functions.size() && lines.size() == functions.size();
-    if (!matching || kind > raw(ModuleKind::kernel_module)) return RowReader::malformed();
+    if (!matching) return RowReader::malformed();
 
-    module.kind = static_cast<ModuleKind>(kind);
+    // The row holds its own names, so a module of an unknown kind can be shown as an ordinary binary.
+    module.kind = known_module_kind(kind).value_or(ModuleKind::file);
+    met_unknown_kind_ |= !known_module_kind(kind);
     module.build_id = BuildId(as_bytes(build_id));
     if (module.kind == ModuleKind::unknown || module.kind == ModuleKind::truncated) module.path.clear();
     if (!problem.empty()) {
@@ -116,6 +120,12 @@ void CodeNames::add_problems_to(profile::Profile& profile) const {
     const auto found = problems_.find({profile.modules[id].path, profile.modules[id].build_id});
     if (found != problems_.end()) profile.health.name_problems.emplace_back(id, found->second);
   }
+  const auto warn_of_newer = [&](std::string_view what) {
+    profile.health.warnings.push_back(
+        fmt::format("a newer scorch pushed {}. Upgrade this one to tell them apart.", what));
+  };
+  if (met_unknown_level_) warn_of_newer("samples at privilege levels that are shown here as unknown");
+  if (met_unknown_kind_) warn_of_newer("kinds of code that are shown here as ordinary binaries");
 }
 
 }  // namespace scorch::clickhouse

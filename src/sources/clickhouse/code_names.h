@@ -17,7 +17,7 @@ class CodeNames {
     CpuLevel level{};
     /// Innermost first.
     std::vector<profile::LocationId> stack;
-    /// Of the sampled instruction.
+    /// The module and the symbol of the sampled instruction.
     const Module* module = nullptr;
     std::string_view symbol;
   };
@@ -27,7 +27,7 @@ class CodeNames {
                  profile::Builder& builder);
   /// For an id that was fetched.
   const Code& at(uint64_t id) const { return code_.at(id); }
-  /// Says why modules lack names.
+  /// Adds why modules lack names, and a warning if rows held values that only a newer scorch knows.
   void add_problems_to(profile::Profile& profile) const;
 
  private:
@@ -46,6 +46,8 @@ class CodeNames {
   std::map<std::pair<std::string, BuildId>, std::string> problems_;
   HashMap<uint64_t, Location> locations_;
   HashMap<uint64_t, Code> code_;
+  bool met_unknown_level_ = false;
+  bool met_unknown_kind_ = false;
 };
 
 }  // namespace scorch::clickhouse

@@ -55,11 +55,11 @@ Result<> add_overview_row(RowReader& rows, Overview& overview) {
   SCORCH_TRY(rows.read(names, flags, samples, first, last, first_host, last_host, metadata.os_release,
                        metadata.cpu_description, architecture, part.lost_samples, part.throttles, part.shortened_stacks,
                        part.stack_size, frame_pointers, part.target_cpu_time, part.warnings));
-  if (flags.size() != names.size() || architecture > raw(Architecture::aarch64)) return RowReader::malformed();
+  if (flags.size() != names.size()) return RowReader::malformed();
 
   overview.one_host &= first_host == last_host && (overview.samples == 0 || metadata.hostname == first_host);
   metadata.hostname = overview.one_host ? first_host : "several hosts";
-  metadata.architecture = static_cast<Architecture>(architecture);
+  metadata.architecture = known_architecture(architecture).value_or(Architecture::other);
   metadata.first_sample = std::min(metadata.first_sample, first);
   metadata.last_sample = std::max(metadata.last_sample, last);
   metadata.wall_time = metadata.first_sample;

@@ -19,7 +19,7 @@ inline constexpr std::string_view samples_table = "scorch.samples_v1";
 inline constexpr std::string_view stacks_table = "scorch.stacks_v1";
 inline constexpr std::string_view locations_table = "scorch.locations_v1";
 
-/// The bits of `event_flags`.
+/// The bits of the `event_flags` column. Never change or reuse one. A reader ignores bits that it does not know.
 enum EventFlag : uint8_t { event_counts_time = 1, event_is_precise = 2, event_has_stacks = 4 };
 
 /// Creates what is missing on this one server. With a cluster, the tables are `Distributed` over `NAME_local`.

@@ -4,8 +4,8 @@
 
 namespace scorch::page {
 
-/// What decides a frame's colour. web/profile.js lists the same in the same order.
-enum class FrameKind : uint8_t { user, inlined, kernel, jit, truncated };
+/// What decides a frame's colour. The numbers are stored in the page's data, and index `KINDS` in web/profile.js.
+enum class FrameKind : uint8_t { user = 0, inlined = 1, kernel = 2, jit = 3, truncated = 4 };
 
 inline FrameKind frame_kind(const profile::Profile& profile, profile::FunctionId function, bool inlined) {
   if (inlined) return FrameKind::inlined;
