@@ -69,8 +69,9 @@ class Words {
   size_t size_ = 0;
 };
 
-/// The one bounds-checked reader. A read past the end gives zeros or nothing and clears `ok()` for good, so a parser
-/// checks once after a run of reads, and in every loop whose count came from the input.
+/// Reads untrusted bytes with bounds checks. A read past the end returns zero or an empty value, and `ok()` stays false
+/// from then on. So a parser need only check `ok()` after a series of reads, and in each loop whose count came from the
+/// input.
 class ByteCursor {
  public:
   explicit ByteCursor(Bytes bytes, bool swap_integers = false) : bytes_(bytes), swap_(swap_integers) {}
@@ -146,6 +147,9 @@ class ByteCursor {
     return static_cast<int64_t>(value << (64 - bits)) >> (64 - bits);
   }
 
+  /// A ULEB128 size, followed by that many bytes.
+  Bytes counted_bytes() { return bytes(uleb128()); }
+
   /// Text up to a NUL, which must be there and is consumed.
   std::string_view c_string() {
     const std::string_view text = text_before_nul(rest());
@@ -159,6 +163,16 @@ class ByteCursor {
   bool swap_;
   bool ok_ = true;
 };
+
+/// Appends an unsigned LEB128 number to a `ByteBuffer` or a string.
+template <class Buffer>
+void append_uleb128(Buffer& buffer, uint64_t value) {
+  using Byte = typename Buffer::value_type;
+  for (; value >= 0x80; value >>= 7) {
+    buffer.push_back(static_cast<Byte>(value | 0x80));
+  }
+  buffer.push_back(static_cast<Byte>(value));
+}
 
 /// Appends values to a buffer in this machine's byte order.
 class ByteWriter {
@@ -185,12 +199,12 @@ class ByteWriter {
     u8(0);
   }
 
-  void uleb128(uint64_t value) {
-    for (; value >= 0x80; value >>= 7) {
-      u8(static_cast<uint8_t>(value | 0x80));
-    }
-    u8(static_cast<uint8_t>(value));
+  void counted_bytes(Bytes content) {
+    uleb128(content.size());
+    bytes(content);
   }
+
+  void uleb128(uint64_t value) { append_uleb128(buffer_, value); }
 
   void sleb128(int64_t value) {
     for (; value < -64 || value > 63; value >>= 7) {

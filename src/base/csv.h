@@ -5,7 +5,7 @@
 
 namespace scorch {
 
-/// Any bytes as one printable field. One that a spreadsheet would run as a formula gets a leading apostrophe.
+/// Quotes any bytes as one printable CSV field. If a spreadsheet would run it as a formula, an apostrophe is put first.
 std::string csv_field(std::string_view text);
 
 }  // namespace scorch

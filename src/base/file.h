@@ -34,7 +34,7 @@ Result<FileDescriptor> open_file(const std::string& path, int flags, unsigned mo
 /// opened, so a FIFO cannot block and a device sees no `open`.
 Result<FileDescriptor> open_regular_file(const std::string& path);
 
-/// Reads what is there, up to `into.size()`; 0 means the end. Goes on after a signal.
+/// One `read` of up to `into.size()` bytes, repeated if a signal interrupts it. Returns 0 at the end of the file.
 Result<size_t> read_some(int descriptor, std::span<uint8_t> into);
 
 /// Reads to the end. Also suits /proc and /sys, whose files state no size.

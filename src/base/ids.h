@@ -1,4 +1,4 @@
-// Numbers that say what they are.
+// Distinct types for addresses, offsets and ids, so that the compiler catches a mix-up.
 #pragma once
 
 #include <cstddef>

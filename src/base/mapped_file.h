@@ -8,7 +8,7 @@
 namespace scorch {
 
 /// A whole file, mapped for reading. If the file shrinks meanwhile, the part that is gone reads as zeros instead of
-/// raising SIGBUS; whoever cares compares the file's size afterwards.
+/// raising SIGBUS; a caller that needs to know compares the file's size afterwards.
 class MappedFile {
  public:
   MappedFile() = default;
@@ -23,7 +23,7 @@ class MappedFile {
 
   Bytes bytes() const { return bytes_; }
 
-  /// Takes the pages of `part` out of this process's memory. They stay readable, at the price of a fault.
+  /// Takes the pages of `part` out of this process's memory. They stay readable: the next access faults them back in.
   void release(Bytes part) const;
 
  private:

@@ -7,7 +7,8 @@
 
 namespace scorch {
 
-/// Numbers distinct values from 0, in the order in which they first come: the tables that file formats refer into.
+/// Gives each distinct value an index, counting from 0 in order of first use. It builds tables such as a file
+/// format's string table.
 template <class Value>
 class Numbering {
  public:

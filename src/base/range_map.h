@@ -12,7 +12,7 @@ class RangeMap {
   struct Range {
     uint64_t start = 0;
     uint64_t end = 0;
-    /// The caller's. Several ranges may share one.
+    /// What `find` returns for this range. Several ranges may have the same index.
     uint32_t index = 0;
   };
 
@@ -26,7 +26,7 @@ class RangeMap {
 
   void mark(uint64_t start, uint32_t index);
 
-  /// Each piece reaches to the start of the next.
+  /// The address space, cut into sorted pieces that do not overlap. Each piece ends where the next one starts.
   std::vector<uint64_t> starts_;
   std::vector<uint32_t> indexes_;
 };

@@ -1,4 +1,4 @@
-// How bad input and system failures travel. Assertions are for scorch's own bugs only.
+// Bad input and system failures are returned as a `Result`. Assertions are for scorch's own bugs only.
 #pragma once
 
 #include <fmt/core.h>

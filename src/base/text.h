@@ -1,4 +1,4 @@
-// Names from a profile are arbitrary bytes. These functions keep them text, and format and parse small values.
+// Names from a profile are arbitrary bytes. These functions make them safe to print, and format and parse small values.
 #pragma once
 
 #include <charconv>

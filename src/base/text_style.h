@@ -10,18 +10,18 @@ namespace scorch {
 
 enum class Tone : uint8_t { plain, faint, strong, warm, hot, warning };
 
-/// What the place that text goes to can show. The default suits a pipe or a file.
+/// What the terminal or file that receives text can display. The default suits a pipe or a file.
 struct TextStyle {
   bool color = false;
   bool unicode = false;
   /// In columns; 0 where lines may be of any length.
   size_t width = 0;
 
-  /// `text` is printable.
+  /// `text` must have been through `printable`.
   void write(Output& output, Tone tone, std::string_view text) const;
 };
 
-/// For a share from 0 to 1, with perf's bounds: hot from 5%, warm from 0.5%.
+/// The tone for a share from 0 to 1, with perf's thresholds: hot from 5%, warm from 0.5%.
 Tone heat_of(double share);
 
 }  // namespace scorch

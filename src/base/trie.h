@@ -25,7 +25,7 @@ class Trie {
   void reserve(size_t count) { nodes_.reserve(count); }
   const IdVector<Id, Node>& nodes() const { return nodes_; }
 
-  /// One that `child` never returns.
+  /// Adds a root without a label. `child` never returns it.
   Id add_root() { return nodes_.add({}); }
 
   Id child(Id parent, Label label) {
@@ -42,7 +42,7 @@ class Trie {
     return place->second;
   }
 
-  /// Frees the hash table. No `child` may follow.
+  /// Frees the hash table. `child` must not be called afterwards.
   void seal() { later_children_ = decltype(later_children_)(); }
 
  private:

@@ -15,11 +15,11 @@
 #include "apps/cli/time_filter.h"
 #include "base/heap.h"
 #include "base/output.h"
+#include "base/quantities.h"
 #include "base/text.h"
 #include "model/analysis/keys.h"
 #include "perf/kernel/cpus.h"
 #include "sources/clickhouse/fetch.h"
-#include "sources/clickhouse/times.h"
 #include "sources/ingest/call_chain.h"
 #include "sources/ingest/load_profile.h"
 
@@ -106,7 +106,7 @@ bool event_has_samples(const profile::Event& event) {
 
 Option moment_option(std::string names, std::string help, std::optional<uint32_t>& target) {
   return parsed(std::move(names), "TIME", std::move(help), [&target](const std::string& value) {
-    return clickhouse::parse_moment(value, std::time(nullptr)).map([&](uint32_t seconds) { target = seconds; });
+    return parse_moment(value, std::time(nullptr)).map([&](uint32_t seconds) { target = seconds; });
   });
 }
 

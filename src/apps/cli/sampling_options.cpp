@@ -6,6 +6,7 @@
 #include <cctype>
 
 #include "apps/cli/messages.h"
+#include "base/quantities.h"
 #include "base/text.h"
 #include "perf/kernel/event_parser.h"
 #include "perf/kernel/ring.h"
@@ -115,17 +116,6 @@ Option::OnValue applied_to(CaptureOptions& options, Result<> (*set)(const std::s
 }
 
 }  // namespace
-
-Result<uint64_t> parse_size(const std::string& text) {
-  constexpr std::string_view units = "bkmg";
-  const std::string lower = lower_case(text);
-  const size_t unit = lower.empty() ? std::string_view::npos : units.find(lower.back());
-  const bool has_unit = unit != std::string_view::npos;
-  const double number = parse_decimal(has_unit ? lower.substr(0, lower.size() - 1) : lower).value_or(0);
-  const double bytes = has_unit ? number * static_cast<double>(uint64_t{1} << (10 * unit)) : number;
-  if (bytes < 1 || bytes > 1e18) return fail("'{}' is not a size such as 512K or 100M", text);
-  return static_cast<uint64_t>(bytes);
-}
 
 std::vector<Option> sampling_options(SamplingOptions& options) {
   CaptureOptions& capture = options.capture;

@@ -29,7 +29,4 @@ std::vector<Option> sample_content_options(SamplingOptions& options);
 Result<capture::CaptureOptions> complete_sampling(const SamplingOptions& options,
                                                   const kernel::EventRoots& roots = kernel::system_event_roots());
 
-/// "100", "64K", "1.5G"; the units are powers of 1024.
-Result<uint64_t> parse_size(const std::string& text);
-
 }  // namespace scorch::cli

@@ -2,20 +2,11 @@
 
 #include <algorithm>
 
+#include "base/quantities.h"
 #include "base/text.h"
 
 namespace scorch::cli {
 namespace {
-
-/// Not through a double, which would lose nanoseconds of a long uptime.
-std::optional<Timestamp> parse_timestamp(std::string_view text) {
-  constexpr size_t fraction_digits = 9;
-  const size_t point = std::min(text.find('.'), text.size());
-  std::string fraction(text.substr(std::min(point + 1, text.size())));
-  if (fraction.size() > fraction_digits || text == ".") return std::nullopt;
-  fraction.resize(fraction_digits, '0');
-  return parse_integer<Timestamp>(std::string(text.substr(0, point)) + fraction);
-}
 
 std::optional<ingest::SampleFilter::TimeRange> parse_time_range(std::string_view text) {
   const std::vector<std::string_view> ends = split(text, ',');

@@ -72,7 +72,7 @@ class LineRows::Machine {
   }
 
   void run_extended() {
-    ByteCursor operation(cursor_.bytes(cursor_.uleb128()));
+    ByteCursor operation(cursor_.counted_bytes());
     const uint8_t opcode = operation.u8();
     if (opcode == DW_LNE_set_address) {
       address_ = read_unsigned(operation, static_cast<uint8_t>(operation.remaining()));

@@ -4,7 +4,7 @@
 #include <string_view>
 
 #include "base/bytes.h"
-#include "code/dwarf/lazy.h"
+#include "base/lazy.h"
 
 namespace scorch::elf {
 class ElfFile;

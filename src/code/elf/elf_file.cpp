@@ -4,8 +4,8 @@
 
 #include <algorithm>
 #include <map>
-#include <mutex>
 
+#include "base/lazy.h"
 #include "base/mapped_file.h"
 #include "code/elf/decompress.h"
 
@@ -66,11 +66,6 @@ std::optional<LinkAddress> eh_frame_address(const Section& header, ElfEncoding e
 }  // namespace
 
 struct ElfFile::State {
-  struct Expansion {
-    std::once_flag once;
-    Decompressed result;
-  };
-
   std::string path;
   MappedFile mapping;
   ByteBuffer owned;
@@ -80,7 +75,7 @@ struct ElfFile::State {
   BuildId build_id;
   ByteBuffer first_bytes;
   /// One for each compressed section. The map does not change after parsing.
-  std::map<const SectionHeader*, Expansion> expansions;
+  std::map<const SectionHeader*, Lazy<Decompressed>> expansions;
 };
 
 ElfFile::ElfFile(std::unique_ptr<State> state) : state_(std::move(state)) {}
@@ -208,13 +203,13 @@ Bytes ElfFile::contents(const SectionHeader& section) const {
   const auto found = state_->expansions.find(&section);
   if (found == state_->expansions.end()) return stored;
 
-  State::Expansion& expansion = found->second;
-  std::call_once(expansion.once, [&] {
-    expansion.result = (section.flags & SHF_COMPRESSED) != 0 ? expand_flagged_section(stored, headers().encoding)
-                                                             : expand_zdebug_section(stored);
+  const auto expand = [&] {
+    Decompressed expanded = (section.flags & SHF_COMPRESSED) != 0 ? expand_flagged_section(stored, headers().encoding)
+                                                                  : expand_zdebug_section(stored);
     state_->mapping.release(stored);
-  });
-  return expansion.result.bytes();
+    return expanded;
+  };
+  return found->second.get(expand).bytes();
 }
 
 std::optional<Section> ElfFile::section(std::string_view name) const {

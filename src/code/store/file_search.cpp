@@ -74,7 +74,7 @@ std::optional<SupplementLink> read_debug_sup(const elf::ElfFile& file, bool is_s
   cursor.skip(2);
   if ((cursor.u8() != 0) != is_supplement) return std::nullopt;
   const std::string_view path = cursor.c_string();
-  const BuildId id(cursor.bytes(cursor.uleb128()));
+  const BuildId id(cursor.counted_bytes());
   return cursor.ok() ? std::optional(SupplementLink{path, id}) : std::nullopt;
 }
 

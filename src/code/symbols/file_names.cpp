@@ -2,10 +2,10 @@
 
 #include <algorithm>
 
+#include "base/lazy.h"
 #include "code/cfi/frame_table.h"
 #include "code/elf/decompress.h"
 #include "code/symbols/elf_symbols.h"
-#include "code/symbols/lazy.h"
 #include "code/symbols/plt_symbols.h"
 #include "code/symbols/source_lines.h"
 

@@ -7,8 +7,8 @@
 #include <vector>
 
 #include "base/file.h"
+#include "base/lazy.h"
 #include "code/symbols/elf_symbols.h"
-#include "code/symbols/lazy.h"
 #include "code/symbols/symbol_index.h"
 
 namespace scorch::symbols {

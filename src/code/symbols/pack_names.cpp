@@ -94,11 +94,6 @@ void run_naming_tasks(Symbolizer& symbolizer, const Modules& modules, std::vecto
   });
 }
 
-void write_counted_bytes(ByteWriter& writer, Bytes bytes) {
-  writer.uleb128(bytes.size());
-  writer.bytes(bytes);
-}
-
 /// Numbers strings in order of first use.
 class PackedStringTable {
  public:
@@ -119,8 +114,8 @@ class PackedStringTable {
   }
 
   void write(ByteWriter& writer) const {
-    write_counted_bytes(writer, sizes_);
-    write_counted_bytes(writer, text_);
+    writer.counted_bytes(sizes_);
+    writer.counted_bytes(text_);
   }
 
  private:
@@ -135,9 +130,9 @@ class ModulePacker {
 
   void add_identity(const Module& module, const std::string& problem, const std::string& source_problem) {
     ByteWriter writer = column(packed::identity);
-    writer.uleb128(raw(module.kind));
-    write_counted_bytes(writer, as_bytes(module.path));
-    write_counted_bytes(writer, module.build_id.bytes());
+    writer.u8(raw(module.kind));
+    writer.counted_bytes(as_bytes(module.path));
+    writer.counted_bytes(module.build_id.bytes());
     const Inode& inode = module.inode;
     for (const uint64_t number : {uint64_t{inode.major}, uint64_t{inode.minor}, inode.number, inode.generation}) {
       writer.uleb128(number);
@@ -145,8 +140,8 @@ class ModulePacker {
     writer.sleb128(module.kind == ModuleKind::jit ? module.pid : -1);
     writer.uleb128(module.process_start);
     writer.uleb128(raw(module.anchor_address));
-    write_counted_bytes(writer, as_bytes(problem));
-    write_counted_bytes(writer, as_bytes(source_problem));
+    writer.counted_bytes(as_bytes(problem));
+    writer.counted_bytes(as_bytes(source_problem));
   }
 
   void add_addresses(std::span<const NamingTask> tasks) {
@@ -174,7 +169,7 @@ class ModulePacker {
   void write(ByteWriter& writer) const {
     writer.uleb128(columns_.size());
     for (const ByteBuffer& bytes : columns_) {
-      write_counted_bytes(writer, bytes);
+      writer.counted_bytes(bytes);
     }
   }
 
@@ -264,7 +259,7 @@ ByteBuffer pack_names(Symbolizer& symbolizer, const Modules& modules, std::span<
   writer.bytes(as_bytes(packed::magic));
   writer.uleb128(packed::version);
   strings.write(writer);
-  write_counted_bytes(writer, packed_modules);
+  writer.counted_bytes(packed_modules);
   return result;
 }
 

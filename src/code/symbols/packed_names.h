@@ -2,7 +2,7 @@
 
 #include <functional>
 
-#include "code/symbols/lazy.h"
+#include "base/lazy.h"
 #include "code/symbols/packed_reader.h"
 
 namespace scorch::symbols {

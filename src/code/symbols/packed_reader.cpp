@@ -6,10 +6,6 @@
 namespace scorch::symbols {
 namespace {
 
-Bytes read_counted_bytes(ByteCursor& cursor) {
-  return cursor.bytes(cursor.uleb128());
-}
-
 bool was_read_exactly(const ByteCursor& cursor) {
   return cursor.ok() && cursor.at_end();
 }
@@ -19,13 +15,13 @@ std::optional<PackedModule> read_packed_module(ByteCursor& list) {
   const uint64_t column_count = list.uleb128();
   // A later release may add columns, and fields to the identity.
   for (uint64_t index = 0; index < column_count && list.ok(); ++index) {
-    const Bytes column = read_counted_bytes(list);
+    const Bytes column = list.counted_bytes();
     if (index < module.columns.size()) module.columns[index] = column;
   }
   ByteCursor cursor(module.columns[packed::identity]);
   module.kind = static_cast<ModuleKind>(cursor.u8());
-  module.path = as_text(read_counted_bytes(cursor));
-  module.build_id = BuildId(read_counted_bytes(cursor));
+  module.path = as_text(cursor.counted_bytes());
+  module.build_id = BuildId(cursor.counted_bytes());
   module.inode.major = static_cast<uint32_t>(cursor.uleb128());
   module.inode.minor = static_cast<uint32_t>(cursor.uleb128());
   module.inode.number = cursor.uleb128();
@@ -33,8 +29,8 @@ std::optional<PackedModule> read_packed_module(ByteCursor& list) {
   module.jit_pid = static_cast<Pid>(cursor.sleb128());
   module.process_start = cursor.uleb128();
   module.anchor_address = RuntimeAddress{cursor.uleb128()};
-  module.problem = as_text(read_counted_bytes(cursor));
-  module.source_problem = as_text(read_counted_bytes(cursor));
+  module.problem = as_text(cursor.counted_bytes());
+  module.source_problem = as_text(cursor.counted_bytes());
   return list.ok() && cursor.ok() ? std::optional(module) : std::nullopt;
 }
 
@@ -85,15 +81,20 @@ bool read_packed_rows(const PackedModule& module, PackedAddresses& addresses) {
 
 }  // namespace
 
+bool PackedModule::needs_newer_scorch() const {
+  const auto is_unknown_step = [](uint8_t step) { return step > raw(packed::SymbolStep::next); };
+  return !known_module_kind(raw(kind)) || std::ranges::any_of(columns[packed::symbol_steps], is_unknown_step);
+}
+
 Result<PackedReader> PackedReader::open(Bytes bytes) {
   ByteCursor cursor(bytes);
   if (as_text(cursor.bytes(packed::magic.size())) != packed::magic) return fail("are damaged");
   if (const uint64_t version = cursor.uleb128(); cursor.ok() && version != packed::version) {
     return fail("are of version {}, which needs a newer scorch", version);
   }
-  ByteCursor sizes(read_counted_bytes(cursor));
-  ByteCursor text(read_counted_bytes(cursor));
-  ByteCursor list(read_counted_bytes(cursor));
+  ByteCursor sizes(cursor.counted_bytes());
+  ByteCursor text(cursor.counted_bytes());
+  ByteCursor list(cursor.counted_bytes());
   if (!cursor.ok()) return fail("are cut short");
 
   PackedReader reader;

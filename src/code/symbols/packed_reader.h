@@ -23,6 +23,8 @@ struct PackedModule {
   std::array<Bytes, packed::column_count> columns;
 
   bool has_lines() const { return !columns[packed::frame_counts].empty(); }
+  /// Whether it holds a value that this version does not know. Its names are then not used.
+  bool needs_newer_scorch() const;
 };
 
 inline constexpr uint32_t not_packed = UINT32_MAX;
@@ -63,11 +65,11 @@ class PackedReader {
   static Result<PackedReader> open(Bytes bytes);
 
   const std::vector<PackedModule>& modules() const { return modules_; }
-  /// By what a module is, since its id differs from one reading to the next. Null if it was not packed.
+  /// Matches by path, build id and so on, because a `ModuleId` differs between runs. Null if it was not packed.
   const PackedModule* find(const Module& module) const;
   std::string_view string(uint32_t number) const { return strings_[number]; }
 
-  /// Either gives nothing if the columns are damaged.
+  /// Both return nothing if the columns cannot be decoded.
   std::optional<PackedAddresses> addresses(const PackedModule& module) const;
   std::optional<PackedFrames> frames(const PackedModule& module, size_t row_count) const;
 

@@ -2,9 +2,9 @@
 
 #include <memory>
 
+#include "base/lazy.h"
 #include "code/dwarf/source_index.h"
 #include "code/store/binary_store.h"
-#include "code/symbols/lazy.h"
 #include "code/symbols/symbolizer.h"
 
 namespace scorch::symbols {

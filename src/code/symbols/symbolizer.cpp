@@ -12,7 +12,7 @@
 namespace scorch::symbols {
 namespace {
 
-/// What a module is, apart from its id.
+/// The fields that identify a module across readings, in which its `ModuleId` may differ.
 struct NamesKey {
   explicit NamesKey(const Module& module)
       : kind(module.kind),
@@ -90,8 +90,9 @@ struct Symbolizer::State {
     ChosenNames choice{.module_name = module.name};
     const PackedModule* packed = pack() ? pack()->find(module) : nullptr;
     auto addresses = packed != nullptr ? pack()->addresses(*packed) : std::nullopt;
-    choice.packed_is_damaged = packed != nullptr && !addresses;
-    // Packed JIT names do not mix with those from files, so they stand aside if there are none.
+    choice.packed_is_damaged = packed != nullptr && !addresses && !packed->needs_newer_scorch();
+    // JIT code takes its names either all from the recording or all from the runtime's files. So if the recording has
+    // none, the files are used.
     if (addresses && (module.kind != ModuleKind::jit || !addresses->symbols.empty())) {
       const auto files = [this, module]() -> const ModuleNames& { return *files_of(module).names; };
       choice.packed = std::make_unique<PackedNames>(*pack(), *packed, std::move(*addresses), files);
@@ -107,7 +108,8 @@ struct Symbolizer::State {
     return chosen.get(NamesKey(module), [&] { return choose(module); });
   }
 
-  /// Once after each `Symbolizer::refresh`. It waits for a caller since only a caller knows the module as it is now.
+  /// Reads a JIT module's files again, at most once after each `Symbolizer::refresh`. That is put off until a lookup,
+  /// because only the caller of a lookup has the module's current state.
   void refresh_if_stale(const Module& module) {
     NamesFromFiles& files = files_of(module);
     const std::lock_guard lock(refresh_mutex);
@@ -162,6 +164,13 @@ std::vector<std::string> Symbolizer::warnings() const {
   if (!state_->pack()) {
     warnings.push_back(fmt::format("the names that the recording carries {}. Only files that still match give names.",
                                    state_->pack().error().message));
+  } else {
+    for (const PackedModule& module : state_->pack()->modules()) {
+      if (!module.needs_newer_scorch()) continue;
+      warnings.push_back(
+          fmt::format("a newer scorch wrote the names that the recording carries for {}. Upgrade this one to use them.",
+                      module.path));
+    }
   }
   state_->chosen.for_each([&](const ChosenNames& chosen) {
     if (chosen.packed_is_damaged) {

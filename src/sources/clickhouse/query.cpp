@@ -5,10 +5,10 @@
 #include <ctime>
 #include <map>
 
+#include "base/quantities.h"
 #include "base/text.h"
 #include "sources/clickhouse/server.h"
 #include "sources/clickhouse/tables.h"
-#include "sources/clickhouse/times.h"
 
 namespace scorch::clickhouse {
 namespace {

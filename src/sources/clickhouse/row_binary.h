@@ -26,11 +26,7 @@ class RowWriter {
   requires std::is_arithmetic_v<Number> || std::is_enum_v<Number>
   void put(Number value) { ByteWriter(buffer_).write(value); }
 
-  void put(std::string_view text) {
-    ByteWriter writer(buffer_);
-    writer.uleb128(text.size());
-    writer.bytes(as_bytes(text));
-  }
+  void put(std::string_view text) { ByteWriter(buffer_).counted_bytes(as_bytes(text)); }
 
   template <class Item>
   void put(const std::vector<Item>& items) {
@@ -66,8 +62,8 @@ class RowReader {
   requires std::is_arithmetic_v<Number>
   void get(Number& value) { value = cursor_.read<Number>(); }
 
-  void get(std::string_view& text) { text = as_text(cursor_.bytes(cursor_.uleb128())); }
-  void get(std::string& text) { text = as_text(cursor_.bytes(cursor_.uleb128())); }
+  void get(std::string_view& text) { text = as_text(cursor_.counted_bytes()); }
+  void get(std::string& text) { text = as_text(cursor_.counted_bytes()); }
 
   template <class Item>
   void get(std::vector<Item>& items) {

@@ -1,18 +1,17 @@
 #include "sources/clickhouse/server.h"
 
-#include <libdeflate.h>
-
 #include <algorithm>
 #include <cstdlib>
-#include <memory>
 
 #include "base/file.h"
+#include "base/gzip.h"
 #include "base/text.h"
 
 namespace scorch::clickhouse {
 namespace {
 
-// The answer is held back until it is whole, so that a failure half way is a status and not a short answer.
+// The server buffers its whole answer. A query that fails halfway then gives an error status, and not a truncated
+// answer with status 200.
 constexpr std::string_view strict_settings =
     "wait_end_of_query=1&skip_unavailable_shards=0&insert_distributed_sync=1&default_format=RowBinary";
 constexpr std::string_view plain_body = "Content-Type: application/octet-stream";
@@ -40,12 +39,11 @@ Result<HttpOptions> http_options_from_environment() {
 }
 
 Result<std::string> gzipped(Bytes bytes) {
-  const std::unique_ptr<libdeflate_compressor, decltype(&libdeflate_free_compressor)> compressor(
-      libdeflate_alloc_compressor(3), libdeflate_free_compressor);
-  if (!compressor) return fail("out of memory");
-  std::string packed(libdeflate_gzip_compress_bound(compressor.get(), bytes.size()), '\0');
-  packed.resize(libdeflate_gzip_compress(compressor.get(), bytes.data(), bytes.size(), packed.data(), packed.size()));
-  return packed;
+  Output compressed;
+  GzipWriter gzip(compressed);
+  gzip.write(as_text(bytes));
+  SCORCH_TRY(gzip.finish());
+  return compressed.text();
 }
 
 /// An error's own words, on one line, without the server's version.
@@ -58,13 +56,13 @@ std::string gist_of(std::string_view error) {
   return std::string(trimmed(gist));
 }
 
-/// By ClickHouse's error codes.
+/// Chooses advice by ClickHouse's error code.
 std::string_view advice_for(const HttpReply& reply) {
   const auto has_code = [&](int code) {
     return reply.body.starts_with(fmt::format("Code: {},", code)) ||
            reply.body.starts_with(fmt::format("Code: {}.", code));
   };
-  // A shard without the table comes as a failure to connect.
+  // ClickHouse reports a shard that lacks the table with the code for a failed connection.
   const bool lacks_table = has_code(60) || has_code(81) || reply.body.find("There is no table") != std::string::npos;
   if (lacks_table) return "Run 'scorch fleet init' on every server of the cluster";
   if (has_code(209) || has_code(210) || has_code(279)) return "A shard is down: try again when it is back";
@@ -74,7 +72,7 @@ std::string_view advice_for(const HttpReply& reply) {
 }  // namespace
 
 Result<Server> Server::at(const std::string& url) {
-  // These do not repeat the address, which may hold a password.
+  // These messages do not repeat the address, which may hold a password.
   if (url.find_first_of("@?#") != std::string::npos) {
     return fail_usage("the address must hold no credentials or parameters. Set SCORCH_USER and SCORCH_PASSWORD_FILE");
   }

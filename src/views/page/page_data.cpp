@@ -4,8 +4,8 @@
 #include <initializer_list>
 #include <utility>
 
+#include "base/short_name.h"
 #include "base/text.h"
-#include "views/page/short_name.h"
 
 namespace scorch::page {
 namespace {
@@ -13,11 +13,8 @@ namespace {
 using profile::StackId;
 
 void append_row(std::string& table, std::initializer_list<uint64_t> numbers) {
-  for (uint64_t number : numbers) {
-    for (; number >= 0x80; number >>= 7) {
-      table.push_back(static_cast<char>(number | 0x80));
-    }
-    table.push_back(static_cast<char>(number));
+  for (const uint64_t number : numbers) {
+    append_uleb128(table, number);
   }
 }
 

@@ -5,10 +5,10 @@
 #include <string>
 #include <vector>
 
+#include "base/short_name.h"
 #include "base/text.h"
 #include "model/analysis/call_tree.h"
 #include "views/page/frame_kind.h"
-#include "views/page/short_name.h"
 
 namespace scorch::page {
 namespace {

@@ -4,6 +4,7 @@
 #include <array>
 
 #include "base/hash_map.h"
+#include "base/short_name.h"
 #include "base/text.h"
 
 namespace scorch::tui {
@@ -94,19 +95,7 @@ std::string row_identity(const Profile& profile, const analysis::Keys& keys, con
 }
 
 std::string without_template_arguments(std::string_view name) {
-  std::string plain;
-  size_t depth = 0;
-  for (const char character : name) {
-    const bool in_operator = depth == 0 && (plain.ends_with("operator") || plain.ends_with("operator<"));
-    if (character == '<' && !in_operator) {
-      if (depth++ == 0) plain += "<...>";
-    } else if (depth == 0) {
-      plain += character;
-    } else if (character == '>') {
-      --depth;
-    }
-  }
-  return depth == 0 ? plain : std::string(name);
+  return short_name(name, "...");
 }
 
 std::string fitted_name(std::string_view name, size_t width) {

@@ -54,7 +54,7 @@ struct RankedRow {
 /// Whether `text` holds `search`, whatever their case.
 bool matches(std::string_view text, std::string_view search);
 std::string row_identity(const profile::Profile& profile, const analysis::Keys& keys, const analysis::Row& row);
-/// "std::map<...>::find"
+/// `short_name` with an ellipsis that every terminal can show: "std::map<...>::find".
 std::string without_template_arguments(std::string_view name);
 /// A printable name in `width` columns. Template arguments are the first to go.
 std::string fitted_name(std::string_view name, size_t width);

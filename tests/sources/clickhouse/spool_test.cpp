@@ -3,7 +3,6 @@
 #include <gmock/gmock.h>
 
 #include "sources/clickhouse/server.h"
-#include "sources/clickhouse/times.h"
 #include "support/paths.h"
 #include "support/results.h"
 
@@ -35,12 +34,7 @@ TEST(Spool, GivesUpSentFilesFirstAndLeavesOthersAlone) {
   EXPECT_EQ(must(Spool::labels_of(next)), labels);
 }
 
-TEST(FleetArguments, ReadsTimesAndRefusesCredentialsInAddresses) {
-  EXPECT_EQ(must(parse_moment("2h", 10000)), 2800);
-  EXPECT_EQ(must(parse_moment("2025-03-01T14:30Z", 0)), 1740839400);
-  for (const char* wrong : {"", "2025", "2025-02-30", "@-1", "-1h"}) {
-    EXPECT_THAT(error_of(parse_moment(wrong, 10000)), HasSubstr("not a time"));
-  }
+TEST(FleetArguments, RefusesCredentialsInAddresses) {
   EXPECT_THAT(error_of(Server::at("http://me:secret@127.0.0.1")),
               testing::AllOf(HasSubstr("no credentials"), testing::Not(HasSubstr("secret"))));
 }

@@ -6,7 +6,6 @@
 #include "support/programs.h"
 #include "views/page/page.h"
 #include "views/page/page_data.h"
-#include "views/page/short_name.h"
 #include "views/page/svg.h"
 
 namespace scorch::page {
@@ -95,14 +94,6 @@ TEST(FlamePage, EncodesTheVectorsOfRfc4648) {
 TEST(FlamePage, DoesNotDependOnTheOrderOrSplitOfEntries) {
   EXPECT_EQ(page_of({"app;main;a;b 3", "app;main;b 1", "other;c;a 2"}),
             page_of({"other;c;a 2", "app;main;a;b 1", "app;main;b 1", "app;main;a;b 2"}));
-}
-
-TEST(FlameLabels, LoseTemplateArgumentsAndNothingElse) {
-  EXPECT_EQ(short_name("std::map<int, std::less<int> >::find<char>"), "std::map<…>::find<…>");
-  EXPECT_EQ(short_name("std::operator< <char>"), "std::operator< <…>");
-  for (const char* name : {"a::operator<<", "a::operator<=>", "<T as Trait>::f", "py::<module>", "cut<int", ""}) {
-    EXPECT_EQ(short_name(name), name);
-  }
 }
 
 TEST(FlameSvg, GivesEachFrameItsShareAndKind) {

@@ -9,8 +9,8 @@
 #include "apps/cli/recording_summary.h"
 #include "apps/cli/sampling_options.h"
 #include "apps/cli/target_options.h"
+#include "base/quantities.h"
 #include "base/text.h"
-#include "sources/clickhouse/times.h"
 #include "sources/recorder/recorder.h"
 #include "sources/recorder/rotation.h"
 
@@ -128,7 +128,7 @@ std::vector<Option> record_output_options(RecordOptions& options) {
       flame_file_option(options.flamegraph),
       parsed("--every", "TIME", "Start a new file, FILE.TIMESTAMP, this often, such as 60s",
              [&options](const std::string& value) {
-               return clickhouse::parse_span(value).map([&](auto span) { options.rotation.every = span; });
+               return parse_duration(value).map([&](auto span) { options.rotation.every = span; });
              }),
       parsed("--keep", "SIZE", "With --every: remove the oldest files beyond this size (default: 1G)",
              [&options](const std::string& value) {
