@@ -1,4 +1,5 @@
-// Takes registers, a stack and a binary with its unwind tables from the input. docs/stacks.md says how to seed it.
+// Takes registers, a stack and a binary with its unwind tables from the input.
+// docs/internals/testing.md says how to seed it.
 #include <cstdlib>
 
 #include "code/unwind/flat_process.h"
