@@ -22,6 +22,17 @@ TEST(Bytes, LebNumbersMatchTheDwarfStandardsExamples) {
   EXPECT_TRUE(cursor.ok() && cursor.at_end());
 }
 
+TEST(Bytes, CountedBytesStartWithTheirSize) {
+  ByteBuffer buffer;
+  ByteWriter(buffer).counted_bytes(as_bytes("ab"));
+  EXPECT_EQ(buffer, (ByteBuffer{2, 'a', 'b'}));
+  EXPECT_EQ(as_text(ByteCursor(buffer).counted_bytes()), "ab");
+
+  ByteCursor cut(Bytes(buffer).first(2));
+  EXPECT_TRUE(cut.counted_bytes().empty());
+  EXPECT_FALSE(cut.ok());
+}
+
 TEST(Bytes, AReadPastTheEndFailsForGood) {
   const ByteBuffer buffer(16, 1);
   ByteCursor cursor(buffer);

@@ -210,7 +210,7 @@ TEST(PackedJitCode, KeepsFunctionsThatTookTurnsApart) {
   EXPECT_EQ(shown_name(reading.symbolizer.names_for(later_process).symbol_at(addresses[0])), "?");
 }
 
-// The example in docs/packed-names.md. Every later release must read it.
+// The example in docs/internals/packed-names.md. Every later release must read it.
 TEST(PackedFormat, Version1IsReadAsDocumented) {
   using std::string_view_literals::operator""sv;
   constexpr std::string_view bytes =
@@ -234,6 +234,31 @@ TEST(PackedFormat, Version1IsReadAsDocumented) {
       reading.symbolizer.names_for({.kind = ModuleKind::file, .path = "/app", .build_id = BuildId(as_bytes("\xab"))});
   EXPECT_EQ(describe_address(names, {.offset = 0x1010}), "main 1000+40 at 2010 [ m.c:12]");
   EXPECT_EQ(describe_address(names, {.offset = 0x1014}), "main 1000+40 at 2014 [step m.c:3] [ m.c:12]");
+}
+
+TEST(PackedFormat, AModuleWithUnknownValuesCostsOnlyItsOwnNames) {
+  // One address, 0x10, in the function "main" that spans 0x10 to 0x18.
+  const auto module = [](uint8_t kind, uint8_t name, uint8_t symbol_step) {
+    return ByteBuffer{7, 15,   kind, 2, '/', name, 1, 0xab,        0, 0, 0, 0, 0x7f, 0, 0, 0, 0,  // identity
+                      1, 0x10, 1,    0, 1,   0,    1, symbol_step, 2, 0, 8, 2, 1,    1};
+  };
+  ByteBuffer modules;
+  for (const ByteBuffer& packed : {module(200, 'a', 2), module(2, 'b', 200), module(2, 'c', 2)}) {
+    ByteWriter(modules).bytes(packed);
+  }
+  ByteBuffer bytes = {'S', 'C', 'N', 'M', 1, 1, 4, 4, 'm', 'a', 'i', 'n'};
+  ByteWriter(bytes).counted_bytes(modules);
+
+  ElsewhereReading reading(bytes);
+  const auto name_in = [&](const std::string& path) {
+    const Module file{.kind = ModuleKind::file, .path = path, .build_id = BuildId(as_bytes("\xab"))};
+    return reading.symbolizer.names_for(file).symbol_at({.offset = 0x10}).value_or(Symbol()).name;
+  };
+  EXPECT_EQ(name_in("/a"), "");
+  EXPECT_EQ(name_in("/b"), "");
+  EXPECT_EQ(name_in("/c"), "main");
+  EXPECT_THAT(reading.symbolizer.warnings(), testing::ElementsAre(testing::ContainsRegex("newer scorch.* /a"),
+                                                                  testing::ContainsRegex("newer scorch.* /b")));
 }
 
 }  // namespace

@@ -142,6 +142,24 @@ TEST_F(Cluster, KeepsEqualStacksOfOtherThreadsApartOnOneServer) {
   EXPECT_EQ(samples_in(flat), 7);
 }
 
+TEST_F(Cluster, ReadsEverySampleThatANewerScorchPushed) {
+  const clickhouse::Server server = must(clickhouse::Server::at(first));
+  must(push_profile(server, profile_of({"app;main;old 3"}), {}));
+  EXPECT_THAT(must(fetch()).health.warnings, testing::IsEmpty());
+
+  profile::Profile newer = profile_of({"app;main;new 5"});
+  newer.metadata.architecture = Architecture{200};
+  newer.entries.front().level = CpuLevel{200};
+  newer.modules[newer.locations[newer.entries.front().leaf].address.module].kind = ModuleKind{200};
+  must(push_profile(server, newer, {}));
+
+  EXPECT_EQ(command({"export", "--from", first, "--format", "folded"}).out, "app;main;new 5\napp;main;old 3\n");
+  const profile::Profile read = must(fetch());
+  EXPECT_EQ(read.metadata.architecture, Architecture::other);
+  EXPECT_THAT(read.health.warnings, testing::ElementsAre(testing::ContainsRegex("newer scorch.*privilege levels"),
+                                                         testing::ContainsRegex("newer scorch.*kinds of code")));
+}
+
 TEST_F(Cluster, TakesARotatedFileByHandOnceItsRecorderHasGone) {
   SKIP_WITHOUT_SAMPLING();
   const std::string url = "http://" + start_proxy();

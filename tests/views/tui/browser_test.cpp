@@ -229,6 +229,7 @@ TEST(RankingTest, WeighsEightEventsInEightyColumns) {
 TEST(RankingTest, DropsTemplateArgumentsFromNamesThatDoNotFit) {
   EXPECT_EQ(fitted_name("map<int, less<int> >::find", 26), "map<int, less<int> >::find");
   EXPECT_EQ(fitted_name("map<int, less<int> >::find", 25), "map<...>::find");
+  EXPECT_EQ(fitted_name("<Vec<LongName> as Drop>::drop", 25), "<Vec<...> as Drop>::drop");
   EXPECT_EQ(fitted_name("std::operator<< <char, traits>", 25), "std::operator<< <...>");
 }
 
