@@ -53,7 +53,8 @@ std::vector<Entry> decayed_entries(const Profile& profile, uint64_t round) {
   std::ranges::stable_sort(entries, {}, [&](const Entry& entry) {
     return std::tuple(entry.event, profile.locations[entry.leaf].symbol, entry.leaf);
   });
-  // The step has no factor in common with the divisor, so a lone sample goes within eight rounds.
+  // Each round starts at another sample. Since 3 and the divisor have no common factor, even a lone sample is dropped
+  // within eight rounds.
   uint64_t passed = round * 3 % decay_divisor;
   for (Entry& entry : entries) {
     profile::Weight& weight = entry.weight;

@@ -19,9 +19,9 @@ namespace {
 using Clock = kernel::TargetRun::Clock;
 using Ending = kernel::TargetRun::Ending;
 
-/// The screen shows something this soon, whatever the delay.
+/// The first refresh comes after at most this long, whatever the delay.
 constexpr std::chrono::milliseconds first_refresh{600};
-/// Records wait uncounted until the next request, so a long delay is broken up.
+/// Records pile up until a request has them counted. So with a long delay, requests are also made between refreshes.
 constexpr std::chrono::seconds longest_wait{5};
 constexpr size_t default_printed_rows = 20;
 /// Wide enough for any name that a pipe's reader wants whole.
@@ -31,8 +31,8 @@ Clock::duration delay_of(const Settings& settings) {
   return std::chrono::ceil<Clock::duration>(std::chrono::duration<double>(settings.delay_seconds));
 }
 
-/// Serves one request at a time, away from the thread that draws.
-class Errand {
+/// Runs `Session::serve` on another thread, one request at a time, so that the screen keeps answering keys.
+class BackgroundRequest {
  public:
   bool under_way() const { return result_.valid(); }
 
@@ -55,7 +55,7 @@ class Errand {
   std::jthread thread_;
 };
 
-/// Whether the run ends by `deadline`.
+/// Keeps counting samples until `deadline`. Returns whether the run ended before then.
 bool count_until(Session& session, Clock::time_point deadline) {
   while (Clock::now() + longest_wait < deadline && !session.run()->wait(Clock::now() + longest_wait)) {
     session.serve({.refresh = false});
@@ -63,7 +63,8 @@ bool count_until(Session& session, Clock::time_point deadline) {
   return session.run()->wait(deadline).has_value();
 }
 
-/// Whether the run ends while a stalled reader holds up `printing`. Only the run hears signals.
+/// Waits for `printing`, which a stalled reader can block, and returns whether the run ended meanwhile. It waits on the
+/// run because that is what receives signals.
 bool ends_during(Session& session, const std::future<void>& printing) {
   constexpr std::chrono::milliseconds look_interval{100};
   while (session.run() != nullptr && printing.wait_for(look_interval) != std::future_status::ready) {
@@ -77,22 +78,22 @@ bool ends_during(Session& session, const std::future<void>& printing) {
 Result<> run_on_screen(Session& session, const Settings& settings, uint64_t iterations) {
   SCORCH_ASSIGN(const std::unique_ptr<tui::Terminal> terminal, tui::Terminal::open());
   TopScreen screen(session.subject(), settings, session.counts());
-  Errand errand;
+  BackgroundRequest background;
   Clock::time_point last_refresh = Clock::now() - std::max(delay_of(settings) - first_refresh, Clock::duration(0));
   Clock::time_point last_request = Clock::now();
   uint64_t refreshes = 0;
   bool last_samples_wait = false;
   do {
-    if (std::optional<Snapshot> snapshot = errand.take()) screen.show(std::move(*snapshot));
+    if (std::optional<Snapshot> snapshot = background.take()) screen.show(std::move(*snapshot));
     const Clock::time_point now = Clock::now();
     const Clock::time_point next_refresh = last_refresh + delay_of(screen.settings());
-    if (!errand.under_way()) {
+    if (!background.under_way()) {
       const bool due = session.run() != nullptr ? now >= next_refresh : std::exchange(last_samples_wait, false);
       if (due && ++refreshes > iterations && iterations != 0) break;
       if (due) last_refresh = now;
       const std::optional<Request> request = screen.take_request(due);
       if (request || now >= last_request + longest_wait) {
-        errand.start(session, request.value_or(Request{screen.settings(), false}), *terminal);
+        background.start(session, request.value_or(Request{screen.settings(), false}), *terminal);
         last_request = now;
       }
     }
@@ -104,14 +105,14 @@ Result<> run_on_screen(Session& session, const Settings& settings, uint64_t iter
       continue;
     }
     const Clock::time_point deadline =
-        errand.under_way() ? Clock::time_point::max() : std::min(next_refresh, last_request + longest_wait);
+        background.under_way() ? Clock::time_point::max() : std::min(next_refresh, last_request + longest_wait);
     const std::optional<Ending> ending = session.run()->wait(deadline, terminal->descriptor());
     if (!ending) continue;
     if ((ending != Ending::command_exited && ending != Ending::target_gone) || iterations != 0) break;
     screen.show_ending(session.stop().value_or(""));
     last_samples_wait = true;
   } while (terminal->feed(screen));
-  // The errand may be in the middle of a large symbol table, which the user need not watch.
+  // The background request may still be loading a large symbol table. Give the terminal back before waiting for it.
   terminal->restore();
   return {};
 }
@@ -147,7 +148,7 @@ std::optional<std::string> run_printing(Session& session, const Settings& settin
 void write_table(Output& output, const Subject& subject, const Settings& settings, const Snapshot& snapshot,
                  const TextStyle& style) {
   const profile::Profile& profile = *snapshot.profile;
-  output.print("{}\n{}\n", pulse_text(subject, snapshot.pulse, profile.health.lost_samples), printable(subject.events));
+  output.print("{}\n{}\n", rates_text(subject, snapshot.rates, profile.health.lost_samples), printable(subject.events));
   const size_t rows = settings.ranking.most_rows == 0 ? default_printed_rows : settings.ranking.most_rows;
   const tui::Ranking ranking(profile, settings.ranking);
   for (const tui::Line& line : ranking.lines(0, rows, style.width == 0 ? unlimited_width : style.width)) {

@@ -22,7 +22,8 @@ struct PrintOptions {
   TextStyle style;
 };
 
-/// Also ends when the reader goes, or after a last table when the target does. Then it says why the target ended.
+/// Prints a table at each refresh. It also stops when the output's reader goes away, and after a last table when the
+/// target ends. In that case it returns why the target ended.
 std::optional<std::string> run_printing(Session& session, const Settings& settings, const PrintOptions& options,
                                         Output& output);
 

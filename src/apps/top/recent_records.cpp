@@ -20,11 +20,11 @@ void RecentRecords::add(records::RecordView record) {
   ByteWriter(newer_.records).bytes(record.bytes());
 }
 
-void RecentRecords::age(Clock::time_point now, const Restate& restate) {
+void RecentRecords::age(Clock::time_point now, const Synthesize& synthesize) {
   if (now - begun_ < generation_time && newer_.records.size() < generation_bytes) return;
   begun_ = now;
   RecordCollector state;
-  restate(state);
+  synthesize(state);
 
   const std::lock_guard lock(mutex_);
   std::swap(older_, newer_);

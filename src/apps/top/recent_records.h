@@ -15,11 +15,12 @@ namespace scorch::top {
 class RecentRecords final : public records::RecordSink {
  public:
   using Clock = std::chrono::steady_clock;
-  using Restate = std::function<void(records::RecordSink&)>;
+  using Synthesize = std::function<void(records::RecordSink&)>;
 
   void add(records::RecordView record) override;
-  /// Call it often. When a generation begins, `restate` has to tell what exists now.
-  void age(Clock::time_point now, const Restate& restate);
+  /// Starts a new generation if one is due, so call it often. `synthesize` must then write records for all threads and
+  /// mappings that exist now.
+  void age(Clock::time_point now, const Synthesize& synthesize);
   ByteBuffer replay() const;
 
  private:

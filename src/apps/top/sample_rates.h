@@ -1,4 +1,4 @@
-// What the header of top says about the latest stretch of samples.
+// The figures in top's header, which cover the samples since the last refresh.
 #pragma once
 
 #include <string>
@@ -7,18 +7,18 @@
 
 namespace scorch::top {
 
-struct Pulse {
+struct SampleRates {
   /// Of all events, idle and hidden samples included.
   double samples_per_second = 0;
-  /// From 0 to 1, of the first event. Idle time is no part of the kernel's share.
+  /// Shares of the first event, from 0 to 1. The kernel's share does not include idle time.
   double kernel_share = 0;
   double idle_share = 0;
 };
 
-Pulse measure_pulse(const profile::Profile& stretch, double seconds);
+SampleRates measure_rates(const profile::Profile& interval, double seconds);
 
 /// Takes out the entries that get no row: those of idle functions, and of a hidden level.
-void drop_hidden(profile::Profile& stretch, bool hide_kernel, bool hide_user);
+void drop_hidden(profile::Profile& interval, bool hide_kernel, bool hide_user);
 
 /// What is being sampled, in words.
 struct Subject {
@@ -28,6 +28,6 @@ struct Subject {
 };
 
 /// "process 812: 998 samples/s, kernel 1.5%, lost 0". Printable.
-std::string pulse_text(const Subject& subject, const Pulse& pulse, uint64_t lost_samples);
+std::string rates_text(const Subject& subject, const SampleRates& rates, uint64_t lost_samples);
 
 }  // namespace scorch::top

@@ -63,7 +63,7 @@ Result<std::unique_ptr<Session>> Session::start(SessionOptions options) {
   session.subject_ = {target.is_command() ? std::string(base_name(target.command.front())) : describe(target),
                       capture.describe(), target.system_wide()};
   for (const std::string& warning : capture.warnings()) {
-    session.shortfalls_.push_back({.text = warning});
+    session.capture_warnings_.push_back({.text = warning});
   }
   session.header_.events = capture.events();
   SCORCH_ASSIGN(session.header_.features, capture::host_features(capture.specs(), {"scorch", "top"}));
@@ -77,7 +77,7 @@ Result<std::unique_ptr<Session>> Session::start(SessionOptions options) {
     session.recent_.age(RecentRecords::Clock::now(), [&](records::RecordSink& sink) { capture.restate(sink); });
   }));
   SCORCH_TRY(session.run_->start());
-  session.horizon_ = read_clock(CLOCK_MONOTONIC);
+  session.rates_until_ = read_clock(CLOCK_MONOTONIC);
   return owner;
 }
 
@@ -90,17 +90,17 @@ void Session::add(records::RecordView record) {
 void Session::count_backlog() {
   if (waiting_bytes_ <= options_.most_waiting_bytes) return;
   const std::unique_lock lock(counting_, std::try_to_lock);
-  if (lock) pending_ = take_stretch(false);
+  if (lock) pending_ = take_interval(false);
 }
 
-/// All that no refresh has shown yet.
-Profile Session::take_stretch(bool lines) {
+/// Returns the samples that no refresh has shown yet.
+Profile Session::take_interval(bool lines) {
   waiting_bytes_ = 0;
-  Profile stretch =
+  Profile interval =
       profiler_->take({.stacks = options_.capture.stacks != capture::StackMode::none, .threads = true, .lines = lines});
-  if (pending_) stretch = combined(*pending_, pending_->entries, stretch);
+  if (pending_) interval = combined(*pending_, pending_->entries, interval);
   pending_.reset();
-  return stretch;
+  return interval;
 }
 
 std::optional<std::string> Session::stop() {
@@ -114,38 +114,40 @@ std::optional<std::string> Session::stop() {
   return fmt::format("{} has ended with status {}", base_name(options_.capture.target.command.front()), status);
 }
 
-/// Samples arrive in batches, so a rate by the time between refreshes would jump about.
-void Session::take_pulse(const Profile& stretch, Timestamp now) {
-  const Timestamp reached = std::clamp(stretch.metadata.last_sample, now - std::min(now, delivery_time), now);
-  const Timestamp begun = stretch.entries.empty() ? horizon_ : std::min(horizon_, stretch.metadata.first_sample);
+/// Divides by the time that the samples themselves cover. They arrive in batches, so dividing by the time between
+/// refreshes would make the rate jump.
+void Session::update_rates(const Profile& interval, Timestamp now) {
+  const Timestamp reached = std::clamp(interval.metadata.last_sample, now - std::min(now, delivery_time), now);
+  const Timestamp begun =
+      interval.entries.empty() ? rates_until_ : std::min(rates_until_, interval.metadata.first_sample);
   if (reached <= begun) return;
-  pulse_ = measure_pulse(stretch, static_cast<double>(reached - begun) / 1e9);
-  horizon_ = reached;
+  rates_ = measure_rates(interval, static_cast<double>(reached - begun) / 1e9);
+  rates_until_ = reached;
 }
 
 void Session::update_counts(const Request& request) {
   const Settings& settings = request.settings;
   const bool lines = settings.ranking.grouping == tui::Grouping::line;
-  // Before the names are read, which may take seconds that the stretch does not cover.
+  // Read the clock first: loading symbols may take seconds, which these samples do not cover.
   const Timestamp taken_at = read_clock(CLOCK_MONOTONIC);
-  Profile stretch = take_stretch(lines);
+  Profile interval = take_interval(lines);
 
   if (request.refresh) {
-    take_pulse(stretch, taken_at);
-    drop_hidden(stretch, options_.hide_kernel, options_.hide_user);
+    update_rates(interval, taken_at);
+    drop_hidden(interval, options_.hide_kernel, options_.hide_user);
   } else {
-    Profile nothing{.metadata = stretch.metadata, .detail = stretch.detail, .events = stretch.events};
-    nothing.health.frame_pointer_stacks = stretch.health.frame_pointer_stacks;
-    pending_ = std::exchange(stretch, std::move(nothing));
+    Profile nothing{.metadata = interval.metadata, .detail = interval.detail, .events = interval.events};
+    nothing.health.frame_pointer_stacks = interval.health.frame_pointer_stacks;
+    pending_ = std::exchange(interval, std::move(nothing));
   }
   std::vector<profile::Entry> kept;
   if (!request.refresh || settings.paused) {
-    stretch.entries.clear();
+    interval.entries.clear();
     kept = counts_->entries;
   } else if (!settings.zero) {
     kept = decayed_entries(*counts_, rounds_++);
   }
-  Profile sum = combined(*counts_, kept, stretch);
+  Profile sum = combined(*counts_, kept, interval);
   if (lines) add_missing_lines(sum, profiler_->symbolizer());
   counts_ = std::make_shared<const Profile>(std::move(sum));
 }
@@ -153,7 +155,8 @@ void Session::update_counts(const Request& request) {
 Snapshot Session::serve(const Request& request) {
   const std::lock_guard lock(counting_);
   update_counts(request);
-  Snapshot snapshot{.profile = counts_, .pulse = pulse_, .findings = shortfalls_, .symbol = request.settings.symbol};
+  Snapshot snapshot{
+      .profile = counts_, .rates = rates_, .findings = capture_warnings_, .symbol = request.settings.symbol};
   std::ranges::move(analysis::check_health(*counts_, true), std::back_inserter(snapshot.findings));
   if (!snapshot.symbol.empty()) snapshot.annotation = annotation_for(request.settings);
   if (request.save) {

@@ -22,9 +22,10 @@ struct SessionOptions {
   annotate::Options annotating;
   bool hide_kernel = false;
   bool hide_user = false;
-  /// The screen is ours, and recent samples are kept for saving.
+  /// Whether top runs full-screen. Only then are recent samples kept for saving.
   bool interactive = false;
-  /// Beyond this, records are counted without waiting for a request, as none comes while the output is stalled.
+  /// When more records than this are waiting, they are counted without a request. That bounds memory while the output
+  /// is stalled, since no request comes then.
   size_t most_waiting_bytes = size_t{8} << 20;
 };
 
@@ -39,7 +40,7 @@ class Session final : private records::RecordSink {
   /// The counts as of the last `serve`.
   const std::shared_ptr<const profile::Profile>& counts() const { return counts_; }
 
-  /// It may take long, since it reads symbol tables.
+  /// Counts the waiting samples and returns what the screen should show. It can be slow, since it loads symbol tables.
   Snapshot serve(const Request& request);
   /// The functions of each binary that has counts, by address. Not during `serve`.
   void write_symbols(Output& output);
@@ -55,15 +56,15 @@ class Session final : private records::RecordSink {
 
   void add(records::RecordView record) override;
   void count_backlog();
-  profile::Profile take_stretch(bool lines);
-  void take_pulse(const profile::Profile& stretch, Timestamp now);
+  profile::Profile take_interval(bool lines);
+  void update_rates(const profile::Profile& interval, Timestamp now);
   void update_counts(const Request& request);
   Result<annotate::Annotation> annotation_for(const Settings& settings);
   Result<std::string> save();
 
   SessionOptions options_;
   Subject subject_;
-  std::vector<analysis::Finding> shortfalls_;
+  std::vector<analysis::Finding> capture_warnings_;
   perfdata::Header header_;
   std::unique_ptr<kernel::TargetRun> run_;
   std::unique_ptr<ingest::LiveProfiler> profiler_;
@@ -75,10 +76,10 @@ class Session final : private records::RecordSink {
   /// Counted since the last refresh, and not yet shown.
   std::optional<profile::Profile> pending_;
   uint64_t rounds_ = 0;
-  Pulse pulse_;
-  /// The samples up to this time have been taken.
-  Timestamp horizon_ = 0;
-  /// Last, so that its threads end before what they use.
+  SampleRates rates_;
+  /// The end of the time that `rates_` covers, and so the start of the next measurement.
+  Timestamp rates_until_ = 0;
+  /// Declared last, so that its threads end before the members that they use are destroyed.
   std::unique_ptr<capture::Capture> capture_;
 };
 

@@ -1,4 +1,4 @@
-// What passes between the thread that shows and the thread that counts.
+// The messages between the thread that draws the screen and the thread that counts samples.
 #pragma once
 
 #include <memory>
@@ -6,7 +6,7 @@
 #include <string>
 #include <vector>
 
-#include "apps/top/pulse.h"
+#include "apps/top/sample_rates.h"
 #include "model/analysis/health.h"
 #include "views/annotate/annotation.h"
 #include "views/tui/ranking.h"
@@ -38,12 +38,12 @@ struct Request {
 
 struct Snapshot {
   std::shared_ptr<const profile::Profile> profile;
-  Pulse pulse;
+  SampleRates rates;
   std::vector<analysis::Finding> findings;
   /// The symbol that was asked for, and its annotation or why there is none.
   std::string symbol;
   std::optional<Result<annotate::Annotation>> annotation;
-  /// What became of a request to save.
+  /// The outcome of a request to save, as text for the user.
   std::string message;
 };
 

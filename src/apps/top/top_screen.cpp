@@ -40,7 +40,8 @@ std::optional<Request> TopScreen::take_request(bool refresh_due) {
   const bool lacks_lines = browser_.options().grouping == tui::Grouping::line && !browser_.profile().detail.lines;
   if (!std::exchange(needs_snapshot_, false) && !refresh_due && !needs_save_ && !lacks_lines) return std::nullopt;
   Request request{settings(), refresh_due, std::exchange(needs_save_, false)};
-  // The last stretch may be all but empty, and it stays on the screen.
+  // After the target ends, its last counts stay on the screen. The last interval may have almost no samples, so do not
+  // clear the earlier ones.
   if (!ending_.empty()) request.settings.zero = false;
   return request;
 }
@@ -48,7 +49,7 @@ std::optional<Request> TopScreen::take_request(bool refresh_due) {
 void TopScreen::show(Snapshot snapshot) {
   browser_.show(std::move(snapshot.profile));
   browser_.set_warnings(snapshot.findings);
-  if (!settings_.paused) pulse_ = snapshot.pulse;
+  if (!settings_.paused) rates_ = snapshot.rates;
   if (!snapshot.message.empty()) browser_.status().say(std::move(snapshot.message));
   if (!snapshot.annotation || snapshot.symbol != settings_.symbol) return;
 
@@ -62,7 +63,7 @@ void TopScreen::show(Snapshot snapshot) {
 
 Lines TopScreen::header(size_t width) const {
   const std::string state = settings_.paused ? "PAUSED  " : "";
-  const std::string figures = pulse_ ? pulse_text(subject_, *pulse_, browser_.profile().health.lost_samples)
+  const std::string figures = rates_ ? rates_text(subject_, *rates_, browser_.profile().health.lost_samples)
                                      : printable(subject_.target) + ": waiting for the first samples";
   Lines lines{Line::of(state + figures, Tone::plain, tui::Fill::bar)};
   if (!annotation_) lines.push_back(Line::of(shortened(printable(subject_.events), width), Tone::faint));

@@ -13,7 +13,7 @@ namespace scorch::top {
 /// requests, and shows the snapshots that come back.
 class TopScreen final : public tui::Screen {
  public:
-  /// `empty` has the events.
+  /// `empty` is a profile without samples that lists the events.
   TopScreen(Subject subject, Settings settings, std::shared_ptr<const profile::Profile> empty);
   TopScreen(const TopScreen&) = delete;
   TopScreen& operator=(const TopScreen&) = delete;
@@ -39,12 +39,12 @@ class TopScreen final : public tui::Screen {
   void annotate(std::string symbol, std::string dso = {});
 
   Subject subject_;
-  /// Its ranking is only the first: the browser has the one that holds now.
+  /// `settings_.ranking` is only the initial ranking. The browser holds the current one.
   Settings settings_;
   tui::Browser browser_;
   std::unique_ptr<tui::AnnotationScreen> annotation_;
   std::unique_ptr<tui::HelpScreen> help_;
-  std::optional<Pulse> pulse_;
+  std::optional<SampleRates> rates_;
   std::string annotation_problem_;
   std::string ending_;
   bool needs_snapshot_ = false;

@@ -5,8 +5,8 @@
 
 #include "apps/top/decay.h"
 #include "apps/top/event_numbers.h"
-#include "apps/top/pulse.h"
 #include "apps/top/recent_records.h"
+#include "apps/top/sample_rates.h"
 #include "support/profiles.h"
 
 namespace scorch::top {
@@ -61,15 +61,15 @@ TEST(DecayTest, KeepsWhatAnnotationNeeds) {
   EXPECT_EQ(sum.frames[copy.first_frame].line, 7U);
 }
 
-TEST(PulseTest, IdleIsOneShareAndInterruptsKeepTheirRows) {
-  const auto stretch = [] {
+TEST(SampleRatesTest, IdleIsOneShareAndInterruptsKeepTheirRows) {
+  const auto interval = [] {
     return profile_of({"swapper/0/0;kernel!pv_native_safe_halt 50", "swapper/0/0;kernel!intel_idle 10",
                        "swapper/0/0;kernel!handle_irq 5", "app/7/7;kernel!idle_cpu 5", "app/7/7;work 30"});
   };
-  EXPECT_EQ(pulse_text({"all", "", true}, measure_pulse(stretch(), 2), 3),
+  EXPECT_EQ(rates_text({"all", "", true}, measure_rates(interval(), 2), 3),
             "all: 50 samples/s, kernel 10.0%, idle 60.0%, lost 3");
   const auto rows = [&](bool hide_kernel, bool hide_user) {
-    Profile profile = stretch();
+    Profile profile = interval();
     drop_hidden(profile, hide_kernel, hide_user);
     return weights_by_function(profile);
   };

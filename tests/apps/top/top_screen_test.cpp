@@ -16,7 +16,7 @@ using testing::Not;
 
 class TopScreenTest : public testing::Test {
  protected:
-  TopScreenTest() { screen.show({.profile = counts, .pulse = {1000, 0.25}}); }
+  TopScreenTest() { screen.show({.profile = counts, .rates = {1000, 0.25}}); }
 
   void show_annotation(const std::string& symbol) {
     annotate::Annotation annotation{.symbol = symbol, .weight = {10, 10}, .whole = {10, 10}, .has_code = true};
