@@ -24,7 +24,8 @@ Result<FileDescriptor> open_regular_file(const std::string& path) {
   if (fstat(handle.get(), &status) != 0) return fail_system(errno, "cannot examine {}", path);
   if (!S_ISREG(status.st_mode)) return fail("{} is not a regular file", path);
 
-  // Through the handle, the path cannot be swapped after the check. Without /proc, O_NONBLOCK has to do.
+  // Reopening through /proc gives the very file that was checked, even if the path has been replaced since.
+  // Without /proc the path is opened again, and O_NONBLOCK at least keeps a FIFO from blocking.
   constexpr int flags = O_RDONLY | O_NONBLOCK | O_NOCTTY;
   if (auto file = open_file(fmt::format("/proc/thread-self/fd/{}", handle.get()), flags)) return file;
   return open_file(path, flags);

@@ -18,7 +18,7 @@ void tune_heap_for_one_job() {
   mallopt(M_MMAP_THRESHOLD, 32 << 20);
   mallopt(M_TRIM_THRESHOLD, 2 * reserved);
 
-  // Growing the heap once, by address space only, gives a range that can be advised.
+  // Grow the heap once, which takes address space but no memory. That gives one range for which to request huge pages.
   const auto before = reinterpret_cast<uintptr_t>(sbrk(0));
   mallopt(M_TOP_PAD, reserved);
   void* volatile block = std::malloc(huge_page);

@@ -16,7 +16,8 @@
 namespace scorch {
 namespace {
 
-/// Loops follow each other closely, and waking a sleeping CPU takes as long as a task does. So look for a moment first.
+/// Spins briefly before it sleeps. The next loop usually starts soon, and waking a sleeping CPU takes as long as a
+/// task.
 template <class Condition>
 void wait_until(std::condition_variable& changed, std::unique_lock<std::mutex>& lock, Condition holds) {
   const auto sleep_at = std::chrono::steady_clock::now() + std::chrono::microseconds(500);
@@ -74,7 +75,8 @@ struct WorkerPool::State {
     }
   }
 
-  /// Threads start on first need, so a small input never pays for them. A refusal only means fewer helpers.
+  /// Threads are started on first use, so a small input never pays for them. If one cannot start, the others do its
+  /// work.
   void start_helpers(size_t wanted) {
     try {
       while (helpers.size() < wanted) {

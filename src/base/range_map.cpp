@@ -10,7 +10,8 @@ RangeMap::RangeMap(std::vector<Range> ranges) {
   std::erase_if(ranges, [](const Range& range) { return range.start >= range.end; });
   std::sort(ranges.begin(), ranges.end(), [](const Range& a, const Range& b) { return a.start < b.start; });
 
-  // The index and end of each range that has begun. One that has ended leaves when it comes to the top.
+  // The ranges that have begun, as (index, end), with the highest index on top. A range that has ended is removed only
+  // when it reaches the top.
   std::priority_queue<std::pair<uint32_t, uint64_t>> begun;
   for (auto next = ranges.begin(); next != ranges.end() || !begun.empty();) {
     uint64_t position = begun.empty() ? UINT64_MAX : begun.top().second;

@@ -28,7 +28,8 @@ struct FunctionBounds {
 /// An FDE together with its CIE.
 struct FrameEntry {
   FunctionBounds bounds;
-  /// The CIE's, which give the rules at the start of the function. Both are parts of the section's bytes.
+  /// The CIE's instructions, which give the rules at the start of the function. These and the FDE's own instructions
+  /// point into the section.
   Bytes initial_instructions;
   Bytes instructions;
   uint64_t code_alignment = 0;

@@ -21,7 +21,7 @@ class FrameProgram {
  private:
   using Kind = RegisterRule::Kind;
 
-  /// Compilers nest one deep.
+  /// The depth of DW_CFA_remember_state that is supported. Compilers use only one level.
   static constexpr size_t max_remembered = 8;
   /// Three instructions hold an operand in the low bits of their opcode.
   static constexpr uint8_t operand_bits = 0x3f;
@@ -146,7 +146,7 @@ class FrameProgram {
 
   void advance(uint64_t steps) { location_ += steps * entry_.code_alignment; }
 
-  /// Unsigned, so that nonsense wraps.
+  /// Multiplies as unsigned, so that a damaged operand wraps around and is no undefined behaviour.
   int64_t scaled(uint64_t factor) const {
     return static_cast<int64_t>(factor * static_cast<uint64_t>(entry_.data_alignment));
   }
@@ -166,7 +166,7 @@ class FrameProgram {
 
   int64_t position_of(const ByteCursor& cursor) const { return cursor.rest().data() - section_.bytes.data(); }
 
-  /// Returns where it was.
+  /// Skips an expression and returns its position.
   int64_t skip_expression(ByteCursor& cursor) const {
     const int64_t position = position_of(cursor);
     cursor.skip(cursor.uleb128());
@@ -180,7 +180,8 @@ class FrameProgram {
   FrameRow& row_;
   FrameRow initial_;
   size_t depth_ = 0;
-  /// Plain bytes, since clearing these rows would cost more than most programs do.
+  /// Rows saved by DW_CFA_remember_state. They are uninitialised bytes, because constructing them as `FrameRow`s would
+  /// take longer than running a typical program.
   std::array<std::array<uint8_t, sizeof(FrameRow)>, max_remembered> remembered_;
 };
 

@@ -16,7 +16,7 @@ class RegisterRule {
   enum class Kind : uint8_t {
     /// register
     unchanged,
-    /// Gone. For the return address, it marks the outermost frame.
+    /// The value cannot be recovered. For the return address, this marks the outermost frame.
     undefined,
     /// *(CFA + operand)
     saved_at_offset,

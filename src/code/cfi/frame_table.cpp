@@ -44,7 +44,7 @@ bool FrameTable::adopt_search_table(const elf::Section& table) {
   const uint8_t section_encoding = cursor.u8();
   const uint8_t count_encoding = cursor.u8();
   const uint8_t row_encoding = cursor.u8();
-  // The one layout that linkers write.
+  // Linkers write the search table in only this encoding, so no other is supported.
   if (version != 1 || row_encoding != (DW_EH_PE_datarel | DW_EH_PE_sdata4)) return false;
 
   read_frame_pointer(cursor, section_encoding, table.address);
@@ -73,7 +73,7 @@ std::optional<uint64_t> FrameTable::search(LinkAddress address) const {
   };
   const auto wanted = static_cast<int64_t>(raw(address) - raw(search_base_));
 
-  // Without a branch on the comparison, which no predictor could learn.
+  // A branchless binary search: the outcome of each comparison is random, so a branch would often be mispredicted.
   size_t first = 0;
   for (size_t count = search_rows_.size() / sizeof(SearchRow); count > 1; count -= count / 2) {
     const size_t middle = first + count / 2;

@@ -18,7 +18,8 @@ class FrameTable {
  public:
   /// A table without entries.
   FrameTable() = default;
-  /// `search_table` is .eh_frame_hdr. With it this costs nothing; without, the entries are indexed here.
+  /// `search_table` is .eh_frame_hdr, the linker's sorted index. Without it, the constructor reads all entries to build
+  /// one.
   explicit FrameTable(const FrameSection& section, const std::optional<elf::Section>& search_table = std::nullopt);
 
   /// Both are empty for a file without that section.

@@ -9,7 +9,7 @@
 
 namespace scorch::dwarf {
 
-/// The attributes that matter here.
+/// The DWARF attributes that scorch reads.
 enum class Attribute : uint8_t {
   name,
   linkage_name,
@@ -76,7 +76,7 @@ class Abbreviations {
   Abbreviations(ByteCursor cursor, const Encoding& encoding, uint64_t last_code = 0);
 
   const Abbreviation* find(uint64_t code) const {
-    // Compilers count up from 1.
+    // Compilers number abbreviations consecutively from 1, so the code is usually the position.
     if (code - 1 < abbreviations_.size() && abbreviations_[code - 1].code == code) return &abbreviations_[code - 1];
     return search(code);
   }

@@ -43,7 +43,7 @@ struct Value {
   explicit operator bool() const { return kind != ValueKind::absent; }
 };
 
-/// Sizes that are not a count of bytes.
+/// Special values of `Form::size`, for forms whose size is not fixed.
 enum : uint8_t {
   size_of_leb128 = 0xf0,
   size_of_string,

@@ -35,7 +35,8 @@ class Function {
   struct Body {
     std::vector<InlinedCall> calls;
     RangeMap call_at;
-    /// By call. Few calls are ever asked about, and their names lie scattered over the file.
+    /// The callee's name for each of `calls`. They are read on demand, because few are ever needed and they lie
+    /// scattered over the file.
     std::vector<Lazy<std::string_view>> names;
   };
 
@@ -59,7 +60,7 @@ class FunctionIndex {
   FunctionIndex(const Unit& unit, Reach reach);
 
   const Function* find(uint64_t address) const;
-  /// Whether a longer reach would find no more.
+  /// Whether the index has every function, so that `Reach::everywhere` would find no more.
   bool is_complete() const { return complete_; }
   bool is_damaged() const { return damaged_; }
 

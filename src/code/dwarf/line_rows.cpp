@@ -122,7 +122,7 @@ class LineRows::Machine {
   FileLine place_ = initial_place;
   bool discarded_ = true;
 
-  // Of the sequence under way.
+  // The state of the sequence that is being decoded.
   uint64_t start_ = 0;
   uint64_t last_address_ = 0;
   size_t first_row_ = 0;

@@ -22,7 +22,7 @@ struct LineProgram {
   int8_t line_base = 0;
   /// Not 0, unless there are no opcodes.
   uint8_t line_range = 1;
-  /// Of the standard opcodes, from 1 on. Those after them are special.
+  /// The number of operands of each standard opcode, from opcode 1 on. Higher opcodes are DWARF's "special" ones.
   Bytes operand_counts;
   Bytes opcodes;
 };

@@ -21,7 +21,7 @@ class RangeCollector {
   bool may_read_more();
 
   std::vector<RangeMap::Range> ranges_;
-  /// In a damaged file, every entry could name the same huge list.
+  /// A budget for list items. It bounds the work on a damaged file in which every entry names the same huge list.
   size_t items_left_ = size_t{1} << 23;
 };
 
@@ -33,12 +33,12 @@ class UnitFinder {
 
  private:
   RangeMap ask_unlisted_units() const;
-  /// Where several units claim one copy of a function, the first one's is the copy that the linker kept. Reversing the
-  /// order lets it win; reversing again gives the index back.
+  /// When several units claim the same addresses, as for an inline function, the linker kept the first unit's copy. In
+  /// a `RangeMap` the highest index wins, so units go in with reversed indexes. Reversing again undoes that.
   uint32_t reversed(size_t index) const { return static_cast<uint32_t>(listed_.size() - 1 - index); }
 
   const DwarfFile& file_;
-  /// By unit: whether .debug_aranges has it. clang's are not there.
+  /// For each unit, whether .debug_aranges lists it. By default clang writes no such entries.
   std::vector<bool> listed_;
   RangeMap listed_ranges_;
   Lazy<RangeMap> unlisted_ranges_;

@@ -39,7 +39,7 @@ struct SourceIndex::State {
   State(const elf::ElfFile& file, store::BinaryStore& binaries, std::string code_path)
       : elf(file), store(binaries), split_units(file, binaries, std::move(code_path)) {}
 
-  /// Keeps the first in alphabetical order, which does not depend on the order of the threads.
+  /// Records a problem. Of several, the alphabetically first is kept, so the message does not depend on thread timing.
   void note(std::string text) {
     const std::lock_guard lock(problem_mutex);
     if (problem.empty() || text < problem) problem = std::move(text);

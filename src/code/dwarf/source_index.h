@@ -20,7 +20,7 @@ namespace scorch::dwarf {
 
 /// A place in a function's source. Its strings live as long as the SourceIndex.
 struct SourcePlace {
-  /// The linkage name where there is one. In the outermost frame it is empty: that one is the symbol table's to name.
+  /// The linkage name where there is one. It is empty in the outermost frame, whose name comes from the symbol table.
   std::string_view function;
   /// Empty, like a `line` of 0, where the compiler did not say.
   std::string_view file;
@@ -43,7 +43,7 @@ class SourceIndex {
   /// Where the function that holds an address (not one inlined into it) is declared, with its name.
   std::optional<SourcePlace> declaration_at(LinkAddress address) const;
 
-  /// What the answers so far have lacked, such as a missing .dwo file, and the fix. Empty if nothing is amiss.
+  /// What was missing in the lookups so far, such as a .dwo file, and the fix. Empty if nothing was.
   std::string problem() const;
 
  private:

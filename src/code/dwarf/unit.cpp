@@ -63,7 +63,7 @@ Abbreviations Unit::read_abbreviations(uint64_t last_code) const {
 
 const Attributes& Unit::root() const {
   return root_.get([&] {
-    // Most units are only ever asked for their addresses, which does not pay for their whole table.
+    // Most units are only asked for their address ranges. So read just enough abbreviations to decode the first entry.
     const Abbreviations first_few = read_abbreviations(cursor_at(header_.first_entry).uleb128());
     EntryReader reader(cursor_at(header_.first_entry), first_few, header_.encoding, header_.offset);
     const Abbreviation* entry = reader.next();

@@ -18,7 +18,7 @@ struct Decompressed {
   Bytes bytes() const { return {data.get(), size}; }
 };
 
-/// Empty unless `input` expands to exactly `size` bytes, and that is a size which real sections reach.
+/// Empty unless `input` expands to exactly `size` bytes. A `size` that is implausibly large for the input is refused.
 Decompressed decompress_section(SectionCodec codec, Bytes input, uint64_t size);
 std::optional<ByteBuffer> decompress_xz(Bytes input);
 

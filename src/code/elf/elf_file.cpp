@@ -228,7 +228,7 @@ std::optional<Section> ElfFile::unwind_section_from_segment(std::string_view nam
     if (header.bytes.empty()) return std::nullopt;
     if (name == ".eh_frame_hdr") return header;
     if (name != ".eh_frame") return std::nullopt;
-    // Its size is written nowhere, but a zero length ends it.
+    // No header gives the size of .eh_frame. An entry of length zero marks its end.
     const auto address = eh_frame_address(header, headers().encoding);
     if (address && !bytes_at(*address).empty()) return Section{.address = *address, .bytes = bytes_at(*address)};
   }

@@ -36,7 +36,7 @@ class ElfFile {
   /// Whether another program was copied over the file since it was opened, as far as its headers tell.
   bool was_overwritten() const;
 
-  /// Through the loadable segments.
+  /// Converts a file offset by the loadable segment that holds it.
   std::optional<LinkAddress> link_address(FileOffset offset) const;
   /// Also takes offsets that run on from the end of a segment's bytes into its `.bss`.
   std::optional<LinkAddress> data_link_address(FileOffset offset) const;

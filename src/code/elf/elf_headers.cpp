@@ -64,7 +64,7 @@ std::vector<SegmentHeader> read_segment_table(Bytes image, ElfEncoding encoding,
 
 std::vector<SectionHeader> read_section_table(Bytes image, ElfEncoding encoding, HeaderTable table,
                                               uint32_t names_index) {
-  // Numbers too large for the file header are in the first entry.
+  // Counts that do not fit the file header are stored in the first section header.
   const SectionHeader first = read_section_header(table.entry(image, 0), encoding, {});
   if (table.count == 0) table.count = first.size;
   if (names_index == SHN_XINDEX) names_index = first.link;

@@ -44,7 +44,7 @@ struct SegmentHeader {
   uint64_t alignment = 0;
 };
 
-/// Offsets and sizes are as the file states them: go through `bytes_within`.
+/// Offsets and sizes are unchecked, as the file states them. Use `bytes_within` to read what they point at.
 struct ElfHeaders {
   ElfEncoding encoding;
   uint16_t type = 0;

@@ -10,7 +10,7 @@
 namespace scorch::store {
 namespace {
 
-/// A build id says all that an inode could, so a key holds only one of them.
+/// A key holds the inode only if there is no build id, since a build id alone identifies the contents.
 using BinaryKey = std::tuple<ModuleKind, std::string, BuildId, Inode>;
 
 BinaryKey binary_key(const Module& module, const BuildId& build_id) {
@@ -120,7 +120,7 @@ std::vector<std::string> BinaryStore::cached_kallsyms_paths(const BuildId& build
 }
 
 BuildId BinaryStore::hold_mapped_file(const Module& module, RuntimeAddress start, RuntimeAddress end) {
-  // An inode is looked at every time, since it may have got new contents.
+  // Only a file with a build id is taken from the cache. One known only by its inode may have been overwritten.
   const elf::ElfFile* file = module.build_id.empty() ? nullptr : state_->held_file(module);
   if (file != nullptr) return file->build_id();
   file = state_->search.mapped_file(module, start, end);

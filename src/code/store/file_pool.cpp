@@ -12,7 +12,7 @@
 namespace scorch::store {
 namespace {
 
-/// Tells apart files that had one inode number in turn. 0 where the file system does not say.
+/// Distinguishes files that had the same inode number at different times. 0 if the file system does not report it.
 uint32_t inode_generation(int descriptor) {
   // The request is declared with a long, and file systems write an int at its start.
   std::array<uint32_t, 2> generation{};

@@ -41,7 +41,7 @@ class FilePool {
  private:
   std::mutex mutex_;
   std::map<std::tuple<Inode, uint64_t, uint64_t>, std::unique_ptr<elf::ElfFile>> files_;
-  /// Whoever got one of these before it was overwritten may still hold the pointer.
+  /// Files that were overwritten on disk. They stay mapped, because callers may still hold pointers to them.
   std::vector<std::unique_ptr<elf::ElfFile>> overwritten_;
 };
 

@@ -174,7 +174,7 @@ Result<const elf::ElfFile*> FileSearch::user_file_by_id(const Module& module) {
 Result<const elf::ElfFile*> FileSearch::user_file_by_path(const Module& module) {
   const std::string path = without_deleted_mark(module.path);
   if (!options_.symfs.empty()) {
-    // A copy has another inode, so here the user's word has to do.
+    // A copy under --symfs has another inode, so it cannot be verified. It is trusted because the user pointed to it.
     SCORCH_ASSIGN(const OpenedFile file, pool_.open(options_.symfs + (path.starts_with('/') ? "" : "/") + path));
     return file.elf;
   }
@@ -182,7 +182,8 @@ Result<const elf::ElfFile*> FileSearch::user_file_by_path(const Module& module) 
   const bool inode_known = module.inode.number != 0;
   if (path != module.path && !inode_known) return fail("{} was deleted while it ran", path);
   const auto file = pool_.open(path);
-  // An unfinished recording does not name its machine, but the very same device and inode do.
+  // An unfinished recording does not say which machine made it. A file with the same device and inode shows that it was
+  // this one.
   if (!options_.same_machine && !(file && inode_known && file->facts.is_on_device_of(module.inode))) {
     return fail("{} was recorded on another machine, without a build id", path);
   }
@@ -234,7 +235,7 @@ const elf::ElfFile* FileSearch::mapped_file(const Module& module, RuntimeAddress
   if (module.kind == ModuleKind::vdso) return raw(start) > UINT32_MAX ? own_vdso_.get() : nullptr;
   foreign_roots_.note(module.pid);
 
-  // Even map_files needs proof: by now the process may have mapped another file there.
+  // Even a file from /proc/PID/map_files is verified: by now the process may have mapped another one at that address.
   const std::string path = without_deleted_mark(module.path);
   const auto first_proven = [&](const std::vector<std::string>& candidates) -> const elf::ElfFile* {
     for (const std::string& candidate : candidates) {

@@ -10,8 +10,8 @@
 
 namespace scorch::store {
 
-/// Knows where binaries and debug files may lie, and what proves a file to be the one that ran. It keeps no answers.
-/// Any thread may call it.
+/// Searches for binaries and debug files, and checks that a candidate is the file that ran. It caches no results. Any
+/// thread may call it.
 class FileSearch {
  public:
   explicit FileSearch(SearchOptions options);

@@ -16,7 +16,7 @@ namespace {
 
 /// File times and process ages come from coarse clocks, and the wall clock may have been nudged between them.
 constexpr Nanoseconds jit_clock_slack = 1'000'000'000;
-/// At up to three descriptors each, so that a storm of short processes leaves some for the rest of the recorder.
+/// Each process holds up to three descriptors. The limit keeps a burst of short processes from using up the recorder's.
 constexpr size_t max_processes_with_descriptors = 200;
 
 enum class JitFileKind : uint8_t { perf_map, jitdump };
@@ -29,7 +29,8 @@ bool is_same_inode(const struct stat& a, const struct stat& b) {
   return a.st_dev == b.st_dev && a.st_ino == b.st_ino;
 }
 
-/// A link would let anyone pass off one of root's files as theirs. `shown` is the path for messages.
+/// Refuses a symbolic link, with which anyone could make one of root's files pass the check of its owner. `shown` is
+/// the path for messages.
 Result<JitFile> open_unless_link(const std::string& path, const std::string& shown) {
   struct stat named {};
   if (lstat(path.c_str(), &named) != 0) return fail_system(errno, "cannot open {}", shown);
@@ -82,7 +83,8 @@ struct JitOwner {
       return JitFile{FileDescriptor(fcntl(held.get(), F_DUPFD_CLOEXEC, 0)), std::move(path)};
     };
     if (kind == JitFileKind::jitdump && jitdump) return copy_of(jitdump, module.jitdump_path);
-    // A runtime may write its map anew, so the held one serves only once the name has gone.
+    // A runtime may replace its map with a new file. So the path is tried first, and the held descriptor only if the
+    // path is gone.
     Result<JitFile> file = open_by_name(module, kind);
     if (kind == JitFileKind::perf_map && is_missing(file) && perf_map && process) {
       return copy_of(perf_map, "/tmp/" + perf_map_name(process->own_pid));
@@ -91,7 +93,7 @@ struct JitOwner {
   }
 };
 
-/// What must hold of a file for it to be the process's own.
+/// The conditions that a file must meet to count as written by this process.
 struct JitFileDemands {
   std::optional<uid_t> user;
   Nanoseconds written_after = 0;
@@ -170,7 +172,7 @@ struct JitFiles::State {
   std::optional<Nanoseconds> recorded_at;
 
   std::mutex mutex;
-  /// Each has its `process`.
+  /// The processes that `hold` has seen. In each of them, `process` is set.
   std::map<Pid, JitOwner> held;
   size_t held_with_descriptors = 0;
 };

@@ -65,7 +65,7 @@ std::vector<std::string> mapped_file_paths(Pid pid, const std::string& path, Run
                                     fmt::format("/proc/{}/root{}", pid, without_deleted_mark(path)),
                                     fmt::format("/proc/{}/exe", pid)};
   if (path.starts_with("/memfd:")) {
-    // It has no path, but often still a descriptor, and then a low one.
+    // A memfd has no path. The process often still has it open, usually under a low descriptor number.
     for (int descriptor = 3; descriptor < 64; ++descriptor) {
       paths.push_back(fmt::format("/proc/{}/fd/{}", pid, descriptor));
     }

@@ -28,8 +28,8 @@ std::vector<std::string> mapped_file_paths(Pid pid, const std::string& path, Run
 /// Another thread of the process, or -1. Once the main thread has left, /proc shows the process's files only there.
 Pid other_thread_of(Pid pid);
 
-/// Remembers processes that live in a container or a chroot. The files of one that has gone can often be reached
-/// through a neighbour. Any thread may call it.
+/// Remembers processes that run in a container or a chroot. When one has exited, its files can often still be opened
+/// through another process with the same root. Any thread may call it.
 class ForeignRoots {
  public:
   void note(Pid pid);

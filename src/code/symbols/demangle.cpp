@@ -13,7 +13,7 @@ namespace scorch::symbols {
 namespace {
 
 constexpr size_t longest_mangled_name = 256 << 10;
-/// Back references let a short name stand for a text of any length.
+/// Mangled names can refer back to their own parts, so a short one can expand without bound.
 constexpr size_t longest_demangled_name = 1 << 20;
 /// The C++ demangler takes stack in proportion to the name. Up to this length any thread has enough.
 constexpr size_t longest_name_for_any_stack = 2048;

@@ -8,7 +8,7 @@
 namespace scorch::symbols {
 namespace {
 
-/// An entry's id holds its table above these bits, and its index in that table in them.
+/// The low bits of an entry's id are the symbol's index in its table. The bits above them say which table that is.
 constexpr unsigned symbol_index_bits = 30;
 constexpr uint32_t symbol_index_mask = (1U << symbol_index_bits) - 1;
 
@@ -64,7 +64,7 @@ uint64_t stated_size(SymbolIndex::Aliases aliases) {
   return std::ranges::max(aliases, {}, &SymbolEntry::size).size;
 }
 
-/// Fewer leading underscores, then the longer name, as they are shown.
+/// Ranks aliases by their displayed names: fewer leading underscores is better, and then a longer name.
 auto name_merit(std::string_view mangled) {
   const std::string name = demangled(mangled);
   const size_t underscores = std::min(name.find_first_not_of('_'), name.size());
@@ -142,7 +142,8 @@ SymbolMatch ElfSymbols::match(SymbolIndex::Aliases aliases) const {
 }
 
 std::optional<SymbolMatch> ElfSymbols::find(uint64_t address) const {
-  // Hand-written code can hold labels and further entry points, but not without end.
+  // Assembly can put labels and extra entry points inside a function. This bounds how far back to look for the
+  // function.
   constexpr int most_inner_symbols = 64;
   const SymbolIndex::Aliases closest = index_.at_or_before(address);
   SymbolIndex::Aliases aliases = closest;
@@ -184,7 +185,7 @@ std::vector<Symbol> ElfSymbols::all() const {
 
 std::optional<uint64_t> ElfSymbols::address_of(std::string_view name) const {
   for (const ElfSymbolTable& table : tables_) {
-    // The wanted ones are global, and those come last.
+    // Search backwards: callers ask for global symbols, which ELF puts after the local ones.
     for (size_t index = table.size(); index-- > 0;) {
       const ElfSymbol symbol = table[index];
       if (symbol.section_index != SHN_UNDEF && table.name(symbol) == name) return symbol.value;

@@ -47,7 +47,8 @@ class ElfSymbols {
   SymbolIndex index_;
   /// By position: whether the entry starts within the stated size of one before it.
   std::vector<bool> inside_earlier_;
-  /// At the position of the first of some aliases: one more than the best one's rank among them, or 0 until known.
+  /// Caches which alias is best, at the position of the first alias of each address. It holds the best one's index
+  /// among the aliases plus one, or 0 if none has been chosen yet.
   mutable std::vector<std::atomic<uint16_t>> choices_;
 };
 

@@ -12,7 +12,7 @@
 namespace scorch::symbols {
 namespace {
 
-/// The symbols that stripping took, which some distributions put back in compressed form.
+/// Opens .gnu_debugdata, in which some distributions keep a compressed copy of the symbols that they stripped.
 std::unique_ptr<elf::ElfFile> open_mini_debug_info(const elf::ElfFile& code) {
   const auto section = code.section(".gnu_debugdata");
   auto image = section ? elf::decompress_xz(section->bytes) : std::nullopt;
@@ -157,7 +157,7 @@ class FileNames final : public ModuleNames {
     return symbol;
   }
 
-  /// A symbol without a size names no code that unwind rules show to be another function's.
+  /// Limits a symbol without a size, so that it does not cover code which the unwind tables assign to another function.
   std::optional<Symbol> bounded_label(Symbol label, uint64_t address) const {
     if (const auto own = unwound_function_at(label.start)) {
       label.size = std::min(label.size, own->start + own->size - label.start);

@@ -11,7 +11,7 @@
 namespace scorch::symbols {
 namespace {
 
-/// No runtime writes so much, and anyone can make a sparse file that would take hours to read.
+/// Far above any real map. Without a limit, anyone could put a sparse file in /tmp that takes hours to read.
 constexpr size_t max_perf_map_size = size_t{2} << 30;
 
 }  // namespace

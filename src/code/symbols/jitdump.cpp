@@ -17,7 +17,7 @@ enum JitdumpRecord : uint32_t { jitdump_load = 0, jitdump_move = 1, jitdump_debu
 /// V8 marks its files in the header's padding.
 constexpr uint32_t v8_header_padding = 0xdeadbeef;
 
-/// 31 years: no machine has been up so long, and every wall clock is past it.
+/// About 31 years. A larger timestamp cannot be an uptime, so it must count from 1970.
 constexpr Timestamp longest_uptime = 1'000'000'000'000'000'000;
 
 bool symbol_covers(const Symbol& symbol, uint64_t address) {
@@ -108,7 +108,7 @@ bool Jitdump::read_move(ByteCursor body, Timestamp time) {
 
 void Jitdump::add(Code code) {
   if (code.time > longest_uptime) monotonic_ = false;
-  // Threads take the time before they take their turn to write.
+  // A runtime's threads read the clock before they lock the file, so records can be slightly out of order.
   if (!codes_.empty()) code.time = std::max(code.time, codes_.back().time);
   codes_.push_back(code);
 

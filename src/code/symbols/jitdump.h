@@ -66,7 +66,8 @@ class Jitdump {
   /// By the address of code that is yet to be loaded.
   HashMap<uint64_t, uint64_t> waiting_lines_;
 
-  /// Generations in order, by (shift, address >> shift). Code takes a shift at which it touches two buckets at most.
+  /// An index from (shift, address >> shift) to the generations in that bucket, in order. Each piece of code is filed
+  /// under a shift that is large enough for it to span at most two buckets.
   HashMap<std::pair<unsigned, uint64_t>, std::vector<uint32_t>> buckets_;
   std::set<unsigned> shifts_;
 

@@ -62,7 +62,7 @@ std::optional<SourceFrame> jitdump_line_at(ByteCursor body, const Symbol& functi
     JitLine entry{.offset = body.u64() - base, .frame = {.line = body.u32()}};
     body.skip(4);  // The column.
     const std::optional<std::string_view> name = take_file_name(body, file, script);
-    // Entries have no stated size, so after one that is amiss none can be believed.
+    // Entries do not state their size, so after a damaged one the rest cannot be found.
     if (!body.ok() || !name || entry.offset > function.size) return std::nullopt;
     entry.frame.file = file = *name;
     if (entry.offset <= offset && entry.offset >= best.offset) best = entry;

@@ -152,7 +152,7 @@ class Kallsyms::Reader {
  private:
   bool refill() {
     if (!file_) return false;
-    // What fills the whole buffer is no line of kallsyms.
+    // Text that fills the whole buffer is too long to be a line of kallsyms, and is dropped.
     const size_t kept = unread_.size() < buffer_.size() ? unread_.size() : 0;
     if (kept != 0) std::memmove(buffer_.data(), unread_.data(), kept);
     const size_t count = read_some(file_.get(), std::span(buffer_).subspan(kept)).value_or(0);

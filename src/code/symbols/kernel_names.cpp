@@ -147,7 +147,7 @@ class KernelSources::Names final : public ModuleNames {
 
   const Result<Table>& table() const {
     if (module_.kind != ModuleKind::kernel) return table_.get([this] { return sources_.module_table(module_); });
-    // As in perf, vmlinux comes before the kallsyms that nobody asked for. It is also much quicker to read.
+    // As in perf, vmlinux is preferred to kallsyms unless the user gave --kallsyms. It is also much quicker to read.
     if (sources_.kallsyms_path_.empty() && image()) return image();
     return table_.get([this] { return sources_.kernel_table(module_); });
   }
@@ -186,7 +186,7 @@ bool KernelSources::recorded_since_boot() const {
 
 Result<const Kallsyms*> KernelSources::kallsyms_at(const std::string& path) {
   const auto& kallsyms = kallsyms_.get(path, [&]() -> Result<std::unique_ptr<Kallsyms>> {
-    // The user's own may be a pipe.
+    // A path that the user gave may be a pipe, so it need not be a regular file.
     SCORCH_ASSIGN(FileDescriptor file, path == kallsyms_path_ ? open_file(path, O_RDONLY) : open_regular_file(path));
     return Kallsyms::read(std::move(file), path);
   });
@@ -226,7 +226,7 @@ Result<KernelSources::Table> KernelSources::kernel_table(const Module& module) {
   for (const std::string& path : binaries_.cached_kallsyms_paths(module.build_id)) {
     if (auto cached = kernel_from_kallsyms(module, path, false)) return cached;
   }
-  // Only now is a download worth its size.
+  // A kernel's debug file is very large, so it is downloaded only when every local source has failed.
   if (const elf::ElfFile* file = binaries_.debug_file_by_id(module.build_id)) {
     return Table::of_kernel_image(*file, module, false);
   }

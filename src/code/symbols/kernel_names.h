@@ -20,8 +20,8 @@ struct RunningKernel {
   std::function<BuildId(std::string_view)> module_build_id = store::running_module_build_id;
 };
 
-/// Chooses where the names of a kernel and its modules come from, and holds what they share. The running kernel lends
-/// its names only to a recording of itself. Any thread may call it.
+/// Chooses where the names of a kernel and its modules come from, and holds the tables that they share. The running
+/// kernel's names are used only for a recording made on that kernel. Any thread may call it.
 class KernelSources {
  public:
   KernelSources(store::BinaryStore& binaries, const SymbolizerOptions& options, RunningKernel running = {});

@@ -74,7 +74,8 @@ LinkAddress PackedNames::link_address(const CodeAddress& address) const {
   const LinkAddress unknown{address.offset};
   const LinkAddress packed =
       row != nullptr ? LinkAddress{raw(row->link_address) - row->offset + address.offset} : unknown;
-  // An address that equals its offset may only mean that there was no file to ask.
+  // A link address equal to the offset is also what gets packed when the binary was missing. So in that case ask the
+  // files.
   return packed != unknown || files() == nullptr ? packed : files()->link_address(address);
 }
 

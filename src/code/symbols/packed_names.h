@@ -7,8 +7,7 @@
 
 namespace scorch::symbols {
 
-/// The names that a recording carries for one module. What they lack is asked of the module's files, which are not
-/// touched otherwise.
+/// The names that a recording carries for one module. The module's files are opened only for what those names lack.
 class PackedNames final : public ModuleNames {
  public:
   using Files = std::function<const ModuleNames&()>;

@@ -6,7 +6,7 @@
 
 namespace scorch::symbols {
 
-/// As small as can be, since a table has up to millions. All else is looked up through `id` when it is needed.
+/// Kept small, since a table can have millions. The name and other details are looked up through `id` when needed.
 struct SymbolEntry {
   uint64_t start = 0;
   uint32_t size = 0;

@@ -64,7 +64,7 @@ class ModuleNames {
   virtual uint64_t searchable_size() const { return 0; }
   /// False if `append_source` is sure to find nothing. It reads no DWARF.
   virtual bool may_have_source() const { return true; }
-  /// Does now what the first `symbol_at` would have to.
+  /// Loads the symbols now, which the first `symbol_at` would do otherwise.
   virtual void load_symbols() const {}
 };
 
@@ -106,7 +106,7 @@ class Symbolizer {
   /// For live views: frees what belongs to the JIT code of a process that has gone. No other call may be under way.
   void forget_process(Pid pid);
 
-  /// Such as damage in the packed names.
+  /// Problems found so far, such as damage in the packed names.
   std::vector<std::string> warnings() const;
 
  private:

@@ -82,7 +82,8 @@ Result<HttpReply> http_post(const std::string& url, const std::vector<std::strin
   static const std::optional<CurlLibrary> curl = load_curl();
   if (!curl) return fail("libcurl.so.4 cannot be loaded. Install libcurl4");
 
-  // A handle is never used again: on a kept connection that the server has closed, libcurl sends a request twice.
+  // Each request gets a new handle. If the server had closed a reused connection, libcurl would send the request again,
+  // and rows could be inserted twice.
   const std::unique_ptr<CURL, decltype(curl->cleanup)> handle(curl->init(), curl->cleanup);
   const std::unique_ptr<curl_slist, decltype(curl->free_list)> list(curl->append(nullptr, "Expect:"), curl->free_list);
   if (!handle || !list) return fail("libcurl cannot start");

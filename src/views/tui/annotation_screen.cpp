@@ -79,7 +79,7 @@ void AnnotationScreen::update(annotate::Annotation annotation) {
   std::optional<size_t> anchor = is_same ? selected_instruction() : std::nullopt;
   if (anchor) anchor = same_instruction(annotation_, *anchor, annotation);
   annotation_ = std::move(annotation);
-  trail_.clear();
+  jump_history_.clear();
   view_.unfolded.clear();
   rows_ = lay_out(annotation_, view_);
   go_to_instruction(anchor ? anchor : hottest_instruction(annotation_));
@@ -172,7 +172,7 @@ void AnnotationScreen::follow() {
   if (row.kind != Row::Kind::instruction) return;
   const annotate::Instruction& instruction = annotation_.instructions[row.position];
   if (instruction.target_index) {
-    trail_.push_back(row.position);
+    jump_history_.push_back(row.position);
     go_to_instruction(instruction.target_index);
   } else {
     status_.say(instruction.target ? "That leads out of this function." : "That is not a direct jump.");
@@ -243,9 +243,9 @@ Reaction AnnotationScreen::press(Key pressed) {
   if (showing_help_) {
     showing_help_ = false;
   } else if (pressed == Key::escape || pressed == Key::left) {
-    if (trail_.empty()) return Reaction::close;
-    go_to_instruction(trail_.back());
-    trail_.pop_back();
+    if (jump_history_.empty()) return Reaction::close;
+    go_to_instruction(jump_history_.back());
+    jump_history_.pop_back();
   } else if (pressed == Key::back_tab) {
     go_to_hot_row(-1);
   } else if (!cursor_.move(pressed, rows_.size()) && !press_command(pressed)) {

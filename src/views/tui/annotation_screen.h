@@ -54,7 +54,7 @@ class AnnotationScreen final : public Screen {
   std::vector<annotate::Row> rows_;
   Cursor cursor_;
   /// The jumps that were followed, as indexes of instructions.
-  std::vector<size_t> trail_;
+  std::vector<size_t> jump_history_;
   std::string search_;
   StatusLine status_;
   size_t columns_scrolled_ = 0;

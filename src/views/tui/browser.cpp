@@ -1,4 +1,4 @@
-// The browser's state and keys. browser_drawing.cpp has its looks.
+// The browser's state and keys. The drawing is in browser_drawing.cpp.
 #include "views/tui/browser.h"
 
 #include <algorithm>
@@ -38,7 +38,7 @@ Browser::Browser(std::shared_ptr<const Profile> profile, Setup setup)
     : profile_(std::move(profile)), setup_(std::move(setup)), ranking_(*profile_, setup_.options) {}
 
 void Browser::show(std::shared_ptr<const Profile> profile) {
-  // The views still look at the earlier profile while they find their place in this one.
+  // Keep the earlier profile alive until the end: the views read it while they find their place in the new one.
   profile_.swap(profile);
   rebuild();
 }

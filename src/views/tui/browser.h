@@ -14,7 +14,7 @@ namespace scorch::tui {
 /// The rows of a profile, and the trees behind them. A newer profile can take its place at any time.
 class Browser final : public Screen {
  public:
-  /// Gives the screen to open, or null if the owner shows it by itself.
+  /// Returns the annotation screen to open, or null if the embedding screen shows the annotation itself.
   using Annotate = std::function<Result<std::unique_ptr<Screen>>(const profile::Profile&, profile::FunctionId,
                                                                  const analysis::Selection&)>;
   struct Setup {
@@ -22,7 +22,7 @@ class Browser final : public Screen {
     Annotate annotate;
     /// Follows "... needs call stacks: ".
     std::string how_to_get_stacks;
-    /// The owner's keys, which head the help.
+    /// The keys of the screen that embeds this browser, such as top. The help lists them first.
     std::function<std::vector<KeyHelp>()> more_keys;
     std::vector<std::string> more_hints;
   };
@@ -70,7 +70,7 @@ class Browser final : public Screen {
   Setup setup_;
   Ranking ranking_;
   Cursor cursor_;
-  /// For each zoom, where it was made from.
+  /// For each zoom, the grouping and the selected row to go back to when it is undone.
   std::vector<std::pair<Grouping, std::string>> origins_;
   View view_ = View::rows;
   std::unique_ptr<TreeView> tree_;

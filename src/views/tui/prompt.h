@@ -21,7 +21,7 @@ class StatusLine {
   void ask_as_typed(std::string question, OnAnswer on_change);
   void say(std::string message) { message_ = std::move(message); }
 
-  /// Whether a question has used the key up.
+  /// Returns true if a question was open and consumed the key.
   bool press(Key pressed);
   bool asking() const { return bool{on_answer_}; }
   bool has_message() const { return !message_.empty(); }

@@ -13,7 +13,7 @@ namespace {
 using analysis::KeyKind;
 using profile::Profile;
 
-/// Columns that names keep before the headings of events give way to numbers.
+/// If event names as headings would leave fewer columns than this for function names, the events are numbered instead.
 constexpr size_t least_name_room = 40;
 
 std::string right_aligned(std::string_view text, size_t width) {

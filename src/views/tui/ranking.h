@@ -47,7 +47,7 @@ struct RankedRow {
   /// For each event.
   std::vector<uint64_t> samples;
   double score = 0;
-  /// The same in every profile.
+  /// Identifies the row by its text, so that the cursor can find it again in a newer profile.
   std::string identity;
 };
 

@@ -42,7 +42,7 @@ struct Size {
   size_t height = 24;
 };
 
-/// What lies behind text. `bar` is for titles and key hints; the flames are the boxes of a flame graph.
+/// A background colour. `bar` is for titles and key hints, and the `flame_` ones are for the boxes of a flame graph.
 enum class Fill : uint8_t { none, bar, selected, flame_red, flame_orange, flame_yellow, flame_kernel };
 
 struct Span {

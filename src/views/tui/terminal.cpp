@@ -166,7 +166,8 @@ struct Terminal::State {
   bool colors = false;
   std::vector<int> caught;
 
-  /// Leaves alone what is ignored or has a handler. Curses does the same, so this comes before it starts.
+  /// Installs a handler unless the signal is ignored or has one. Curses follows the same rule for its own handlers, so
+  /// this must run before curses starts.
   void catch_signal(int number, void (*handler)(int)) {
     struct sigaction earlier {};
     if (sigaction(number, nullptr, &earlier) != 0 || earlier.sa_handler != SIG_DFL) return;

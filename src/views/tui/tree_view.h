@@ -31,7 +31,7 @@ class Outline final : public TreeView {
   struct Item {
     analysis::NodeId node{};
     size_t indent = 0;
-    /// A hash of the names from the root. Should two be equal, both merely fold together.
+    /// A hash of the names from the root to this row. A collision only makes two rows fold together.
     size_t path = 0;
     bool heaviest = false;
     bool open = false;
