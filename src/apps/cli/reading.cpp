@@ -17,10 +17,10 @@
 #include "base/output.h"
 #include "base/quantities.h"
 #include "base/text.h"
+#include "code/unwind/call_chain.h"
 #include "model/analysis/keys.h"
 #include "perf/kernel/cpus.h"
 #include "sources/clickhouse/fetch.h"
-#include "sources/ingest/call_chain.h"
 #include "sources/ingest/load_profile.h"
 
 namespace scorch::cli {
@@ -237,7 +237,7 @@ Result<profile::Profile> read_profile(ingest::Recording& recording, const Readin
 
 bool has_stacks(const ingest::Recording& recording) {
   return std::ranges::any_of(recording.header().events.all(),
-                             [](const records::Event& event) { return ingest::has_stacks(event.attr); });
+                             [](const records::Event& event) { return unwind::has_stacks(event.attr); });
 }
 
 std::vector<analysis::Finding> announce_health(const profile::Profile& profile, const ReadingOptions& options,

@@ -95,7 +95,7 @@ class Evaluation {
   Recovered run(std::optional<uint64_t> first) {
     if (first) push(*first);
     for (unsigned steps = 0; !code_.at_end(); ++steps) {
-      if (steps == max_steps) return tl::unexpected(Ending::lost);
+      if (steps == max_steps) return tl::unexpected(StackEnd::no_unwind_rule);
       execute(code_.u8());
     }
     const uint64_t result = pop();
@@ -208,7 +208,7 @@ class Evaluation {
   const StackCopy& stack_;
   std::array<uint64_t, 32> values_{};
   size_t depth_ = 0;
-  Ending failure_ = Ending::lost;
+  StackEnd failure_ = StackEnd::no_unwind_rule;
 };
 
 }  // namespace

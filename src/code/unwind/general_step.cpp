@@ -10,7 +10,7 @@ class GeneralStep {
   GeneralStep(const Abi& abi, const cfi::FrameRules& rules, const Registers& registers, const StackCopy& stack)
       : abi_(abi), rules_(rules), registers_(registers), stack_(stack) {}
 
-  tl::expected<Registers, Ending> run() {
+  tl::expected<Registers, StackEnd> run() {
     const Recovered cfa = find_cfa();
     if (!cfa) return tl::unexpected(cfa.error());
     cfa_ = *cfa;
@@ -19,7 +19,8 @@ class GeneralStep {
     const Recovered return_address = recover(return_register);
     if (!return_address) return tl::unexpected(return_address.error());
     // A rule that gives the program counter itself would repeat this frame.
-    if (return_register == abi_.program_counter && !is_changed(return_register)) return tl::unexpected(Ending::lost);
+    if (return_register == abi_.program_counter && !is_changed(return_register))
+      return tl::unexpected(StackEnd::no_unwind_rule);
     const Recovered sp = is_changed(abi_.stack_pointer) ? recover(abi_.stack_pointer) : cfa;
     if (!sp) return tl::unexpected(sp.error());
 
@@ -68,7 +69,7 @@ class GeneralStep {
       case Kind::is_expression:
         return evaluate_expression(rules_.expression(rule), registers_, stack_, cfa_);
       default:
-        return tl::unexpected(Ending::lost);
+        return tl::unexpected(StackEnd::no_unwind_rule);
     }
   }
 
@@ -94,8 +95,8 @@ class GeneralStep {
 
 }  // namespace
 
-tl::expected<Registers, Ending> caller_registers(const Abi& abi, const cfi::FrameRules& rules,
-                                                 const Registers& registers, const StackCopy& stack) {
+tl::expected<Registers, StackEnd> caller_registers(const Abi& abi, const cfi::FrameRules& rules,
+                                                   const Registers& registers, const StackCopy& stack) {
   return GeneralStep(abi, rules, registers, stack).run();
 }
 

@@ -8,7 +8,7 @@ namespace scorch::unwind {
 
 /// The caller's registers, with its stack pointer and program counter known. Others are known where they could be
 /// recovered.
-tl::expected<Registers, Ending> caller_registers(const Abi& abi, const cfi::FrameRules& rules,
-                                                 const Registers& registers, const StackCopy& stack);
+tl::expected<Registers, StackEnd> caller_registers(const Abi& abi, const cfi::FrameRules& rules,
+                                                   const Registers& registers, const StackCopy& stack);
 
 }  // namespace scorch::unwind

@@ -8,18 +8,20 @@
 
 #include "base/bytes.h"
 #include "code/cfi/frame_rules.h"
-#include "code/unwind/ending.h"
+#include "perf/records/stack_end.h"
 
 namespace scorch::unwind {
 
+using records::StackEnd;
+
 /// A value of the thread's, or the way in which a walk that needs it ends.
-using Recovered = tl::expected<uint64_t, Ending>;
+using Recovered = tl::expected<uint64_t, StackEnd>;
 
 /// By DWARF number. Each is known or not.
 class Registers {
  public:
   Recovered get(uint64_t number) const {
-    if (number >= values_.size() || (known_ >> number & 1) == 0) return tl::unexpected(Ending::lost);
+    if (number >= values_.size() || (known_ >> number & 1) == 0) return tl::unexpected(StackEnd::no_unwind_rule);
     return values_[number];
   }
   void set(unsigned number, uint64_t value) {
@@ -65,8 +67,8 @@ class StackCopy {
   }
 
   /// How a walk ends that needs what is at `address`, outside the copy.
-  Ending ending_at(uint64_t address) const {
-    return address - start_ < plausible_stack_size ? Ending::stack_too_short : Ending::lost;
+  StackEnd ending_at(uint64_t address) const {
+    return address - start_ < plausible_stack_size ? StackEnd::copy_too_short : StackEnd::no_unwind_rule;
   }
 
  private:

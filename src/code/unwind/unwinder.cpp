@@ -80,9 +80,10 @@ Unwinder::Unwinder(RuleLibrary& library, Architecture architecture)
 Unwinder::Unwinder(Unwinder&&) noexcept = default;
 Unwinder::~Unwinder() = default;
 
-Ending Unwinder::unwind(const records::SampledRegisters& registers, Bytes stack, process::Locator& locator,
-                        std::vector<uint64_t>& frames) {
-  if (state_->abi == nullptr) return registers.abi == PERF_SAMPLE_REGS_ABI_NONE ? Ending::root : Ending::lost;
+StackEnd Unwinder::unwind(const records::SampledRegisters& registers, Bytes stack, process::Locator& locator,
+                          std::vector<uint64_t>& frames) {
+  if (state_->abi == nullptr)
+    return registers.abi == PERF_SAMPLE_REGS_ABI_NONE ? StackEnd::root : StackEnd::no_unwind_rule;
   state_->locator = &locator;
   return walk_stack(*state_->abi, registers, stack, *state_, state_->cache, frames);
 }

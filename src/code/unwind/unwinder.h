@@ -6,8 +6,8 @@
 #include <vector>
 
 #include "base/module.h"
-#include "code/unwind/ending.h"
 #include "perf/records/sample.h"
+#include "perf/records/stack_end.h"
 
 namespace scorch::store {
 class BinaryStore;
@@ -47,8 +47,8 @@ class Unwinder {
   /// Appends frames as a kernel call chain has them: the interrupted address, then return addresses. A frame that a
   /// signal interrupted is given as its address plus one, so that "minus one" is right for every frame but the first.
   /// `locator` has the sample's thread selected. Without user registers there are no frames, and that is a `root`.
-  Ending unwind(const records::SampledRegisters& registers, Bytes stack, process::Locator& locator,
-                std::vector<uint64_t>& frames);
+  records::StackEnd unwind(const records::SampledRegisters& registers, Bytes stack, process::Locator& locator,
+                           std::vector<uint64_t>& frames);
 
  private:
   struct State;

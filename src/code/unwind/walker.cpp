@@ -8,7 +8,7 @@
 namespace scorch::unwind {
 namespace {
 
-struct Frame {
+struct WalkedFrame {
   uint64_t pc = 0;
   uint64_t sp = 0;
   /// Zero where it is not known.
@@ -22,13 +22,13 @@ struct Frame {
 };
 
 /// A caller, or why there is none.
-using Step = tl::expected<Frame, Ending>;
+using Step = tl::expected<WalkedFrame, StackEnd>;
 
 /// One pass over one stack. It ends because the stack pointer rises with every caller, and stays within the copy.
 class Walk {
  public:
   enum class Mode : uint8_t {
-    /// Compact rules, which drop all registers but the three in a Frame.
+    /// Compact rules, which drop all registers but the three in a WalkedFrame.
     quick,
     /// Full rules for every frame.
     all_registers,
@@ -39,7 +39,7 @@ class Walk {
   Walk(const Abi& abi, const Registers& registers, const StackCopy& stack, CodeMap& code, RuleCache& cache, Mode mode)
       : abi_(abi), stack_(stack), code_(code), cache_(cache), mode_(mode), registers_(registers) {}
 
-  Ending run(Frame frame, std::vector<uint64_t>& frames) {
+  StackEnd run(WalkedFrame frame, std::vector<uint64_t>& frames) {
     frames.push_back(frame.pc);
     enter_code(frame.instruction());
     for (;;) {
@@ -50,7 +50,8 @@ class Walk {
       // A signal handler may have a stack of its own, and then the copy holds nothing of the interrupted one.
       const bool is_elsewhere = caller->arrival == Arrival::interrupted && caller->sp <= frame.sp;
       if (is_elsewhere || caller->sp > stack_.end()) {
-        return rule_at(caller->pc, caller->arrival).kind == Rule::Kind::root ? Ending::root : Ending::stack_too_short;
+        return rule_at(caller->pc, caller->arrival).kind == Rule::Kind::root ? StackEnd::root
+                                                                             : StackEnd::copy_too_short;
       }
       frame = *caller;
     }
@@ -60,13 +61,13 @@ class Walk {
   bool used_general_rule() const { return used_general_rule_; }
 
  private:
-  static Step end(Ending ending) { return tl::unexpected(ending); }
+  static Step end(StackEnd ending) { return tl::unexpected(ending); }
 
   static uint64_t bytes(int16_t words) { return static_cast<uint64_t>(words) * 8; }
 
   /// The hot loop. It takes the steps that `step` would, for as long as they follow a table, stay inside the copy and
-  /// lead to code. It works on scalars: passing a Frame through memory costs more than the rest of a step.
-  void take_plain_steps(Frame& frame, std::vector<uint64_t>& frames) {
+  /// lead to code. It works on scalars: passing a WalkedFrame through memory costs more than the rest of a step.
+  void take_plain_steps(WalkedFrame& frame, std::vector<uint64_t>& frames) {
     uint64_t pc = frame.pc;
     uint64_t sp = frame.sp;
     uint64_t fp = frame.fp;
@@ -96,10 +97,10 @@ class Walk {
   }
 
   /// `region_` is that of `frame` before, and that of the caller after.
-  Step step(const Frame& frame) {
+  Step step(const WalkedFrame& frame) {
     const Rule rule = rule_at(frame.pc, frame.arrival);
-    if (rule.kind == Rule::Kind::root) return end(Ending::root);
-    if (rule.kind == Rule::Kind::dead_end) return end(Ending::lost);
+    if (rule.kind == Rule::Kind::root) return end(StackEnd::root);
+    if (rule.kind == Rule::Kind::dead_end) return end(StackEnd::no_unwind_rule);
     const bool has_rules = rule.has_offsets() || rule.kind == Rule::Kind::general;
     if (!has_rules || mode_ == Mode::narrow_records) return checked(frame, step_by_record(frame));
 
@@ -109,22 +110,22 @@ class Walk {
 
     if (caller) caller->arrival = Arrival::guessed;
     caller = checked(frame, caller);
-    if (caller || caller.error() == Ending::stack_too_short) return caller;
+    if (caller || caller.error() == StackEnd::copy_too_short) return caller;
     return checked(frame, step_by_record(frame));
   }
 
-  Step step_by_rule(const Frame& frame, Rule rule) {
+  Step step_by_rule(const WalkedFrame& frame, Rule rule) {
     uint64_t cfa = (rule.kind == Rule::Kind::from_sp ? frame.sp : frame.fp) + bytes(rule.cfa_words);
     if (!frame.sp_is_exact && rule.kind == Rule::Kind::from_sp) {
       // The frame pointer is at this frame's own record, if it has one, and the rule says where in the frame that is.
-      if (rule.return_slot != rule.fp_slot + 1) return end(Ending::lost);
+      if (rule.return_slot != rule.fp_slot + 1) return end(StackEnd::no_unwind_rule);
       cfa = frame.fp - bytes(rule.fp_slot);
     }
-    Frame caller = {.sp = cfa, .fp = frame.fp, .arrival = Arrival::returned};
+    WalkedFrame caller = {.sp = cfa, .fp = frame.fp, .arrival = Arrival::returned};
 
     if (rule.return_slot == Rule::still_in_register) {
       const Recovered link = registers_.get(abi_.link_register);
-      if (!link) return end(Ending::lost);
+      if (!link) return end(StackEnd::no_unwind_rule);
       caller.pc = *link;
     } else {
       const uint64_t address = cfa + bytes(rule.return_slot);
@@ -143,57 +144,59 @@ class Walk {
     return caller;
   }
 
-  Step step_by_full_rules(const Frame& frame) {
+  Step step_by_full_rules(const WalkedFrame& frame) {
     used_general_rule_ = true;
     const std::optional<cfi::FrameRules> rules = region_.rules->full_rules_at(abi_, offset_of(frame.pc), frame.arrival);
-    if (!rules) return end(Ending::lost);
+    if (!rules) return end(StackEnd::no_unwind_rule);
 
     registers_.set(abi_.program_counter, frame.pc);
     registers_.set(abi_.frame_pointer, frame.fp);
     if (frame.sp_is_exact) registers_.set(abi_.stack_pointer, frame.sp);
-    const tl::expected<Registers, Ending> caller = caller_registers(abi_, *rules, registers_, stack_);
+    const tl::expected<Registers, StackEnd> caller = caller_registers(abi_, *rules, registers_, stack_);
     if (!caller) return end(caller.error());
 
     registers_ = *caller;
-    return Frame{.pc = *caller->get(abi_.program_counter),
-                 .sp = *caller->get(abi_.stack_pointer),
-                 .fp = caller->get(abi_.frame_pointer).value_or(0),
-                 .arrival = rules->is_signal_frame ? Arrival::interrupted : Arrival::returned};
+    return WalkedFrame{.pc = *caller->get(abi_.program_counter),
+                       .sp = *caller->get(abi_.stack_pointer),
+                       .fp = caller->get(abi_.frame_pointer).value_or(0),
+                       .arrival = rules->is_signal_frame ? Arrival::interrupted : Arrival::returned};
   }
 
   /// A frame record is the caller's frame pointer followed by the return address.
-  Step step_by_record(const Frame& frame) {
+  Step step_by_record(const WalkedFrame& frame) {
     const size_t word_size = mode_ == Mode::narrow_records ? 4 : 8;
-    if (frame.fp == 0 && frame.arrival == Arrival::guessed && abi_.frame_pointer_is_reserved) return end(Ending::root);
-    if (frame.fp < frame.sp || frame.fp % word_size != 0) return end(Ending::lost);
+    if (frame.fp == 0 && frame.arrival == Arrival::guessed && abi_.frame_pointer_is_reserved)
+      return end(StackEnd::root);
+    if (frame.fp < frame.sp || frame.fp % word_size != 0) return end(StackEnd::no_unwind_rule);
 
     const Recovered fp = stack_.read(frame.fp, word_size);
     const Recovered pc = stack_.read(frame.fp + word_size, word_size);
     if (!fp || !pc) return end(stack_.ending_at(frame.fp));
-    if (*fp == 0 && *pc == 0 && abi_.frame_pointer_is_reserved) return end(Ending::root);
+    if (*fp == 0 && *pc == 0 && abi_.frame_pointer_is_reserved) return end(StackEnd::root);
     registers_.forget_all();
-    return Frame{*pc, frame.fp + 2 * word_size, *fp, Arrival::guessed, abi_.frame_record_is_at_top};
+    return WalkedFrame{*pc, frame.fp + 2 * word_size, *fp, Arrival::guessed, abi_.frame_record_is_at_top};
   }
 
   /// Lets through only a caller that can be real.
-  Step checked(const Frame& frame, Step caller) {
+  Step checked(const WalkedFrame& frame, Step caller) {
     if (!caller) return caller;
     // A frame that has not called anything yet may take no room.
     const uint64_t least_size = frame.arrival == Arrival::interrupted ? 0 : 1;
-    if (caller->arrival != Arrival::interrupted && caller->sp < frame.sp + least_size) return end(Ending::lost);
+    if (caller->arrival != Arrival::interrupted && caller->sp < frame.sp + least_size)
+      return end(StackEnd::no_unwind_rule);
     if (!enter_code(caller->instruction())) {
-      if (caller->pc == 0) return end(caller->arrival == Arrival::returned ? Ending::root : Ending::lost);
+      if (caller->pc == 0) return end(caller->arrival == Arrival::returned ? StackEnd::root : StackEnd::no_unwind_rule);
       const std::optional<uint64_t> pc = without_signature(*caller);
-      if (!pc) return end(Ending::lost);
+      if (!pc) return end(StackEnd::no_unwind_rule);
       caller->pc = *pc;
     }
     if (caller->arrival == Arrival::guessed && rule_at(caller->pc, caller->arrival).kind == Rule::Kind::wrong_guess) {
-      return end(Ending::lost);
+      return end(StackEnd::no_unwind_rule);
     }
     return caller;
   }
 
-  std::optional<uint64_t> without_signature(Frame frame) {
+  std::optional<uint64_t> without_signature(WalkedFrame frame) {
     for (const uint8_t bits : abi_.signed_address_bits) {
       frame.pc &= (uint64_t{1} << bits) - 1;
       if (enter_code(frame.instruction())) return frame.pc;
@@ -231,7 +234,7 @@ class Walk {
   CodeMap& code_;
   RuleCache& cache_;
   const Mode mode_;
-  /// What is known of the current frame beyond its Frame.
+  /// What is known of the current frame beyond its WalkedFrame.
   Registers registers_;
   CodeRegion region_;
   bool used_general_rule_ = false;
@@ -251,30 +254,30 @@ Registers by_dwarf_number(const Abi& abi, const records::SampledRegisters& sampl
   return registers;
 }
 
-Ending walk_stack(const Abi& abi, const records::SampledRegisters& sampled, Bytes stack, CodeMap& code,
-                  RuleCache& cache, std::vector<uint64_t>& frames) {
-  if (sampled.abi == PERF_SAMPLE_REGS_ABI_NONE) return Ending::root;
+StackEnd walk_stack(const Abi& abi, const records::SampledRegisters& sampled, Bytes stack, CodeMap& code,
+                    RuleCache& cache, std::vector<uint64_t>& frames) {
+  if (sampled.abi == PERF_SAMPLE_REGS_ABI_NONE) return StackEnd::root;
   const Registers registers = by_dwarf_number(abi, sampled);
   const Recovered pc = registers.get(abi.program_counter);
   const Recovered sp = registers.get(abi.stack_pointer);
-  if (!pc) return Ending::lost;
+  if (!pc) return StackEnd::no_unwind_rule;
   // The kernel's workers in a user process, such as those of io_uring, have registers but never ran user code.
-  if (*pc == 0 && sp == uint64_t{0}) return Ending::root;
+  if (*pc == 0 && sp == uint64_t{0}) return StackEnd::root;
 
   const bool is_narrow = sampled.abi == PERF_SAMPLE_REGS_ABI_32;
   if (!sp || *sp + stack.size() + 1 <= *sp || (is_narrow && !abi.follows_32_bit_records)) {
     frames.push_back(*pc);
-    return Ending::lost;
+    return StackEnd::no_unwind_rule;
   }
 
-  const Frame first = {.pc = *pc, .sp = *sp, .fp = registers.get(abi.frame_pointer).value_or(0)};
+  const WalkedFrame first = {.pc = *pc, .sp = *sp, .fp = registers.get(abi.frame_pointer).value_or(0)};
   const StackCopy copy(*sp, stack);
   const size_t earlier_frames = frames.size();
   Walk walk(abi, registers, copy, code, cache, is_narrow ? Walk::Mode::narrow_records : Walk::Mode::quick);
-  const Ending ending = walk.run(first, frames);
+  const StackEnd ending = walk.run(first, frames);
   // Inside `execve` and `exit` the stack is gone, and the registers may point at code that is gone too.
-  if (ending == Ending::lost && stack.empty()) return Ending::stack_too_short;
-  if (ending != Ending::lost || !walk.used_general_rule()) return ending;
+  if (ending == StackEnd::no_unwind_rule && stack.empty()) return StackEnd::copy_too_short;
+  if (ending != StackEnd::no_unwind_rule || !walk.used_general_rule()) return ending;
 
   frames.resize(earlier_frames);
   return Walk(abi, registers, copy, code, cache, Walk::Mode::all_registers).run(first, frames);

@@ -4,11 +4,11 @@
 #include <vector>
 
 #include "code/process/address_space.h"
-#include "code/unwind/ending.h"
 #include "code/unwind/file_rules.h"
 #include "code/unwind/rule_cache.h"
 #include "code/unwind/thread_copy.h"
 #include "perf/records/sample.h"
+#include "perf/records/stack_end.h"
 
 namespace scorch::unwind {
 
@@ -29,7 +29,7 @@ class CodeMap {
 Registers by_dwarf_number(const Abi& abi, const records::SampledRegisters& sampled);
 
 /// Appends the frames of one sample: see `Unwinder::unwind`.
-Ending walk_stack(const Abi& abi, const records::SampledRegisters& sampled, Bytes stack, CodeMap& code,
-                  RuleCache& cache, std::vector<uint64_t>& frames);
+StackEnd walk_stack(const Abi& abi, const records::SampledRegisters& sampled, Bytes stack, CodeMap& code,
+                    RuleCache& cache, std::vector<uint64_t>& frames);
 
 }  // namespace scorch::unwind

@@ -100,23 +100,18 @@ void shorten_by(Bytes& bytes, size_t& excess) {
   excess -= cut;
 }
 
-/// Appends the marker, after making room for it.
-void mark_as_cut(ByteBuffer& chain) {
-  const auto drop_last = [&] { chain.resize(chain.size() - std::min<size_t>(chain.size(), 8)); };
-  const auto is_in_user_code = [&] {
-    const Words words{Bytes(chain)};
-    for (size_t index = 0; index < words.size(); ++index) {
-      if (words[index] == truncated_chain_marker) return true;
+/// `kept`, marked as cut. The mark takes the place of the outermost frames, so the chain does not grow.
+std::vector<uint64_t> marked_as_cut(Words kept) {
+  std::vector<uint64_t> chain;
+  for (size_t size = kept.size(); size > 0; --size) {
+    chain.clear();
+    for (size_t index = 0; index + 1 < size; ++index) {
+      chain.push_back(kept[index]);
     }
-    return false;
-  };
-  drop_last();
-  // Only a second user marker means a cut.
-  if (!is_in_user_code() && !chain.empty()) {
-    drop_last();
-    ByteWriter(chain).u64(PERF_CONTEXT_USER);
+    mark_end(chain, StackEnd::unexplained);
+    if (chain.size() <= kept.size()) return chain;
   }
-  ByteWriter(chain).u64(truncated_chain_marker);
+  return {};
 }
 
 }  // namespace
@@ -128,13 +123,12 @@ void append_sample(const perf_event_attr& attr, const Sample& sample, ByteBuffer
   Sample shorter = sample;
   if (attr.sample_type & PERF_SAMPLE_AUX) shorten_by(shorter.aux, excess);
   if (attr.sample_type & PERF_SAMPLE_STACK_USER) shorten_by(shorter.user_stack, excess);
-  ByteBuffer chain;
+  std::vector<uint64_t> chain;
   if (excess > 0) {
     Bytes kept = sample.callchain.bytes();
     shorten_by(kept, excess);
-    chain.assign(kept.begin(), kept.end());
-    if (!chain.empty()) mark_as_cut(chain);
-    shorter.callchain = Words(Bytes(chain));
+    chain = marked_as_cut(Words(kept));
+    shorter.callchain = Words(std::span<const uint64_t>(chain));
   }
   // A full record can have had no room for the count of a call chain that was added to it.
   if (try_append_sample(attr, shorter, out) == 0) return;

@@ -8,6 +8,7 @@
 #include "base/bytes.h"
 #include "base/ids.h"
 #include "perf/records/record.h"
+#include "perf/records/stack_end.h"
 
 namespace scorch::records {
 
@@ -73,10 +74,6 @@ std::optional<size_t> measure_sample(const perf_event_attr& attr, RecordView rec
 /// The inverse of `parse_sample`, for `attr.sample_type`. What would overflow the record is cut: first AUX data and
 /// stack memory, then the call chain, which is marked. The other fields must fit, as those of a parsed sample do.
 void append_sample(const perf_event_attr& attr, const Sample& sample, ByteBuffer& out);
-
-/// Ends a chain that could not be followed to its root. It is a second user marker with no frames after it, which
-/// the kernel never writes and perf passes over.
-inline constexpr uint64_t truncated_chain_marker = PERF_CONTEXT_USER;
 
 struct CounterValue {
   uint64_t value = 0;

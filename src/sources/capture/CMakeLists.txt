@@ -1,1 +1,1 @@
-scorch_module(capture USES ingest)
+scorch_module(capture)

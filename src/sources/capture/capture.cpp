@@ -5,6 +5,7 @@
 #include <algorithm>
 
 #include "base/text.h"
+#include "code/unwind/call_chain.h"
 #include "perf/kernel/event_parser.h"
 #include "perf/kernel/open_event.h"
 #include "sources/capture/drain.h"
@@ -13,7 +14,6 @@
 #include "sources/capture/priority.h"
 #include "sources/capture/ring_layout.h"
 #include "sources/capture/synthesis.h"
-#include "sources/ingest/call_chain.h"
 
 namespace scorch::capture {
 namespace {
@@ -51,7 +51,7 @@ std::string describe_rate(const kernel::EventSpec& spec) {
 }
 
 std::string_view describe_stacks(const perf_event_attr& attr, bool raw_stacks) {
-  if (ingest::has_raw_stacks(attr)) return raw_stacks ? "raw stacks" : "DWARF stacks";
+  if (unwind::has_raw_stacks(attr)) return raw_stacks ? "raw stacks" : "DWARF stacks";
   if ((attr.branch_sample_type & PERF_SAMPLE_BRANCH_CALL_STACK) != 0) return "LBR stacks";
   return (attr.sample_type & PERF_SAMPLE_CALLCHAIN) != 0 ? "frame-pointer stacks" : "no stacks";
 }

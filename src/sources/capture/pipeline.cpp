@@ -2,10 +2,10 @@
 
 #include <algorithm>
 
+#include "code/unwind/call_chain.h"
 #include "sources/capture/options.h"
 #include "sources/capture/ring_layout.h"
 #include "sources/capture/synthesis.h"
-#include "sources/ingest/call_chain.h"
 
 namespace scorch::capture {
 
@@ -130,8 +130,9 @@ void Pipeline::take_sample(EventId event, RecordView record) {
   if (setup_.may_sample_twice && is_second_copy(event, sample)) return;
 
   const bool unwinds =
-      ingest::has_raw_stacks(setup_.opened[event].attr) && !ingest::has_raw_stacks(setup_.delivered[event].attr);
-  if (unwinds && !known_->rewriter.rewrite(sample)) ++stats_.truncated_stacks;
+      unwind::has_raw_stacks(setup_.opened[event].attr) && !unwind::has_raw_stacks(setup_.delivered[event].attr);
+  if (unwinds && known_->rewriter.rewrite(setup_.opened[event].attr, sample) != records::StackEnd::root)
+    ++stats_.truncated_stacks;
   sample.id = delivered_id(event, sample.id);
   if (blocked_ && event == off_cpu_event_) return blocked_->switching_out(sample);
   deliver_sample(event, sample);

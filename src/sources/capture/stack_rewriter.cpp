@@ -1,47 +1,52 @@
 #include "sources/capture/stack_rewriter.h"
 
-#include "sources/ingest/call_chain.h"
+#include <algorithm>
+#include <utility>
 
 namespace scorch::capture {
 
 perf_event_attr with_unwound_stacks(perf_event_attr attr) {
-  if (!ingest::has_raw_stacks(attr)) return attr;
+  if (!unwind::has_raw_stacks(attr)) return attr;
   attr.sample_type =
       (attr.sample_type & ~uint64_t{PERF_SAMPLE_REGS_USER | PERF_SAMPLE_STACK_USER}) | PERF_SAMPLE_CALLCHAIN;
   attr.sample_regs_user = 0;
   attr.sample_stack_user = 0;
   attr.exclude_callchain_user = 0;
   // Tells readers that a chain is whole unless it is marked.
-  attr.sample_max_stack = ingest::unwound_max_stack;
+  attr.sample_max_stack = unwind::unwound_max_stack;
   return attr;
 }
 
-bool StackRewriter::rewrite(records::Sample& sample) {
-  chain_.clear();
-  for (size_t index = 0; index < sample.callchain.size() && sample.callchain[index] != PERF_CONTEXT_USER; ++index) {
-    chain_.push_back(sample.callchain[index]);
-  }
-  if (chain_.empty() && sample.level == CpuLevel::kernel) chain_ = {PERF_CONTEXT_KERNEL, raw(sample.ip)};
-  const size_t kernel_size = chain_.size();
-  chain_.push_back(PERF_CONTEXT_USER);
-
+records::StackEnd StackRewriter::rewrite(const perf_event_attr& attr, records::Sample& sample, Words deferred) {
   locator_.select(sample.pid, sample.tid, sample.time);
-  bool whole = unwinder_.unwind(sample.user_registers, sample.user_stack, locator_, chain_) == unwind::Ending::root;
-  const std::span<const uint64_t> user_frames = std::span(chain_).subspan(kernel_size + 1);
-  if (is_entering(sample, user_frames) || (whole && user_frames.empty())) {
-    chain_.resize(kernel_size);
-    whole = true;
-  }
-  if (!whole) chain_.push_back(records::truncated_chain_marker);
+  // Branch records stay in the sample, so a stack that is made of them is left to whoever reads it.
+  const Words branches = std::exchange(sample.branches, {});
+  auto [words, end] = assembler_.assemble(attr, sample, deferred, locator_);
+  sample.branches = branches;
 
+  chain_.clear();
+  // perf shows only the chain of a sample that has one, so an unwound chain must start at the sampled instruction.
+  const bool lacks_kernel_part = sample.level == CpuLevel::kernel && (words.empty() || words[0] == PERF_CONTEXT_USER);
+  if (lacks_kernel_part && unwind::has_raw_stacks(attr)) chain_ = {PERF_CONTEXT_KERNEL, raw(sample.ip)};
+  for (size_t index = 0; index < words.size(); ++index) {
+    chain_.push_back(words[index]);
+  }
+
+  const auto user_part = std::ranges::find(chain_, PERF_CONTEXT_USER);
+  if (is_in_first_exec(sample, {user_part, chain_.end()})) {
+    chain_.erase(user_part, chain_.end());
+    end = records::StackEnd::root;
+  }
+  records::mark_end(chain_, end);
   sample.callchain = Words(std::span<const uint64_t>(chain_));
-  return whole;
+  return end;
 }
 
-bool StackRewriter::is_entering(const records::Sample& sample, std::span<const uint64_t> user_frames) {
+/// `user_part` is empty or starts with its marker.
+bool StackRewriter::is_in_first_exec(const records::Sample& sample, std::span<const uint64_t> user_part) {
   if (sample.pid != entering_pid_) return false;
   const bool in_own_code =
-      !user_frames.empty() && locator_.user_mapping(RuntimeAddress{user_frames[0]}).module != ModuleId::unknown;
+      user_part.size() > 1 && locator_.user_mapping(RuntimeAddress{user_part[1]}).module != ModuleId::unknown;
   if (in_own_code || sample.level != CpuLevel::kernel) entering_pid_.reset();
   return entering_pid_.has_value();
 }

@@ -1,10 +1,11 @@
-// Replaces the registers and stack memory of samples by the call chain that they unwind to.
+// Puts assembled stacks into samples, in the form that a recording holds.
 #pragma once
 
+#include <optional>
 #include <vector>
 
 #include "code/process/locator.h"
-#include "code/unwind/unwinder.h"
+#include "code/unwind/stack_assembler.h"
 #include "perf/records/sample.h"
 
 namespace scorch::capture {
@@ -16,21 +17,21 @@ perf_event_attr with_unwound_stacks(perf_event_attr attr);
 class StackRewriter {
  public:
   StackRewriter(const process::Machine& machine, unwind::RuleLibrary& rules, Architecture architecture)
-      : locator_(machine), unwinder_(rules, architecture) {}
+      : locator_(machine), assembler_(rules, architecture) {}
 
-  /// Joins the user frames to the kernel's. `sample.callchain` is valid until the next call. False if the stack could
-  /// not be followed to its root, which the chain then says too.
-  bool rewrite(records::Sample& sample);
+  /// Sets `sample.callchain` to the whole stack, marked with why it ends, and returns that reason. The chain is valid
+  /// until the next call. `attr` describes the sample as it comes in; `deferred` is as for `StackAssembler::assemble`.
+  records::StackEnd rewrite(const perf_event_attr& attr, records::Sample& sample, Words deferred = {});
 
   /// Names a process that is first seen inside its exec. Its registers then still point into the program that started
   /// it, which is no part of the recording.
   void expect_exec_of(Pid pid) { entering_pid_ = pid; }
 
  private:
-  bool is_entering(const records::Sample& sample, std::span<const uint64_t> user_frames);
+  bool is_in_first_exec(const records::Sample& sample, std::span<const uint64_t> user_part);
 
   process::Locator locator_;
-  unwind::Unwinder unwinder_;
+  unwind::StackAssembler assembler_;
   std::vector<uint64_t> chain_;
   std::optional<Pid> entering_pid_;
 };

@@ -51,9 +51,9 @@ void describe_events(const perfdata::Header& header, std::span<const Counts> cou
     profile.events.add({.name = event.name,
                         .counts_time = event.kind() != records::EventKind::occurrences,
                         .precise = event.attr.precise_ip > 0 || is_raised_in_place(event) || ibs.is_ibs(event.attr),
-                        .has_stacks = has_stacks(event.attr)});
-    profile.health.frame_pointer_stacks |= has_frame_pointer_stacks(event.attr);
-    if (has_raw_stacks(event.attr)) profile.health.stack_size = event.attr.sample_stack_user;
+                        .has_stacks = unwind::has_stacks(event.attr)});
+    profile.health.frame_pointer_stacks |= unwind::has_frame_pointer_stacks(event.attr);
+    if (unwind::has_raw_stacks(event.attr)) profile.health.stack_size = event.attr.sample_stack_user;
   }
   for (const Counts& part : counts) {
     for (const EventId id : part.events.ids()) {

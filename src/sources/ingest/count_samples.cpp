@@ -23,7 +23,7 @@ constexpr size_t most_held_of_a_pipe = 1 << 30;
 bool needs_time_order(const records::EventTable& events) {
   return std::ranges::any_of(events.all(), [](const records::Event& event) {
     const perf_event_attr& attr = event.attr;
-    return (attr.sample_type & PERF_SAMPLE_READ) != 0 || defers_chains(attr) ||
+    return (attr.sample_type & PERF_SAMPLE_READ) != 0 || unwind::defers_chains(attr) ||
            (attr.sample_type & PERF_SAMPLE_TIME) == 0 || attr.sample_id_all == 0;
   });
 }

@@ -129,7 +129,7 @@ void SampleCounter::gather_side_addresses(const records::Sample& sample) {
   }
   if (sample.address != 0) gather_variable(RuntimeAddress{sample.address});
   // A precise sample's chain starts at the later address of its interrupt, which `script` shows.
-  if (sample.callchain.size() > 1 && !is_marker(sample.callchain[1])) tree_.intern(gather(sample.callchain[1]));
+  if (sample.callchain.size() > 1 && !unwind::is_marker(sample.callchain[1])) tree_.intern(gather(sample.callchain[1]));
 }
 
 void SampleCounter::gather_variable(RuntimeAddress address) {

@@ -1,10 +1,7 @@
 #pragma once
 
-#include <optional>
-#include <vector>
-
 #include "code/process/locator.h"
-#include "sources/ingest/call_chain.h"
+#include "code/unwind/stack_assembler.h"
 #include "sources/ingest/parsed_sample.h"
 #include "sources/ingest/workspace.h"
 
@@ -34,20 +31,21 @@ class SampleResolver {
     return mapping.bias != 0 ? mapping.locate(address) : locate_outside_files(mapping, address);
   }
 
-  /// In one form whatever the sample holds: the kernel's chain, raw stack memory, an LBR call stack or a deferred
-  /// part. Valid until the next call.
-  CallChain chain_of(const ParsedSample& sample);
+  [[gnu::always_inline]] CodeAddress locate(const unwind::Frame& frame) {
+    return locate(frame.level, frame.instruction());
+  }
+
+  /// The sample's whole stack, and why it ends. Valid until the next call.
+  unwind::CallChain chain_of(const ParsedSample& sample) {
+    return assembler_.assemble(*sample.attr, sample.fields, sample.deferred_chain, locator_);
+  }
 
  private:
   CodeAddress locate_outside_files(const process::Mapping& mapping, RuntimeAddress address);
-  void start_with_kernel_part(Words chain);
-  bool append_unwound(const records::Sample& sample);
-  bool append_branch_calls(const records::Sample& sample);
 
   Workspace& workspace_;
   process::Locator locator_;
-  unwind::Unwinder unwinder_;
-  std::vector<uint64_t> chain_;
+  unwind::StackAssembler assembler_;
   Timestamp time_ = 0;
   bool in_kernel_ = false;
   /// Whether an answer since the last change held for that one sample only.

@@ -21,8 +21,11 @@ class SampleStreamer {
     const CodeAddress address = resolver_.locate(fields.level, fields.ip);
     if (matcher_.tests_code() && !wants_code(address)) return true;
 
-    const CallChain chain = resolver_.chain_of(sample);
-    resolve_frames(chain.words, fields.level);
+    const unwind::CallChain chain = resolver_.chain_of(sample);
+    stack_.clear();
+    chain.for_each_frame(fields.level, [&](const unwind::Frame& frame) {
+      stack_.push_back({frame.address, resolver_.locate(frame), frame.level});
+    });
     return visitor_.on_sample(
         {.event = sample.event,
          .period = sample.period,
@@ -31,24 +34,11 @@ class SampleStreamer {
          .comm = comm_text(workspace_.machine, resolver_.locator().thread().comm, fields.tid, comm_),
          .address = address,
          .stack = stack_,
-         .truncated = chain.truncated,
+         .end = chain.end,
          .locator = resolver_.locator()});
   }
 
  private:
-  void resolve_frames(Words words, CpuLevel level) {
-    stack_.clear();
-    ChainPosition position{.level = level};
-    for (size_t index = 0; index < words.size(); ++index) {
-      const uint64_t word = words[index];
-      if (!is_marker(word)) {
-        stack_.push_back(
-            {RuntimeAddress{word}, resolver_.locate(position.level, position.instruction(word)), position.level});
-      }
-      position.pass(word);
-    }
-  }
-
   bool wants_code(const CodeAddress& address) {
     const auto [entry, is_new] = wanted_code_.try_emplace(address);
     if (is_new) {

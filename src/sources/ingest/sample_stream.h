@@ -32,9 +32,11 @@ struct ResolvedSample {
   CodeAddress address;
   /// Innermost first, with raw stacks unwound and deferred chains joined. Empty if the event has no stacks.
   std::span<const StackFrame> stack;
-  bool truncated = false;
+  records::StackEnd end = records::StackEnd::root;
   /// Has this sample's thread and time selected, for its other addresses: data, branches.
   process::Locator& locator;
+
+  bool is_cut() const { return end != records::StackEnd::root; }
 };
 
 class SampleVisitor {

@@ -6,18 +6,20 @@ namespace scorch::ingest {
 
 using profile::LocationId;
 using profile::StackId;
+using unwind::is_marker;
 
-StackId StackTree::callers_of(const CallChain& chain, CpuLevel level, SampleResolver& resolver) {
+StackId StackTree::callers_of(const unwind::CallChain& chain, CpuLevel level, SampleResolver& resolver) {
   const Words words = chain.words;
-  ChainPosition position{.level = level};
+  unwind::ChainCursor cursor{.level = level};
   size_t first = 0;
   while (first < words.size() && is_marker(words[first])) {
-    position.pass(words[first++]);
+    cursor.pass(words[first++]);
   }
   // The chain repeats the sampled instruction, unless that level was left out of it.
-  if (first < words.size() && position.level == level) position.pass(words[first++]);
+  if (first < words.size() && cursor == unwind::ChainCursor{level, unwind::FrameKind::interrupted})
+    cursor.pass(words[first++]);
 
-  if (std::exchange(last_was_truncated_, chain.truncated) != chain.truncated) last_chain_.clear();
+  if (std::exchange(last_was_truncated_, chain.is_cut()) != chain.is_cut()) last_chain_.clear();
   const size_t depth = words.size() - first;
   const auto word_at = [&](size_t from_root) { return words[words.size() - 1 - from_root]; };
   size_t shared = 0;
@@ -25,19 +27,19 @@ StackId StackTree::callers_of(const CallChain& chain, CpuLevel level, SampleReso
     if (last_chain_[shared].word != word_at(shared)) break;
   }
 
-  // Equal words mean the same only when they are reached in the same position.
+  // An equal word is the same frame only if it also has the same level and kind, which the words before it decide.
   last_chain_.resize(depth);
   size_t kept = depth;
-  for (; kept > shared || (kept > 0 && last_chain_[kept - 1].position != position); --kept) {
-    last_chain_[kept - 1] = {.word = word_at(kept - 1), .position = position};
-    position.pass(word_at(kept - 1));
+  for (; kept > shared || (kept > 0 && last_chain_[kept - 1].cursor != cursor); --kept) {
+    last_chain_[kept - 1] = {.word = word_at(kept - 1), .cursor = cursor};
+    cursor.pass(word_at(kept - 1));
   }
 
   StackId stack = kept > 0 ? last_chain_[kept - 1].stack : StackId::none;
-  if (kept == 0 && chain.truncated) stack = child_of(stack, {.module = ModuleId::truncated});
+  if (kept == 0 && chain.is_cut()) stack = child_of(stack, {.module = ModuleId::truncated});
   for (Step& step : std::span(last_chain_).subspan(kept)) {
     if (!is_marker(step.word)) {
-      stack = child_of(stack, resolver.locate(step.position.level, step.position.instruction(step.word)));
+      stack = child_of(stack, resolver.locate(step.cursor.frame(step.word)));
     }
     step.stack = stack;
   }

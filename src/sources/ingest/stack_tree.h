@@ -17,7 +17,7 @@ class StackTree {
   explicit StackTree(bool keeps_stacks) : keeps_stacks_(keeps_stacks) {}
 
   /// The callers of the instruction sampled at `level`. `resolver` has the sample selected.
-  profile::StackId callers_of(const CallChain& chain, CpuLevel level, SampleResolver& resolver);
+  profile::StackId callers_of(const unwind::CallChain& chain, CpuLevel level, SampleResolver& resolver);
 
   /// For when addresses have come to mean something else.
   void forget_last_chain() { last_chain_.clear(); }
@@ -37,7 +37,7 @@ class StackTree {
   struct Step {
     uint64_t word;
     profile::StackId stack;
-    ChainPosition position;
+    unwind::ChainCursor cursor;
   };
 
   profile::StackId child_of(profile::StackId caller, CodeAddress address);

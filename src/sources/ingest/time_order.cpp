@@ -4,7 +4,7 @@
 #include <list>
 
 #include "base/hash_map.h"
-#include "sources/ingest/call_chain.h"
+#include "code/unwind/call_chain.h"
 #include "sources/ingest/parsed_sample.h"
 
 namespace scorch::ingest {
@@ -26,7 +26,8 @@ class TimeOrder {
 
   void add(records::Chunk chunk) {
     events_ = chunk.events;
-    defers_ = std::ranges::any_of(events_.all(), [](const records::Event& event) { return defers_chains(event.attr); });
+    defers_ = std::ranges::any_of(events_.all(),
+                                  [](const records::Event& event) { return unwind::defers_chains(event.attr); });
     ordered_ = events_.size() > 0 && events_.all().front().attr.sample_id_all != 0;
     Held& held = chunks_.emplace_back(Held{std::move(chunk)});
     for (const RecordView record : records::RecordRange(held.chunk.bytes)) {
@@ -76,7 +77,7 @@ class TimeOrder {
     ParsedSample sample;
     Tally ignored;
     if (record.type() != RecordType::sample || !sample.parse(record, events_, ignored)) return Words();
-    const std::optional<uint64_t> cookie = deferred_cookie(sample.fields.callchain);
+    const std::optional<uint64_t> cookie = unwind::deferred_cookie(sample.fields.callchain);
     if (!cookie) return Words();
     const auto found = deferred_.find(*cookie);
     return found != deferred_.end() ? std::optional(found->second) : std::nullopt;

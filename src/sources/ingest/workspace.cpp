@@ -6,6 +6,7 @@
 #include <ctime>
 
 #include "base/text.h"
+#include "code/unwind/stack_assembler.h"
 
 namespace scorch::ingest {
 namespace {
@@ -32,12 +33,12 @@ std::optional<Nanoseconds> last_written(const std::string& path) {
 }
 
 size_t branch_capacity_of(const perfdata::Features& features) {
-  constexpr size_t most_on_intel = 32;
+  constexpr size_t usual = unwind::StackAssembler::default_branch_capacity;
   for (const auto& [pmu, capabilities] : features.pmu_capabilities) {
     const auto branches = capabilities.find("branches");
-    if (branches != capabilities.end()) return parse_integer<size_t>(branches->second).value_or(most_on_intel);
+    if (branches != capabilities.end()) return parse_integer<size_t>(branches->second).value_or(usual);
   }
-  return most_on_intel;
+  return usual;
 }
 
 std::shared_ptr<store::BinaryStore> store_for(const ReadOptions& options, const perfdata::Header& header) {

@@ -1,8 +1,8 @@
 #include "sources/recorder/pack.h"
 
 #include "base/text.h"
+#include "code/unwind/call_chain.h"
 #include "sources/capture/stack_rewriter.h"
-#include "sources/ingest/call_chain.h"
 #include "sources/ingest/time_order.h"
 
 namespace scorch::recorder {
@@ -72,28 +72,19 @@ class Packer {
       return;
     }
     ++outcome_.samples;
+    const perf_event_attr& original = next.events[*event].attr;
     const perf_event_attr& packed = events_[*event].attr;
-    if (ingest::has_raw_stacks(next.events[*event].attr) && !ingest::has_raw_stacks(packed)) {
+    if (unwind::has_raw_stacks(original) && !unwind::has_raw_stacks(packed)) {
       ++outcome_.unwound;
-      if (!rewriter_.rewrite(sample)) ++truncated_;
-    } else if (ingest::deferred_cookie(sample.callchain)) {
-      join_deferred(sample, next.deferred_chain);
+      if (rewriter_.rewrite(original, sample) != records::StackEnd::root) ++truncated_;
+    } else if (unwind::deferred_cookie(sample.callchain)) {
+      rewriter_.rewrite(original, sample, next.deferred_chain);
     } else {
       return file_.add(next.record);
     }
     output_.clear();
     append_sample(packed, sample, output_);
     file_.add(records::RecordView(output_.data()));
-  }
-
-  void join_deferred(records::Sample& sample, Words user_frames) {
-    chain_.clear();
-    ByteWriter writer(chain_);
-    writer.bytes(sample.callchain.bytes().first((sample.callchain.size() - 2) * sizeof(uint64_t)));
-    if (user_frames.empty() || user_frames[0] != PERF_CONTEXT_USER) writer.u64(PERF_CONTEXT_USER);
-    writer.bytes(user_frames.bytes());
-    if (user_frames.empty()) writer.u64(records::truncated_chain_marker);
-    sample.callchain = Words(Bytes(chain_));
   }
 
   process::Machine& machine_;
@@ -104,7 +95,6 @@ class Packer {
   uint64_t record_count_ = 0;
   uint64_t truncated_ = 0;
   uint64_t malformed_ = 0;
-  ByteBuffer chain_;
   ByteBuffer output_;
 };
 
@@ -115,7 +105,7 @@ Result<> append_packed_names(ingest::Recording& recording, RecordingFile& file) 
 
   perfdata::RecorderNotes notes;
   for (const records::Event& event : header.events.all()) {
-    if (ingest::has_raw_stacks(event.attr)) notes.stack_size = event.attr.sample_stack_user;
+    if (unwind::has_raw_stacks(event.attr)) notes.stack_size = event.attr.sample_stack_user;
   }
   // The input's store knows when the recording was made, and so which files are too new.
   ingest::ReadOptions reading = recording.options();

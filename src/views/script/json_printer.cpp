@@ -91,7 +91,7 @@ class JsonPrinter final : public SamplePrinter {
     json_.key("stack").begin_array();
     context_.output.write(line_.view());
     json_.end_array();
-    if (whole && (resolved.truncated || count < resolved.stack.size())) json_.field("truncated", true);
+    if (whole && (resolved.is_cut() || count < resolved.stack.size())) json_.field("truncated", true);
   }
 
   void add_frames(RuntimeAddress ip, const CodeAddress& address) {

@@ -3,8 +3,8 @@
 
 #include <memory>
 
+#include "code/unwind/call_chain.h"
 #include "perf/records/sideband.h"
-#include "sources/ingest/call_chain.h"
 #include "sources/ingest/ibs_events.h"
 #include "sources/ingest/sample_stream.h"
 #include "views/script/code_names.h"
@@ -44,7 +44,7 @@ std::unique_ptr<SamplePrinter> make_json_printer(const ScriptContext& context);
 
 /// Whether the event's samples are shown with their callers.
 inline bool shows_stacks(const perf_event_attr& attr, const ScriptOptions& options) {
-  return options.stacks && ingest::has_stacks(attr);
+  return options.stacks && unwind::has_stacks(attr);
 }
 
 }  // namespace scorch::script

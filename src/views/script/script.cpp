@@ -30,7 +30,7 @@ class ScriptVisitor final : public ingest::SampleVisitor {
 
   bool on_sample(const ingest::ResolvedSample& resolved) override {
     locator_ = &resolved.locator;
-    if (resolved.truncated) ++cut_stacks_;
+    if (resolved.is_cut()) ++cut_stacks_;
     printer_->print(resolved);
     if (flushes_each_sample_) context_.output.flush();
     return context_.output.ok();

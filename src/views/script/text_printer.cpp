@@ -120,7 +120,7 @@ class TextPrinter final : public SamplePrinter {
       layout.event_column = std::string(column.view()) + ": ";
     }
     // The text of frame-pointer stacks is perf's in every line, so that the two can be compared.
-    const bool as_in_perf = ingest::has_frame_pointer_stacks(attr);
+    const bool as_in_perf = unwind::has_frame_pointer_stacks(attr);
     layout.marks_cut_stacks = !as_in_perf;
     if (stacks && fields.has(Field::ip)) layout.stack = text_in(FrameStyle::Form::stack_lines, fields, as_in_perf);
     layout.place = text_in(FrameStyle::Form::after_address, fields);
@@ -186,7 +186,7 @@ class TextPrinter final : public SamplePrinter {
       // perf shows the callers that it unwound itself inside their calls.
       line_.text(layout.stack->of(frame.address, is_caller && !(was_unwound && frame.level == CpuLevel::user)));
     }
-    if (resolved.truncated && layout.marks_cut_stacks && count < context_.options.max_stack) {
+    if (resolved.is_cut() && layout.marks_cut_stacks && count < context_.options.max_stack) {
       line_.text(layout.stack->of({.module = ModuleId::truncated}));
     }
   }

@@ -7,7 +7,7 @@
 #include <random>
 
 #include "base/text.h"
-#include "sources/ingest/call_chain.h"
+#include "code/unwind/call_chain.h"
 #include "support/programs.h"
 #include "support/recording_builder.h"
 
@@ -163,7 +163,7 @@ TEST_F(ScriptTest, JsonHoldsEveryField) {
 
 TEST_F(ScriptTest, MarksCutStacksAndKeepsNamesOnOneLine) {
   records::Event event = RecordingBuilder::event("cpu-clock");
-  event.attr.sample_max_stack = ingest::unwound_max_stack;
+  event.attr.sample_max_stack = unwind::unwound_max_stack;
   RecordingBuilder builder({event});
   builder.comm(7, "a\nb")
       .mmap(7, 0x1000, 0x1000, "/x\x1b")

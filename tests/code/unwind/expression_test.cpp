@@ -32,8 +32,8 @@ TEST(Expression, KeepsOperandsInOrder) {
 
 TEST(Expression, ReadsOnlyTheCopy) {
   EXPECT_EQ(evaluated({DW_OP_breg7, 6, DW_OP_deref_size, 2}).value(), 0x0807U);
-  EXPECT_EQ(evaluated({DW_OP_breg7, 1, DW_OP_deref}), tl::unexpected(Ending::stack_too_short));
-  EXPECT_EQ(evaluated({DW_OP_lit0, DW_OP_deref}), tl::unexpected(Ending::lost));
+  EXPECT_EQ(evaluated({DW_OP_breg7, 1, DW_OP_deref}), tl::unexpected(StackEnd::copy_too_short));
+  EXPECT_EQ(evaluated({DW_OP_lit0, DW_OP_deref}), tl::unexpected(StackEnd::no_unwind_rule));
 }
 
 TEST(Expression, RefusesNonsense) {
@@ -48,7 +48,7 @@ TEST(Expression, RefusesNonsense) {
       {DW_OP_breg7, 0, DW_OP_deref_size, 9},
   };
   for (const ByteBuffer& expression : cases) {
-    EXPECT_EQ(evaluated(expression), tl::unexpected(Ending::lost)) << testing::PrintToString(expression);
+    EXPECT_EQ(evaluated(expression), tl::unexpected(StackEnd::no_unwind_rule)) << testing::PrintToString(expression);
   }
 }
 

@@ -41,6 +41,8 @@ thread_local size_t allocation_count = 0;
 extern "C" void* __libc_stack_end;
 
 namespace scorch::unwind {
+
+using records::StackEnd;
 namespace {
 
 class OwnStack : public testing::Test {
@@ -56,7 +58,7 @@ class OwnStack : public testing::Test {
     locator_.select(1, 1, 2);
   }
 
-  Ending unwind(std::vector<uint64_t>& frames) {
+  StackEnd unwind(std::vector<uint64_t>& frames) {
     const records::SampledRegisters registers = {PERF_SAMPLE_REGS_ABI_64, 0b111 << 6, Words(std::span(bp_sp_ip_))};
     return unwinder_.unwind(registers, stack_, locator_, frames);
   }
@@ -116,7 +118,7 @@ class OwnStack : public testing::Test {
 
 TEST_F(OwnStack, AgreesWithTheRuntime) {
   std::vector<uint64_t> frames;
-  EXPECT_EQ(unwind(frames), Ending::root);
+  EXPECT_EQ(unwind(frames), StackEnd::root);
   ASSERT_GT(expected_.size(), 8U);
   // The two looked from different lines of `take_sample`. After it come the handler's frames, the trampoline, and the
   // one frame that was interrupted.
@@ -138,10 +140,10 @@ TEST_F(OwnStack, AllocatesNothingOnceWarm) {
   unwind(frames);
   frames.clear();
   const size_t when_warm = allocation_count;
-  const Ending ending = unwind(frames);
+  const StackEnd ending = unwind(frames);
   EXPECT_EQ(allocation_count, when_warm);
   EXPECT_GT(when_warm, when_cold);
-  EXPECT_EQ(ending, Ending::root);
+  EXPECT_EQ(ending, StackEnd::root);
 }
 
 TEST(NeededRegisters, AreTheGeneralOnes) {

@@ -56,13 +56,13 @@ std::string WalkTest::walk(uint64_t pc, const std::vector<uint64_t>& stack) {
   keep_as_seed();
 
   std::vector<uint64_t> frames;
-  const Ending ending = walk_stack(abi, sample_.sampled_registers(), sample_.stack, *process_, cache_, frames);
+  const StackEnd ending = walk_stack(abi, sample_.sampled_registers(), sample_.stack, *process_, cache_, frames);
   EXPECT_EQ(frames.at(0), pc);
   std::string text;
   for (size_t index = 1; index < frames.size(); ++index) {
     text += name_of(frames[index]) + " ";
   }
-  return text + (ending == Ending::root ? "root" : ending == Ending::lost ? "lost" : "stack_too_short");
+  return text + (ending == StackEnd::root ? "root" : ending == StackEnd::no_unwind_rule ? "lost" : "stack_too_short");
 }
 
 void WalkTest::expect_sound_after_damage() const {

@@ -159,7 +159,7 @@ TEST_F(X86Walk, FollowsFramePointersOfA32BitProgram) {
 
 TEST_F(X86Walk, GivesAKernelThreadNoFrames) {
   std::vector<uint64_t> frames;
-  EXPECT_EQ(walk_stack(x86_64_abi, {}, {}, *process_, cache_, frames), Ending::root);
+  EXPECT_EQ(walk_stack(x86_64_abi, {}, {}, *process_, cache_, frames), StackEnd::root);
   EXPECT_TRUE(frames.empty());
 }
 

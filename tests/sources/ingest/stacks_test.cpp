@@ -1,11 +1,13 @@
 #include <gtest/gtest.h>
 
-#include "sources/ingest/call_chain.h"
+#include "code/unwind/call_chain.h"
 #include "sources/ingest/loaded.h"
+#include "sources/ingest/sample_stream.h"
 
 namespace scorch::ingest {
 namespace {
 
+using records::StackEnd;
 using test::RecordingBuilder;
 
 RecordingBuilder app_recording(std::vector<records::Event> events = {RecordingBuilder::event("cpu-clock")}) {
@@ -25,6 +27,20 @@ void add_chain(RecordingBuilder& builder, CpuLevel level, uint64_t ip, const std
                   .callchain = Words(std::span(chain))});
 }
 
+std::vector<StackEnd> ends_of(const RecordingBuilder& builder) {
+  struct Collector : SampleVisitor {
+    bool on_sample(const ResolvedSample& sample) override {
+      ends.push_back(sample.end);
+      return true;
+    }
+    std::vector<StackEnd> ends;
+  } collector;
+  const test::ScratchFolder folder;
+  Recording recording = test::must(Recording::open({.path = builder.write(folder / "perf.data")}));
+  test::must(stream_samples(recording, {}, collector));
+  return collector.ends;
+}
+
 TEST(Stacks, OnlyReturnAddressesStepBackIntoTheirCall) {
   RecordingBuilder builder = app_recording();
   add_chain(builder, CpuLevel::kernel, 0xf010,
@@ -37,6 +53,19 @@ TEST(Stacks, OnlyReturnAddressesStepBackIntoTheirCall) {
             (StackCounts{{"app;a+3f;a+30;[kernel.kallsyms]+f01f;[kernel.kallsyms]+f010", 1},
                          {"app;a+3f;a+2f;a+10", 1},
                          {"app;a+3f;a+30;[kernel.kallsyms]+f010", 1}}));
+}
+
+TEST(Stacks, ARuntimesFramesStandUnadjustedBetweenNativeOnes) {
+  RecordingBuilder builder = app_recording();
+  builder.mmap(7, 0x5000, 0x1000, "/absent/script");
+  const uint64_t runtime = marker_for(unwind::FrameKind::runtime_code);
+  const uint64_t native = marker_for(unwind::FrameKind::return_address);
+  add_chain(builder, CpuLevel::user, 0x1010,
+            {PERF_CONTEXT_USER, 0x1010, 0x1021, runtime, 0x5000, 0x5008, native, 0x1041});
+  // A runtime's frame is a caller even when it comes first: it is never the sampled instruction.
+  add_chain(builder, CpuLevel::user, 0x1010, {runtime, 0x5000, 0x5008, native, 0x1041});
+  EXPECT_EQ(stack_counts(loaded(builder)),
+            (StackCounts{{"app;a+40;script+8;script+0;a+20;a+10", 1}, {"app;a+40;script+8;script+0;a+10", 1}}));
 }
 
 TEST(Stacks, EqualChainsDifferOnceAnotherLibraryIsMapped) {
@@ -61,16 +90,35 @@ TEST(Stacks, AChainAtTheKernelsLimitIsTruncated) {
   builder.sample(7, {0x1010, 0x1021}).sample(7, {0x1010, 0x1011, 0x1021});
   const profile::Profile profile = loaded(builder);
   EXPECT_EQ(stack_counts(profile), (StackCounts{{"app;a+20;a+10", 1}, {"app;[truncated]+0;a+20;a+10;a+10", 1}}));
+  EXPECT_EQ(ends_of(builder), (std::vector{StackEnd::root, StackEnd::depth_limit}));
   EXPECT_EQ(profile.events[EventId{}].truncated_samples, 1U);
 }
 
 TEST(Stacks, AnUnwoundChainIsTruncatedOnlyWhereItIsMarked) {
   records::Event event = RecordingBuilder::event("cpu-clock");
-  event.attr.sample_max_stack = unwound_max_stack;
+  event.attr.sample_max_stack = unwind::unwound_max_stack;
   RecordingBuilder builder = app_recording({event});
   builder.sample(7, std::vector<uint64_t>(PERF_MAX_STACK_DEPTH, 0x1010));
   builder.sample(7, {0x1010, records::truncated_chain_marker});
   EXPECT_EQ(loaded(builder).events[EventId{}].truncated_samples, 1U);
+}
+
+TEST(Stacks, TheNumberOfMarksSaysWhyARecordedStackEnded) {
+  records::Event event = RecordingBuilder::event("cpu-clock");
+  event.attr.sample_max_stack = unwind::unwound_max_stack;
+  // Recordings hold these numbers. The last is one that only a later version could write.
+  const std::vector by_marks{
+      StackEnd::root,        StackEnd::unexplained,       StackEnd::copy_too_short,        StackEnd::no_unwind_rule,
+      StackEnd::depth_limit, StackEnd::branch_stack_full, StackEnd::deferred_part_missing, StackEnd::unexplained};
+  using Chain = std::vector<uint64_t>;
+  for (Chain chain : {Chain{PERF_CONTEXT_USER, 0x1010}, Chain{PERF_CONTEXT_KERNEL, 0xf010, PERF_CONTEXT_USER}}) {
+    RecordingBuilder builder = app_recording({event});
+    for (size_t marks = 0; marks < by_marks.size(); ++marks) {
+      add_chain(builder, CpuLevel::user, 0x1010, chain);
+      chain.push_back(PERF_CONTEXT_USER);
+    }
+    EXPECT_EQ(ends_of(builder), by_marks);
+  }
 }
 
 TEST(Stacks, BranchRecordsGiveTheCallers) {
@@ -81,6 +129,10 @@ TEST(Stacks, BranchRecordsGiveTheCallers) {
   builder.sample(
       {.level = CpuLevel::user, .ip = RuntimeAddress{0x1110}, .pid = 7, .tid = 7, .branches = Words(std::span(calls))});
   EXPECT_EQ(stack_counts(loaded(builder)), (StackCounts{{"app;a+300;a+200;a+110", 1}}));
+
+  const std::vector<uint64_t> full(size_t{3} * 32, 0x1200);
+  builder.sample({.level = CpuLevel::user, .pid = 7, .tid = 7, .branches = Words(std::span(full))});
+  EXPECT_EQ(ends_of(builder), (std::vector{StackEnd::root, StackEnd::branch_stack_full}));
 }
 
 TEST(Stacks, ADeferredChainJoinsItsSamplesRoundsLater) {
@@ -89,13 +141,14 @@ TEST(Stacks, ADeferredChainJoinsItsSamplesRoundsLater) {
   store_unaligned(flags, load_unaligned<uint64_t>(flags) | uint64_t{1} << 38);
   RecordingBuilder builder = app_recording({event});
   for (const uint64_t cookie : {99U, 99U, 100U}) {
-    add_chain(builder, CpuLevel::kernel, 0xf010, {PERF_CONTEXT_KERNEL, 0xf010, deferred_chain_marker, cookie});
+    add_chain(builder, CpuLevel::kernel, 0xf010, {PERF_CONTEXT_KERNEL, 0xf010, unwind::deferred_chain_marker, cookie});
     builder.round().comm(8, "other").round();
   }
   const std::vector<uint64_t> body = {99, 2, 0x1030, 0x1041};
   builder.record(records::RecordType::callchain_deferred, Words(std::span(body)).bytes(), 0, 7);
   EXPECT_EQ(stack_counts(loaded(builder)), (StackCounts{{"app;a+40;a+30;[kernel.kallsyms]+f010", 2},
                                                         {"app;[truncated]+0;[kernel.kallsyms]+f010", 1}}));
+  EXPECT_EQ(ends_of(builder), (std::vector{StackEnd::root, StackEnd::root, StackEnd::deferred_part_missing}));
 }
 
 }  // namespace

@@ -1,8 +1,8 @@
-#include "sources/ingest/call_chain.h"
+#include "code/unwind/call_chain.h"
 
-#include "perf/records/sample.h"
+namespace scorch::unwind {
 
-namespace scorch::ingest {
+using records::StackEnd;
 
 bool defers_chains(const perf_event_attr& attr) {
   // Newer than the kernel headers that scorch builds with: bit 38 of the flags, which follow `read_format`.
@@ -30,22 +30,20 @@ bool has_frame_pointer_stacks(const perf_event_attr& attr) {
          !has_branch_call_stacks(attr) && attr.sample_max_stack != unwound_max_stack;
 }
 
-bool is_cut(const perf_event_attr& attr, Words chain) {
-  if (attr.sample_max_stack == unwound_max_stack) {
-    if (chain.empty() || chain[chain.size() - 1] != records::truncated_chain_marker) return false;
-    for (size_t index = 0; index + 1 < chain.size(); ++index) {
-      if (chain[index] == PERF_CONTEXT_USER) return true;
-    }
-    return false;
+StackEnd end_of(const perf_event_attr& attr, Words chain) {
+  if (attr.sample_max_stack == unwound_max_stack) return records::marked_end(chain);
+  // `scorch pack` joins deferred chains, and marks those that are cut.
+  if (defers_chains(attr)) {
+    if (const StackEnd marked = records::marked_end(chain); marked != StackEnd::root) return marked;
   }
 
   const size_t limit = attr.sample_max_stack != 0 ? attr.sample_max_stack : PERF_MAX_STACK_DEPTH;
-  if (chain.size() < limit) return false;
+  if (chain.size() < limit) return StackEnd::root;
   size_t frames = 0;
   for (size_t index = 0; index < chain.size(); ++index) {
     frames += is_marker(chain[index]) ? 0 : 1;
   }
-  return frames == limit;
+  return frames == limit ? StackEnd::depth_limit : StackEnd::root;
 }
 
-}  // namespace scorch::ingest
+}  // namespace scorch::unwind

@@ -1,0 +1,54 @@
+#include "code/unwind/stack_assembler.h"
+
+namespace scorch::unwind {
+
+using records::StackEnd;
+
+CallChain StackAssembler::assemble(const perf_event_attr& attr, const records::Sample& sample, Words deferred,
+                                   process::Locator& locator) {
+  StackEnd end = StackEnd::root;
+  if (has_raw_stacks(attr) && sample.user_registers.abi != 0) {
+    start_with_kernel_part(sample.callchain);
+    end = unwinder_.unwind(sample.user_registers, sample.user_stack, locator, chain_);
+  } else if (has_branch_call_stacks(attr) && !sample.branches.empty()) {
+    start_with_kernel_part(sample.callchain);
+    end = append_branch_calls(sample);
+  } else if (deferred_cookie(sample.callchain)) {
+    start_with_kernel_part(sample.callchain);
+    end = append_deferred(attr, deferred);
+  } else {
+    return {sample.callchain, end_of(attr, sample.callchain)};
+  }
+  return {Words(std::span<const uint64_t>(chain_)), end};
+}
+
+void StackAssembler::start_with_kernel_part(Words chain) {
+  chain_.clear();
+  for (size_t index = 0; index < chain.size(); ++index) {
+    if (chain[index] == PERF_CONTEXT_USER || chain[index] == deferred_chain_marker) break;
+    chain_.push_back(chain[index]);
+  }
+  chain_.push_back(PERF_CONTEXT_USER);
+}
+
+StackEnd StackAssembler::append_branch_calls(const records::Sample& sample) {
+  constexpr size_t words_per_branch = 3;
+  // For a sample in the kernel, the target of the latest call is the best that is known of where the user's code was.
+  chain_.push_back(sample.level == CpuLevel::user ? raw(sample.ip) : sample.branches[1]);
+  chain_.push_back(marker_for(FrameKind::call));
+  for (size_t index = 0; index < sample.branches.size(); index += words_per_branch) {
+    chain_.push_back(sample.branches[index]);
+  }
+  // The hardware keeps the innermost calls only, so a full set of registers has probably lost some.
+  return sample.branches.size() / words_per_branch < branch_capacity_ ? StackEnd::root : StackEnd::branch_stack_full;
+}
+
+StackEnd StackAssembler::append_deferred(const perf_event_attr& attr, Words deferred) {
+  if (deferred.empty()) return StackEnd::deferred_part_missing;
+  for (size_t index = deferred[0] == PERF_CONTEXT_USER ? 1 : 0; index < deferred.size(); ++index) {
+    chain_.push_back(deferred[index]);
+  }
+  return end_of(attr, deferred);
+}
+
+}  // namespace scorch::unwind
