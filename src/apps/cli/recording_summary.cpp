@@ -37,7 +37,7 @@ void clear_recording_progress() {
   static_cast<void>(write_all(STDERR_FILENO, as_bytes("\x1b[K")));
 }
 
-std::vector<std::string> recording_summary(const recorder::RecordingOutcome& outcome, const records::EventTable& events,
+std::vector<std::string> recording_summary(const recorder::RecordingOutcome& outcome, const capture::Capture& capture,
                                            const std::string& path, bool verbose) {
   const capture::CaptureStats& stats = outcome.stats;
   std::vector<std::string> lines;
@@ -47,15 +47,16 @@ std::vector<std::string> recording_summary(const recorder::RecordingOutcome& out
                   in_seconds(outcome.elapsed), with_separators(stats.lost_samples()),
                   stats.throttles == 0 ? "not throttled" : fmt::format("throttled {} times", stats.throttles),
                   human_size(outcome.bytes), path == "-" ? "standard output" : path));
-  const bool of_memory = std::ranges::any_of(events.all(), [](const records::Event& event) {
-    return (event.attr.sample_type & PERF_SAMPLE_DATA_SRC) != 0 || event.name.starts_with("ibs_op");
+  const bool of_memory = std::ranges::any_of(capture.specs(), [](const kernel::EventSpec& spec) {
+    return (spec.attr.sample_type & PERF_SAMPLE_DATA_SRC) != 0 || spec.pmu == "ibs_op";
   });
   const bool has_ibs =
-      std::ranges::any_of(events.all(), [](const auto& event) { return event.name.starts_with("ibs_"); });
+      std::ranges::any_of(capture.specs(), [](const auto& spec) { return spec.pmu.starts_with("ibs_"); });
   if (verbose || of_memory || has_ibs) {
     for (const EventId event : stats.events.ids()) {
       const capture::EventTotals& totals = stats.events[event];
-      lines.push_back(fmt::format("{}: {} samples, mean period {}", events[event].name, with_separators(totals.samples),
+      lines.push_back(fmt::format("{}: {} samples, mean period {}", capture.events()[event].name,
+                                  with_separators(totals.samples),
                                   with_separators(totals.period / std::max<uint64_t>(1, totals.samples))));
     }
     lines.push_back(fmt::format("{} wake-ups, {} cut stacks", with_separators(stats.wakeups),

@@ -13,7 +13,7 @@ void show_recording_progress(const capture::CaptureStats& stats, uint64_t bytes,
 void clear_recording_progress();
 
 /// Samples, losses, size and the command to run next. `verbose` adds wake-ups and each event's mean period.
-std::vector<std::string> recording_summary(const recorder::RecordingOutcome& outcome, const records::EventTable& events,
+std::vector<std::string> recording_summary(const recorder::RecordingOutcome& outcome, const capture::Capture& capture,
                                            const std::string& path, bool verbose);
 /// Each loss that needs attention, with its fix.
 std::vector<std::string> recording_warnings(const recorder::RecordingOutcome& outcome);

@@ -44,12 +44,6 @@ FieldPlace place_of_time(const perf_event_attr& attr) {
 
 }  // namespace
 
-EventKind Event::kind() const {
-  const bool is_clock = attr.config == PERF_COUNT_SW_CPU_CLOCK || attr.config == PERF_COUNT_SW_TASK_CLOCK;
-  if (attr.type == PERF_TYPE_SOFTWARE && is_clock) return EventKind::cpu_time;
-  return name == "off-cpu" || name == "offcpu-time" ? EventKind::blocked_time : EventKind::occurrences;
-}
-
 struct EventTable::Index {
   std::vector<Event> events;
   HashMap<uint64_t, EventId> owners;

@@ -24,7 +24,13 @@ struct Event {
   std::vector<uint64_t> ids;
 
   EventKind kind() const;
+  /// Stores the kind in `attr`, where `kind()` would not find it otherwise. It so reaches every file and pipe that the
+  /// event is written to. Set `name` first. `stated` is a kind that recordings can hold.
+  void set_kind(EventKind stated);
 };
+
+/// What the kernel counts for this attribute.
+EventKind counted_kind(const perf_event_attr& attr);
 
 /// The name that perf gives an event of which it knows only the attribute, such as "cycles:u".
 std::string default_event_name(const perf_event_attr& attr);

@@ -42,12 +42,12 @@ Result<OpenEvents> open_default_event(const CaptureOptions& options, const Syste
   return open_named("cpu-clock", options, limits, command_pid);
 }
 
-std::string describe_rate(const kernel::EventSpec& spec) {
-  const perf_event_attr& attr = spec.attr;
-  if (spec.name == off_cpu_name || attr.sample_period == 0) return spec.name;
-  if (attr.freq) return fmt::format("{} at {} Hz", spec.name, attr.sample_freq);
-  if (attr.sample_period == 1) return "every " + spec.name;
-  return fmt::format("{} every {}", spec.name, with_separators(attr.sample_period));
+std::string describe_rate(const records::Event& event) {
+  const perf_event_attr& attr = event.attr;
+  if (event.kind() == records::EventKind::blocked_time || attr.sample_period == 0) return event.name;
+  if (attr.freq) return fmt::format("{} at {} Hz", event.name, attr.sample_freq);
+  if (attr.sample_period == 1) return "every " + event.name;
+  return fmt::format("{} every {}", event.name, with_separators(attr.sample_period));
 }
 
 std::string_view describe_stacks(const perf_event_attr& attr, bool raw_stacks) {
@@ -148,8 +148,8 @@ const std::vector<std::string>& Capture::warnings() const {
 std::string Capture::describe() const {
   constexpr size_t most_named = 6;
   std::vector<std::string> parts;
-  for (const kernel::EventSpec& spec : std::span(specs()).first(std::min(most_named, specs().size()))) {
-    parts.push_back(describe_rate(spec));
+  for (const records::Event& event : std::span(events().all()).first(std::min(most_named, specs().size()))) {
+    parts.push_back(describe_rate(event));
   }
   if (specs().size() > most_named) parts.back() += fmt::format(" and {} more", specs().size() - most_named);
   const kernel::EventSpec& first = specs().front();

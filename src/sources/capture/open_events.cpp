@@ -50,6 +50,7 @@ class OpenEvents::Opener {
       const bool follows = request.spec.follows_leader && !groups_.empty();
       const kernel::EventSpec* leader = follows ? &specs[groups_.back().first] : nullptr;
       specs.push_back(sampling_spec(request, leader, options_, limits_));
+      events_.kinds_.push_back(request.kind);
       if (!follows) groups_.push_back({specs.size() - 1, 0, request.target ? &*request.target : &options_.target});
       groups_.back().end = specs.size();
     }
@@ -224,8 +225,8 @@ Result<OpenEvents> OpenEvents::open(const CaptureOptions& options, const SystemL
 records::EventTable OpenEvents::table() const {
   std::vector<records::Event> events;
   events.reserve(specs_.size() + 1);
-  for (const kernel::EventSpec& spec : specs_) {
-    events.push_back({.attr = spec.attr, .name = spec.name});
+  for (size_t index = 0; index < specs_.size(); ++index) {
+    events.push_back(opened_event(specs_[index], kinds_[index]));
   }
   events.push_back({.attr = sideband_spec_.attr, .name = sideband_spec_.name});
   for (const auto* descriptors : {&sampling_, &sideband_}) {

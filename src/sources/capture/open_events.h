@@ -55,6 +55,8 @@ class OpenEvents {
 
   Rings rings_;
   std::vector<kernel::EventSpec> specs_;
+  /// Of the request behind each of `specs_`.
+  std::vector<std::optional<records::EventKind>> kinds_;
   kernel::EventSpec sideband_spec_;
   kernel::Target sideband_target_;
   std::vector<Descriptor> sampling_;

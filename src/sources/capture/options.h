@@ -2,11 +2,11 @@
 #pragma once
 
 #include <optional>
-#include <string_view>
 #include <vector>
 
 #include "perf/kernel/event_spec.h"
 #include "perf/kernel/target.h"
+#include "perf/records/event_kind.h"
 
 namespace scorch::capture {
 
@@ -19,14 +19,14 @@ inline constexpr uint64_t highest_frequency = UINT64_MAX;
 /// A record's size is 16 bits. The kernel takes off what the sample's other fields need.
 inline constexpr uint32_t largest_stack_size = 65528;
 
-inline constexpr std::string_view off_cpu_name = "off-cpu";
-
 struct EventRequest {
   /// A period or frequency, sample fields, a branch filter or `inherit_stat` in its attribute hold for it alone.
   kernel::EventSpec spec;
   /// In place of the capture's own. Its command is always that of the run, and its duration is not used.
   std::optional<kernel::Target> target;
   std::optional<StackMode> stacks;
+  /// What its samples measure once they are transformed, if that is not what the kernel counts.
+  std::optional<records::EventKind> kind;
 };
 
 struct CaptureOptions {

@@ -16,9 +16,7 @@ namespace {
 
 /// When a clock's timer fires late, newer kernels add the periods that it skipped to the next sample.
 uint64_t skipped_periods(const perf_event_attr& attr, const records::Sample& sample) {
-  const bool is_clock = attr.type == PERF_TYPE_SOFTWARE &&
-                        (attr.config == PERF_COUNT_SW_CPU_CLOCK || attr.config == PERF_COUNT_SW_TASK_CLOCK);
-  if (!is_clock || !attr.freq) return 0;
+  if (records::counted_kind(attr) != records::EventKind::cpu_time || !attr.freq) return 0;
   const uint64_t usual_period = std::max<uint64_t>(1, 1'000'000'000 / attr.sample_freq);
   return std::max<uint64_t>(1, sample.period / usual_period) - 1;
 }
@@ -30,7 +28,7 @@ Pipeline::Pipeline(PipelineSetup setup, store::BinaryStore& binaries, records::R
   stats_.events.resize(setup_.delivered.size());
   if (setup_.entering_pid) known_->rewriter.expect_exec_of(*setup_.entering_pid);
   for (const EventId event : stats_.events.ids()) {
-    if (setup_.delivered[event].name != off_cpu_name) continue;
+    if (setup_.delivered[event].kind() != records::EventKind::blocked_time) continue;
     off_cpu_event_ = event;
     blocked_.emplace(setup_.delivered[event].attr,
                      [this, event](const records::Sample& sample) { deliver_sample(event, sample); });

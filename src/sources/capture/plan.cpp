@@ -109,7 +109,7 @@ SystemLimits SystemLimits::current() {
 kernel::EventSpec sampling_spec(const EventRequest& request, const kernel::EventSpec* leader,
                                 const CaptureOptions& options, const SystemLimits& limits) {
   const kernel::Target& target = request.target ? *request.target : options.target;
-  const bool is_off_cpu = request.spec.name == off_cpu_name;
+  const bool is_off_cpu = request.kind == records::EventKind::blocked_time;
   kernel::EventSpec spec = request.spec;
   perf_event_attr& attr = spec.attr;
 
@@ -136,15 +136,21 @@ kernel::EventSpec sampling_spec(const EventRequest& request, const kernel::Event
   return spec;
 }
 
+records::Event opened_event(const kernel::EventSpec& spec, std::optional<records::EventKind> kind) {
+  records::Event event{.attr = spec.attr, .name = spec.name};
+  event.set_kind(kind.value_or(records::counted_kind(spec.attr)));
+  return event;
+}
+
 EventRequest off_cpu_request() {
   // At user level only, the event would open and then never fire.
-  kernel::EventSpec spec{.name = std::string(off_cpu_name), .levels_given = true};
+  kernel::EventSpec spec{.name = "off-cpu", .levels_given = true};
   spec.attr.type = PERF_TYPE_SOFTWARE;
   spec.attr.config = PERF_COUNT_SW_CONTEXT_SWITCHES;
   spec.attr.sample_period = 1;
   spec.attr.sample_type = PERF_SAMPLE_PERIOD;
   spec.attr.context_switch = 1;
-  return {.spec = spec};
+  return {.spec = spec, .kind = records::EventKind::blocked_time};
 }
 
 kernel::EventSpec sideband_spec(bool data_mappings) {
@@ -221,7 +227,7 @@ records::EventTable delivered_events(const records::EventTable& opened, bool raw
   for (records::Event& event : events) {
     if ((event.attr.sample_type & PERF_SAMPLE_CALLCHAIN) != 0) event.attr.sample_max_stack = limits.max_stack;
     if (!raw_stacks) event.attr = with_unwound_stacks(event.attr);
-    if (event.name == off_cpu_name) event.attr.context_switch = 0;
+    if (event.kind() == records::EventKind::blocked_time) event.attr.context_switch = 0;
     if (reads_counters) continue;
     event.attr.read_format = PERF_FORMAT_ID;
     event.ids.resize(1);

@@ -31,6 +31,8 @@ struct RingSizes {
 /// null.
 kernel::EventSpec sampling_spec(const EventRequest& request, const kernel::EventSpec* leader,
                                 const CaptureOptions& options, const SystemLimits& limits);
+/// The event, without ids, that was opened as `spec`. `kind` is that of its request.
+records::Event opened_event(const kernel::EventSpec& spec, std::optional<records::EventKind> kind);
 /// The request behind `--off-cpu`.
 EventRequest off_cpu_request();
 /// A dummy event that carries only mappings, names, forks and exits.

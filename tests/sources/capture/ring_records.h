@@ -27,7 +27,10 @@ inline records::EventTable opened_events(StackMode stacks, bool off_cpu = false)
   const CaptureOptions options{.stacks = stacks};
   std::vector<records::Event> events{
       {sampling_spec(clock_request(), nullptr, options, {}).attr, "cpu-clock", {clock_id, second_clock_id}}};
-  if (off_cpu) events.push_back({sampling_spec(off_cpu_request(), nullptr, options, {}).attr, "off-cpu", {off_cpu_id}});
+  if (off_cpu) {
+    events.push_back(opened_event(sampling_spec(off_cpu_request(), nullptr, options, {}), off_cpu_request().kind));
+    events.back().ids = {off_cpu_id};
+  }
   events.push_back({sideband_spec(false).attr, "mappings", {sideband_id}});
   return records::EventTable(std::move(events));
 }

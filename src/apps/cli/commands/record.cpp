@@ -95,7 +95,7 @@ Result<ExitStatus> run_record(RecordOptions& options, const std::vector<std::str
                 outcome.write_error->message);
   }
   if (!options.quiet) {
-    for (const std::string& line : recording_summary(outcome, recorder->capture().events(), path, options.verbose)) {
+    for (const std::string& line : recording_summary(outcome, recorder->capture(), path, options.verbose)) {
       say(line);
     }
   }
