@@ -1,33 +1,24 @@
 #pragma once
 
-#include <functional>
+#include <optional>
 
 #include "base/hash_map.h"
-#include "perf/records/sample.h"
+#include "sources/capture/transform.h"
 
 namespace scorch::capture {
 
-/// Pairs the sample that a thread leaves as it goes off the CPU with the record of its return. Calls come in time
-/// order, from one thread.
+/// Pairs the sample that a thread leaves as it goes off the CPU with the record of its return.
 ///
 /// A wait comes out when it ends, as that sample with the nanoseconds between the two as its period.
-class BlockedTime {
+class BlockedTime final : public Transform {
  public:
-  using OnWait = std::function<void(const records::Sample&)>;
+  /// `attr` lays out the samples of `event`, both those that go in and those that come out.
+  BlockedTime(EventId event, const perf_event_attr& attr) : event_(event), attr_(attr) {}
 
-  /// `attr` lays out the samples that go in and come out.
-  BlockedTime(const perf_event_attr& attr, OnWait on_wait) : attr_(attr), on_wait_(std::move(on_wait)) {}
-
-  void switching_out(const records::Sample& sample);
-  /// The thread whose sample just came could have gone on running, so it is not blocked.
-  void preempted(Pid tid);
-  void switched_in(Pid tid, Timestamp time);
-
-  void started(Pid tid) { exited_.erase(tid); }
-  void exited(Pid tid, Timestamp time);
-
-  /// Reports the waits that are still going on, as far as `time`. They then go on from there.
-  void cut_at(Timestamp time);
+  void add_sample(EventId event, const records::Sample& sample, SampleSink& next) override;
+  bool take_record(EventId event, records::RecordView record, SampleSink& next) override;
+  /// Reports the waits that are still going on, as far as `now`. They then go on from there.
+  void flush(Timestamp now, SampleSink& next) override;
 
  private:
   struct Wait {
@@ -36,12 +27,14 @@ class BlockedTime {
     std::optional<Timestamp> since;
   };
 
-  void report(const Wait& wait, Timestamp until);
+  void take_switch(records::RecordView record, SampleSink& next);
+  void note_exit(Pid tid, Timestamp time);
+  void report(const Wait& wait, Timestamp until, SampleSink& next) const;
 
+  EventId event_;
   perf_event_attr attr_;
-  OnWait on_wait_;
   HashMap<Pid, Wait> waits_;
-  /// A thread's last switch comes after its exit, and is no wait.
+  /// When threads exited lately. A thread's last switch comes after its exit, and must not count as a wait.
   HashMap<Pid, Timestamp> exited_;
   Timestamp pruned_at_ = 0;
 };

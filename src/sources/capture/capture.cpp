@@ -164,11 +164,16 @@ std::string Capture::describe() const {
 
 Result<> Capture::start(records::RecordSink& sink, store::BinaryStore& binaries, OnTick on_tick) {
   State& state = *state_;
-  PipelineSetup setup{
-      .opened = state.opened, .delivered = state.delivered, .may_sample_twice = state.events.may_sample_twice()};
+  PipelineSetup setup{.opened = state.opened,
+                      .delivered = state.delivered,
+                      .transforms = transforms_for(state.delivered),
+                      .may_sample_twice = state.events.may_sample_twice()};
   if (state.command_pid > 0) setup.entering_pid = state.command_pid;
   state.pipeline.emplace(std::move(setup), binaries, sink);
-  SCORCH_TRY(state.drain.emplace(state.events.rings(), state.opened, state.queue, state.options.batch_time)
+  Rings& rings = state.events.rings();
+  const DrainSources sources{
+      .samples = {&rings.samples}, .sideband = &rings.sideband, .sideband_bytes = rings.sizes.sideband};
+  SCORCH_TRY(state.drain.emplace(sources, state.opened, state.queue, state.options.batch_time)
                  .start(state.options.realtime_priority));
 
   // In this order nothing that changes while /proc is read can be missed.
@@ -180,7 +185,7 @@ Result<> Capture::start(records::RecordSink& sink, store::BinaryStore& binaries,
 }
 
 void Capture::cut_waits() {
-  state_->pipeline->cut_waits();
+  state_->pipeline->flush_transforms();
 }
 
 void Capture::restate(records::RecordSink& other) const {

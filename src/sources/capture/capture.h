@@ -1,6 +1,7 @@
 // The live pipeline behind record, top and pmcstat:
 //
-//   rings -> drain thread -> bounded queue -> worker thread (order, follow processes, unwind) -> sink
+//   drain thread:  sample sources -> bounded queue
+//   worker thread: order by time -> follow processes -> assemble stacks -> transforms -> sink
 #pragma once
 
 #include <functional>

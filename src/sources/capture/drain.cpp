@@ -21,8 +21,8 @@ constexpr size_t worker_backlog_bytes = 4 << 20;
 
 }  // namespace
 
-Drain::Drain(Rings& rings, const records::EventTable& events, RoundQueue& queue, Nanoseconds batch_time)
-    : rings_(rings), queue_(queue), batch_time_(batch_time), builder_(events, queue_limit_bytes) {}
+Drain::Drain(DrainSources sources, const records::EventTable& events, RoundQueue& queue, Nanoseconds batch_time)
+    : sources_(std::move(sources)), queue_(queue), batch_time_(batch_time), builder_(events, queue_limit_bytes) {}
 
 Result<> Drain::start(int realtime_priority) {
   stop_request_ = FileDescriptor(eventfd(0, EFD_CLOEXEC));
@@ -45,13 +45,16 @@ void Drain::stop() {
 
 void Drain::run() {
   std::vector<pollfd> watched{{stop_request_.get(), POLLIN, 0}};
-  for (const int descriptor : rings_.samples.descriptors()) {
-    watched.push_back({descriptor, POLLIN, 0});
+  const auto watch = [&](const SampleSource& source) {
+    for (const int descriptor : source.descriptors()) {
+      watched.push_back({descriptor, POLLIN, 0});
+    }
+  };
+  for (const SampleSource* source : sources_.samples) {
+    watch(*source);
   }
   const size_t without_sideband = watched.size();
-  for (const int descriptor : rings_.sideband.descriptors()) {
-    watched.push_back({descriptor, POLLIN, 0});
-  }
+  watch(*sources_.sideband);
 
   batch_started_at_ = clock_now();
   size_t sideband_bytes = 0;
@@ -59,7 +62,7 @@ void Drain::run() {
     if (sideband_bytes == 0) {
       poll(watched.data(), watched.size(), idle_wait_ms);
     } else {
-      const bool flooding = sideband_bytes > rings_.sizes.sideband / 64;
+      const bool flooding = sideband_bytes > sources_.sideband_bytes / 64;
       poll(watched.data(), without_sideband, flooding ? 1 : sideband_rest_ms);
     }
     sideband_bytes = read_round(sideband_bytes != 0);
@@ -69,9 +72,11 @@ void Drain::run() {
 size_t Drain::read_round(bool follows_sideband) {
   const size_t queued_bytes = queue_.queued_bytes();
   builder_.begin(queue_.take_buffer(), queued_bytes);
-  rings_.sideband.drain(builder_);
+  sources_.sideband->drain(builder_);
   const size_t sideband_bytes = builder_.size();
-  rings_.samples.drain(builder_);
+  for (SampleSource* source : sources_.samples) {
+    source->drain(builder_);
+  }
 
   Round round = builder_.end();
   const Timestamp now = clock_now();

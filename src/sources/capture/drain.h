@@ -1,22 +1,35 @@
 #pragma once
 
 #include <thread>
+#include <vector>
 
-#include "sources/capture/ring_set.h"
+#include "base/file.h"
 #include "sources/capture/round_builder.h"
+#include "sources/capture/sample_source.h"
 
 namespace scorch::capture {
 
-/// The thread that empties the rings into the queue. It opens no files and never waits for the worker.
+/// They must outlive the drain.
+struct DrainSources {
+  std::vector<SampleSource*> samples;
+  /// Mappings, names, forks and exits.
+  SampleSource* sideband = nullptr;
+  /// The size of each of the sideband's buffers.
+  size_t sideband_bytes = 0;
+};
+
+/// The thread that empties the sources into the queue. It opens no files and never waits for the worker.
+///
+/// Every round reads every source, which is what lets `RoundSorter` put the records of all of them in time order.
 class Drain {
  public:
-  Drain(Rings& rings, const records::EventTable& events, RoundQueue& queue, Nanoseconds batch_time);
+  Drain(DrainSources sources, const records::EventTable& events, RoundQueue& queue, Nanoseconds batch_time);
   Drain(const Drain&) = delete;
   Drain& operator=(const Drain&) = delete;
   ~Drain() { stop(); }
 
   Result<> start(int realtime_priority);
-  /// Reads the rings a last time, and closes the queue.
+  /// Reads the sources a last time, and closes the queue.
   void stop();
 
  private:
@@ -24,7 +37,7 @@ class Drain {
   /// Returns the bytes of sideband that it found.
   size_t read_round(bool follows_sideband);
 
-  Rings& rings_;
+  DrainSources sources_;
   RoundQueue& queue_;
   Nanoseconds batch_time_;
   RoundBuilder builder_;

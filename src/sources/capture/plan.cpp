@@ -10,6 +10,7 @@
 #include "perf/kernel/cpus.h"
 #include "perf/kernel/proc.h"
 #include "perf/kernel/ring.h"
+#include "sources/capture/blocked_time.h"
 #include "sources/capture/ring_layout.h"
 #include "sources/capture/stack_rewriter.h"
 
@@ -235,6 +236,17 @@ records::EventTable delivered_events(const records::EventTable& opened, bool raw
   }
   take_sideband_bits(opened.all().back().attr, events.front().attr);
   return records::EventTable(std::move(events));
+}
+
+Transforms transforms_for(const records::EventTable& delivered) {
+  Transforms transforms;
+  for (size_t index = 0; index < delivered.size(); ++index) {
+    const auto event = static_cast<EventId>(index);
+    if (delivered[event].kind() == records::EventKind::blocked_time) {
+      transforms.push_back(std::make_unique<BlockedTime>(event, delivered[event].attr));
+    }
+  }
+  return transforms;
 }
 
 }  // namespace scorch::capture

@@ -5,6 +5,7 @@
 
 #include "perf/records/event.h"
 #include "sources/capture/options.h"
+#include "sources/capture/transform.h"
 
 namespace scorch::capture {
 
@@ -51,5 +52,7 @@ uint32_t stack_size_for_ring(size_t ring_bytes);
 /// The events as the sink sees them: stacks unwound unless `raw_stacks`, and no more ids than it takes to tell the
 /// events apart. `opened` ends with the sideband event, whose records go to the first event.
 records::EventTable delivered_events(const records::EventTable& opened, bool raw_stacks, const SystemLimits& limits);
+/// The transforms that these events need, in the order in which they run.
+Transforms transforms_for(const records::EventTable& delivered);
 
 }  // namespace scorch::capture

@@ -25,6 +25,11 @@ inline uint64_t ring_record_id(records::RecordView record) {
   return load_unaligned<uint64_t>(record.bytes().data() + (is_sample ? 8 : record.size() - 8));
 }
 
+inline Pid ring_record_tid(records::RecordView record) {
+  const bool is_sample = record.type() == records::RecordType::sample;
+  return load_unaligned<Pid>(record.bytes().data() + (is_sample ? 28 : record.size() - 28));
+}
+
 inline Timestamp ring_record_time(records::RecordView record) {
   const bool is_sample = record.type() == records::RecordType::sample;
   return load_unaligned<Timestamp>(record.bytes().data() + (is_sample ? 32 : record.size() - 24));

@@ -4,6 +4,7 @@
 
 #include "perf/kernel/ring.h"
 #include "sources/capture/plan.h"
+#include "sources/capture/sample_source.h"
 
 namespace scorch::capture {
 
@@ -11,14 +12,14 @@ namespace scorch::capture {
 ///
 /// Each belongs to a dummy event of this process that is never enabled. It so outlives every thread of the target, and
 /// its size is settled before the real events have to state their stack size.
-class RingSet {
+class RingSet final : public SampleSource {
  public:
   /// The descriptors become readable each time that another `wake_bytes` have been written.
   static Result<RingSet> create(std::span<const int> cpus, size_t bytes, size_t wake_bytes);
 
   Result<> receive_from(int descriptor, int cpu) const;
-  std::vector<int> descriptors() const;
-  void drain(records::RecordSink& sink);
+  std::vector<int> descriptors() const override;
+  void drain(records::RecordSink& sink) override;
 
  private:
   struct Member {

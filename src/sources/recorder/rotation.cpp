@@ -11,6 +11,10 @@
 
 namespace scorch::recorder {
 
+/// The sender takes the files whose paths sort before the one that it is given. This is the last printable character,
+/// so a path that ends in it sorts after the file itself, whatever ending that file has been given.
+constexpr char sorts_after_any_ending = '~';
+
 Result<std::unique_ptr<Rotation>> Rotation::prepare(RotationOptions options, Destination& destination,
                                                     clickhouse::Warn warn) {
   SCORCH_ASSIGN(clickhouse::Spool spool, clickhouse::Spool::open(destination.path));
@@ -41,7 +45,7 @@ Result<RecordingOutcome> Rotation::record(Recorder& recorder) {
   }
   RecordingOutcome outcome = recorder.finish();
   complete_switched(recorder);
-  if (sender) sender->finished_before(last_path() + "~");
+  if (sender) sender->finished_before(last_path() + sorts_after_any_ending);
   sender.reset();
   trim(last_path());
 

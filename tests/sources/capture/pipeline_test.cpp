@@ -16,7 +16,11 @@ struct Replay {
       : opened(opened_events(StackMode::frame_pointer, off_cpu)),
         delivered(delivered_events(opened, false, {})),
         ring(opened),
-        pipeline({.opened = opened, .delivered = delivered, .may_sample_twice = may_sample_twice}, binaries, kept) {}
+        pipeline({.opened = opened,
+                  .delivered = delivered,
+                  .transforms = transforms_for(delivered),
+                  .may_sample_twice = may_sample_twice},
+                 binaries, kept) {}
 
   void run(Timestamp end = 1000, uint64_t lost_by_counters = 0, uint64_t dropped = 0) {
     pipeline.add_round({.records = ring.take(), .dropped_samples = dropped});

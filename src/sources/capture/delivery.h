@@ -1,0 +1,28 @@
+#pragma once
+
+#include "perf/records/event.h"
+#include "sources/capture/stats.h"
+#include "sources/capture/transform.h"
+
+namespace scorch::capture {
+
+/// The pipeline's last step. It lays records out as the delivered events describe them, and counts the samples.
+class Delivery final : public SampleSink {
+ public:
+  Delivery(records::EventTable delivered, records::RecordSink& sink, CaptureStats& stats);
+
+  void add_sample(EventId event, const records::Sample& sample) override;
+  /// Any other record, in the ring layout. Those of the sideband event go to the first event.
+  void add_record(EventId event, records::RecordView record);
+
+  /// The id to record in place of `id`, which is that of one of the descriptors of `event`.
+  uint64_t delivered_id(EventId event, uint64_t id) const;
+
+ private:
+  records::EventTable events_;
+  records::RecordSink& sink_;
+  CaptureStats& stats_;
+  ByteBuffer output_;
+};
+
+}  // namespace scorch::capture
