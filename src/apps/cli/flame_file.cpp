@@ -27,11 +27,11 @@ Result<> check_flame_file(const std::string& path, const std::string& recording)
   return Output::create(path).map([](const Output&) {});
 }
 
-Result<> write_flame_file(const std::string& path, const std::string& recording, bool quiet) {
+Result<> write_flame_file(const std::string& path, const ingest::ReadOptions& recording, bool quiet) {
   if (path.empty()) return {};
   const bool still = path.ends_with(".svg");
   ReadingOptions reading;
-  reading.read.path = recording;
+  reading.read = recording;
   reading.progress = !quiet;
   SCORCH_ASSIGN(const profile::Profile profile, read_profile(reading, still ? page::svg_detail : page::page_detail));
   SCORCH_ASSIGN(Output output, Output::create(path));

@@ -86,8 +86,11 @@ Result<> replay(Context context, const std::string& source) {
   if (analysis == Analysis::none || analysis == Analysis::top) {
     SCORCH_TRY(write_name_map(context.arguments, "", context.text));
   }
+  const Result<FileDescriptor> input = perfdata::open_input(path);
+  if (!input) return bad_data(input.error().message);
+  context.reading.descriptor = input->get();
   if (analysis == Analysis::none) {
-    SCORCH_ASSIGN(const std::optional<std::string> log, pmclog::read_if_log(path));
+    SCORCH_ASSIGN(const std::optional<std::string> log, pmclog::read_if_log(input->get()));
     if (log) return print_freebsd_log(context, *log);
   }
   auto recording = ingest::Recording::open(context.reading);

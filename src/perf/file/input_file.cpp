@@ -143,8 +143,10 @@ Result<InputFile> InputFile::adopt(FileDescriptor file) {
   struct stat status {};
   if (fstat(file.get(), &status) != 0) return fail_system(errno, "cannot examine the file");
   InputFile input;
-  input.file_ = std::move(file);
+  input.file_ = std::make_shared<FileDescriptor>(std::move(file));
   input.size_ = status.st_size;
+  input.modified_at_ = static_cast<Nanoseconds>(status.st_mtim.tv_sec) * 1'000'000'000 +
+                       static_cast<Nanoseconds>(status.st_mtim.tv_nsec);
   return input;
 }
 
@@ -167,7 +169,7 @@ Result<InputFile> InputFile::spool(ByteSource& stream, const std::function<void(
 }
 
 bool InputFile::has_shrunk() const {
-  return file_ && present_size(file_.get()) < size_;
+  return file_ && present_size(file_->get()) < size_;
 }
 
 Result<ByteBuffer> InputFile::read(Section section) const {
@@ -177,7 +179,7 @@ Result<ByteBuffer> InputFile::read(Section section) const {
 
   ByteBuffer bytes(size);
   for (size_t done = 0; done < bytes.size();) {
-    SCORCH_ASSIGN(const size_t count, read_at(file_.get(), section.offset + done, std::span(bytes).subspan(done)));
+    SCORCH_ASSIGN(const size_t count, read_at(file_->get(), section.offset + done, std::span(bytes).subspan(done)));
     if (count == 0) bytes.resize(done);
     done += count;
   }
@@ -187,11 +189,11 @@ Result<ByteBuffer> InputFile::read(Section section) const {
 std::unique_ptr<ByteSource> InputFile::source(Section section) const {
   if (!file_) return std::make_unique<MemorySource>(memory_, section);
   if (address_space_has_room_for(size_)) {
-    if (auto mapped = MappedFile::map(file_.get())) {
-      return std::make_unique<MappedSource>(file_.get(), std::move(*mapped), section);
+    if (auto mapped = MappedFile::map(file_->get())) {
+      return std::make_unique<MappedSource>(file_->get(), std::move(*mapped), section);
     }
   }
-  return std::make_unique<UnmappedSource>(file_.get(), section);
+  return std::make_unique<UnmappedSource>(file_->get(), section);
 }
 
 }  // namespace scorch::perfdata

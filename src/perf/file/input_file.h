@@ -4,12 +4,13 @@
 #include <memory>
 
 #include "base/file.h"
+#include "base/ids.h"
 #include "perf/file/byte_source.h"
 #include "perf/file/layout.h"
 
 namespace scorch::perfdata {
 
-/// A recording that can be read at any offset: a regular file, or bytes in memory.
+/// A recording that can be read at any offset: a regular file, or bytes in memory. Copies share the descriptor.
 class InputFile {
  public:
   explicit InputFile(Bytes bytes) : memory_(bytes), size_(bytes.size()) {}
@@ -20,6 +21,8 @@ class InputFile {
   /// When it was opened.
   uint64_t size() const { return size_; }
   bool has_shrunk() const;
+  /// When it had last been written to, as it was opened, in nanoseconds since 1970. 0 for bytes in memory.
+  Nanoseconds modified_at() const { return modified_at_; }
 
   /// A copy of a section, or of as much of it as the file holds.
   Result<ByteBuffer> read(Section section) const;
@@ -29,9 +32,10 @@ class InputFile {
  private:
   InputFile() = default;
 
-  FileDescriptor file_;
+  std::shared_ptr<const FileDescriptor> file_;
   Bytes memory_;
   uint64_t size_ = 0;
+  Nanoseconds modified_at_ = 0;
 };
 
 }  // namespace scorch::perfdata

@@ -8,6 +8,7 @@
 #include <cerrno>
 #include <deque>
 #include <filesystem>
+#include <tuple>
 
 #include "base/text.h"
 #include "perf/file/record_stream.h"
@@ -19,25 +20,32 @@ namespace {
 struct DataPart {
   uint64_t number = 0;
   std::string path;
-  uint64_t size = 0;
-  auto operator<=>(const DataPart&) const = default;
+  /// Opened along with the header, so that all parts are of one recording even if the directory is replaced.
+  Result<InputFile> file;
 };
 
-Result<std::deque<DataPart>> list_data_parts(const std::string& folder) {
+Result<std::vector<DataPart>> open_data_parts(const std::string& folder) {
   constexpr std::string_view prefix = "data.";
-  std::deque<DataPart> parts;
+  std::vector<DataPart> parts;
   std::error_code error;
   for (std::filesystem::directory_iterator entry(folder, error), end; !error && entry != end; entry.increment(error)) {
     const std::string path = entry->path();
     const std::string_view name = base_name(path);
     if (!name.starts_with(prefix)) continue;
-    struct stat status {};
     const auto number = parse_integer<uint64_t>(name.substr(prefix.size()));
-    if (number) parts.push_back({*number, path, stat(path.c_str(), &status) == 0 ? uint64_t(status.st_size) : 0});
+    if (number) parts.push_back({*number, path, open_regular_file(path).and_then(InputFile::adopt)});
   }
   if (error) return fail_system(error.value(), "cannot list its files");
-  std::sort(parts.begin(), parts.end());
+  std::ranges::sort(parts, {}, [](const DataPart& part) { return std::tie(part.number, part.path); });
   return parts;
+}
+
+std::string input_name(const std::string& path) {
+  return path == "-" ? "standard input" : path;
+}
+
+Failure cannot_read(const std::string& name, const Error& error) {
+  return Failure(Error{fmt::format("cannot read {}: {}", name, error.message), error.system_code});
 }
 
 bool holds_kernel_record(const records::Chunk& chunk) {
@@ -48,8 +56,9 @@ bool holds_kernel_record(const records::Chunk& chunk) {
 }  // namespace
 
 struct Reader::State {
-  Result<> open_path(const std::string& path);
+  Result<> open_descriptor(FileDescriptor descriptor, const std::string& path);
   Result<> open_folder(const std::string& path);
+  Result<> open_files(InputFile first);
   Result<> open_stream(FileDescriptor descriptor);
   Result<> open_input(InputFile input);
   void start_stream(std::unique_ptr<ByteSource> source);
@@ -59,9 +68,7 @@ struct Reader::State {
   void open_next_part();
   std::vector<std::string> stream_warnings() const;
   std::vector<std::string> damage_warnings() const;
-  Failure explain(const Error& error) const {
-    return Failure(Error{fmt::format("cannot read {}: {}", name, error.message), error.system_code});
-  }
+  Failure explain(const Error& error) const { return cannot_read(name, error); }
 
   std::string name;
   RecordObserver observer;
@@ -73,37 +80,33 @@ struct Reader::State {
   uint64_t total_bytes = 0;
 
   FileDescriptor pipe;
+  /// The file that holds the header, and the one being read. They differ only in a directory.
+  std::optional<InputFile> first_file;
   std::optional<InputFile> file;
   std::optional<RecordStream> stream;
   /// Read while looking for the end of the header records.
   std::deque<records::Chunk> waiting;
   bool has_samples = false;
 
-  /// Of a directory: the files still to read, the one being read, and the sums of those before it.
-  std::deque<DataPart> parts;
+  /// Of a directory: its files of records, the name of the one being read, and the sums of those before it.
+  std::vector<DataPart> all_parts;
+  size_t next_part = 0;
   std::string part_name;
   uint64_t earlier_bytes = 0;
   SkippedCounts earlier_skipped;
   std::vector<std::string> earlier_warnings;
 };
 
-Result<> Reader::State::open_path(const std::string& path) {
-  const bool is_standard_input = path == "-";
-  FileDescriptor descriptor(is_standard_input ? fcntl(STDIN_FILENO, F_DUPFD_CLOEXEC, 0)
-                                              : ::open(path.c_str(), O_RDONLY | O_CLOEXEC | O_NOCTTY));
-  if (!descriptor && errno == ENOENT) {
-    return Failure(Error{"no such file. Make one with `scorch record`, or check the name", ENOENT});
-  }
+Result<> Reader::State::open_descriptor(FileDescriptor descriptor, const std::string& path) {
   struct stat status {};
-  if (!descriptor || fstat(descriptor.get(), &status) != 0) return Failure(Error{system_message(errno), errno});
-  if (isatty(descriptor.get())) return fail("it is a terminal. Pipe a recording in, or name one with -i");
+  if (fstat(descriptor.get(), &status) != 0) return Failure(Error{system_message(errno), errno});
 
-  can_reopen = !is_standard_input && (S_ISREG(status.st_mode) || S_ISDIR(status.st_mode));
+  can_reopen = path != "-" && (S_ISREG(status.st_mode) || S_ISDIR(status.st_mode));
   if (S_ISDIR(status.st_mode)) return open_folder(path);
   // Someone may have read a part of standard input already.
   if (!S_ISREG(status.st_mode) || lseek(descriptor.get(), 0, SEEK_CUR) != 0) return open_stream(std::move(descriptor));
   SCORCH_ASSIGN(InputFile input, InputFile::adopt(std::move(descriptor)));
-  SCORCH_TRY(open_input(std::move(input)));
+  SCORCH_TRY(open_files(std::move(input)));
   if (!has_pipe_layout && header.header().features.sections.contains(Feature::directory_format)) {
     earlier_warnings.emplace_back("this file is one part of a directory recording. Name the directory to read all");
   }
@@ -114,12 +117,17 @@ Result<> Reader::State::open_folder(const std::string& path) {
   Result<FileDescriptor> descriptor = open_regular_file(path + "/data");
   if (!descriptor) return fail("it is a directory with no recording in it ({})", descriptor.error().message);
   SCORCH_ASSIGN(InputFile input, InputFile::adopt(std::move(*descriptor)));
-  // Not by the header's word: a recording that was never finished has its parts but no sections.
-  SCORCH_ASSIGN(parts, list_data_parts(path));
-  is_folder = !parts.empty();
-  SCORCH_TRY(open_input(std::move(input)));
-  for (const DataPart& part : parts) {
-    total_bytes += part.size;
+  // The header is not asked whether there are parts: a recording that was never finished has them, but does not say so.
+  SCORCH_ASSIGN(all_parts, open_data_parts(path));
+  return open_files(std::move(input));
+}
+
+Result<> Reader::State::open_files(InputFile first) {
+  first_file = first;
+  is_folder = !all_parts.empty();
+  SCORCH_TRY(open_input(std::move(first)));
+  for (const DataPart& part : all_parts) {
+    if (part.file) total_bytes += part.file->size();
   }
   return {};
 }
@@ -179,7 +187,7 @@ Result<> Reader::State::read_preamble() {
 Result<std::optional<records::Chunk>> Reader::State::read_chunk() {
   for (;;) {
     SCORCH_ASSIGN(std::optional<records::Chunk> chunk, stream->next_chunk());
-    if (chunk || parts.empty()) {
+    if (chunk || next_part == all_parts.size()) {
       if (chunk && chunk->sample_count > 0) has_samples = true;
       return chunk;
     }
@@ -188,18 +196,16 @@ Result<std::optional<records::Chunk>> Reader::State::read_chunk() {
 }
 
 void Reader::State::open_next_part() {
-  const DataPart part = std::move(parts.front());
-  parts.pop_front();
-  Result<InputFile> input = open_regular_file(part.path).and_then(InputFile::adopt);
-  if (!input) {
-    earlier_warnings.push_back(input.error().message + ". Its samples are missing");
+  const DataPart& part = all_parts[next_part++];
+  if (!part.file) {
+    earlier_warnings.push_back(part.file.error().message + ". Its samples are missing");
     return;
   }
   earlier_bytes += file->size();
   stream->count_skipped(earlier_skipped);
   std::ranges::move(stream_warnings(), std::back_inserter(earlier_warnings));
   stream.reset();
-  file = std::move(*input);
+  file = *part.file;
   part_name = base_name(part.path);
   start_stream(file->source({0, file->size()}));
 }
@@ -226,12 +232,46 @@ Reader::Reader(Reader&&) noexcept = default;
 Reader& Reader::operator=(Reader&&) noexcept = default;
 Reader::~Reader() = default;
 
+Result<FileDescriptor> open_input(const std::string& path) {
+  FileDescriptor input(path == "-" ? fcntl(STDIN_FILENO, F_DUPFD_CLOEXEC, 0)
+                                   : ::open(path.c_str(), O_RDONLY | O_CLOEXEC | O_NOCTTY));
+  if (!input) {
+    const int code = errno;
+    const std::string cause =
+        code == ENOENT ? "no such file. Make one with `scorch record`, or check the name" : system_message(code);
+    return cannot_read(input_name(path), {cause, code});
+  }
+  if (isatty(input.get()) != 0) {
+    return cannot_read(input_name(path), {"it is a terminal. Pipe a recording in, or name one with -i"});
+  }
+  return input;
+}
+
 Result<Reader> Reader::open(const std::string& path, RecordObserver observer, std::function<void(uint64_t)> on_copied) {
+  SCORCH_ASSIGN(FileDescriptor input, open_input(path));
+  return adopt(std::move(input), path, std::move(observer), std::move(on_copied));
+}
+
+Result<Reader> Reader::adopt(FileDescriptor input, const std::string& path, RecordObserver observer,
+                             std::function<void(uint64_t)> on_copied) {
   auto state = std::make_unique<State>();
-  state->name = path == "-" ? "standard input" : path;
+  state->name = input_name(path);
   state->observer = std::move(observer);
   state->on_copied = std::move(on_copied);
-  const Result<> opened = state->open_path(path).and_then([&] { return state->read_preamble(); });
+  const Result<> opened =
+      state->open_descriptor(std::move(input), path).and_then([&] { return state->read_preamble(); });
+  if (!opened) return state->explain(opened.error());
+  return Reader(std::move(state));
+}
+
+Result<Reader> Reader::reopen() const {
+  if (!state_->can_reopen || !state_->first_file)
+    return state_->explain({"it can be read only once. Save it to a file first"});
+  auto state = std::make_unique<State>();
+  state->name = state_->name;
+  state->can_reopen = true;
+  state->all_parts = state_->all_parts;
+  const Result<> opened = state->open_files(*state_->first_file).and_then([&] { return state->read_preamble(); });
   if (!opened) return state->explain(opened.error());
   return Reader(std::move(state));
 }
@@ -271,6 +311,11 @@ const Header& Reader::header() const {
 
 bool Reader::can_reopen() const {
   return state_->can_reopen;
+}
+
+std::optional<Nanoseconds> Reader::modified_at() const {
+  if (!state_->can_reopen || !state_->first_file) return std::nullopt;
+  return state_->first_file->modified_at();
 }
 
 bool Reader::has_pipe_layout() const {

@@ -2,9 +2,11 @@
 
 #include <functional>
 #include <memory>
+#include <optional>
 #include <string>
 #include <vector>
 
+#include "base/file.h"
 #include "perf/file/header.h"
 #include "perf/records/chunk.h"
 
@@ -34,6 +36,9 @@ struct SkippedCounts {
   uint64_t damaged_bytes = 0;
 };
 
+/// Opens a recording's file, directory or pipe, and reads nothing from it. "-" is standard input.
+Result<FileDescriptor> open_input(const std::string& path);
+
 /// Reads a recording in any of perf's layouts, once from front to back. Damage is passed over and described in
 /// `warnings()`; an error means that nothing more can be used.
 ///
@@ -44,6 +49,9 @@ class Reader final : public records::ChunkSource {
   /// bytes have been.
   static Result<Reader> open(const std::string& path, RecordObserver observer = {},
                              std::function<void(uint64_t)> on_copied = {});
+  /// The same for what `open_input(path)` has opened.
+  static Result<Reader> adopt(FileDescriptor input, const std::string& path, RecordObserver observer = {},
+                              std::function<void(uint64_t)> on_copied = {});
   /// `bytes` must outlive the reader and its chunks.
   static Result<Reader> from_bytes(Bytes bytes, RecordObserver observer = {});
 
@@ -57,8 +65,13 @@ class Reader final : public records::ChunkSource {
 
   Result<std::optional<records::Chunk>> next_chunk() override;
 
-  /// Whether opening the same path again gives the same records: not so for a pipe.
+  /// Whether `reopen` works: it does for a file or a directory, and not for a pipe or standard input.
   bool can_reopen() const;
+  /// A second reader, at the start of the files that this one has open, whatever has become of their paths. The two
+  /// are independent of each other.
+  Result<Reader> reopen() const;
+  /// When the file had last been written to, in nanoseconds since 1970. Nothing unless `can_reopen`.
+  std::optional<Nanoseconds> modified_at() const;
   /// Whether the header came as records, as in a pipe.
   bool has_pipe_layout() const;
   uint64_t bytes_read() const;

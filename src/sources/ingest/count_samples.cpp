@@ -71,7 +71,7 @@ class ParallelCount {
   }
 
   Result<> count_again(RoundBatcher::ChunkRange range) {
-    SCORCH_ASSIGN(perfdata::Reader reader, perfdata::Reader::open(recording_.options().path));
+    SCORCH_ASSIGN(perfdata::Reader reader, recording_.reader().reopen());
     std::vector<records::Chunk> ready;
     std::vector<records::Chunk> next;
     size_t index = 0;

@@ -1,11 +1,22 @@
 #include "sources/ingest/recording.h"
 
+#include <fcntl.h>
+
+#include <cerrno>
+
 #include "code/store/binary_store.h"
 #include "sources/ingest/workspace.h"
 #include "sources/pmclog/translate.h"
 
 namespace scorch::ingest {
 namespace {
+
+Result<FileDescriptor> input_of(const ReadOptions& options) {
+  if (options.descriptor < 0) return perfdata::open_input(options.path);
+  FileDescriptor copy(fcntl(options.descriptor, F_DUPFD_CLOEXEC, 0));
+  if (!copy) return fail_system(errno, "cannot read {}", options.path);
+  return copy;
+}
 
 /// Also points `options` to the files of the machine that wrote the log.
 Result<pmclog::Translation> translate_log(const std::string& log, ReadOptions& options) {
@@ -21,7 +32,9 @@ Result<pmclog::Translation> translate_log(const std::string& log, ReadOptions& o
 
 struct Recording::State {
   State(ReadOptions read_options, perfdata::Reader opened)
-      : options(std::move(read_options)), reader(std::move(opened)), workspace(options, reader.header()) {}
+      : options(std::move(read_options)),
+        reader(std::move(opened)),
+        workspace(options, reader.header(), reader.modified_at()) {}
 
   ReadOptions options;
   perfdata::Reader reader;
@@ -32,15 +45,25 @@ struct Recording::State {
 };
 
 Result<Recording> Recording::open(ReadOptions options) {
-  SCORCH_ASSIGN(const std::optional<std::string> log, pmclog::read_if_log(options.path));
+  SCORCH_ASSIGN(FileDescriptor input, input_of(options));
+  SCORCH_ASSIGN(const std::optional<std::string> log, pmclog::read_if_log(input.get()));
   SCORCH_ASSIGN(pmclog::Translation translation, log ? translate_log(*log, options) : pmclog::Translation());
   const auto on_copied = [report = options.on_progress](uint64_t bytes) {
     if (report) report(bytes, 0);
   };
   SCORCH_ASSIGN(perfdata::Reader reader, log ? perfdata::Reader::from_bytes(translation.recording)
-                                             : perfdata::Reader::open(options.path, {}, on_copied));
+                                             : perfdata::Reader::adopt(std::move(input), options.path, {}, on_copied));
   Recording recording(std::make_unique<State>(std::move(options), std::move(reader)));
   recording.state_->translation = std::move(translation);
+  recording.catch_up();
+  return recording;
+}
+
+Result<Recording> Recording::reopen() const {
+  SCORCH_ASSIGN(perfdata::Reader again, reader().reopen());
+  ReadOptions same_files = options();
+  same_files.binaries = state_->workspace.binaries;
+  Recording recording(std::make_unique<State>(std::move(same_files), std::move(again)));
   recording.catch_up();
   return recording;
 }

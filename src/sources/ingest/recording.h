@@ -26,6 +26,8 @@ struct Workspace;
 
 struct ReadOptions {
   std::string path = "perf.data";
+  /// A file that is read in place of `path`, which then only names it. It stays the caller's.
+  int descriptor = -1;
   std::string symfs;
   std::string vmlinux;
   std::string kallsyms;
@@ -42,6 +44,8 @@ struct ReadOptions {
 class Recording {
  public:
   static Result<Recording> open(ReadOptions options);
+  /// For a second pass over the same files, whatever has become of their paths. Needs `reader().can_reopen()`.
+  Result<Recording> reopen() const;
   Recording(Recording&&) noexcept;
   ~Recording();
 

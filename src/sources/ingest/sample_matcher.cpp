@@ -30,7 +30,7 @@ Result<SampleFilter::TimeRange> time_of_samples(const Recording& recording) {
     return fail("a pipe does not say when it ends, so --time cannot take percentages. Give seconds, or save it first.");
   }
 
-  SCORCH_ASSIGN(perfdata::Reader reader, perfdata::Reader::open(recording.options().path));
+  SCORCH_ASSIGN(perfdata::Reader reader, recording.reader().reopen());
   SampleFilter::TimeRange range{UINT64_MAX, 0};
   for (;;) {
     SCORCH_ASSIGN(const std::optional<records::Chunk> chunk, reader.next_chunk());

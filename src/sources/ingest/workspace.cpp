@@ -1,6 +1,5 @@
 #include "sources/ingest/workspace.h"
 
-#include <sys/stat.h>
 #include <sys/utsname.h>
 
 #include <ctime>
@@ -23,15 +22,6 @@ Origin origin_of(const perfdata::Features& features) {
   return {same_machine, same_machine && features.os_release == here.release};
 }
 
-std::optional<Nanoseconds> last_written(const std::string& path) {
-  struct stat status {};
-  if (path.empty() || path == "-") return std::nullopt;
-  if (stat((path + "/data").c_str(), &status) != 0 && stat(path.c_str(), &status) != 0) return std::nullopt;
-  if (!S_ISREG(status.st_mode)) return std::nullopt;
-  return static_cast<Nanoseconds>(status.st_mtim.tv_sec) * 1'000'000'000 +
-         static_cast<Nanoseconds>(status.st_mtim.tv_nsec);
-}
-
 size_t branch_capacity_of(const perfdata::Features& features) {
   constexpr size_t usual = unwind::StackAssembler::default_branch_capacity;
   for (const auto& [pmu, capabilities] : features.pmu_capabilities) {
@@ -41,13 +31,14 @@ size_t branch_capacity_of(const perfdata::Features& features) {
   return usual;
 }
 
-std::shared_ptr<store::BinaryStore> store_for(const ReadOptions& options, const perfdata::Header& header) {
+std::shared_ptr<store::BinaryStore> store_for(const ReadOptions& options, const perfdata::Header& header,
+                                              std::optional<Nanoseconds> recorded_at) {
   if (options.binaries) return options.binaries;
   const Origin origin = origin_of(header.features);
   return std::make_shared<store::BinaryStore>(store::SearchOptions{.symfs = options.symfs,
                                                                    .same_machine = origin.same_machine,
                                                                    .same_kernel = origin.same_kernel,
-                                                                   .recorded_at = last_written(options.path)});
+                                                                   .recorded_at = recorded_at});
 }
 
 symbols::SampleClock sample_clock_of(const perfdata::Header& header) {
@@ -78,11 +69,11 @@ bool is_the_kernel(const perfdata::BuildIdEntry& entry) {
 
 }  // namespace
 
-Workspace::Workspace(const ReadOptions& options, const perfdata::Header& header)
+Workspace::Workspace(const ReadOptions& options, const perfdata::Header& header, std::optional<Nanoseconds> recorded_at)
     // A recording that was never finished does not say, and is most likely opened where it was made.
     : architecture(header.features.machine.empty() ? host_architecture : header.features.architecture()),
       branch_capacity(branch_capacity_of(header.features)),
-      binaries(store_for(options, header)),
+      binaries(store_for(options, header, recorded_at)),
       symbolizer(*binaries, naming_options(options, header)),
       rules(*binaries),
       pool(options.threads) {}

@@ -2,6 +2,7 @@
 
 #include <future>
 #include <memory>
+#include <optional>
 
 #include "base/parallel.h"
 #include "code/process/machine.h"
@@ -14,8 +15,9 @@ namespace scorch::ingest {
 
 /// What gives samples their stacks and names, whether they come from a file or from live rings.
 struct Workspace {
-  /// `header` tells where the samples were taken, and must outlive this.
-  Workspace(const ReadOptions& options, const perfdata::Header& header);
+  /// `header` tells where the samples were taken, and must outlive this. `recorded_at` is when the recording was last
+  /// written to: a binary that is newer than that may not be the one that ran.
+  Workspace(const ReadOptions& options, const perfdata::Header& header, std::optional<Nanoseconds> recorded_at = {});
 
   Architecture architecture;
   /// How many branches the hardware remembers.
@@ -25,7 +27,8 @@ struct Workspace {
   unwind::RuleLibrary rules;
   process::Machine machine;
   WorkerPool pool;
-  /// Loads them ahead of need. It comes last, so that it is waited for before the rest goes.
+  /// Loads the kernel's names in the background. It is the last member, so it is waited for before the others are
+  /// destroyed.
   std::future<void> kernel_names;
 };
 

@@ -175,10 +175,9 @@ bool starts_log(Bytes start) {
   return opens_log(word) || opens_log(byte_swapped(word));
 }
 
-Result<std::optional<std::string>> read_if_log(const std::string& path) {
-  const auto file = path == "-" ? FileDescriptor(fcntl(STDIN_FILENO, F_DUPFD_CLOEXEC, 0)) : open_regular_file(path);
-  if (!file || !starts_log(peek(file->get()))) return std::nullopt;
-  return read_all(file->get());
+Result<std::optional<std::string>> read_if_log(int descriptor) {
+  if (!starts_log(peek(descriptor))) return std::nullopt;
+  return read_all(descriptor);
 }
 
 Result<Log> Log::parse(Bytes bytes) {

@@ -64,8 +64,8 @@ struct Entry {
 /// Whether these first bytes of a file are those of a log.
 bool starts_log(Bytes start);
 
-/// The contents of a regular file, or of standard input for "-", if that is a log. Otherwise nothing is consumed.
-Result<std::optional<std::string>> read_if_log(const std::string& path);
+/// The contents of a file, a pipe or a socket, if that is a log. Otherwise nothing is consumed.
+Result<std::optional<std::string>> read_if_log(int descriptor);
 
 class Log {
  public:

@@ -55,6 +55,9 @@ class Recorder final : private records::RecordSink {
   Result<std::optional<RecordingOutcome>> start(OnTick on_tick = {});
   RecordingOutcome finish();
 
+  /// After `finish`: how to read the file that was written, even if another has taken its name. Valid while this lives.
+  ingest::ReadOptions written_file() const { return {.path = file_->path(), .descriptor = file_->descriptor()}; }
+
   /// Only from `OnTick`.
   uint64_t file_size() const { return file_->size(); }
   /// Only from `OnTick`. Goes on in a new file that stands alone, and returns the earlier one for `complete`.

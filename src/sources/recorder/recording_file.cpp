@@ -106,7 +106,8 @@ Result<> RecordingFile::append_names(ingest::ReadOptions reading, const perfdata
   if (is_stream_) return {};
   if (!reading.binaries) reading.binaries = binaries_;
   // Its name may have been given to another file meanwhile, such as by a second recorder.
-  reading.path = fmt::format("/proc/self/fd/{}", file_.get());
+  reading.path = path();
+  reading.descriptor = file_.get();
   SCORCH_ASSIGN(ingest::Recording recording, ingest::Recording::open(std::move(reading)));
   SCORCH_ASSIGN(ByteBuffer names, ingest::collect_names(recording));
   return append_trailer({.names = std::move(names), .notes = notes});

@@ -46,6 +46,8 @@ class RecordingFile final : public records::RecordSink {
   void keep_binaries(std::shared_ptr<store::BinaryStore> binaries) { binaries_ = std::move(binaries); }
 
   const std::string& path() const { return destination_.path; }
+  /// For reading the file back, whatever has become of its path. -1 for a stream.
+  int descriptor() const { return is_stream_ ? -1 : file_.get(); }
   bool is_stream() const { return is_stream_; }
   uint64_t size() const { return writer_->bytes_written(); }
 

@@ -99,7 +99,7 @@ Result<ExitStatus> run_record(RecordOptions& options, const std::vector<std::str
       say(line);
     }
   }
-  SCORCH_TRY(write_flame_file(options.flamegraph, path, options.quiet));
+  SCORCH_TRY(write_flame_file(options.flamegraph, recorder->written_file(), options.quiet));
   return static_cast<ExitStatus>(outcome.command_status);
 }
 
