@@ -1,9 +1,7 @@
 #include "support/programs.h"
 
 #include <fmt/format.h>
-#include <linux/perf_event.h>
 #include <sys/mman.h>
-#include <sys/syscall.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
@@ -81,20 +79,10 @@ Arguments scorch(Arguments arguments) {
   return arguments;
 }
 
-bool is_installed(std::string_view program) {
-  return run({"sh", "-c", "command -v \"$0\"", std::string(program)}).status == 0;
-}
-
-std::optional<std::string> why_no_sampling(bool kernel_too) {
-  perf_event_attr attr{};
-  attr.size = sizeof attr;
-  attr.type = PERF_TYPE_SOFTWARE;
-  attr.config = PERF_COUNT_SW_CPU_CLOCK;
-  attr.disabled = 1;
-  attr.exclude_kernel = kernel_too ? 0 : 1;
-  const FileDescriptor event(static_cast<int>(syscall(SYS_perf_event_open, &attr, kernel_too ? -1 : 0, 0, -1, 0)));
-  if (event) return std::nullopt;
-  return "the kernel refuses perf events here: " + system_message(errno);
+Arguments with_tracefs(Arguments command) {
+  const char* script = R"(test -d "$0/events" || mount -t tracefs none "$0"; exec "$@")";
+  command.insert(command.begin(), {"unshare", "--mount", "sh", "-c", script, "/sys/kernel/tracing"});
+  return command;
 }
 
 std::string build_workload(const ScratchFolder& folder, std::string_view source, const Arguments& flags) {

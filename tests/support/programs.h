@@ -3,12 +3,12 @@
 
 #include <sys/types.h>
 
-#include <optional>
 #include <string>
 #include <string_view>
 #include <vector>
 
 #include "base/file.h"
+#include "support/needs.h"  // IWYU pragma: export
 #include "support/paths.h"
 
 namespace scorch::test {
@@ -52,18 +52,10 @@ std::string output_of(const Arguments& command, const RunOptions& options = {});
 /// The command line that runs the scorch under test.
 Arguments scorch(Arguments arguments);
 
-bool is_installed(std::string_view program);
-/// Why this user cannot sample here, or nothing if it can. `kernel_too` asks for kernel and system-wide samples.
-std::optional<std::string> why_no_sampling(bool kernel_too = false);
+/// Runs `command` in a mount namespace of its own, in which tracefs is mounted.
+Arguments with_tracefs(Arguments command);
 
 /// Compiles a file from tests/workloads into `folder` as distributions do: optimised, without frame pointers.
 std::string build_workload(const ScratchFolder& folder, std::string_view source, const Arguments& flags = {});
 
 }  // namespace scorch::test
-
-#define SKIP_WITHOUT_SAMPLING() \
-  if (const auto reason = ::scorch::test::why_no_sampling()) GTEST_SKIP() << *reason
-#define SKIP_WITHOUT_KERNEL_SAMPLING() \
-  if (const auto reason = ::scorch::test::why_no_sampling(true)) GTEST_SKIP() << *reason
-#define SKIP_WITHOUT_PROGRAM(name) \
-  if (!::scorch::test::is_installed(name)) GTEST_SKIP() << (name) << " is not installed"

@@ -115,7 +115,7 @@ TEST_F(Exports, GmonHoldsCountsBeyondSixteenBits) {
 
 TEST_F(Exports, GmonTakesTheBinarysWordSizeAndWarnsOfClones) {
   SKIP_WITHOUT_PROGRAM("gprof");
-  if (host_architecture != Architecture::x86_64) GTEST_SKIP() << "needs an x86 assembler";
+  SKIP_WITHOUT(x86_64());
   folder_.write("app.s", R"(.globl _start
       .type _start, @function; _start: .fill 64, 1, 0x90; .size _start, 64
       .type work.isra.0, @function; work.isra.0: .fill 64, 1, 0x90; .size work.isra.0, 64

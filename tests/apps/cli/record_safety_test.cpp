@@ -43,7 +43,7 @@ TEST_F(RecordSafety, TheFileOpensAfterSigkill) {
   kill(-recorder.pid(), SIGKILL);
   recorder.wait();
   EXPECT_GT(samples_in("touch_pages"), 0U);
-  if (!is_installed("perf")) return;
+  if (!is_available(needs::program("perf"))) return;
   EXPECT_THAT(output_of(words_of("perf script -i perf.data -G -F ip,sym"), here()), testing::HasSubstr("touch_pages"));
 }
 

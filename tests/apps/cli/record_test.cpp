@@ -48,8 +48,8 @@ TEST_F(Record, ALeaderReadsItsGroup) {
 }
 
 TEST_F(Record, StacksAreWholeBeyondPerfsLimits) {
-  const Finished done = attempt("record -e page-faults:u -c 1 ./record_scenes deep 200");
-  if (done.err.find("are cut") != std::string::npos) GTEST_SKIP() << done.err;
+  SKIP_WITHOUT(large_rings());
+  succeed("record -e page-faults:u -c 1 ./record_scenes deep 200");
   const std::string stack = touching_stack();
   EXPECT_THAT(stack, HasSubstr(";main;descend;"));
   EXPECT_EQ(occurrences_of("descend", stack), 200U);

@@ -93,13 +93,9 @@ TEST_F(ScriptAndPerf, AgreeOnAddressesAndRegisters) {
 
 TEST_F(ScriptAndPerf, AgreeOnTracepoints) {
   SKIP_WITHOUT_KERNEL_SAMPLING();
-  const Arguments with_tracefs = {
-      "unshare", "-m", "sh", "-c", R"(mount -t tracefs none /sys/kernel/tracing && exec "$@")", "-"};
-  if (run(with_prefix(with_tracefs, {"test", "-d", "/sys/kernel/tracing/events/sched"})).status != 0) {
-    GTEST_SKIP() << "tracefs cannot be mounted";
-  }
+  SKIP_WITHOUT(tracefs());
   perf_record({"-e", "sched:sched_process_exec,sched:sched_process_exit,raw_syscalls:sys_enter", "--", "/bin/true"},
-              with_tracefs);
+              with_tracefs({}));
   expect_same_as_perf({"script"});
   EXPECT_EQ(script_json(file_, {"--event", "sched:sched_process_exec"}).at(0)["trace"]["filename"], "/bin/true");
 }
@@ -294,8 +290,8 @@ TEST_F(ScriptTest, ShowsIbsFieldsAndCountsShortRecords) {
 }
 
 TEST_F(ScriptTest, ShowsEveryCorpusFile) {
+  SKIP_WITHOUT(corpus());
   const auto corpus = corpus_folder();
-  if (!corpus) GTEST_SKIP() << "the corpus is not here";
   for (const auto& entry : std::filesystem::directory_iterator(*corpus + "/files")) {
     const std::string file = entry.path();
     const auto stats = nlohmann::json::parse(output_of(scorch({"report", "--stats", "--format", "json", "-i", file})));

@@ -102,7 +102,7 @@ TEST_F(WholeStacks, FromTheVdso) {
 TEST_F(WholeStacks, FromThePltOfEachLinker) {
   for (const std::string linker : {"bfd", "lld", "mold"}) {
     SCOPED_TRACE(linker);
-    if (!is_installed("ld." + linker)) continue;
+    if (!is_available(needs::program("ld." + linker))) continue;
     record({shapes({"-fno-builtin", "-fuse-ld=" + linker}), "plt", "plt"});
     expect_stacks("call_library", from_main + "call_library;");
     for (const FoldedStack& stack : stacks_) {

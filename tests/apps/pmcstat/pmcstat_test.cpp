@@ -131,6 +131,8 @@ TEST_F(Pmcstat, CountsRunningProcessesByPidAndByPattern) {
 
 TEST_F(Pmcstat, AccountsForEveryDroppedSample) {
   SKIP_WITHOUT_SAMPLING();
+  // Earlier kernels do not total their losses.
+  SKIP_WITHOUT(kernel_since(6, 0));
   const std::string event = build_writer();
   const auto unread = [](const std::string& scene) {
     return " sh -c 'kill -STOP $PPID; ./writer " + scene + "; kill -CONT $PPID'";
@@ -138,8 +140,6 @@ TEST_F(Pmcstat, AccountsForEveryDroppedSample) {
   const std::string live = text("pmcstat -d -n 1 -P " + event + " -O log" + unread("family"));
   const int kept = std::stoi(text("pmcstat -q -R log | grep -c ^callchain"));
   const std::string warning = fmt::format(" {} samples were dropped. Sample with a larger -n.", 6834 - kept);
-  // Before Linux 6.0 the kernel does not total its losses.
-  if (live.empty() && text("uname -r") < "6") GTEST_SKIP() << "this kernel does not report a loss at the end";
   EXPECT_THAT(live, HasSubstr(warning));
   expect_all({
       {"pmcstat -R log -o out", warning},

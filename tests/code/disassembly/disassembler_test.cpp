@@ -42,7 +42,7 @@ void expect_as_objdump(const std::string& path, const std::string& objdump, size
 }
 
 TEST(Disassembler, AgreesWithObjdumpOnTheCLibrary) {
-  if (host_architecture != Architecture::x86_64) GTEST_SKIP() << "this machine's C library is not x86-64";
+  SKIP_WITHOUT(x86_64());
   SKIP_WITHOUT_PROGRAM("objdump");
   Dl_info library{};
   ASSERT_NE(dladdr(dlsym(RTLD_DEFAULT, "gnu_get_libc_version"), &library), 0);
@@ -62,7 +62,7 @@ TEST(Disassembler, AgreesWithObjdumpOnEveryKindOfAArch64Branch) {
 }
 
 TEST(Disassembler, GivesBackTheAttTextThatWasAssembled) {
-  if (host_architecture != Architecture::x86_64) GTEST_SKIP() << "this machine's assembler is not for x86-64";
+  SKIP_WITHOUT(x86_64());
   const std::string source =
       "movzbl (%rdi), %eax\nmovzwl %si, %eax\nmovsbq (%rdi), %rax\nmovslq %edi, %rdi\nincq (%rdi)\ndivl (%rdi)\n"
       "div %rcx\nnopl (%rax)\ncltq \ncqto \nmovl $0x1, (%rdi)\nvmovdqu8 (%rdi), %zmm1\naddsd (%rdi), %xmm0\n"

@@ -176,7 +176,7 @@ INSTANTIATE_TEST_SUITE_P(Linkers, SourceIndexWithDroppedCode,
                          testing::Values("gcc -gdwarf-4", "gcc -gdwarf-5 -fuse-ld=gold", "clang -fuse-ld=lld"));
 
 TEST_F(SourceIndexTest, ReadsRust) {
-  if (test::run({"rustc", "--version"}).status != 0) GTEST_SKIP() << "rustc is not installed";
+  SKIP_WITHOUT_PROGRAM("rustc");
   test::output_of({"rustc", "-O", "-g", "--crate-type=cdylib", "-Cpanic=abort", "-o", folder_ / "lines.so",
                    test::source_path("tests/workloads/lines.rs")});
   expect_as_llvm(folder_ / "lines.so", folder_ / "lines.so");

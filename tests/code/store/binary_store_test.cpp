@@ -162,9 +162,8 @@ TEST(StoredVdso, IsOursOnlyForThisKernel) {
 
 TEST(RunningKernelId, IsTheOneThatPerfReads) {
   SKIP_WITHOUT_PROGRAM("perf");
-  const test::Finished perf = test::run({"perf", "buildid-list", "--kernel"});
-  if (perf.status != 0 || perf.out.size() < 2) GTEST_SKIP() << "this kernel shows no build id";
-  EXPECT_EQ(running_kernel_build_id().hex() + "\n", perf.out);
+  SKIP_WITHOUT(kernel_build_id());
+  EXPECT_EQ(running_kernel_build_id().hex() + "\n", test::output_of({"perf", "buildid-list", "--kernel"}));
 }
 
 }  // namespace

@@ -63,7 +63,7 @@ void fetch_from_own_server() {
 TEST(Debuginfod, GivesTheCodeAndTheDebugFile) {
   if (std::getenv(private_network_mark) != nullptr) return fetch_from_own_server();
   SKIP_WITHOUT_PROGRAM("debuginfod");
-  if (test::run({"unshare", "--map-root-user", "--net", "true"}).status != 0) GTEST_SKIP() << "no network namespaces";
+  SKIP_WITHOUT(user_namespaces());
   const test::Finished inner =
       test::run({"unshare", "--map-root-user", "--net", std::filesystem::read_symlink("/proc/self/exe"),
                  "--gtest_filter=Debuginfod.GivesTheCodeAndTheDebugFile"},

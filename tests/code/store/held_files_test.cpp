@@ -94,7 +94,7 @@ TEST_F(HeldProgram, IsFoundAfterItsProcessHasGoneUnlessItWasReplaced) {
 
 TEST_F(HeldProgram, IsFoundInAContainerAlsoThroughANeighbour) {
   const std::string mount = "mkdir -p inside; mount -t tmpfs none inside; ";
-  if (test::run(with_own_mounts(mount)).status != 0) GTEST_SKIP() << "no mount namespaces here";
+  SKIP_WITHOUT(user_namespaces());
   const test::Running process(with_own_mounts(mount + "cp named inside/app; rm named; exec inside/app"));
   LiveMapping mapping = await_mapping(process.pid(), "inside/app");
   EXPECT_EQ(mapping.hold_in(store_), build_id_);
@@ -107,7 +107,7 @@ TEST_F(HeldProgram, IsFoundInAContainerAlsoThroughANeighbour) {
 }
 
 TEST_F(HeldProgram, IsFoundInAChrootThoughAnotherFileHasItsPathOutside) {
-  if (test::run(with_own_mounts("chroot / true")).status != 0) GTEST_SKIP() << "cannot chroot here";
+  SKIP_WITHOUT(user_namespaces());
   const std::string jail = folder_ / "jail";
   std::filesystem::create_directories(jail + "/bin");
   std::filesystem::rename(test::build_workload(folder_, "named.c", {"-static"}), jail + "/bin/sh");
@@ -125,7 +125,7 @@ TEST_F(HeldProgram, IsFoundOnOverlayfs) {
   const std::string mount =
       "mkdir -p top lower merged; mount -t tmpfs none top; cp named lower/app; "
       "mount -t overlay none -o lowerdir=top:lower merged; ";
-  if (test::run(with_own_mounts(mount)).status != 0) GTEST_SKIP() << "cannot mount overlayfs here";
+  SKIP_WITHOUT(overlayfs());
   const test::Running process(with_own_mounts(mount + "exec merged/app"));
   EXPECT_EQ(await_mapping(process.pid(), "merged/app").hold_in(store_), build_id_);
 }

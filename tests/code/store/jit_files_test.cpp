@@ -99,7 +99,7 @@ TEST_F(JitFilesTest, RefusesTheMapOfALaterProcess) {
 }
 
 TEST_F(JitFilesTest, BelievesOnlyRootAndTheProcesssUser) {
-  if (geteuid() != 0) GTEST_SKIP() << "only root can give files away";
+  SKIP_WITHOUT(root());
   const test::ScratchFolder folder;
   std::filesystem::permissions(folder.path(), std::filesystem::perms::all);
   start({"setpriv", fmt::format("--reuid={}", other_user), "sh", "-c", ": >$0; exec sleep 600", folder / "ready"});
@@ -119,10 +119,8 @@ TEST_F(JitFilesTest, BelievesOnlyRootAndTheProcesssUser) {
 }
 
 TEST_F(JitFilesTest, KeepsTheFilesOfAContainerThatHasGone) {
-  const test::Arguments container = {"unshare", "--mount", "--pid", "--fork", "--kill-child", "sh", "-c"};
-  test::Arguments command = container;
-  command.emplace_back("mount -t tmpfs none /tmp");
-  if (test::run(command).status != 0) GTEST_SKIP() << "this user cannot make namespaces";
+  SKIP_WITHOUT(pid_namespaces());
+  test::Arguments command = {"unshare", "--mount", "--pid", "--fork", "--kill-child", "sh", "-c", ""};
 
   // The folder stays reachable as the working folder, and the /proc outside tells the pid outside.
   const test::ScratchFolder folder;

@@ -2,6 +2,7 @@
 
 #include "base/text.h"
 #include "perf/file/read_back.h"
+#include "support/needs.h"
 #include "support/paths.h"
 
 namespace scorch::test {
@@ -21,8 +22,8 @@ size_t samples_as_perf_counts(const ReadBack& all) {
 }
 
 TEST(Corpus, EveryFileGivesItsSamplesAndSurvivesACopy) {
+  SKIP_WITHOUT(corpus());
   const auto corpus = corpus_folder();
-  if (!corpus) GTEST_SKIP() << "the corpus of public recordings is not here";
   const std::string manifest = must(read_file(*corpus + "/MANIFEST.tsv"));
   const std::vector<std::string_view> lines = split(trimmed(manifest), '\n');
   ASSERT_GT(lines.size(), 1U);

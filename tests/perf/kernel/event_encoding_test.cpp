@@ -10,7 +10,6 @@
 #include "perf/kernel/event_parser.h"
 #include "perf/kernel/generic_events.h"
 #include "perf/kernel/tracing_data.h"
-#include "perf/kernel/vendor_events.h"
 #include "support/programs.h"
 #include "support/results.h"
 
@@ -88,10 +87,9 @@ TEST(EventEncoding, TermsAliasesAndBreakpointsMatchPerf) {
 }
 
 TEST(EventEncoding, VendorNamesHaveIntelsCodes) {
-  if (!check_vendor_library()) GTEST_SKIP() << "libpfm4 is not installed";
-#ifndef __x86_64__
-  GTEST_SKIP() << "libpfm4 has Intel's tables on x86 only";
-#endif
+  SKIP_WITHOUT(library("libpfm.so.4"));
+  // libpfm4 has Intel's tables on x86 only.
+  SKIP_WITHOUT(x86_64());
   // libpfm4 picks its processor once, so this needs a process of its own.
   GTEST_FLAG_SET(death_test_style, "threadsafe");
   const auto encode = [] {

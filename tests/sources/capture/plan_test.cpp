@@ -5,6 +5,7 @@
 #include "perf/kernel/ring.h"
 #include "sources/capture/host_features.h"
 #include "sources/capture/ring_records.h"
+#include "support/needs.h"
 
 namespace scorch::capture {
 namespace {
@@ -62,7 +63,7 @@ TEST(Plan, LbrStacksAreUserCalls) {
 }
 
 TEST(Plan, ShortLockedMemoryCostsRingSizeBeforeStackSize) {
-  if (kernel::page_size() != 4096) GTEST_SKIP() << "the figures are for 4 kB pages";
+  SKIP_WITHOUT(pages_of_4_kib());
   const RingSizes wanted{.samples = 8 << 20, .sideband = 512 << 10};
   EXPECT_EQ(within_locked_memory(wanted, {.cpu_count = 2}).samples, wanted.samples);
 

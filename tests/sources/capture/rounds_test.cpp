@@ -7,6 +7,7 @@
 #include "sources/capture/ring_records.h"
 #include "sources/capture/round_builder.h"
 #include "sources/capture/round_sorter.h"
+#include "support/needs.h"
 
 namespace scorch::capture {
 namespace {
@@ -90,7 +91,7 @@ class RoundUnderPressure : public testing::Test {
 };
 
 TEST_F(RoundUnderPressure, KeepsAllWhileThereIsRoom) {
-  if (events_[EventId{}].attr.sample_stack_user == 0) GTEST_SKIP() << "no DWARF unwinding on this architecture";
+  SKIP_WITHOUT(x86_64_or_aarch64());
   const Round round = build(0);
   EXPECT_EQ(kept_stack_size(), 8000U);
   EXPECT_LT(round.records.size(), 8500U);
@@ -98,7 +99,7 @@ TEST_F(RoundUnderPressure, KeepsAllWhileThereIsRoom) {
 }
 
 TEST_F(RoundUnderPressure, FirstShortensStacks) {
-  if (events_[EventId{}].attr.sample_stack_user == 0) GTEST_SKIP() << "no DWARF unwinding on this architecture";
+  SKIP_WITHOUT(x86_64_or_aarch64());
   EXPECT_EQ(build(limit / 2).shortened_stacks, 1U);
   EXPECT_EQ(kept_stack_size(), RoundBuilder::shortened_stack_size);
 }

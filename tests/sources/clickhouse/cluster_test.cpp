@@ -34,9 +34,7 @@ uint64_t samples_in(const profile::Profile& profile) {
 class Cluster : public testing::Test {
  protected:
   void SetUp() override {
-    if (!is_installed("clickhouse-server") && !std::filesystem::exists("/usr/sbin/clickhouse-server")) {
-      GTEST_SKIP() << "clickhouse-server is not installed";
-    }
+    SKIP_WITHOUT(clickhouse_server());
     const std::string started = control({"start", folder / "cluster"});
     first = split(started, '\n').at(1);
     second = split(started, '\n').at(2);

@@ -49,9 +49,9 @@ class WatchedWrites : public testing::Test {
  protected:
   void SetUp() override {
     SKIP_WITHOUT_SAMPLING();
+    SKIP_WITHOUT(breakpoints());
     program_ = build_workload(folder_, "watched_writes.c", {"-no-pie", "-pthread"});
     writes_ = "mem:" + output_of({program_}) + ":w:u";
-    if (stat_json({"-e", writes_, "true"})["counters"][0]["supported"] == false) GTEST_SKIP() << "no breakpoints here";
   }
 
   /// Returns once the program has its second thread. Both then wait for `count_two_threads`.
@@ -117,8 +117,9 @@ TEST_F(WatchedWrites, NamesStayTextInEveryFormat) {
 
 TEST_F(WatchedWrites, EachTimeSliceIsCounted) {
   SKIP_WITHOUT_KERNEL_SAMPLING();
+  SKIP_WITHOUT(kernel_since(6, 12));
   const Finished finished = run(stat_line({"--per-switch", "-e", writes_, program_, "bursts"}));
-  if (finished.err.find("Linux 6.12") != std::string::npos) GTEST_SKIP() << finished.err;
+  ASSERT_EQ(finished.status, 0) << finished.err;
   // Preemption may split a burst, and a sleep that is over at once may join two. The sums hold regardless.
   std::map<std::string, std::vector<uint64_t>> slices;
   const json answer = json::parse(finished.out);
@@ -199,7 +200,7 @@ TEST_F(WatchedWrites, EachEventOfTheEngineHasItsOwnTarget) {
   EXPECT_THAT(exits, ElementsAre(1200));
 }
 
-TEST(Stat, CountsEachCpuAndACgroup) {
+TEST(Stat, CountsEachCpu) {
   SKIP_WITHOUT_KERNEL_SAMPLING();
   const json answer = stat_json({"-a", "-A", "-e", "cpu-clock", "--duration", "0.05"});
   std::vector<int> cpus;
@@ -211,10 +212,11 @@ TEST(Stat, CountsEachCpuAndACgroup) {
   const json chosen = stat_json({"-C", std::to_string(cpus.back()), "-A", "-e", "cpu-clock", "true"})["counters"];
   ASSERT_EQ(chosen.size(), 1U);
   EXPECT_EQ(chosen[0]["cpu"], cpus.back());
+}
 
-  const Finished in_cgroup = run(stat_line({"-G", "/", "-e", "page-faults", "sh", "-c", "sleep 0.01"}));
-  if (in_cgroup.err.find("cgroup") != std::string::npos) GTEST_SKIP() << in_cgroup.err;
-  const json counter = json::parse(in_cgroup.out)["counters"][0];
+TEST(Stat, CountsACgroup) {
+  SKIP_WITHOUT(cgroup_events());
+  const json counter = stat_json({"-G", "/", "-e", "page-faults", "sh", "-c", "sleep 0.01"})["counters"][0];
   EXPECT_EQ(counter["cgroup"], "/");
   EXPECT_GT(counter["value"], 20);
 }
@@ -248,7 +250,7 @@ TEST(Stat, DataOnStandardErrorIsNotMixedWithWarnings) {
 TEST(Stat, AnOrdinaryUserGetsUserLevelAndNoFalseZero) {
   SKIP_WITHOUT_SAMPLING();
   SKIP_WITHOUT_PROGRAM("setpriv");
-  if (read_file("/proc/sys/kernel/perf_event_paranoid") != "2\n") GTEST_SKIP() << "perf_event_paranoid is not 2";
+  SKIP_WITHOUT(perf_event_paranoid(2));
   const Arguments prefix =
       geteuid() == 0 ? Arguments{"setpriv", "--bounding-set=-all", "--inh-caps=-all"} : Arguments{};
   const json answer = json::parse(output_of(joined(prefix, stat_line({"--per-process", "-e", "faults,cs", "true"}))));
@@ -261,23 +263,16 @@ TEST(Stat, AnOrdinaryUserGetsUserLevelAndNoFalseZero) {
 
 TEST(Stat, CountsATracepoint) {
   SKIP_WITHOUT_KERNEL_SAMPLING();
-  const Arguments with_tracefs{"unshare",
-                               "-m",
-                               "sh",
-                               "-c",
-                               "cd /sys/kernel; test -d tracing/events || mount -t tracefs nodev tracing; exec \"$@\"",
-                               "sh"};
-  if (run(joined(with_tracefs, {"test", "-d", "tracing/events/sched"})).status != 0) GTEST_SKIP() << "no tracefs";
+  SKIP_WITHOUT(tracefs());
   const Arguments arguments{"-e", "sched:sched_process_f[o]rk", "sh", "-c", "/bin/true; /bin/true; /bin/true; :"};
-  const json counter = json::parse(output_of(joined(with_tracefs, stat_line(arguments))))["counters"][0];
+  const json counter = json::parse(output_of(with_tracefs(stat_line(arguments))))["counters"][0];
   EXPECT_EQ(counter["event"], "sched:sched_process_fork");
   EXPECT_EQ(counter["value"], 3);
 }
 
 TEST(Stat, CountsInstructionsOnHardware) {
-  SKIP_WITHOUT_SAMPLING();
+  SKIP_WITHOUT(hardware_counters());
   const json counter = stat_json({"-e", "instructions:u", "true"})["counters"][0];
-  if (counter["value"].is_null()) GTEST_SKIP() << "this machine has no hardware counters";
   EXPECT_GT(counter["raw"], 1000);
 }
 

@@ -4,6 +4,7 @@
 
 #include "base/text.h"
 #include "sources/ingest/loaded.h"
+#include "support/needs.h"
 
 namespace scorch::ingest {
 namespace {
@@ -39,8 +40,8 @@ CorpusRows rows_of_scorch(const std::string& path) {
 }
 
 TEST(Corpus, RowsEqualPerfs) {
+  SKIP_WITHOUT(corpus());
   const std::optional<std::string> corpus = test::corpus_folder();
-  if (!corpus) GTEST_SKIP() << "the corpus of public recordings is not here";
   size_t compared = 0;
   for (const auto& answers : std::filesystem::directory_iterator(*corpus + "/expected")) {
     const std::string name = answers.path().stem();

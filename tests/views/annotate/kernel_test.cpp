@@ -17,9 +17,7 @@ class KernelAnnotationTest : public testing::Test {
  protected:
   static constexpr uint64_t text_start = 0xffffffff81200000;
 
-  void SetUp() override {
-    if (host_architecture != Architecture::x86_64) GTEST_SKIP() << "the made-up kernel is x86-64";
-  }
+  void SetUp() override { SKIP_WITHOUT(x86_64()); }
 
   std::string write_kallsyms(std::string_view name, uint64_t start) const {
     return folder_.write(name, fmt::format("{:x} T _text\n{:x} T spin\n{:x} T _etext\n", start, start + 1, start + 8));

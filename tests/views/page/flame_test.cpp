@@ -118,7 +118,7 @@ TEST(FlamePage, WorksInChromium) {
   folder.write("shares.html", diff_page_of(true));
   write_graded_diff(folder, "graded", false);
   write_graded_diff(folder, "graded_shares", true);
-  if (!test::why_no_sampling()) {
+  if (test::is_available(test::needs::sampling())) {
     const auto scorch = [&](const test::Arguments& arguments) {
       return test::output_of(test::scorch(arguments), {.folder = folder.path()});
     };

@@ -235,7 +235,7 @@ using Sums = std::map<std::string, uint64_t>;
 
 TEST(PreciseCorpus, LoadsAreAsInPerf) {
   SKIP_WITHOUT_PROGRAM("perf");
-  if (!corpus_folder()) GTEST_SKIP() << "the corpus is not here";
+  SKIP_WITHOUT(corpus());
   const std::string file = *corpus_folder() + "/files/q-pebs-weight-struct-5.17.data";
   Sums theirs;
   for (const auto& row : perf_rows(file, "--mem-mode", "dso,mem,tlb,local_weight")) {
@@ -259,7 +259,7 @@ TEST(PreciseCorpus, LoadsAreAsInPerf) {
 
 TEST(PreciseCorpus, BranchesAreAsInPerf) {
   SKIP_WITHOUT_PROGRAM("perf");
-  if (!corpus_folder()) GTEST_SKIP() << "the corpus is not here";
+  SKIP_WITHOUT(corpus());
   // perf counts the entries that the hardware left empty as branches in whatever is mapped at address 0.
   const std::map<std::string, std::string> at_zero = {{"q-branch-4.14", "[unknown]"},
                                                       {"q-amd-branch-spec", "[unknown]"},
@@ -320,13 +320,12 @@ TEST(PreciseLive, PageFaultsFindTheirArraysAlsoWithoutTheBinary) {
 }
 
 TEST(PreciseLive, IbsSamplesLoadsAndFetches) {
-  if (!std::filesystem::exists("/sys/bus/event_source/devices/ibs_op")) GTEST_SKIP() << "this machine has no IBS";
+  SKIP_WITHOUT(ibs());
   SKIP_WITHOUT_KERNEL_SAMPLING();
   const ScratchFolder folder;
   const Finished recorded = run(scorch({"record", "--mem", "-e", "ibs_op//,ibs_fetch//", "-c", "100000", "--",
                                         build_workload(folder, "shares.c"), "200"}),
                                 {.folder = folder.path()});
-  if (recorded.err.find("before Linux 6.2") != std::string::npos) GTEST_SKIP() << recorded.err;
   ASSERT_EQ(recorded.status, 0) << recorded.err;
   const json events = precise_report(folder / "perf.data", "--mem", "symbol")["events"];
   ASSERT_EQ(events.size(), 2U);

@@ -4,6 +4,8 @@
 
 #include <random>
 
+#include "support/needs.h"
+
 namespace scorch::script {
 namespace {
 
@@ -99,9 +101,8 @@ TEST(Tracepoints, ShowWhatAShortSampleHolds) {
 }
 
 TEST(Tracepoints, SurviveDamage) {
-#ifdef SCORCH_SANITIZED
-  GTEST_SKIP() << "libtraceevent leaks memory when it rejects a format";
-#endif
+  // libtraceevent leaks memory when it rejects a format.
+  SKIP_WITHOUT(no_sanitizer());
   std::mt19937 random(1);
   constexpr std::string_view syntax = "%/[]{}()*?:,\"-0199 \n\t;sdp";
   const int rounds = 200;
