@@ -62,7 +62,7 @@ endfunction()
 # scorch_tests(NAME [THREADED] [USES folder...] [PRIVATE library...])
 #
 # Builds every source of the current folder as `NAME_tests`. THREADED ones also run under ThreadSanitizer. Each file
-# in a `fuzz` subfolder is a libFuzzer target.
+# in a `fuzz` subfolder is a libFuzzer target, and a test that runs it on its seeds.
 function(scorch_tests name)
   cmake_parse_arguments(arg "THREADED" "" "USES;PRIVATE" ${ARGN})
   list(TRANSFORM arg_USES PREPEND scorch_)
@@ -83,20 +83,37 @@ function(scorch_tests name)
     endif()
     add_dependencies(threaded_tests ${name}_tests)
   endif()
-  gtest_discover_tests(${name}_tests TEST_PREFIX ${name}. DISCOVERY_MODE PRE_TEST DISCOVERY_TIMEOUT 60
-                       NO_PRETTY_VALUES PROPERTIES TIMEOUT 300 LABELS ${label})
+  set(properties TIMEOUT 300 LABELS ${label})
 
-  if(SCORCH_FUZZ)
-    file(GLOB fuzzers CONFIGURE_DEPENDS fuzz/*.cpp)
+  file(GLOB fuzzers CONFIGURE_DEPENDS fuzz/*.cpp)
+  if(SCORCH_FUZZ AND fuzzers)
+    # The folder's tests write the seeds, so ctest runs them before its fuzzers.
+    list(APPEND properties FIXTURES_SETUP ${name}_seeds ENVIRONMENT SCORCH_FUZZ_SEEDS=${PROJECT_BINARY_DIR}/seeds)
     foreach(source IN LISTS fuzzers)
-      cmake_path(GET source STEM fuzzer)
-      add_executable(${fuzzer} ${source})
-      target_include_directories(${fuzzer} PRIVATE ${PROJECT_SOURCE_DIR}/tests)
-      target_link_libraries(${fuzzer} PRIVATE ${arg_USES})
-      target_link_options(${fuzzer} PRIVATE -fsanitize=fuzzer)
-      set_target_properties(${fuzzer} PROPERTIES UNITY_BUILD OFF RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/fuzzers)
+      scorch_fuzzer(${source} ${name} ${arg_USES})
     endforeach()
   endif()
+  gtest_discover_tests(${name}_tests TEST_PREFIX ${name}. DISCOVERY_MODE PRE_TEST DISCOVERY_TIMEOUT 60
+                       NO_PRETTY_VALUES PROPERTIES ${properties})
+endfunction()
+
+# scorch_fuzzer(fuzz_FORMAT.cpp FOLDER library...)
+#
+# The seeds are what FOLDER's tests pass to `keep_as_seed`, and the files in tests/fixtures/FORMAT.
+function(scorch_fuzzer source folder)
+  cmake_path(GET source STEM fuzzer)
+  add_executable(${fuzzer} ${source})
+  add_dependencies(${fuzzer} ${folder}_tests)
+  target_include_directories(${fuzzer} PRIVATE ${PROJECT_SOURCE_DIR}/tests)
+  target_compile_options(${fuzzer} PRIVATE -fsanitize=fuzzer)
+  target_link_options(${fuzzer} PRIVATE -fsanitize=fuzzer)
+  target_link_libraries(${fuzzer} PRIVATE ${ARGN})
+  set_target_properties(${fuzzer} PROPERTIES UNITY_BUILD OFF RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/fuzzers)
+
+  string(REGEX REPLACE "^fuzz_" "" format ${fuzzer})
+  add_test(NAME ${fuzzer} COMMAND ${PROJECT_SOURCE_DIR}/tests/support/run-seeds $<TARGET_FILE:${fuzzer}>
+                                  ${PROJECT_BINARY_DIR}/seeds/${fuzzer} ${PROJECT_SOURCE_DIR}/tests/fixtures/${format})
+  set_tests_properties(${fuzzer} PROPERTIES TIMEOUT 300 FIXTURES_REQUIRED ${folder}_seeds)
 endfunction()
 
 # Sources that the build writes, such as embedded files, hang on this target so that linting needs no full build.

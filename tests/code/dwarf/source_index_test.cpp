@@ -13,6 +13,7 @@
 #include "code/store/binary_store.h"
 #include "support/programs.h"
 #include "support/results.h"
+#include "support/seeds.h"
 
 namespace scorch::dwarf {
 namespace {
@@ -133,6 +134,7 @@ class SourceIndexOfBuild : public SourceIndexTest, public testing::WithParamInte
 TEST_P(SourceIndexOfBuild, EqualsLlvmSymbolizer) {
   SKIP_WITHOUT_PROGRAM(split(GetParam(), ' ')[0]);
   const std::string program = compile(GetParam());
+  test::keep_as_seed("fuzz_dwarf", read_file(program).value());
   expect_as_llvm(program, program);
 }
 

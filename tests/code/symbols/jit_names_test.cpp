@@ -6,6 +6,7 @@
 #include <fstream>
 
 #include "support/paths.h"
+#include "support/seeds.h"
 
 namespace scorch::symbols {
 namespace {
@@ -72,11 +73,13 @@ class JitdumpText {
 class JitNamesTest : public testing::Test {
  protected:
   JitNames& with_map(std::string_view text) {
+    test::keep_as_seed("fuzz_jit", text);
     folder_.write("tmp/perf-7.map", text);
     return names_.emplace(files_, module_);
   }
 
   JitNames& with_dump(std::string_view bytes, SampleClock clock = {}) {
+    test::keep_as_seed("fuzz_jit", bytes);
     module_.jitdump_path = "/work/jit-7.dump";
     folder_.write("work/jit-7.dump", bytes);
     return names_.emplace(files_, module_, clock);

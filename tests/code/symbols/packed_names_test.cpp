@@ -8,6 +8,7 @@
 
 #include "base/text.h"
 #include "naming_fixture.h"
+#include "support/seeds.h"
 
 namespace scorch::symbols {
 namespace {
@@ -56,6 +57,7 @@ class PackedProgram : public testing::Test {
     Symbolizer symbolizer(binaries, options);
     WorkerPool pool(threads);
     ByteBuffer packed = pack_names(symbolizer, modules_, addresses_, pool);
+    test::keep_as_seed("fuzz_packed_names", as_text(packed));
     expected_ = describe_all(symbolizer);
     return packed;
   }

@@ -1,12 +1,11 @@
 #include "code/unwind/walk_test.h"
 
 #include <algorithm>
-#include <cstdlib>
-#include <fstream>
 #include <random>
 
 #include "base/text.h"
 #include "support/results.h"
+#include "support/seeds.h"
 
 namespace scorch::unwind {
 
@@ -53,7 +52,7 @@ std::string WalkTest::walk(uint64_t pc, const std::vector<uint64_t>& stack) {
   set(abi.stack_pointer, slot(0));
   const Bytes bytes = Words(std::span(stack)).bytes();
   sample_.stack.assign(bytes.begin(), bytes.end());
-  keep_as_seed();
+  if (sample_.stack.size() <= UINT16_MAX) test::keep_as_seed("fuzz_unwinder", as_text(sample_.to_bytes()));
 
   std::vector<uint64_t> frames;
   const StackEnd ending = walk_stack(abi, sample_.sampled_registers(), sample_.stack, *process_, cache_, frames);
@@ -85,14 +84,6 @@ std::string WalkTest::name_of(uint64_t address) const {
     }
   }
   return fmt::format("{:#x}", address);
-}
-
-void WalkTest::keep_as_seed() const {
-  const char* folder = std::getenv("SCORCH_FUZZ_SEEDS");
-  if (folder == nullptr || sample_.stack.size() > UINT16_MAX) return;
-  const ByteBuffer bytes = sample_.to_bytes();
-  const size_t hash = std::hash<std::string_view>()(as_text(bytes));
-  std::ofstream(fmt::format("{}/{:x}", folder, hash), std::ios::binary) << as_text(bytes);
 }
 
 }  // namespace scorch::unwind

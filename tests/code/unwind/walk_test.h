@@ -43,7 +43,6 @@ class WalkTest : public testing::Test {
 
  private:
   std::string name_of(uint64_t address) const;
-  void keep_as_seed() const;
 
   std::map<std::string, uint64_t> labels_;
 };

@@ -7,6 +7,7 @@
 #include "fake_machine.h"
 #include "perf/kernel/event_listing.h"
 #include "support/results.h"
+#include "support/seeds.h"
 
 namespace scorch::kernel {
 namespace {
@@ -16,13 +17,20 @@ using testing::HasSubstr;
 
 class EventParsing : public testing::Test {
  protected:
-  std::vector<EventSpec> all(std::string_view list) const { return test::must(parse_events(list, machine_.roots())); }
+  Result<std::vector<EventSpec>> parse(std::string_view list) const {
+    // The fuzzer's first byte picks its machine.
+    for (const char* machine : {"0", "1"}) {
+      test::keep_as_seed("fuzz_event_parser", machine + std::string(list));
+    }
+    return parse_events(list, machine_.roots());
+  }
+  std::vector<EventSpec> all(std::string_view list) const { return test::must(parse(list)); }
   EventSpec one(std::string_view list) const {
     const std::vector<EventSpec> events = all(list);
     EXPECT_EQ(events.size(), 1U) << list;
     return events.at(0);
   }
-  std::string error(std::string_view list) const { return test::error_of(parse_events(list, machine_.roots())); }
+  std::string error(std::string_view list) const { return test::error_of(parse(list)); }
 
   /// Each name, after a "+" if it follows a leader.
   std::vector<std::string> names(std::string_view list) const {

@@ -4,6 +4,7 @@
 #include <gtest/gtest.h>
 
 #include "support/results.h"
+#include "support/seeds.h"
 
 namespace scorch::test {
 namespace {
@@ -18,6 +19,7 @@ TEST(FreeBsdLog, Reads32BitWordsOfTheOtherByteOrderInOrderOfTime) {
   for (const uint32_t word : words) {
     ByteWriter(bytes).u32(byte_swapped(word));
   }
+  keep_as_seed("fuzz_pmclog", as_text(bytes));
   std::vector<pmclog::Entry> entries;
   must(pmclog::Log::parse(bytes)).for_each([&](const pmclog::Entry& entry) { entries.push_back(entry); });
 

@@ -1,4 +1,4 @@
-// The input is an ELF file. Small programs built with -g from tests/workloads/lines.c make good seeds.
+// The input is an ELF file.
 #include "code/dwarf/source_index.h"
 #include "code/store/binary_store.h"
 
@@ -10,8 +10,8 @@ extern "C" int LLVMFuzzerTestOneInput(const uint8_t* data, size_t size) {
   if (text == nullptr) return 0;
 
   store::BinaryStore store;
-  const SourceIndex index(**file, store);
-  std::vector<SourcePlace> frames;
+  const dwarf::SourceIndex index(**file, store);
+  std::vector<dwarf::SourcePlace> frames;
   for (uint64_t offset = 0; offset < 1024; offset += 23) {
     index.append_frames(LinkAddress{text->address + offset}, frames);
     index.declaration_at(LinkAddress{text->address + offset});

@@ -1,5 +1,4 @@
 // Takes registers, a stack and a binary with its unwind tables from the input.
-// docs/internals/testing.md says how to seed it.
 #include <cstdlib>
 
 #include "code/unwind/flat_process.h"
