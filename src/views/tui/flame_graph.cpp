@@ -16,7 +16,9 @@ namespace {
 std::string box_label(std::string_view name, size_t width) {
   if (display_width(name) <= width) return std::string(name);
   std::string label = without_template_arguments(name);
-  const size_t scope = label.rfind("::");
+  size_t scope = label.rfind("::");
+  // In Rust's "ptr::drop_in_place::<...>", what follows the last "::" is arguments and not the function's name.
+  if (label.ends_with("::<...>") && scope > 0) scope = label.rfind("::", scope - 1);
   if (display_width(label) > width && scope != std::string::npos) label.erase(0, scope + 2);
 
   size_t size = 0;

@@ -123,6 +123,16 @@ TEST_F(BrowserTest, ShowsTotalsCallersAndCallees) {
   EXPECT_THAT(shown(browser), HasSubstr("55.00% 55 - main\n55.00% 55 - parse\n5.00% 5 copy\n"));
 }
 
+TEST_F(BrowserTest, ANarrowFlameKeepsTheNameOfARustFunction) {
+  profile::Profile profile = test::profile_of({"app/1/1;main;drop 1", "app/1/1;main 1,event=faults"});
+  for (profile::Function& function : profile.functions) {
+    if (function.name == "drop") function.name = "core::ptr::drop_in_place::<std::env::Args>";
+  }
+  browser.show(std::make_shared<const profile::Profile>(std::move(profile)));
+  type(browser, U"v");
+  EXPECT_EQ(browser.draw({24, 24})[4].text(), padded("|drop_in_place::<...>", 24));
+}
+
 TEST_F(BrowserTest, DrawsFlamesToScale) {
   const auto row = [&](size_t depth) { return browser.draw({100, 24})[depth + 1].text(); };
   type(browser, U"v");
