@@ -17,7 +17,8 @@ void AddressSpace::map(Timestamp time, const Mapping& mapping) {
   if (mapping.end <= mapping.start) return;
   if (snapshot_) {
     since_snapshot_.push_back(mapping);
-    // Past the square root, replaying costs the children more than a new snapshot does.
+    // Each child replays the changes since the snapshot. Once those outnumber the square root of all mappings, a new
+    // snapshot is cheaper.
     if (since_snapshot_.size() * since_snapshot_.size() > snapshot_->size()) snapshot_.reset();
   }
   if (changes_.empty() || changes_.back() != time) changes_.push_back(time);
@@ -114,7 +115,7 @@ Period AddressSpace::stable_period(Timestamp time) const {
 void AddressSpace::forget_before(Timestamp time) {
   horizon_ = time;
   if (changes_.size() < 2 || changes_[changes_.size() / 2] > time) return;
-  // Only when half can go, which keeps the cost per change constant.
+  // History is dropped only when half of it can go, which keeps the average cost of a change constant.
   changes_.erase(changes_.begin(), std::prev(std::ranges::upper_bound(changes_, time)));
 }
 

@@ -44,7 +44,7 @@ class Machine {
   ThreadState thread_at(Pid pid, Pid tid, Timestamp time) const;
   const AddressSpace& kernel_space() const;
   const Modules& modules() const;
-  /// A thread that no record named is ":TID", which only its tid can tell: this is the id for all such.
+  /// The one id for all threads that no record named. Each is shown as ":TID", so its name must be made from its tid.
   static constexpr CommId unnamed{0};
   std::string_view comm(CommId id) const;
 

@@ -18,7 +18,7 @@ struct Rule {
     general,
     /// There are no rules. The frame pointer may lead on.
     none,
-    /// There is a caller, and no way to it.
+    /// There is a caller, but nothing says where it is.
     dead_end,
     /// There is no caller.
     root,

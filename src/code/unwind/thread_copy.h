@@ -14,7 +14,7 @@ namespace scorch::unwind {
 
 using records::StackEnd;
 
-/// A value of the thread's, or the way in which a walk that needs it ends.
+/// The value of a register or of stack memory. If it cannot be had, the reason with which the stack then ends.
 using Recovered = tl::expected<uint64_t, StackEnd>;
 
 /// By DWARF number. Each is known or not.
@@ -45,7 +45,7 @@ class StackCopy {
   bool holds(uint64_t address, size_t size = 8) const {
     return address - start_ <= bytes_.size() && size <= bytes_.size() - (address - start_);
   }
-  /// The caller has asked `holds`.
+  /// The caller must have checked the address with `holds`.
   uint64_t word_at(uint64_t address) const { return load_unaligned<uint64_t>(bytes_.data() + (address - start_)); }
 
   /// Asks for the bytes that follow `address`. In a recording they are not in any cache yet, and each return address
@@ -66,13 +66,13 @@ class StackCopy {
     return value;
   }
 
-  /// How a walk ends that needs what is at `address`, outside the copy.
+  /// Why the stack ends, when unwinding needs `address` and that lies outside the copy.
   StackEnd ending_at(uint64_t address) const {
     return address - start_ < plausible_stack_size ? StackEnd::copy_too_short : StackEnd::no_unwind_rule;
   }
 
  private:
-  /// The usual limit. What lies further off is more likely a wild pointer than a frame.
+  /// The usual limit on a stack's size. An address further off is more likely a wild pointer than a frame.
   static constexpr uint64_t plausible_stack_size = 8 << 20;
   static constexpr size_t cache_line_size = 64;
   static constexpr size_t prefetch_distance = 1024;

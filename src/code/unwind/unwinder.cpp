@@ -71,7 +71,7 @@ struct Unwinder::State : CodeMap {
   RuleCache cache;
   /// Nothing for a module that has not been looked for.
   IdVector<ModuleId, std::optional<const FileRules*>> modules;
-  /// That of the current call.
+  /// The locator that was passed to the current call of `unwind`.
   process::Locator* locator = nullptr;
 };
 

@@ -234,7 +234,7 @@ class Walk {
   CodeMap& code_;
   RuleCache& cache_;
   const Mode mode_;
-  /// What is known of the current frame beyond its WalkedFrame.
+  /// The current frame's registers, other than the three in a `WalkedFrame`.
   Registers registers_;
   CodeRegion region_;
   bool used_general_rule_ = false;

@@ -176,7 +176,7 @@ Result<> Capture::start(records::RecordSink& sink, store::BinaryStore& binaries,
   SCORCH_TRY(state.drain.emplace(sources, state.opened, state.queue, state.options.batch_time)
                  .start(state.options.realtime_priority));
 
-  // In this order nothing that changes while /proc is read can be missed.
+  // Mappings are watched before /proc is read, so that no change falls between the two.
   state.events.enable_sideband();
   state.add_existing_state();
   state.worker = std::thread([&state, on_tick = std::move(on_tick)] { state.work(on_tick); });

@@ -47,12 +47,13 @@ class Capture {
   /// Both must last until `stop`.
   Result<> start(records::RecordSink& sink, store::BinaryStore& binaries, OnTick on_tick = {});
 
-  /// Only from `OnTick`. Sends the sink the part of each `off-cpu` wait that has passed, as before changing files.
+  /// Only from `OnTick`. Sends the sink the part of each wait that has passed, so that a file which ends now holds it.
   void cut_waits();
   /// Only from `OnTick`. Gives `other` the kernel, the threads and the mappings as they are now, so that with the
   /// records that follow it has a recording of its own.
   void restate(records::RecordSink& other) const;
-  /// Only from `OnTick`. Lets go of the earlier store and of all that has exited, and goes on with `binaries`.
+  /// Only from `OnTick`. Forgets the processes that have exited, and holds mapped files in `binaries` in place of the
+  /// earlier store.
   void renew(store::BinaryStore& binaries);
 
   /// Stops sampling and delivers all that is under way.

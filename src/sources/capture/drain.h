@@ -9,7 +9,7 @@
 
 namespace scorch::capture {
 
-/// They must outlive the drain.
+/// What a drain reads. The sources must outlive it.
 struct DrainSources {
   std::vector<SampleSource*> samples;
   /// Mappings, names, forks and exits.

@@ -7,7 +7,8 @@
 
 namespace scorch::capture {
 
-/// Gets hold of the files behind live mappings while their process can still lead us to them. Used by one thread.
+/// Opens mapped files while their process lives. Afterwards a file in a container, or a deleted one, is out of reach.
+/// Used by one thread.
 class MappedFiles {
  public:
   explicit MappedFiles(store::BinaryStore& binaries) : binaries_(binaries) {}

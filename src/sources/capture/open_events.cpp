@@ -57,7 +57,8 @@ class OpenEvents::Opener {
     settled_.assign(specs.size(), false);
     events_.first_follows_threads_ = !groups_.front().target->system_wide();
 
-    // Whoever is sampled on one CPU may have mapped its code on another, or before it entered a cgroup.
+    // Mappings are watched on all CPUs and in all cgroups: a process may have mapped its code before it came to the
+    // sampled ones.
     events_.sideband_target_.all_cpus =
         std::ranges::any_of(groups_, [](const Group& group) { return group.target->system_wide(); });
     // perf finds the unwind tables for raw stacks through the mappings that hold them, which are not code.
@@ -124,7 +125,8 @@ class OpenEvents::Opener {
     return {};
   }
 
-  /// A thread that started between listing its process and opening its parent's events has inherited nothing.
+  /// Opens events for threads that started after their process was listed but before their parent's events were open.
+  /// They inherited none.
   Result<> open_late_threads() {
     constexpr int most_passes = 4;
     for (int pass = 0; pass < most_passes; ++pass) {

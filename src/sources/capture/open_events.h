@@ -30,7 +30,7 @@ class OpenEvents {
   /// Threads that started while attaching got descriptors of their own, and may have inherited others too.
   bool may_sample_twice() const { return may_sample_twice_; }
 
-  /// Both leave alone what waits for the command's exec.
+  /// Neither enables the descriptors that the kernel enables itself when the command execs.
   void enable_sideband() const { enable(sideband_); }
   void enable_samples() const { enable(sampling_); }
   void disable() const;

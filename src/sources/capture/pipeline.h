@@ -16,9 +16,9 @@
 namespace scorch::capture {
 
 struct PipelineSetup {
-  /// As in the rings, ending with the sideband event.
+  /// The events as the rings lay them out. The last is the sideband event: mappings, names, forks and exits.
   records::EventTable opened;
-  /// As the sink gets them.
+  /// The events as the sink gets them, without the sideband event.
   records::EventTable delivered;
   Transforms transforms;
   /// A command that is first seen inside its exec.
@@ -72,7 +72,8 @@ class Pipeline final : private records::RecordSink {
   PipelineSetup setup_;
   RoundSorter sorter_;
   std::unique_ptr<ProcessState> processes_;
-  /// Rounds for which the sorter may still release mappings whose files only an earlier store holds.
+  /// After `renew`, the sorter still holds mappings whose files were opened for the earlier store. For this many
+  /// rounds, each mapping's file is opened again for the new one.
   int rounds_since_renewal_left_ = 0;
   /// The process of each live thread.
   std::map<Pid, Pid> threads_;

@@ -40,7 +40,7 @@ void set_rate(perf_event_attr& attr, const CaptureOptions& options, const System
     const uint64_t frequency = options.frequency != 0 ? options.frequency : default_frequency;
     attr.sample_period = attr.freq ? std::min(frequency, limits.max_frequency) : options.period;
   }
-  // With this field and a fixed period, the kernel would sample every hit of a software event.
+  // A software event with a fixed period goes without PERF_SAMPLE_PERIOD: with it, the kernel would sample every hit.
   const bool in_software = attr.type == PERF_TYPE_SOFTWARE || counts_occurrences(attr);
   if (attr.freq || takes_every_hit || !in_software) attr.sample_type |= PERF_SAMPLE_PERIOD;
 }
@@ -61,8 +61,9 @@ void set_stacks(perf_event_attr& attr, StackMode mode) {
   }
 }
 
-/// Such a member never samples, but readers expect it to have its leader's layout.
-void be_read_by(const perf_event_attr& leader, perf_event_attr& attr) {
+/// Sets up a group member whose counter is read in its leader's samples. It takes no samples itself, but readers expect
+/// it to have its leader's layout.
+void follow_reading_leader(const perf_event_attr& leader, perf_event_attr& attr) {
   attr.freq = 0;
   attr.sample_period = 0;
   attr.sample_type = leader.sample_type;
@@ -128,7 +129,7 @@ kernel::EventSpec sampling_spec(const EventRequest& request, const kernel::Event
     attr.sample_type |= PERF_SAMPLE_READ;
     attr.read_format |= PERF_FORMAT_GROUP;
   }
-  if (leader != nullptr && leader->samples_read_group) be_read_by(leader->attr, attr);
+  if (leader != nullptr && leader->samples_read_group) follow_reading_leader(leader->attr, attr);
   attr.exclude_callchain_kernel = attr.exclude_kernel;
 
   attr.inherit = !target.system_wide() && (target.inherit || attr.inherit_thread);
@@ -192,7 +193,8 @@ RingSizes wanted_ring_sizes(std::span<const kernel::EventSpec> specs, const Syst
 }
 
 size_t wake_size(const RingSizes& sizes) {
-  // Waking costs as much as copying a dozen samples. It may wait while the rest of the ring lasts for 60 ms.
+  // Waking the reader costs as much as copying a dozen samples. So it is woken only at half a ring, if the other half
+  // then lasts for 60 ms.
   const bool is_roomy = sizes.sample_rate && *sizes.sample_rate / 1000 * 60 <= sizes.samples / 2;
   return sizes.samples / (is_roomy ? 2 : 4);
 }

@@ -8,7 +8,7 @@
 
 namespace scorch::capture {
 
-/// A ring of one size on each of some CPUs.
+/// One perf ring for each CPU, all of the same size.
 ///
 /// Each belongs to a dummy event of this process that is never enabled. It so outlives every thread of the target, and
 /// its size is settled before the real events have to state their stack size.

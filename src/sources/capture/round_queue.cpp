@@ -33,7 +33,8 @@ size_t RoundQueue::queued_bytes() const {
 }
 
 ByteBuffer RoundQueue::take_buffer() {
-  // Growing would touch twice the memory that a round needs, and reserving touches none.
+  // A buffer that grows by doubling touches twice the memory that a round needs. Reserved memory costs nothing until it
+  // is used.
   constexpr size_t usual_round_size = 512 << 10;
   ByteBuffer buffer;
   if (const std::lock_guard lock(mutex_); !spare_buffers_.empty()) {

@@ -33,7 +33,7 @@ class RoundQueue {
 
   size_t queued_bytes() const;
 
-  /// Buffers go round and round, so that steady running touches no new memory.
+  /// Buffers are used again, so that a steady recording allocates nothing and takes no page faults.
   ByteBuffer take_buffer();
   void give_back(ByteBuffer buffer);
 

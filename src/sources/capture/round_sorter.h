@@ -26,7 +26,7 @@ class RoundSorter {
   };
 
   std::vector<Entry> held_;
-  /// All that is held lies in here.
+  /// The memory of every record in `held_`, since all of those came with the latest round.
   ByteBuffer last_round_;
   Timestamp latest_ = 0;
   uint64_t sequence_ = 0;

@@ -12,7 +12,7 @@ class SampleResolver {
  public:
   explicit SampleResolver(Workspace& workspace);
 
-  /// Comes before the other calls. True if addresses mean what they meant for the sample before.
+  /// Picks the sample for the calls that follow. True if every address has the same code as in the previous sample.
   bool select(const ParsedSample& sample) {
     time_ = sample.moment();
     const bool unchanged = locator_.select(sample.fields.pid, sample.fields.tid, time_) && !depended_on_sample_;
@@ -27,7 +27,7 @@ class SampleResolver {
     if (level == CpuLevel::kernel) return locator_.kernel_mapping(address).locate(address);
     if (level != CpuLevel::user) return {raw(address)};
     const process::Mapping& mapping = locator_.user_mapping(address);
-    // Only files are mapped with a bias, and they need no second look.
+    // Only files are mapped with a bias. Anything else may be JIT code, or belong to the program before an exec.
     return mapping.bias != 0 ? mapping.locate(address) : locate_outside_files(mapping, address);
   }
 
@@ -48,7 +48,8 @@ class SampleResolver {
   unwind::StackAssembler assembler_;
   Timestamp time_ = 0;
   bool in_kernel_ = false;
-  /// Whether an answer since the last change held for that one sample only.
+  /// Whether an address was resolved in a way that holds for one sample only: as JIT code, or as code from before an
+  /// exec.
   bool depended_on_sample_ = false;
   ModuleId jit_module_ = ModuleId::unknown;
   const symbols::ModuleNames* jit_names_ = nullptr;

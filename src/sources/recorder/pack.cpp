@@ -100,7 +100,7 @@ class Packer {
 
 Result<> append_packed_names(ingest::Recording& recording, RecordingFile& file) {
   const perfdata::Header& header = recording.header();
-  // Those were taken while the binaries were sure to be there.
+  // Names that the input carries are kept: they were read while its binaries were sure to be there.
   if (header.trailer) return file.append_trailer(*header.trailer);
 
   perfdata::RecorderNotes notes;

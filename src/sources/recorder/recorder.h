@@ -41,7 +41,8 @@ class Recorder final : private records::RecordSink {
   /// On the capture's worker thread, after each commit.
   using OnTick = std::function<void(const capture::CaptureStats&)>;
 
-  /// Does all that can be refused, and starts nothing. See `TargetRun` for what this means for signals and threads.
+  /// Takes every step that the system could refuse, and does not yet start the command. See `TargetRun` for what this
+  /// means for signals and threads.
   static Result<std::unique_ptr<Recorder>> prepare(RecorderOptions options);
   ~Recorder() override;
 
@@ -77,11 +78,11 @@ class Recorder final : private records::RecordSink {
   std::unique_ptr<kernel::TargetRun> run_;
   std::unique_ptr<RecordingFile> file_;
   std::optional<Error> write_error_;
-  /// Then the last file holds only a part of the target's time.
+  /// Whether `switch_file` was called, in which case the last file holds only a part of the target's time.
   bool has_switched_ = false;
-  /// Held until the first file has its name, which ticks must not overtake.
+  /// Held until the first file is published, so that no tick commits or switches files before that.
   std::mutex starting_;
-  /// Last, so that its threads end before what they use.
+  /// The last member, so that its threads end before the members that they use are destroyed.
   std::optional<capture::Capture> capture_;
 };
 

@@ -17,8 +17,8 @@ FileDescriptor duplicate_descriptor(int number) {
   return FileDescriptor(fcntl(number, F_DUPFD_CLOEXEC, 3));
 }
 
-/// A lock that goes with the recorder, however that ends. It covers no byte that the file will have, since on some
-/// network file systems it would keep readers out.
+/// The lock that marks a file as being recorded. The kernel drops it even if the recorder is killed. It covers no byte
+/// that the file will have, since on some network file systems it would keep readers out.
 struct flock recording_mark() {
   return {.l_type = F_WRLCK, .l_whence = SEEK_SET, .l_start = INT64_MAX - 1, .l_len = 1};
 }

@@ -38,7 +38,7 @@ class RecordingFile final : public records::RecordSink {
   Result<> commit();
   Result<> finish();
   /// After `finish`: reads the file back, names its addresses and appends the names. A stream has no room for them.
-  /// `reading` says where names come from; its path is not used.
+  /// `reading` says where names come from; its path and descriptor are not used.
   Result<> append_names(ingest::ReadOptions reading, const perfdata::RecorderNotes& notes);
   Result<> append_trailer(const perfdata::Trailer& trailer);
 

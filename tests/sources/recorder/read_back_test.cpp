@@ -54,6 +54,14 @@ TEST_F(ReadBack, BlockedTimeIsToldFromSwitchesOfTheSameName) {
   EXPECT_EQ(recording.header().events[EventId{1}].kind(), EventKind::blocked_time);
   EXPECT_THAT(periods_[EventId{0}], testing::AllOf(testing::Ge(1U), testing::Lt(100'000U)));
   EXPECT_GE(periods_[EventId{1}], 49'000'000U);
+
+  // Earlier versions wrote the same attributes, without a stored kind.
+  std::vector<records::Event> unmarked = recording.header().events.all();
+  for (records::Event& event : unmarked) {
+    event.attr.sig_data = 0;
+  }
+  EXPECT_EQ(unmarked[0].kind(), EventKind::occurrences);
+  EXPECT_EQ(unmarked[1].kind(), EventKind::blocked_time);
 }
 
 TEST_F(ReadBack, AStackThatOutgrewItsCopySaysSo) {
