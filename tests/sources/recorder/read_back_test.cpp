@@ -40,6 +40,8 @@ class ReadBack : public testing::Test, public ingest::SampleVisitor {
 
 TEST_F(ReadBack, AnEventThatIsNamedLikeBlockedTimeStillCountsOccurrences) {
   SKIP_WITHOUT_SAMPLING();
+  // With a copy of the stack in each sample, a burst of faults could overflow the ring.
+  options_.capture.stacks = capture::StackMode::none;
   const ingest::Recording recording = record("page-faults/name=off-cpu/u", "faults", "1000");
   EXPECT_EQ(recording.header().events[EventId{}].kind(), EventKind::occurrences);
   // Starting the program takes some faults too.
