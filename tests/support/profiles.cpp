@@ -33,17 +33,16 @@ class ProfileLines {
     profile::Entry entry{.weight = {samples, samples * 1000},
                          .level = names.back().starts_with("kernel!") ? CpuLevel::kernel : CpuLevel::user};
     std::string_view event_name = "cpu-clock";
-    profile::LabelSet labels;
     for (std::string_view key : std::span(attributes).subspan(1)) {
       const std::string_view value = take_suffix(key, '=');
       if (key == "event") {
         event_name = value;
       } else if (!set_field(entry, key, value)) {
-        labels.emplace_back(key, value);
+        entry.attributes = builder_.attributes().with(entry.attributes, key, value);
       }
     }
     entry.event = event(event_name);
-    entry.thread = thread(names[0], builder_.labels(labels));
+    entry.thread = thread(names[0]);
     builder_.add(entry, stack);
   }
 
@@ -72,16 +71,18 @@ class ProfileLines {
 
   EventId event(std::string_view name) {
     const auto [place, is_new] = events_.try_emplace(name);
-    const bool counts_time = name.ends_with("-clock") || name == "off-cpu";
-    if (is_new) place->second = builder_.event({.name = std::string(name), .counts_time = counts_time});
+    profile::EventKind kind = name.ends_with("-clock") ? profile::EventKind::cpu_time : profile::EventKind::occurrences;
+    if (name == "off-cpu") kind = profile::EventKind::blocked_time;
+    if (is_new)
+      place->second = builder_.event({.name = std::string(name), .kind = kind, .unit = records::unit_of(kind)});
     return place->second;
   }
 
-  profile::ThreadId thread(std::string_view text, profile::LabelSetId labels) {
-    profile::Thread thread{.pid = 1, .tid = 1, .comm = text, .labels = labels};
+  profile::ThreadId thread(std::string_view text) {
+    profile::Thread thread{.pid = 1, .tid = 1, .comm = text};
     const std::vector<std::string_view> parts = split(text, '/');
     if (parts.size() == 3 && parse_integer<Pid>(parts[1])) {
-      thread = {parse_integer<Pid>(parts[1]).value(), parse_integer<Pid>(parts[2]).value(), parts[0], labels};
+      thread = {parse_integer<Pid>(parts[1]).value(), parse_integer<Pid>(parts[2]).value(), parts[0]};
     }
     return builder_.thread(thread);
   }

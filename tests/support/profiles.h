@@ -15,7 +15,7 @@ namespace scorch::test {
 ///              "jit" is JIT code and "unknown" no mapping. "[truncated]" marks a cut stack.
 ///   inlining   "caller>inlined>inlined_deeper" is one location.
 ///   ATTRIBUTE  event=NAME ("cpu-clock"), period=N (1000 a sample), cpu=N, time=N, level=hypervisor, or any
-///              other KEY=VALUE as a label.
+///              other KEY=VALUE as an attribute.
 profile::Profile profile_of(const std::vector<std::string_view>& lines);
 
 }  // namespace scorch::test

@@ -1,7 +1,10 @@
 #include "apps/cli/browsing.h"
 
 #include <algorithm>
+#include <array>
 
+#include "model/profile/derived_events.h"
+#include "sources/load/load.h"
 #include "views/tui/annotation_screen.h"
 #include "views/tui/browser.h"
 #include "views/tui/terminal.h"
@@ -11,14 +14,15 @@ namespace {
 
 /// Nothing for keys that only the text report has.
 std::optional<tui::Grouping> grouping_for(const analysis::Keys& keys) {
-  using analysis::KeyKind;
-  for (const KeyKind kind : {KeyKind::pid, KeyKind::cpu, KeyKind::level, KeyKind::label, KeyKind::srcfile}) {
-    if (has_key(keys, kind)) return std::nullopt;
-  }
-  if (has_key(keys, KeyKind::srcline)) return tui::Grouping::line;
-  if (has_key(keys, KeyKind::symbol)) return tui::Grouping::function;
-  if (has_key(keys, KeyKind::dso)) return tui::Grouping::binary;
-  return has_key(keys, KeyKind::tid) ? std::optional(tui::Grouping::thread) : std::nullopt;
+  constexpr std::array<std::string_view, 5> browsable = {"comm", "tid", "dso", "symbol", "srcline"};
+  const auto is_browsable = [&](const analysis::Key& key) { return std::ranges::count(browsable, key.name()) > 0; };
+  if (!std::ranges::all_of(keys, is_browsable)) return std::nullopt;
+
+  const auto has = [&](std::string_view name) { return std::ranges::count(keys, name, &analysis::Key::name) > 0; };
+  if (has("srcline")) return tui::Grouping::line;
+  if (has("symbol")) return tui::Grouping::function;
+  if (has("dso")) return tui::Grouping::binary;
+  return has("tid") ? std::optional(tui::Grouping::thread) : std::nullopt;
 }
 
 }  // namespace
@@ -27,8 +31,13 @@ bool can_browse(const report::ReportView& view) {
   return grouping_for(view.keys) && tui::Terminal::available();
 }
 
-profile::Detail browsing_detail(bool has_stacks) {
-  return {.stacks = has_stacks, .threads = true, .inlines = has_stacks, .lines = true};
+profile::Detail browsing_detail(const ingest::Recording& recording) {
+  const bool has_stacks = load::has_stacks(recording);
+  return {.stacks = has_stacks,
+          .threads = true,
+          .inlines = has_stacks,
+          .lines = true,
+          .subject = load::subject_for_instructions(recording)};
 }
 
 Option browsing_source_option(annotate::Options& options) {
@@ -41,6 +50,7 @@ Option browsing_source_option(annotate::Options& options) {
 
 Result<> browse(profile::Profile profile, ingest::Recording& recording, const report::ReportView& view, bool total,
                 std::span<const analysis::Finding> findings, const annotate::Options& annotating) {
+  profile::weigh_by_latency(profile);
   tui::Browser::Setup setup{.how_to_get_stacks = "record without --call-graph none"};
   setup.options.grouping = grouping_for(view.keys).value_or(tui::Grouping::function);
   setup.options.total = total;

@@ -15,7 +15,7 @@ namespace scorch::cli {
 bool can_browse(const report::ReportView& view);
 
 /// What the browser needs of a profile.
-profile::Detail browsing_detail(bool has_stacks);
+profile::Detail browsing_detail(const ingest::Recording& recording);
 
 /// --source-prefix
 Option browsing_source_option(annotate::Options& options);

@@ -31,7 +31,7 @@ Result<> write_flame_file(const std::string& path, const ingest::ReadOptions& re
   if (path.empty()) return {};
   const bool still = path.ends_with(".svg");
   ReadingOptions reading;
-  reading.read = recording;
+  reading.source.file = recording;
   reading.progress = !quiet;
   SCORCH_ASSIGN(const profile::Profile profile, read_profile(reading, still ? page::svg_detail : page::page_detail));
   SCORCH_ASSIGN(Output output, Output::create(path));

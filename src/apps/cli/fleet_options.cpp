@@ -7,8 +7,8 @@ namespace {
 
 Result<> add_label(const std::string& text, clickhouse::Labels& labels) {
   SCORCH_ASSIGN(const clickhouse::Label label, clickhouse::parse_label(text));
-  const Result<analysis::Keys> keys = analysis::parse_keys(label.first, true);
-  if (!keys || keys->front().kind != analysis::KeyKind::label || keys->front().name != label.first) {
+  const Result<analysis::Keys> keys = analysis::parse_keys(label.first, {.from_server = true});
+  if (!keys || !keys->front().is_label() || keys->front().name() != label.first) {
     return fail("--sort would not read '{}' as a label. Choose another key", label.first);
   }
   if (label.first == "since" || label.first == "until") {

@@ -50,7 +50,7 @@ Result<ExitStatus> inspect_recording(const InspectingOptions& options, const Rea
                       format);
   }
 
-  const std::string& path = reading.read.path;
+  const std::string& path = reading.source.file.path;
   Output output(STDOUT_FILENO);
   const auto warnings = [&] {
     if (dumps) return script::write_dump(path, options.header, output);

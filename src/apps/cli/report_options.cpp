@@ -1,5 +1,6 @@
 #include "apps/cli/report_options.h"
 
+#include "apps/cli/reading.h"
 #include "base/text.h"
 
 namespace scorch::cli {
@@ -26,6 +27,7 @@ bool apply_tree_word(std::string_view word, TreeView& view) {
 
 Result<> parse_tree_view(std::string_view text, TreeView& view) {
   view.shown = true;
+  view.asked_for = true;
   bool has_threshold = false;
   for (const std::string_view word : split(text, ',')) {
     if (apply_tree_word(word, view)) continue;
@@ -65,14 +67,17 @@ std::vector<Option> table_options(TableChoices& choices) {
   };
 
   return {
-      text("-s,--sort", "KEYS",
-           "Group by any of comm, pid, tid, dso, symbol, cpu, srcline, srcfile, level (default: comm,dso,symbol)",
+      text("-s,--sort", "KEYS", fmt::format("Group by any of {} (default: comm,dso,symbol)", analysis::key_names()),
            choices.sort),
       action("--children", "Add the cost of what each row calls (the default for text)",
              [&choices] { choices.children = true; }),
       action("--no-children", "Show and order by each row's own cost only", [&choices] { choices.children = false; }),
       trees,
-      action("-G,--inverted", "The same as -g caller", [&view] { view.trees.order = TreeView::Order::caller_first; }),
+      action("-G,--inverted", "The same as -g caller",
+             [&view] {
+               view.trees.order = TreeView::Order::caller_first;
+               view.trees.asked_for = true;
+             }),
       count("--max-stack", "FRAMES", "Keep only the innermost FRAMES of each stack", choices.max_stack, 1),
       flag("-n,--show-nr-samples", "Add a column of sample counts", view.show_samples),
       flag("--show-total-period", "Add a column of event counts", view.show_period),
@@ -81,11 +86,12 @@ std::vector<Option> table_options(TableChoices& choices) {
   };
 }
 
-Result<report::ReportView> settle_view(const TableChoices& choices, bool as_text, bool allow_labels) {
+Result<report::ReportView> settle_view(const TableChoices& choices, bool as_text, ReadingOptions& reading) {
   report::ReportView view = choices.view;
-  SCORCH_ASSIGN(view.keys, analysis::parse_keys(choices.sort, allow_labels));
-  view.children = choices.children.value_or(as_text);
-  view.trees.shown = view.trees.shown && as_text;
+  SCORCH_ASSIGN(view.keys, settle_keys(choices.sort, reading));
+  const bool is_plain = reading.selection.subject == profile::Subject::samples;
+  view.children = choices.children.value_or(as_text && is_plain);
+  view.trees.shown = view.trees.shown && as_text && (is_plain || view.trees.asked_for);
   return view;
 }
 

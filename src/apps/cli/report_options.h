@@ -6,6 +6,7 @@
 #include <vector>
 
 #include "apps/cli/command.h"
+#include "apps/cli/reading_options.h"
 #include "views/report/report.h"
 
 namespace scorch::cli {
@@ -25,8 +26,9 @@ std::vector<Option> table_options(TableChoices& choices);
 /// perf's -g: comma-separated words and numbers, in any order.
 Result<> parse_tree_view(std::string_view text, report::TreeView& view);
 
-/// Applies the defaults: only text has trees, and children unless told otherwise.
-Result<report::ReportView> settle_view(const TableChoices& choices, bool as_text, bool allow_labels = false);
+/// Applies the defaults: only text has trees, and children unless told otherwise. With --mem or -b, whose rows are wide
+/// already, both must be asked for.
+Result<report::ReportView> settle_view(const TableChoices& choices, bool as_text, ReadingOptions& reading);
 
 /// The least that a profile must hold for the view.
 profile::Detail detail_for(const report::ReportView& view, bool has_stacks);

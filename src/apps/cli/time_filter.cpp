@@ -8,12 +8,12 @@
 namespace scorch::cli {
 namespace {
 
-std::optional<ingest::SampleFilter::TimeRange> parse_time_range(std::string_view text) {
+std::optional<profile::Filter::TimeRange> parse_time_range(std::string_view text) {
   const std::vector<std::string_view> ends = split(text, ',');
   const std::optional<Timestamp> first = parse_timestamp(ends[0]);
   const std::optional<Timestamp> last = ends.size() < 2 || ends[1].empty() ? UINT64_MAX : parse_timestamp(ends[1]);
   if (ends.size() > 2 || !first || !last || *last < *first) return std::nullopt;
-  return ingest::SampleFilter::TimeRange{*first, *last};
+  return profile::Filter::TimeRange{*first, *last};
 }
 
 std::optional<double> parse_percent(std::string_view text) {
@@ -23,24 +23,24 @@ std::optional<double> parse_percent(std::string_view text) {
   return percent;
 }
 
-std::optional<ingest::SampleFilter::TimeShare> parse_time_share(std::string_view text) {
+std::optional<profile::Filter::TimeShare> parse_time_share(std::string_view text) {
   if (const std::vector<std::string_view> ends = split(text, '-'); ends.size() == 2) {
     const std::optional<double> first = parse_percent(ends[0]);
     const std::optional<double> last = parse_percent(ends[1]);
     if (!first || !last || *last < *first) return std::nullopt;
-    return ingest::SampleFilter::TimeShare{*first / 100, *last / 100};
+    return profile::Filter::TimeShare{*first / 100, *last / 100};
   }
   const size_t slash = text.find('/');
   const std::optional<double> size = parse_percent(text.substr(0, slash));
   const std::optional<uint32_t> slice =
       slash == std::string_view::npos ? 1U : parse_integer<uint32_t>(text.substr(slash + 1));
   if (!size || !slice || *slice == 0 || *size * (*slice - 1) >= 100) return std::nullopt;
-  return ingest::SampleFilter::TimeShare{*size * (*slice - 1) / 100, std::min(*size * *slice / 100, 1.0)};
+  return profile::Filter::TimeShare{*size * (*slice - 1) / 100, std::min(*size * *slice / 100, 1.0)};
 }
 
 }  // namespace
 
-Result<> add_time_filter(std::string_view text, ingest::SampleFilter& filter) {
+Result<> add_time_filter(std::string_view text, profile::Filter& filter) {
   const auto wrong = [](std::string_view part) {
     return fail("'{}' is not a stretch of time. Give START,STOP in seconds, or shares such as 10%/2 or 20%-50%", part);
   };

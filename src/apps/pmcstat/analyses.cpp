@@ -8,8 +8,8 @@
 #include "code/process/machine.h"
 #include "code/symbols/symbolizer.h"
 #include "model/analysis/health.h"
-#include "sources/ingest/load_profile.h"
 #include "sources/ingest/sample_stream.h"
+#include "sources/load/load.h"
 #include "views/export/callgrind.h"
 
 namespace scorch::pmcstat {
@@ -133,14 +133,14 @@ void warn_of_health(const profile::Profile& profile, bool filtered, const Warn& 
 
 Result<> analyse(ingest::Recording& recording, const Arguments& arguments, Output& text, const Warn& warn) {
   const Analysis analysis = arguments.analysis;
-  const ingest::SampleFilter filter{.cpus = arguments.replay_path ? arguments.cpus : std::vector<int>()};
+  const profile::Filter filter{.cpus = arguments.replay_path ? arguments.cpus : std::vector<int>()};
   Statistics counts;
   std::string images;
   SCORCH_TRY(write_to(arguments.analysis_path, text, [&](Output& output) -> Result<> {
     if (analysis == Analysis::addresses) return write_addresses(recording, arguments, output, counts, warn);
 
     const auto detail = analysis == Analysis::callgrind ? exports::callgrind_detail : profile::Detail{.stacks = true};
-    const auto profile = ingest::load_profile(recording, detail, filter);
+    const auto profile = load::load_profile(recording, {filter}, detail);
     if (!profile) return bad_data(profile.error().message);
     counts = statistics_of(*profile);
     warn_of_health(*profile, !filter.cpus.empty(), warn);

@@ -9,9 +9,9 @@
 #include "apps/pmcstat/network.h"
 #include "apps/pmcstat/text_log.h"
 #include "apps/pmcstat/top_view.h"
-#include "sources/ingest/load_profile.h"
 #include "sources/ingest/tally.h"
 #include "sources/ingest/time_order.h"
+#include "sources/load/load.h"
 #include "views/tui/terminal.h"
 
 namespace scorch::pmcstat {
@@ -59,7 +59,7 @@ Result<> print_recording(const Context& context, ingest::Recording& recording) {
 }
 
 Result<> show_top(const Context& context, ingest::Recording& recording) {
-  const auto profile = ingest::load_profile(recording, top_detail, {.cpus = context.arguments.cpus});
+  const auto profile = load::load_profile(recording, {.filter = {.cpus = context.arguments.cpus}}, top_detail);
   if (!profile) return bad_data(profile.error().message);
   warn_of_health(*profile, !context.arguments.cpus.empty(), context.warn);
   TopView view(context.arguments.top);

@@ -9,8 +9,8 @@ namespace {
 
 Keys thread_keys(CallTreeOptions::Threads threads) {
   if (threads == CallTreeOptions::Threads::merged) return {};
-  if (threads == CallTreeOptions::Threads::by_comm) return {Key::of(KeyKind::comm)};
-  return {Key::of(KeyKind::comm), Key::of(KeyKind::pid), Key::of(KeyKind::tid)};
+  if (threads == CallTreeOptions::Threads::by_comm) return {Key::named("comm")};
+  return {Key::named("comm"), Key::named("pid"), Key::named("tid")};
 }
 
 LocationSteps steps_for(const profile::Profile& profile, const CallTreeOptions& options) {

@@ -1,4 +1,4 @@
-// Call trees at the level of functions: of a whole profile here, and of one row in table.h.
+// Call trees at the level of functions: of a whole profile here, and of one row in breakdown.h.
 #pragma once
 
 #include <vector>

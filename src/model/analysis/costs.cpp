@@ -17,12 +17,13 @@ constexpr size_t longest_comm = 15;
 std::string matching_text(const profile::Profile& profile, const Key& key, const KeyValues& values,
                           const Renames& renames) {
   const auto renamed = [&](const std::string& name) { return renames.contains(name) ? renames.at(name) : name; };
-  if (key.kind == KeyKind::symbol && !profile.functions[values.symbol].named) {
-    return unnamed_code_in(renamed(profile.modules[profile.functions[values.symbol].module].name));
+  if (key.definition().aspect == Aspect::function) {
+    const profile::Function& function = profile.functions[key.looked_at(profile, values).symbol];
+    if (!function.named) return unnamed_code_in(renamed(profile.modules[function.module].name));
   }
-  std::string text = key_text(profile, key, values);
-  if (key.kind == KeyKind::dso) return renamed(text);
-  if (key.kind == KeyKind::comm) {
+  std::string text = key.text(profile, values);
+  if (key.definition().aspect == Aspect::binary || key.name() == profile::attribute::data_module) return renamed(text);
+  if (key.name() == "comm") {
     for (const auto& [from, to] : renames) {
       if (from.substr(0, longest_comm) == text) return to.substr(0, longest_comm);
     }

@@ -37,6 +37,13 @@ std::string counted_thing(std::string_view name) {
   return thing + ':' + levels;
 }
 
+bool count_the_same(const profile::Event& left, const profile::Event& right) {
+  const auto thing = [](const profile::Event& event) {
+    return counted_thing(event.standard_name.empty() ? event.name : event.standard_name);
+  };
+  return left.kind == right.kind && left.unit == right.unit && thing(left) == thing(right);
+}
+
 Weight before_filters(const profile::Event& event) {
   Weight weight = event.total;
   return weight += event.filtered_out;
@@ -148,7 +155,7 @@ Result<std::vector<EventPair>> match_events(const profile::Profile& before, cons
       const profile::Event& old_event = before.events[old_id];
       const profile::Event& new_event = after.events[new_id];
       if (before_filters(old_event).samples == 0 || before_filters(new_event).samples == 0) continue;
-      if (counted_thing(old_event.name) != counted_thing(new_event.name)) continue;
+      if (!count_the_same(old_event, new_event)) continue;
       has_common_event = true;
       if (old_event.total.samples + new_event.total.samples > 0) pairs.push_back({old_id, new_id});
     }

@@ -19,7 +19,7 @@ struct EventPair {
 Result<std::vector<EventPair>> match_events(const profile::Profile& before, const profile::Profile& after);
 
 struct DiffOptions {
-  Keys keys = {Key()};
+  Keys keys = {Key::named("symbol")};
   bool children = false;
   /// Rows compare their shares of their own profile, and not their costs.
   bool shares = false;

@@ -1,6 +1,7 @@
 #include "model/analysis/grouping.h"
 
 #include <algorithm>
+#include <optional>
 #include <tuple>
 
 #include "base/hash_map.h"
@@ -23,7 +24,7 @@ IdVector<ModuleId, ModuleId> classify_modules(const Modules& modules) {
 
 /// Fills `values` with one item per group of threads, and returns each thread's group.
 std::vector<uint32_t> group_threads(const profile::Profile& profile, Keys keys, std::vector<KeyValues>& values) {
-  std::erase_if(keys, [](const Key& key) { return key.describes_code(); });
+  std::erase_if(keys, [](const Key& key) { return key.aspect() != Aspect::thread; });
   const auto compare = [&](profile::ThreadId left, profile::ThreadId right) {
     return compare_keys(profile, keys, {.thread = left}, {.thread = right});
   };
@@ -41,17 +42,58 @@ std::vector<uint32_t> group_threads(const profile::Profile& profile, Keys keys, 
   return groups;
 }
 
-void split_by_cpu_and_level(const profile::Profile& profile, bool by_cpu, bool by_level, SampleGroups& groups) {
-  HashMap<std::tuple<uint32_t, int32_t, CpuLevel>, uint32_t> numbers;
+/// Finds, for a set of attributes, the first set that was equal to it under the keys.
+class AttributeClasses {
+ public:
+  AttributeClasses(const profile::Profile& profile, Keys keys) : profile_(profile), keys_(std::move(keys)) {
+    std::erase_if(keys_, [](const Key& key) { return key.aspect() != Aspect::attributes; });
+    if (!keys_.empty()) classes_.resize(profile.attributes.size());
+  }
+
+  profile::AttributeSetId of(profile::AttributeSetId set) {
+    if (keys_.empty()) return profile::AttributeSetId::none;
+    std::optional<profile::AttributeSetId>& known = set == profile::AttributeSetId::none ? of_none_ : classes_[set];
+    if (known) return *known;
+    values_.clear();
+    for (const Key& key : keys_) {
+      const KeyValue value = key.value(profile_, {.attributes = set});
+      values_.emplace_back(value.text, value.number, value.address);
+    }
+    known = firsts_.try_emplace(values_, set).first->second;
+    return *known;
+  }
+
+ private:
+  using Values = std::vector<std::tuple<std::string_view, int64_t, uint64_t>>;
+
+  const profile::Profile& profile_;
+  Keys keys_;
+  IdVector<profile::AttributeSetId, std::optional<profile::AttributeSetId>> classes_;
+  std::optional<profile::AttributeSetId> of_none_;
+  HashMap<Values, profile::AttributeSetId> firsts_;
+  Values values_;
+};
+
+/// Splits groups of threads by the keys that read the entry itself.
+void split_by_entry(const profile::Profile& profile, const Keys& keys, SampleGroups& groups) {
+  const bool by_cpu = has_aspect(keys, Aspect::cpu);
+  const bool by_level = has_aspect(keys, Aspect::level);
+  const bool by_stack_end = has_aspect(keys, Aspect::stack_end);
+  AttributeClasses attributes(profile, keys);
+
+  HashMap<std::tuple<uint32_t, int32_t, CpuLevel, records::StackEnd, profile::AttributeSetId>, uint32_t> numbers;
   std::vector<KeyValues> finer;
   for (size_t index = 0; index < profile.entries.size(); ++index) {
     uint32_t& group = groups.of_entry[index];
     if (group == SampleGroups::unselected) continue;
+    const profile::Entry& entry = profile.entries[index];
     KeyValues values = groups.values[group];
-    if (by_cpu) values.cpu = profile.entries[index].cpu;
-    if (by_level) values.level = profile.entries[index].level;
-    const auto [place, is_new] =
-        numbers.try_emplace({group, values.cpu, values.level}, static_cast<uint32_t>(finer.size()));
+    if (by_cpu) values.cpu = entry.cpu;
+    if (by_level) values.level = entry.level;
+    if (by_stack_end) values.stack_end = entry.stack_end;
+    values.attributes = attributes.of(entry.attributes);
+    const auto [place, is_new] = numbers.try_emplace(
+        {group, values.cpu, values.level, values.stack_end, values.attributes}, static_cast<uint32_t>(finer.size()));
     if (is_new) finer.push_back(values);
     group = place->second;
   }
@@ -87,15 +129,14 @@ SampleGroups group_samples(const profile::Profile& profile, const Selection& sel
   for (const profile::Entry& entry : profile.entries) {
     groups.of_entry.push_back(selection.holds(entry) ? of_thread[raw(entry.thread)] : SampleGroups::unselected);
   }
-  const bool by_cpu = has_key(keys, KeyKind::cpu);
-  const bool by_level = has_key(keys, KeyKind::level);
-  if (by_cpu || by_level) split_by_cpu_and_level(profile, by_cpu, by_level, groups);
+  const auto reads_entry = [](const Key& key) { return key.aspect() != Aspect::thread && !key.describes_code(); };
+  if (std::ranges::any_of(keys, reads_entry)) split_by_entry(profile, keys, groups);
   return groups;
 }
 
 CodeGroups::CodeGroups(const profile::Profile& profile, const Keys& keys, const FunctionClasses& functions) {
-  const bool by_symbol = has_key(keys, KeyKind::symbol);
-  const bool by_dso = has_key(keys, KeyKind::dso);
+  const bool by_symbol = has_aspect(keys, Aspect::function);
+  const bool by_dso = has_aspect(keys, Aspect::binary);
   const IdVector<ModuleId, ModuleId> modules = classify_modules(profile.modules);
 
   // Merged names may span binaries, which a dso key tells apart again.
@@ -116,8 +157,7 @@ CodeGroups::CodeGroups(const profile::Profile& profile, const Keys& keys, const 
     of_location_.push_back(numbers[slot]);
   }
 
-  const bool with_line_numbers = has_key(keys, KeyKind::srcline);
-  if (with_line_numbers || has_key(keys, KeyKind::srcfile)) split_by_line(profile, with_line_numbers);
+  if (has_source_key(keys)) split_by_line(profile, has_aspect(keys, Aspect::source_line));
 }
 
 void CodeGroups::split_by_line(const profile::Profile& profile, bool with_line_numbers) {

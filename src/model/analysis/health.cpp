@@ -32,7 +32,7 @@ std::string percent_text(double share) {
 uint64_t kept_samples(const profile::Profile& profile) {
   uint64_t samples = 0;
   for (const profile::Event& event : profile.events) {
-    samples += event.total.samples;
+    if (!event.derived_from) samples += event.total.samples;
   }
   return samples;
 }
@@ -111,7 +111,8 @@ uint64_t samples_cut_in_execve(const profile::Profile& profile) {
   });
   uint64_t samples = 0;
   for (size_t index = 0; index < marks.size(); ++index) {
-    if (marks[index] == (is_cut | in_execve)) samples += profile.entries[index].weight.samples;
+    const profile::Entry& entry = profile.entries[index];
+    if (marks[index] == (is_cut | in_execve) && !profile.is_derived(entry)) samples += entry.weight.samples;
   }
   return samples;
 }
@@ -120,6 +121,7 @@ void check_cut_stacks(const profile::Profile& profile, Findings& findings) {
   uint64_t cut = 0;
   uint64_t with_stacks = 0;
   for (const profile::Event& event : profile.events) {
+    if (event.derived_from) continue;
     cut += event.truncated_samples;
     if (event.has_stacks) with_stacks += event.total.samples;
   }
@@ -175,7 +177,7 @@ void check_frame_pointers(const profile::Profile& profile, Findings& findings) {
   uint64_t unrooted = 0;
   for (size_t index = 0; index < marks.size(); ++index) {
     const profile::Entry& entry = profile.entries[index];
-    if (!profile.events[entry.event].has_stacks) continue;
+    if (!profile.events[entry.event].has_stacks || profile.is_derived(entry)) continue;
     const uint8_t found = marks[index];
     if (found != 0) user += entry.weight.samples;
     if (found == in_user_code) unrooted += entry.weight.samples;
@@ -203,7 +205,7 @@ void check_names(const profile::Profile& profile, Findings& findings) {
   IdVector<profile::LocationId, uint64_t> at_location;
   at_location.resize(profile.locations.size());
   for (const profile::Entry& entry : profile.entries) {
-    at_location[entry.leaf] += entry.weight.samples;
+    if (!profile.is_derived(entry)) at_location[entry.leaf] += entry.weight.samples;
   }
   IdVector<ModuleId, uint64_t> in_module;
   in_module.resize(profile.modules.size());
@@ -248,7 +250,7 @@ void check_coverage(const profile::Profile& profile, Findings& findings) {
   Nanoseconds covered = 0;
   bool has_clock = false;
   for (const profile::Event& event : profile.events) {
-    if (!event.counts_time || event.name.starts_with("off")) continue;
+    if (event.kind != profile::EventKind::cpu_time) continue;
     has_clock = true;
     covered += event.total.period;
   }

@@ -1,162 +1,177 @@
 #include "model/analysis/keys.h"
 
+#include <fmt/format.h>
+
 #include <algorithm>
-#include <array>
+#include <cassert>
 
 #include "base/text.h"
 
 namespace scorch::analysis {
 namespace {
 
-struct KeySpelling {
-  KeyKind kind;
-  std::string_view name;
-  std::string_view heading;
-  std::string_view alias;
-};
+using profile::Subject;
 
-// In the order in which an abbreviation is tried.
-constexpr std::array<KeySpelling, 9> key_spellings = {{
-    {KeyKind::pid, "pid", "Pid", "tgid"},
-    {KeyKind::comm, "comm", "Command", "command"},
-    {KeyKind::dso, "dso", "Shared Object", "binary"},
-    {KeyKind::symbol, "symbol", "Symbol", "function"},
-    {KeyKind::cpu, "cpu", "CPU", ""},
-    {KeyKind::srcline, "srcline", "Source:Line", ""},
-    {KeyKind::srcfile, "srcfile", "Source File", ""},
-    {KeyKind::tid, "tid", "Tid", ""},
-    {KeyKind::level, "level", "Level", ""},
-}};
+/// A label is an attribute whose name the user chose.
+constexpr KeyDefinition label_definition{.scope = KeyScope::all};
 
-const KeySpelling& spelling_of(KeyKind kind) {
-  return *std::ranges::find(key_spellings, kind, &KeySpelling::kind);
+bool is_available(const KeyDefinition& definition, KeyContext context) {
+  if (definition.scope == KeyScope::memory_accesses) return context.subject == Subject::memory;
+  return definition.scope == KeyScope::all || !context.from_server;
 }
 
-/// As in perf, any start of a name will do.
-std::optional<KeyKind> find_key(std::string_view word) {
-  for (const KeySpelling& spelling : key_spellings) {
-    if (!word.empty() && (spelling.name.starts_with(word) || spelling.alias == word)) return spelling.kind;
+const KeyDefinition* find_definition(std::string_view word, KeyContext context) {
+  for (const KeyDefinition& definition : key_registry()) {
+    const bool matches = !word.empty() && (definition.name.starts_with(word) || definition.alias == word);
+    if (matches && is_available(definition, context)) return &definition;
   }
-  return std::nullopt;
+  return nullptr;
 }
 
-/// A value in a form that compares without being formatted.
-struct KeyParts {
-  std::string_view text;
-  int64_t number = 0;
-  auto operator<=>(const KeyParts&) const = default;
-};
+/// The keys that one word, in lower case, stands for. Empty if it is no key.
+Keys keys_of_word(std::string_view word, KeyContext context) {
+  const bool of_branches = context.subject == Subject::branches;
+  const bool only_source = of_branches && word.ends_with("_from");
+  const bool only_target = of_branches && word.ends_with("_to");
+  const bool names_an_end = only_source || only_target;
+  const KeyDefinition* definition = find_definition(names_an_end ? word.substr(0, word.rfind('_')) : word, context);
+  if (definition == nullptr) return {};
 
-std::string_view label_value(const profile::LabelSet& labels, std::string_view key) {
-  const auto found = std::find_if(labels.begin(), labels.end(), [&](const auto& label) { return label.first == key; });
-  return found == labels.end() ? std::string_view() : found->second;
-}
-
-std::string_view source_name(const profile::Frame& frame) {
-  return frame.file.empty() ? "??" : base_name(frame.file);
-}
-
-KeyParts key_parts(const profile::Profile& profile, const Key& key, const KeyValues& values) {
-  switch (key.kind) {
-    case KeyKind::comm:
-      return {.text = profile.threads[values.thread].comm};
-    case KeyKind::pid:
-      return {.number = profile.threads[values.thread].pid};
-    case KeyKind::tid:
-      return {.number = profile.threads[values.thread].tid};
-    case KeyKind::cpu:
-      return {.number = values.cpu};
-    case KeyKind::level:
-      return {.text = level_name(values.level)};
-    case KeyKind::label:
-      return {.text = label_value(profile.label_sets[profile.threads[values.thread].labels], key.name)};
-    case KeyKind::dso:
-      return {.text = profile.modules[profile.functions[values.symbol].module].name};
-    case KeyKind::symbol:
-      return {.text = profile.functions[values.symbol].name};
-    case KeyKind::srcline:
-      return {source_name(profile.frames[values.frame]), profile.frames[values.frame].line};
-    case KeyKind::srcfile:
-      return {.text = source_name(profile.frames[values.frame])};
+  const Key key = Key::named(definition->name);
+  Keys keys;
+  if (!definition->companion.empty()) keys.push_back(Key::named(definition->companion));
+  if (of_branches && key.describes_code()) {
+    if (!only_target) keys.push_back(key.at(Key::BranchEnd::source));
+    if (!only_source) keys.push_back(key.at(Key::BranchEnd::target));
+  } else if (!names_an_end) {
+    keys.push_back(key);
   }
-  return {};
+  return keys;
+}
+
+/// A row's JSON object holds its weights under these names.
+bool is_name_of_a_weight(std::string_view word) {
+  return word == "samples" || word == "period" || word == "total_samples" || word == "total_period";
+}
+
+Failure no_such_key(std::string_view word, KeyContext context) {
+  if (context.subject == Subject::branches) {
+    return fail_usage("'{}' is not a sort key with -b. Choose from {}; those of code also take _from or _to", word,
+                      key_names(context));
+  }
+  return fail_usage("'{}' is not a sort key{}. Choose from {}", word,
+                    context.subject == Subject::memory ? " with --mem" : "", key_names(context));
 }
 
 }  // namespace
 
-Key Key::of(KeyKind kind) {
-  return {kind, std::string(spelling_of(kind).name)};
+Key Key::named(std::string_view name) {
+  const auto found = std::ranges::find(key_registry(), name, &KeyDefinition::name);
+  assert(found != key_registry().end());
+  return Key(*found);
 }
 
-std::string_view Key::heading() const {
-  return kind == KeyKind::label ? name : spelling_of(kind).heading;
+Key Key::label(std::string_view name) {
+  Key key(label_definition);
+  key.name_ = key.heading_ = name;
+  return key;
 }
 
-Result<Keys> parse_keys(std::string_view list, bool allow_labels) {
+Key Key::at(BranchEnd end) const {
+  Key key = *this;
+  key.at_target_ = end == BranchEnd::target;
+  key.name_ += key.at_target_ ? "_to" : "_from";
+  key.heading_ = (key.at_target_ ? "To " : "From ") + heading_;
+  return key;
+}
+
+KeyValues Key::looked_at(const profile::Profile& profile, KeyValues values) const {
+  if (!at_target_) return values;
+  const auto target =
+      profile.attributes.find<profile::LocationId>(values.attributes, profile::attribute::branch_target);
+  if (target) {
+    values.symbol = profile.locations[*target].symbol;
+    values.frame = profile.locations[*target].first_frame;
+  }
+  return values;
+}
+
+KeyValue Key::value(const profile::Profile& profile, const KeyValues& values) const {
+  if (definition_->value != nullptr) return definition_->value(profile, looked_at(profile, values));
+  return {.text = profile.attributes.find<std::string_view>(values.attributes, name_).value_or("")};
+}
+
+std::string Key::text(const profile::Profile& profile, const KeyValues& values) const {
+  const KeyValue found = value(profile, values);
+  switch (definition_->type) {
+    case KeyType::number:
+      return std::to_string(found.number);
+    case KeyType::text_and_number:
+      return fmt::format("{}:{}", found.text, found.number);
+    case KeyType::address:
+      return found.address == 0 ? "" : fmt::format("{:#x}", found.address);
+    case KeyType::text:
+      break;
+  }
+  return std::string(found.text);
+}
+
+Result<Keys> parse_keys(std::string_view list, KeyContext context) {
   Keys keys;
   for (const std::string_view field : split(list, ',')) {
     const std::string_view word = trimmed(field);
-    const std::optional<KeyKind> kind = find_key(lower_case(word));
-    // A row's JSON object holds its weights under these names.
-    const bool taken = word == "samples" || word == "period" || word == "total_samples" || word == "total_period";
-    if (!kind && (!allow_labels || word.empty() || taken)) {
-      return fail_usage("'{}' is not a sort key. Choose from comm, pid, tid, dso, symbol, cpu, srcline, srcfile, level",
-                        word);
+    Keys more = keys_of_word(lower_case(word), context);
+    if (more.empty()) {
+      if (!context.from_server || word.empty() || is_name_of_a_weight(word)) return no_such_key(word, context);
+      more.push_back(Key::label(word));
     }
-    const Key key = kind ? Key::of(*kind) : Key{KeyKind::label, std::string(word)};
-    if (std::ranges::find(keys, key.name, &Key::name) == keys.end()) keys.push_back(key);
+    for (Key& key : more) {
+      if (std::ranges::find(keys, key.name(), &Key::name) == keys.end()) keys.push_back(std::move(key));
+    }
   }
   if (keys.empty()) return fail_usage("no sort key is given. Try comm,dso,symbol");
   return keys;
 }
 
-bool has_key(const Keys& keys, KeyKind kind) {
-  return std::ranges::find(keys, kind, &Key::kind) != keys.end();
+std::string key_names(KeyContext context) {
+  std::vector<std::string_view> names;
+  for (const KeyDefinition& definition : key_registry()) {
+    if (is_available(definition, context)) names.push_back(definition.name);
+  }
+  return fmt::format("{}", fmt::join(names, ", "));
+}
+
+bool has_aspect(const Keys& keys, Aspect aspect) {
+  return std::ranges::find(keys, aspect, &Key::aspect) != keys.end();
+}
+
+bool has_source_key(const Keys& keys) {
+  return has_aspect(keys, Aspect::source_line) || has_aspect(keys, Aspect::source_file);
 }
 
 profile::Detail detail_for(const Keys& keys, bool children) {
-  const bool lines = has_key(keys, KeyKind::srcline) || has_key(keys, KeyKind::srcfile);
-  return {.stacks = children,
-          .threads = has_key(keys, KeyKind::pid) || has_key(keys, KeyKind::tid),
-          .cpus = has_key(keys, KeyKind::cpu),
-          .inlines = lines && children,
-          .lines = lines};
-}
-
-std::string key_text(const profile::Profile& profile, const Key& key, const KeyValues& values) {
-  if (const std::optional<int32_t> number = key_number(profile, key, values)) return std::to_string(*number);
-  const KeyParts parts = key_parts(profile, key, values);
-  return key.kind == KeyKind::srcline ? fmt::format("{}:{}", parts.text, parts.number) : std::string(parts.text);
-}
-
-std::optional<int32_t> key_number(const profile::Profile& profile, const Key& key, const KeyValues& values) {
-  if (key.kind != KeyKind::pid && key.kind != KeyKind::tid && key.kind != KeyKind::cpu) return std::nullopt;
-  return static_cast<int32_t>(key_parts(profile, key, values).number);
+  profile::Detail detail{.stacks = children};
+  for (const Key& key : keys) {
+    detail.include(key.definition().needs);
+  }
+  // The line that called an inlined function is a caller like any other.
+  detail.inlines = detail.lines && children;
+  return detail;
 }
 
 std::strong_ordering compare_keys(const profile::Profile& profile, std::span<const Key> keys, const KeyValues& left,
                                   const KeyValues& right) {
   for (const Key& key : keys) {
-    // Most rows that are compared share a thread and a binary, whose names then need not be.
-    if (key.kind == KeyKind::comm && left.thread == right.thread) continue;
-    if (key.kind == KeyKind::dso && profile.functions[left.symbol].module == profile.functions[right.symbol].module) {
+    // Most rows that are compared share a thread and a binary, and then their names need no comparing.
+    if (key.aspect() == Aspect::thread && left.thread == right.thread) continue;
+    if (key.aspect() == Aspect::binary &&
+        profile.functions[left.symbol].module == profile.functions[right.symbol].module) {
       continue;
     }
-    const std::strong_ordering order = key_parts(profile, key, left) <=> key_parts(profile, key, right);
+    const std::strong_ordering order = key.value(profile, left) <=> key.value(profile, right);
     if (std::is_neq(order)) return order;
   }
   return std::strong_ordering::equal;
-}
-
-std::string_view level_name(CpuLevel level) {
-  constexpr std::array<std::string_view, 6> names = {"unknown",    "kernel",       "user",
-                                                     "hypervisor", "guest-kernel", "guest-user"};
-  return names[raw(level)];
-}
-
-char level_mark(CpuLevel level) {
-  constexpr std::string_view marks = "Hk.Hgu";
-  return marks[raw(level)];
 }
 
 }  // namespace scorch::analysis

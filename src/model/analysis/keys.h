@@ -1,62 +1,77 @@
-// What a table's rows are grouped by.
+// The keys that a user chose: parsing them, and reading and comparing their values.
 #pragma once
 
 #include <compare>
-#include <optional>
 #include <span>
 #include <string>
 #include <vector>
 
 #include "base/result.h"
-#include "model/profile/profile.h"
+#include "model/analysis/key_registry.h"
 
 namespace scorch::analysis {
 
-enum class KeyKind : uint8_t { comm, pid, tid, cpu, level, label, dso, symbol, srcline, srcfile };
+class Key {
+ public:
+  /// The key of that name in the registry, which must have it.
+  static Key named(std::string_view name);
+  /// One of a fleet's labels.
+  static Key label(std::string_view name);
 
-struct Key {
-  KeyKind kind = KeyKind::symbol;
-  /// As JSON and CSV spell it. For a label, the label's key.
-  std::string name = "symbol";
+  enum class BranchEnd : uint8_t { source, target };
+  /// This key, which describes code, for one end of a branch: "symbol_from" or "symbol_to".
+  Key at(BranchEnd end) const;
 
-  /// Not for labels.
-  static Key of(KeyKind kind);
-
-  /// Whether each frame of a stack has a value of its own, as opposed to the whole sample.
-  bool describes_code() const { return kind >= KeyKind::dso; }
+  /// As JSON and CSV spell it.
+  const std::string& name() const { return name_; }
   /// For a column: "Shared Object".
-  std::string_view heading() const;
+  const std::string& heading() const { return heading_; }
+  const KeyDefinition& definition() const { return *definition_; }
+  bool is_label() const { return definition_->name.empty(); }
+
+  /// A branch's target is an attribute of its entry, whatever the key then reads of that code.
+  Aspect aspect() const { return at_target_ ? Aspect::attributes : definition_->aspect; }
+  /// Whether each frame of a stack has a value of its own, as opposed to the whole sample.
+  bool describes_code() const { return aspect() >= Aspect::binary; }
+
+  /// `values`, with the code that this key looks at.
+  KeyValues looked_at(const profile::Profile& profile, KeyValues values) const;
+  KeyValue value(const profile::Profile& profile, const KeyValues& values) const;
+  /// Not yet printable. It is the same in every profile, so rows of two profiles match by it.
+  std::string text(const profile::Profile& profile, const KeyValues& values) const;
+
+ private:
+  explicit Key(const KeyDefinition& definition)
+      : definition_(&definition), name_(definition.name), heading_(definition.heading) {}
+
+  const KeyDefinition* definition_;
+  std::string name_;
+  std::string heading_;
+  bool at_target_ = false;
 };
+
 using Keys = std::vector<Key>;
 
-/// "comm,dso,sym". With `allow_labels`, a word that is no key names a label.
-Result<Keys> parse_keys(std::string_view list, bool allow_labels = false);
-bool has_key(const Keys& keys, KeyKind kind);
+/// Where the samples come from, which decides the keys that they have.
+struct KeyContext {
+  profile::Subject subject = profile::Subject::samples;
+  /// Then a word that is no key names a label.
+  bool from_server = false;
+};
+
+/// "comm,dso,sym". As in perf, any start of a name will do. Among branches, "symbol" stands for both ends.
+Result<Keys> parse_keys(std::string_view list, KeyContext context = {});
+/// "comm, pid, tid, ...", for help and messages.
+std::string key_names(KeyContext context = {});
+
+bool has_aspect(const Keys& keys, Aspect aspect);
+/// Whether rows stand for source lines or source files.
+bool has_source_key(const Keys& keys);
 
 /// The least that a profile must hold for these keys. `children` adds stacks.
 profile::Detail detail_for(const Keys& keys, bool children);
 
-/// Where a row's values come from. Each field means something only as far as the row's keys look at it.
-struct KeyValues {
-  profile::ThreadId thread{};
-  int32_t cpu = -1;
-  CpuLevel level = CpuLevel::unknown;
-  /// Also gives the module.
-  profile::FunctionId symbol{};
-  /// Into `Profile::frames`: the source line.
-  uint32_t frame = 0;
-};
-
-/// Not yet printable. It is the same in every profile, so rows of two profiles match by it.
-std::string key_text(const profile::Profile& profile, const Key& key, const KeyValues& values);
-/// For pid, tid and cpu.
-std::optional<int32_t> key_number(const profile::Profile& profile, const Key& key, const KeyValues& values);
 std::strong_ordering compare_keys(const profile::Profile& profile, std::span<const Key> keys, const KeyValues& left,
                                   const KeyValues& right);
-
-/// "kernel", "guest-user"
-std::string_view level_name(CpuLevel level);
-/// perf's mark before a symbol: one of k . H g u
-char level_mark(CpuLevel level);
 
 }  // namespace scorch::analysis

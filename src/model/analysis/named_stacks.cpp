@@ -38,7 +38,8 @@ std::vector<PathId> ordered_by_name(const profile::Profile& profile, const Colla
   return order;
 }
 
-/// Where each node comes in the walk. It takes passes whose cache misses overlap, where a walk's would wait in turn.
+/// Where each node comes in the walk. Works in passes over all nodes. Their cache misses are independent and
+/// overlap; following one stack at a time would wait for each.
 IdVector<PathId, uint32_t> walk_positions(const profile::Profile& profile, const CollapsedStacks& stacks) {
   const auto& nodes = stacks.paths.nodes();
   const IdVector<PathId, uint32_t> sizes = subtree_sizes(stacks.paths);
@@ -64,7 +65,7 @@ IdVector<PathId, uint32_t> walk_positions(const profile::Profile& profile, const
 void walk_named_stacks(const profile::Profile& profile, const Selection& selection,
                        const std::function<void(profile::ThreadId)>& enter_thread,
                        const std::function<void(const StackStep&)>& enter_frame) {
-  const SampleGroups groups = group_samples(profile, selection, {Key::of(KeyKind::comm)});
+  const SampleGroups groups = group_samples(profile, selection, {Key::named("comm")});
   const CollapsedStacks stacks = collapse_stacks(
       profile, groups, {profile, classify_functions(profile, true), LocationSteps::Inlines::unmarked, nullptr});
   const IdVector<PathId, uint32_t> positions = walk_positions(profile, stacks);

@@ -13,7 +13,8 @@ struct PathSpan {
   uint32_t end = 0;
 };
 
-/// In order of id, so that the cache misses overlap where those of a walk would wait for each other.
+/// Visits the nodes in order of id. Their cache misses are then independent and overlap; walking down the tree would
+/// wait for each.
 IdVector<PathId, PathSpan> depth_first_spans(const PathTrie& paths) {
   const IdVector<PathId, uint32_t> sizes = subtree_sizes(paths);
   // `end` is where the node's next child goes, which after the last child is the subtree's end.

@@ -49,14 +49,8 @@ struct FrameList {
 void sort_tables(Profile& profile) {
   const auto modules = sort_by_content(
       profile.modules, 2, [](const Module& module) { return std::tie(module.path, module.kind, module.build_id); });
-  const auto labels = sort_by_content(profile.label_sets, 1, [](const LabelSet& set) { return std::tie(set); });
-
-  for (Thread& thread : profile.threads) {
-    thread.labels = labels[thread.labels];
-  }
-  const auto threads = sort_by_content(profile.threads, 0, [](const Thread& thread) {
-    return std::tie(thread.labels, thread.pid, thread.tid, thread.comm);
-  });
+  const auto threads = sort_by_content(
+      profile.threads, 0, [](const Thread& thread) { return std::tie(thread.pid, thread.tid, thread.comm); });
 
   for (Function& function : profile.functions) {
     function.module = modules[function.module];
@@ -79,7 +73,10 @@ void sort_tables(Profile& profile) {
   for (StackNode& node : profile.stacks) {
     node.location = locations[node.location];
   }
+  const AttributeSets unsorted = std::exchange(profile.attributes, {});
+  const auto attributes = profile.attributes.add_all(unsorted, [&](LocationId id) { return locations[id]; });
   for (Entry& entry : profile.entries) {
+    if (entry.attributes != AttributeSetId::none) entry.attributes = attributes[entry.attributes];
     entry.leaf = locations[entry.leaf];
     entry.thread = threads[entry.thread];
   }
@@ -92,8 +89,7 @@ struct Builder::State {
   StackSet stacks;
   HashSet<std::string_view> texts;
   HashMap<std::tuple<ModuleKind, std::string, std::string>, ModuleId> modules;
-  HashMap<LabelSet, LabelSetId> label_sets;
-  HashMap<std::tuple<Pid, Pid, std::string_view, LabelSetId>, ThreadId> threads;
+  HashMap<std::tuple<Pid, Pid, std::string_view>, ThreadId> threads;
   HashMap<std::pair<ModuleId, std::string_view>, FunctionId> functions;
   /// By the bytes of module, offset and frames.
   HashMap<ByteBuffer, LocationId> locations;
@@ -117,14 +113,11 @@ Builder::Builder(Detail detail) : state_(std::make_unique<State>()) {
   state_->profile.strings.emplace_back();
   module({.kind = ModuleKind::unknown, .name = "[unknown]"});
   module({.kind = ModuleKind::truncated, .name = std::string(truncation_name)});
-  labels({});
 }
 
 Builder::~Builder() = default;
 
 EventId Builder::event(Event event) {
-  event.total = {};
-  event.truncated_samples = 0;
   return state_->profile.events.add(std::move(event));
 }
 
@@ -137,17 +130,14 @@ ModuleId Builder::module(const Module& module) {
   return place->second;
 }
 
-LabelSetId Builder::labels(LabelSet labels) {
-  std::sort(labels.begin(), labels.end());
-  const auto [place, is_new] = state_->label_sets.try_emplace(labels);
-  if (is_new) place->second = state_->profile.label_sets.add(std::move(labels));
-  return place->second;
+AttributeSets& Builder::attributes() {
+  return state_->profile.attributes;
 }
 
 ThreadId Builder::thread(const Thread& thread) {
   Thread kept = thread;
   kept.comm = state_->keep(thread.comm);
-  const auto [place, is_new] = state_->threads.try_emplace({kept.pid, kept.tid, kept.comm, kept.labels});
+  const auto [place, is_new] = state_->threads.try_emplace({kept.pid, kept.tid, kept.comm});
   if (is_new) place->second = state_->profile.threads.add(kept);
   return place->second;
 }
@@ -206,14 +196,10 @@ void Builder::add(Entry entry, std::span<const LocationId> stack) {
   assert(!stack.empty());
   entry.leaf = stack.front();
   entry.callers = state_->stacks.add_chain(stack.subspan(1));
+  const bool is_cut = state_->profile.locations[stack.back()].address.module == ModuleId::truncated;
+  if (is_cut && entry.stack_end == records::StackEnd::root) entry.stack_end = records::StackEnd::unexplained;
   state_->profile.entries.push_back(entry);
-
-  Event& event = state_->profile.events[entry.event];
-  event.total += entry.weight;
-  event.has_stacks = event.has_stacks || stack.size() > 1;
-  if (state_->profile.locations[stack.back()].address.module == ModuleId::truncated) {
-    event.truncated_samples += entry.weight.samples;
-  }
+  state_->profile.events[entry.event].has_stacks |= stack.size() > 1;
 }
 
 Profile Builder::finish() && {
@@ -221,6 +207,7 @@ Profile Builder::finish() && {
   profile.stacks = std::move(state_->stacks).take();
   state_.reset();
   sort_tables(profile);
+  add_up_totals(profile);
   return profile;
 }
 

@@ -19,11 +19,12 @@ class Builder {
   explicit Builder(Detail detail = {.stacks = true, .threads = true, .cpus = true, .inlines = true, .lines = true});
   ~Builder();
 
-  /// Totals are worked out by `add`.
+  /// Its totals are worked out by `finish`.
   EventId event(Event event);
   /// Modules are the same if kind, path and build id are. An empty name becomes the path's last part.
   ModuleId module(const Module& module);
-  LabelSetId labels(LabelSet labels);
+  /// Their locations are those that this builder returned.
+  AttributeSets& attributes();
   ThreadId thread(const Thread& thread);
   /// `frames` is innermost first and not empty. Locations are the same if module, offset and frames are. A function
   /// whose name starts with "0x" counts as unnamed.
@@ -33,7 +34,8 @@ class Builder {
   /// The outermost frame of a cut stack.
   LocationId truncation();
 
-  /// `stack` is innermost first and not empty. It takes the place of `entry.leaf` and `entry.callers`.
+  /// `stack` is innermost first and not empty. It takes the place of `entry.leaf` and `entry.callers`. One that ends in
+  /// `truncation()` was cut, for the reason that `entry` gives, if it gives one.
   void add(Entry entry, std::span<const LocationId> stack);
 
   Profile finish() &&;

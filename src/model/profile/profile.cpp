@@ -1,6 +1,7 @@
 #include "model/profile/profile.h"
 
 #include <algorithm>
+#include <compare>
 #include <tuple>
 
 #include "model/profile/stack_set.h"
@@ -75,15 +76,44 @@ void sort_stacks(Profile& profile) {
   replace_stacks(profile, std::move(sorted), new_ids);
 }
 
-void merge_entries(std::vector<Entry>& entries) {
-  const auto key = [](const Entry& entry) {
+/// For each id that the entries have in `field`, a number that follows the order of `content(id)` and is equal for
+/// equal contents. An id of none comes first.
+template <class Id, class Content>
+auto rank_by_content(const std::vector<Entry>& entries, Id Entry::*field, size_t id_count, const Content& content) {
+  std::vector<uint32_t> ranks(id_count);
+  std::vector<std::pair<decltype(content(Id{})), Id>> used;
+  for (const Entry& entry : entries) {
+    const Id id = entry.*field;
+    if (id != Id::none && std::exchange(ranks[raw(id)], 1) == 0) used.emplace_back(content(id), id);
+  }
+  std::sort(used.begin(), used.end(), [](const auto& left, const auto& right) { return left.first < right.first; });
+  for (uint32_t index = 0, rank = 0; index < used.size(); ++index) {
+    if (index == 0 || used[index - 1].first != used[index].first) ++rank;
+    ranks[raw(used[index].second)] = rank;
+  }
+  return [ranks = std::move(ranks)](Id id) { return id == Id::none ? 0 : ranks[raw(id)]; };
+}
+
+void merge_entries(Profile& profile) {
+  std::vector<Entry>& entries = profile.entries;
+  const auto attributes = rank_by_content(entries, &Entry::attributes, profile.attributes.size(),
+                                          [&](AttributeSetId id) { return profile.attributes.list(id); });
+  const auto measures = rank_by_content(entries, &Entry::measures, profile.measures.size(),
+                                        [&](MeasuresId id) { return profile.measures[id]; });
+  const auto main_key = [](const Entry& entry) {
     return std::tie(entry.event, entry.thread, entry.time, entry.callers, entry.leaf, entry.cpu, entry.level);
   };
-  std::sort(entries.begin(), entries.end(),
-            [&](const Entry& left, const Entry& right) { return key(left) < key(right); });
+  const auto other_key = [&](const Entry& entry) {
+    return std::tuple(attributes(entry.attributes), measures(entry.measures), entry.stack_end);
+  };
+  const auto precedes = [&](const Entry& left, const Entry& right) {
+    const std::strong_ordering order = main_key(left) <=> main_key(right);
+    return std::is_neq(order) ? std::is_lt(order) : other_key(left) < other_key(right);
+  };
+  std::sort(entries.begin(), entries.end(), precedes);
   size_t kept = 0;
   for (const Entry& entry : entries) {
-    if (kept > 0 && key(entries[kept - 1]) == key(entry)) {
+    if (kept > 0 && !precedes(entries[kept - 1], entry)) {
       entries[kept - 1].weight += entry.weight;
     } else {
       entries[kept++] = entry;
@@ -94,10 +124,22 @@ void merge_entries(std::vector<Entry>& entries) {
 
 }  // namespace
 
+void add_up_totals(Profile& profile) {
+  for (Event& event : profile.events) {
+    event.total = {};
+    event.truncated_samples = 0;
+  }
+  for (const Entry& entry : profile.entries) {
+    Event& event = profile.events[entry.event];
+    event.total += entry.weight;
+    if (entry.stack_end != records::StackEnd::root) event.truncated_samples += entry.weight.samples;
+  }
+}
+
 void canonicalize(Profile& profile) {
   merge_used_stacks(profile);
   sort_stacks(profile);
-  merge_entries(profile.entries);
+  merge_entries(profile);
 }
 
 void keep_innermost_frames(Profile& profile, uint32_t count) {

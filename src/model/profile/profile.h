@@ -16,51 +16,20 @@
 #include "base/ids.h"
 #include "base/module.h"
 #include "base/string_arena.h"
+#include "model/profile/attributes.h"
+#include "model/profile/detail.h"
+#include "model/profile/event.h"
+#include "model/profile/ids.h"
+#include "model/profile/measures.h"
+#include "perf/records/stack_end.h"
 
 namespace scorch::profile {
-
-enum class ThreadId : uint32_t {};
-enum class FunctionId : uint32_t {};
-enum class LocationId : uint32_t {};
-enum class StackId : uint32_t { none = UINT32_MAX };
-enum class LabelSetId : uint32_t { none = 0 };
-
-struct Weight {
-  uint64_t samples = 0;
-  /// In the event's own unit: nanoseconds for clocks.
-  uint64_t period = 0;
-
-  Weight& operator+=(const Weight& other) {
-    samples += other.samples;
-    period += other.period;
-    return *this;
-  }
-  bool operator==(const Weight&) const = default;
-};
-
-struct Event {
-  std::string name;
-  bool counts_time = false;
-  /// Whether its samples stop at the instruction that caused them, without skid.
-  bool precise = false;
-  bool has_stacks = false;
-  /// Of its entries.
-  Weight total;
-  /// Of the samples that a filter left out while loading.
-  Weight filtered_out;
-  /// Samples whose stack could not be followed to its root.
-  uint64_t truncated_samples = 0;
-};
-
-/// Sorted by key. "host" is among them for a profile from the fleet.
-using LabelSet = std::vector<std::pair<std::string, std::string>>;
 
 /// A thread under one name. Without `Detail::threads`, pid and tid are -1 and there is one per name.
 struct Thread {
   Pid pid = -1;
   Pid tid = -1;
   std::string_view comm;
-  LabelSetId labels = LabelSetId::none;
 };
 
 /// One per module and name, whether it was called or inlined. Overloads, which show as one name, are one function.
@@ -111,26 +80,11 @@ struct Entry {
   ThreadId thread{};
   EventId event{};
   int32_t cpu = -1;
+  AttributeSetId attributes = AttributeSetId::none;
+  MeasuresId measures = MeasuresId::none;
   CpuLevel level = CpuLevel::unknown;
-};
-
-/// What a profile keeps apart. The less a view asks for, the faster it loads.
-struct Detail {
-  bool stacks = false;
-  bool threads = false;
-  bool cpus = false;
-  /// Inlined functions as frames of their own. This reads DWARF, and gives lines too.
-  bool inlines = false;
-  /// Source lines. Without `inlines`, a location has one frame, with its innermost line.
-  bool lines = false;
-  /// The samples of an entry all have one period.
-  bool periods = false;
-  /// The view reads no address from a location, so one may stand for others that have the same frames.
-  bool whole_functions = false;
-  /// 1 keeps every sample's own time; 0 keeps none.
-  Nanoseconds time_step = 0;
-  /// If not 0, `time_step` doubles until the recording spans no more than this many steps.
-  uint32_t max_time_steps = 0;
+  /// Why the stack has no more frames. Known only with `Detail::stacks`.
+  records::StackEnd stack_end = records::StackEnd::root;
 };
 
 struct Metadata {
@@ -145,6 +99,7 @@ struct Metadata {
   Timestamp last_sample = 0;
   /// Nanoseconds since 1970 at `first_sample`, if the recording tells.
   std::optional<Nanoseconds> wall_time;
+  uint64_t cache_line_bytes = 64;
 };
 
 /// What makes a profile less trustworthy.
@@ -172,14 +127,15 @@ struct Profile {
   IdVector<EventId, Event> events;
   /// Starts with `ModuleId::unknown` and `ModuleId::truncated`.
   Modules modules;
-  /// Starts with the empty set.
-  IdVector<LabelSetId, LabelSet> label_sets;
   IdVector<ThreadId, Thread> threads;
   IdVector<FunctionId, Function> functions;
   IdVector<LocationId, Location> locations;
   std::vector<Frame> frames;
   IdVector<StackId, StackNode> stacks;
   std::vector<Entry> entries;
+  AttributeSets attributes;
+  /// Equal ones may stand twice.
+  IdVector<MeasuresId, Measures> measures;
   /// Own the text that the views above point to.
   std::vector<StringArena> strings;
 
@@ -187,6 +143,13 @@ struct Profile {
   std::span<const Frame> frames_at(LocationId id) const {
     return std::span(frames).subspan(locations[id].first_frame, locations[id].frame_count);
   }
+
+  /// What each of the entry's samples measured.
+  std::optional<uint64_t> measure(const Entry& entry, Measure which) const {
+    return entry.measures == MeasuresId::none ? std::nullopt : measures[entry.measures][which];
+  }
+
+  bool is_derived(const Entry& entry) const { return events[entry.event].derived_from.has_value(); }
 
   /// Calls `visit(LocationId)` for an entry's leaf and then for each caller.
   template <class Visit>
@@ -197,6 +160,9 @@ struct Profile {
     }
   }
 };
+
+/// Works out each event's `total` and `truncated_samples` from the entries.
+void add_up_totals(Profile& profile);
 
 /// Merges equal stacks and entries, drops stacks that no entry uses, and sorts both by content.
 void canonicalize(Profile& profile);

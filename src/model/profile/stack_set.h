@@ -1,18 +1,16 @@
 #pragma once
 
-#include "base/hash_map.h"
+#include <span>
+
+#include "base/trie.h"
 #include "model/profile/profile.h"
 
 namespace scorch::profile {
 
-/// Makes `Profile::stacks` in which no chain stands twice.
+/// Interns stacks: makes `Profile::stacks` in which no chain stands twice.
 class StackSet {
  public:
-  StackId add(LocationId location, StackId caller) {
-    const auto [place, is_new] = ids_.try_emplace(uint64_t{raw(caller)} << 32 | raw(location));
-    if (is_new) place->second = nodes_.add({location, caller});
-    return place->second;
-  }
+  StackId add(LocationId location, StackId caller) { return trie_.child(caller, location); }
 
   /// `chain` is innermost first. An empty one gives none.
   StackId add_chain(std::span<const LocationId> chain) {
@@ -23,11 +21,22 @@ class StackSet {
     return id;
   }
 
-  IdVector<StackId, StackNode> take() && { return std::move(nodes_); }
+  StackNode operator[](StackId id) const { return {trie_.nodes()[id].label, trie_.nodes()[id].parent}; }
+
+  IdVector<StackId, StackNode> take() && {
+    // The hash table goes first, so that it and the copy are never in memory together.
+    trie_.seal();
+    IdVector<StackId, StackNode> nodes;
+    nodes.reserve(trie_.nodes().size());
+    for (const StackId id : trie_.nodes().ids()) {
+      nodes.add((*this)[id]);
+    }
+    trie_ = {};
+    return nodes;
+  }
 
  private:
-  HashMap<uint64_t, StackId> ids_;
-  IdVector<StackId, StackNode> nodes_;
+  Trie<StackId, LocationId> trie_;
 };
 
 }  // namespace scorch::profile

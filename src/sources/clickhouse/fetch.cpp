@@ -8,13 +8,9 @@
 #include "sources/clickhouse/code_names.h"
 #include "sources/clickhouse/row_binary.h"
 #include "sources/clickhouse/tables.h"
-#include "sources/ingest/filter_rules.h"
 
 namespace scorch::clickhouse {
 namespace {
-
-using ingest::lets_through;
-using ingest::names_event;
 
 /// What the chosen recordings say of themselves.
 struct Overview {
@@ -35,10 +31,18 @@ struct Overview {
 
 struct SampleGroup {
   profile::Thread thread;
+  profile::AttributeSetId labels = profile::AttributeSetId::none;
   int32_t cpu = -1;
   uint64_t code = 0;
   profile::Weight weight;
 };
+
+/// The first release stored only that an event counts time. Its blocked time always had one of these two names.
+profile::EventKind kind_of_time(uint8_t flags, std::string_view name) {
+  const bool is_stated = (flags & (event_is_cpu_time | event_is_blocked_time)) != 0;
+  const bool is_blocked = is_stated ? (flags & event_is_blocked_time) != 0 : name == "off-cpu" || name == "offcpu-time";
+  return is_blocked ? profile::EventKind::blocked_time : profile::EventKind::cpu_time;
+}
 
 Result<> add_overview_row(RowReader& rows, Overview& overview) {
   std::vector<std::string_view> names;
@@ -66,7 +70,10 @@ Result<> add_overview_row(RowReader& rows, Overview& overview) {
   overview.samples += samples;
   for (size_t index = 0; index < names.size(); ++index) {
     const size_t place = overview.index_of(names[index]);
-    overview.events[place].counts_time |= (flags[index] & event_counts_time) != 0;
+    if ((flags[index] & event_counts_time) != 0) {
+      overview.events[place].kind = kind_of_time(flags[index], names[index]);
+      overview.events[place].unit = profile::Unit::nanoseconds;
+    }
     overview.events[place].precise |= (flags[index] & event_is_precise) != 0;
     overview.events[place].has_stacks |= (flags[index] & event_has_stacks) != 0;
   }
@@ -97,46 +104,41 @@ Result<std::vector<SampleGroup>> read_groups(std::string_view answer, const Quer
   for (RowReader rows(answer); !rows.at_end();) {
     SampleGroup& group = groups.emplace_back();
     SCORCH_TRY(rows.read(group.thread.pid, group.thread.tid, group.cpu));
-    profile::LabelSet labels;
     for (const std::string& key : query.group_by) {
-      SCORCH_TRY(rows.read(labels.emplace_back(key, "").second));
+      std::string_view value;
+      SCORCH_TRY(rows.read(value));
+      if (!value.empty()) group.labels = builder.attributes().with(group.labels, key, value);
     }
-    if (!labels.empty()) group.thread.labels = builder.labels(std::move(labels));
     SCORCH_TRY(rows.read(group.code, group.weight.samples, group.weight.period));
   }
   return groups;
 }
 
-Result<> check_wanted_events(const ingest::SampleFilter& filter, const Overview& overview) {
+Result<> check_wanted_events(const profile::Filter& filter, const Overview& overview) {
   std::vector<std::string_view> names(overview.events.size());
   std::ranges::transform(overview.events, names.begin(), &profile::Event::name);
-  for (const std::string& wanted : filter.events) {
-    if (std::ranges::none_of(names, [&](std::string_view name) { return names_event(wanted, name); })) {
-      return fail("the recordings have no event '{}'. They have: {}.", wanted, fmt::join(names, ", "));
-    }
-  }
+  const std::optional<std::string_view> unknown = filter.unknown_event(names);
+  if (unknown) return fail("the recordings have no event '{}'. They have: {}.", *unknown, fmt::join(names, ", "));
   return {};
 }
 
-bool is_in_scope(const SampleGroup& group, const CodeNames::Code& code, const ingest::SampleFilter& filter) {
-  const auto is_its_event = [&](const std::string& wanted) { return names_event(wanted, code.event); };
-  return (filter.events.empty() || std::ranges::any_of(filter.events, is_its_event)) &&
-         lets_through(filter.cpus, group.cpu);
-}
+using Verdict = profile::Filter::Verdict;
 
-bool is_shown(const SampleGroup& group, const CodeNames::Code& code, const ingest::SampleFilter& filter) {
-  return lets_through(filter.comms, code.comm) && lets_through(filter.pids, group.thread.pid) &&
-         lets_through(filter.tids, group.thread.tid) && lets_through(filter.levels, code.level) &&
-         lets_through(filter.symbols, code.symbol) &&
-         (lets_through(filter.dsos, code.module->name) || lets_through(filter.dsos, code.module->path));
+Verdict judge(const SampleGroup& group, const CodeNames::Code& code, const profile::Filter& filter) {
+  const Verdict verdict = filter.judge({.event = code.event,
+                                        .comm = code.comm,
+                                        .pid = group.thread.pid,
+                                        .tid = group.thread.tid,
+                                        .cpu = group.cpu,
+                                        .level = code.level});
+  const bool wants_code = filter.wants_module(*code.module) && filter.wants_symbol(code.symbol);
+  return verdict == Verdict::wanted && !wants_code ? Verdict::hidden : verdict;
 }
 
 /// Any word can be a label, so a mistyped sort key would otherwise show only as an empty column.
 void warn_of_unknown_labels(const Query& query, profile::Profile& profile) {
   for (const std::string& key : query.group_by) {
-    const auto has_value = [&](const auto& label) { return label.first == key && !label.second.empty(); };
-    const auto has_label = [&](const profile::LabelSet& set) { return std::ranges::any_of(set, has_value); };
-    if (std::none_of(profile.label_sets.begin(), profile.label_sets.end(), has_label)) {
+    if (!profile.attributes.has_any(key)) {
       profile.health.warnings.push_back(fmt::format("none of these recordings has a label '{}'. Check --sort.", key));
     }
   }
@@ -145,7 +147,7 @@ void warn_of_unknown_labels(const Query& query, profile::Profile& profile) {
 }  // namespace
 
 Result<profile::Profile> fetch_profile(const Server& server, const Query& query, profile::Detail detail,
-                                       const ingest::SampleFilter& filter) {
+                                       const profile::Filter& filter) {
   if (!filter.times.empty() || !filter.time_shares.empty()) {
     return fail_usage("a server keeps no times of single samples. Use --since and --until in place of --time");
   }
@@ -181,9 +183,10 @@ Result<profile::Profile> fetch_profile(const Server& server, const Query& query,
   std::vector<profile::Weight> hidden(overview.events.size());
   for (SampleGroup& group : groups) {
     const CodeNames::Code& code = names.at(group.code);
-    if (!is_in_scope(group, code, filter)) continue;
+    const Verdict verdict = judge(group, code, filter);
+    if (verdict == Verdict::left_out) continue;
     const size_t event = overview.index_of(code.event);
-    if (!is_shown(group, code, filter)) {
+    if (verdict == Verdict::hidden) {
       hidden[event] += group.weight;
       continue;
     }
@@ -193,6 +196,7 @@ Result<profile::Profile> fetch_profile(const Server& server, const Query& query,
                  .thread = builder.thread(group.thread),
                  .event = static_cast<EventId>(event),
                  .cpu = detail.cpus ? group.cpu : -1,
+                 .attributes = group.labels,
                  .level = code.level},
                 code.stack);
   }

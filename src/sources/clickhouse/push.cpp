@@ -139,9 +139,11 @@ class PushRows {
     uint64_t samples = 0;
     for (const profile::Event& event : profile_.events) {
       names.emplace_back(event.name);
-      flags.push_back(static_cast<uint8_t>((event.counts_time ? event_counts_time : 0) |
-                                           (event.precise ? event_is_precise : 0) |
-                                           (event.has_stacks ? event_has_stacks : 0)));
+      flags.push_back(
+          static_cast<uint8_t>((event.unit == profile::Unit::nanoseconds ? event_counts_time : 0) |
+                               (event.kind == profile::EventKind::cpu_time ? event_is_cpu_time : 0) |
+                               (event.kind == profile::EventKind::blocked_time ? event_is_blocked_time : 0) |
+                               (event.precise ? event_is_precise : 0) | (event.has_stacks ? event_has_stacks : 0)));
       samples += event.total.samples;
     }
     const profile::Metadata& metadata = profile_.metadata;

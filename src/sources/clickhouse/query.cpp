@@ -66,7 +66,7 @@ std::string recordings_sql(const Query& query) {
       recordings_table, chosen_sql(query));
 }
 
-std::string samples_sql(const Query& query, const profile::Detail& detail, const ingest::SampleFilter& filter) {
+std::string samples_sql(const Query& query, const profile::Detail& detail, const profile::Filter& filter) {
   std::vector<std::string> keys = {detail.stacks ? "stack" : "leaf"};
   const auto column = [&](const char* name, bool needed) {
     if (needed) keys.emplace_back(name);

@@ -5,9 +5,9 @@
 #include <string>
 #include <vector>
 
+#include "model/profile/filter.h"
 #include "model/profile/profile.h"
 #include "sources/clickhouse/labels.h"
-#include "sources/ingest/sample_filter.h"
 
 namespace scorch::clickhouse {
 
@@ -30,6 +30,6 @@ Result<Query> narrowed(Query query, std::string_view selection);
 std::string recordings_sql(const Query& query);
 /// One row for each group: pid, tid, cpu, the values of `group_by`, the id of the stack (or without stacks, of the
 /// leaf), samples and period. What neither `detail` nor `filter` needs is not kept apart.
-std::string samples_sql(const Query& query, const profile::Detail& detail, const ingest::SampleFilter& filter);
+std::string samples_sql(const Query& query, const profile::Detail& detail, const profile::Filter& filter);
 
 }  // namespace scorch::clickhouse

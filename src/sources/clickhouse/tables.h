@@ -20,7 +20,14 @@ inline constexpr std::string_view stacks_table = "scorch.stacks_v1";
 inline constexpr std::string_view locations_table = "scorch.locations_v1";
 
 /// The bits of the `event_flags` column. Never change or reuse one. A reader ignores bits that it does not know.
-enum EventFlag : uint8_t { event_counts_time = 1, event_is_precise = 2, event_has_stacks = 4 };
+enum EventFlag : uint8_t {
+  event_counts_time = 1,
+  event_is_precise = 2,
+  event_has_stacks = 4,
+  /// One of these goes with `event_counts_time`, except in the rows of the first release.
+  event_is_cpu_time = 8,
+  event_is_blocked_time = 16,
+};
 
 /// Creates what is missing on this one server. With a cluster, the tables are `Distributed` over `NAME_local`.
 Result<> create_tables(const Server& server, const std::string& cluster);

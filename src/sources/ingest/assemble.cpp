@@ -3,8 +3,9 @@
 #include <algorithm>
 #include <map>
 
+#include "model/profile/derived_events.h"
+#include "sources/ingest/describe.h"
 #include "sources/ingest/distinct_addresses.h"
-#include "sources/ingest/ibs_events.h"
 #include "sources/ingest/naming.h"
 
 namespace scorch::ingest {
@@ -14,51 +15,34 @@ using profile::Entry;
 using profile::StackId;
 using profile::ThreadId;
 
-void describe_recording(const perfdata::Header& header, std::span<const Counts> counts, profile::Profile& profile) {
-  const perfdata::Features& features = header.features;
-  profile::Metadata& metadata = profile.metadata;
-  metadata = {.hostname = features.hostname,
-              .os_release = features.os_release,
-              .cpu_description = features.cpu_description,
-              .architecture = features.architecture(),
-              .command_line = features.command_line,
-              .first_sample = UINT64_MAX};
+/// Adds the derived events that have samples, in the order of their recorded events and then of their kinds.
+std::map<std::pair<EventId, profile::EventKind>, EventId> add_derived_events(std::span<const Counts> counts,
+                                                                             profile::Profile& profile) {
+  std::map<std::pair<EventId, profile::EventKind>, EventId> ids;
   for (const Counts& part : counts) {
-    metadata.first_sample = std::min(metadata.first_sample, part.first_sample);
-    metadata.last_sample = std::max(metadata.last_sample, part.last_sample);
+    for (const SampleContext& context : part.contexts) {
+      if (context.derived) ids.try_emplace({context.event, *context.derived});
+    }
   }
-  metadata.first_sample = std::min(metadata.first_sample, metadata.last_sample);
-  if (features.clock)
-    metadata.wall_time = features.clock->wall_time + metadata.first_sample - features.clock->clock_time;
-
-  if (header.trailer) {
-    const perfdata::RecorderNotes& notes = header.trailer->notes;
-    profile.health.shortened_stacks = notes.shortened_stacks;
-    profile.health.stack_size = notes.stack_size;
-    profile.health.target_cpu_time = notes.target_cpu_time;
+  for (auto& [source, id] : ids) {
+    id = profile::add_derived_event(profile, source.first, source.second);
   }
+  return ids;
 }
 
-/// The kernel takes these samples in the code that causes them, and not in a later interrupt.
-bool is_raised_in_place(const records::Event& event) {
-  return event.attr.type == PERF_TYPE_TRACEPOINT ||
-         (event.attr.type == PERF_TYPE_SOFTWARE && event.kind() == records::EventKind::occurrences);
-}
-
-void describe_events(const perfdata::Header& header, std::span<const Counts> counts, profile::Profile& profile) {
-  const IbsEvents ibs(header);
-  for (const records::Event& event : header.events.all()) {
-    profile.events.add({.name = event.name,
-                        .counts_time = event.kind() != records::EventKind::occurrences,
-                        .precise = event.attr.precise_ip > 0 || is_raised_in_place(event) || ibs.is_ibs(event.attr),
-                        .has_stacks = unwind::has_stacks(event.attr)});
-    profile.health.frame_pointer_stacks |= unwind::has_frame_pointer_stacks(event.attr);
-    if (unwind::has_raw_stacks(event.attr)) profile.health.stack_size = event.attr.sample_stack_user;
+/// Moves a worker's attributes and measures to the profile, and has its contexts refer to them there. `locations` has
+/// the profile's location for each of the worker's addresses.
+void merge_attributes(Counts& part, std::span<const uint32_t> locations, profile::Profile& profile) {
+  const auto relocate = [&](profile::LocationId id) { return static_cast<profile::LocationId>(locations[raw(id)]); };
+  const auto sets = profile.attributes.add_all(std::exchange(part.attributes, {}), relocate);
+  const auto first_measures = static_cast<uint32_t>(profile.measures.size());
+  for (const profile::Measures& measures : part.measures.values()) {
+    profile.measures.add(measures);
   }
-  for (const Counts& part : counts) {
-    for (const EventId id : part.events.ids()) {
-      profile.events[id].filtered_out += part.events[id].filtered_out;
-      profile.events[id].has_stacks |= part.events[id].has_stacks;
+  for (SampleContext& context : part.contexts) {
+    if (context.attributes != profile::AttributeSetId::none) context.attributes = sets[context.attributes];
+    if (context.measures != profile::MeasuresId::none) {
+      context.measures = profile::MeasuresId{first_measures + raw(context.measures)};
     }
   }
 }
@@ -67,10 +51,15 @@ void describe_events(const perfdata::Header& header, std::span<const Counts> cou
 std::vector<std::vector<Entry>> merge_contexts(std::span<const Counts> counts, const process::Machine& machine,
                                                profile::Profile& profile) {
   std::map<std::tuple<std::string, Pid, Pid>, ThreadId> threads;
+  // There may be a context for each sample, so a thread's name is spelled out only when it first comes.
+  HashMap<std::tuple<process::CommId, Pid, Pid>, ThreadId*> known;
   const auto thread_of = [&](const SampleContext& context) -> ThreadId& {
+    ThreadId*& id = known[{context.comm, context.pid, context.tid}];
+    if (id != nullptr) return *id;
     std::string storage;
-    return threads[{std::string(comm_text(machine, context.comm, context.tid, storage)), context.pid,
-                    profile.detail.threads ? context.tid : -1}];
+    id = &threads[{std::string(comm_text(machine, context.comm, context.tid, storage)), context.pid,
+                   profile.detail.threads ? context.tid : -1}];
+    return *id;
   };
   std::vector<const ThreadId*> thread_ids;
   for (const Counts& part : counts) {
@@ -85,16 +74,21 @@ std::vector<std::vector<Entry>> merge_contexts(std::span<const Counts> counts, c
 
   const Nanoseconds step = std::max<Nanoseconds>(profile.detail.time_step, 1);
   const Timestamp first_step = profile.detail.time_step == 0 ? 0 : profile.metadata.first_sample / step;
+  const auto derived_events = add_derived_events(counts, profile);
   std::vector<std::vector<Entry>> blanks;
   auto thread = thread_ids.begin();
   for (const Counts& part : counts) {
-    blanks.emplace_back();
+    blanks.emplace_back().reserve(part.contexts.size());
     for (const SampleContext& context : part.contexts) {
-      blanks.back().push_back({.time = (context.time / step - first_step) * step,
-                               .thread = **thread++,
-                               .event = context.event,
-                               .cpu = context.cpu,
-                               .level = context.level});
+      blanks.back().push_back(
+          {.time = (context.time / step - first_step) * step,
+           .thread = **thread++,
+           .event = context.derived ? derived_events.at({context.event, *context.derived}) : context.event,
+           .cpu = context.cpu,
+           .attributes = context.attributes,
+           .measures = context.measures,
+           .level = context.level,
+           .stack_end = context.stack_end});
     }
   }
   return blanks;
@@ -103,7 +97,6 @@ std::vector<std::vector<Entry>> merge_contexts(std::span<const Counts> counts, c
 /// Puts the workers' stacks and entries one after the other. Equal ones stay apart: views add them up anyway.
 void merge_stacks(std::span<Counts> counts, std::span<const uint32_t> locations, Workspace& workspace,
                   profile::Profile& profile) {
-  const std::vector<std::vector<Entry>> blanks = merge_contexts(counts, workspace.machine, profile);
   struct Start {
     size_t address = 0;
     size_t stack = 0;
@@ -112,9 +105,11 @@ void merge_stacks(std::span<Counts> counts, std::span<const uint32_t> locations,
   std::vector<Start> starts(1);
   for (Counts& part : counts) {
     const Start last = starts.back();
+    merge_attributes(part, locations.subspan(last.address), profile);
     starts.push_back({last.address + std::exchange(part.addresses, std::vector<CodeAddress>()).size(),
                       last.stack + part.stacks.size(), last.entry + part.entries.size()});
   }
+  const std::vector<std::vector<Entry>> blanks = merge_contexts(counts, workspace.machine, profile);
   profile.stacks.resize(starts.back().stack);
   profile.entries.resize(starts.back().entry);
 
@@ -140,51 +135,33 @@ void merge_stacks(std::span<Counts> counts, std::span<const uint32_t> locations,
   });
 }
 
-void filter_by_code(const SampleMatcher& matcher, profile::Profile& profile) {
+/// The samples of derived events passed this filter while they were counted.
+void filter_by_code(const profile::Filter& filter, profile::Profile& profile) {
   IdVector<profile::FunctionId, uint8_t> wanted;
   for (const profile::Function& function : profile.functions) {
-    wanted.add(matcher.wants_module(profile.modules[function.module]) && matcher.wants_symbol(function.name) ? 1 : 0);
+    wanted.add(filter.wants_module(profile.modules[function.module]) && filter.wants_symbol(function.name) ? 1 : 0);
   }
   std::erase_if(profile.entries, [&](const Entry& entry) {
-    if (wanted[profile.locations[entry.leaf].symbol] != 0) return false;
+    if (wanted[profile.locations[entry.leaf].symbol] != 0 || profile.is_derived(entry)) return false;
     profile.events[entry.event].filtered_out += entry.weight;
     return true;
   });
 }
 
-void add_up_totals(profile::Profile& profile) {
-  std::vector<bool> truncated;
-  truncated.reserve(profile.stacks.size());
-  for (const profile::StackNode& node : profile.stacks) {
-    truncated.push_back(node.caller == StackId::none
-                            ? profile.locations[node.location].address.module == ModuleId::truncated
-                            : bool{truncated[raw(node.caller)]});
-  }
-  for (const Entry& entry : profile.entries) {
-    profile::Event& event = profile.events[entry.event];
-    event.total += entry.weight;
-    if (entry.callers != StackId::none && truncated[raw(entry.callers)])
-      event.truncated_samples += entry.weight.samples;
-  }
-}
-
 }  // namespace
 
-profile::Profile assemble_profile(std::vector<Counts> counts, const CountingPlan& plan, const perfdata::Header& header,
-                                  Workspace& workspace) {
+profile::Profile assemble_profile(std::vector<Counts> counts, const CountingPlan& plan, Workspace& workspace) {
   profile::Profile profile{.detail = plan.detail};
-  describe_recording(header, counts, profile);
-  describe_events(header, counts, profile);
+  describe_recording(plan.header, counts, profile);
   profile.detail.time_step = time_step_for(plan.detail, profile.metadata.first_sample, profile.metadata.last_sample);
-  profile.label_sets.add({});
 
   DistinctAddresses distinct = distinct_addresses(workspace.machine.modules(), address_lists(counts), workspace.pool);
   profile.modules = std::move(distinct.modules);
   merge_stacks(counts, std::exchange(distinct.indexes, {}), workspace, profile);
   name_locations(profile, distinct.addresses, workspace.symbolizer, workspace.pool);
 
-  if (plan.matcher.tests_code()) filter_by_code(plan.matcher, profile);
-  add_up_totals(profile);
+  if (plan.matcher.filter().tests_code()) filter_by_code(plan.matcher.filter(), profile);
+  profile::add_up_totals(profile);
   return profile;
 }
 

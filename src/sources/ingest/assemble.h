@@ -8,7 +8,6 @@
 namespace scorch::ingest {
 
 /// Joins the workers' counts into one profile, names it, and applies the part of the filter that needs names.
-profile::Profile assemble_profile(std::vector<Counts> counts, const CountingPlan& plan, const perfdata::Header& header,
-                                  Workspace& workspace);
+profile::Profile assemble_profile(std::vector<Counts> counts, const CountingPlan& plan, Workspace& workspace);
 
 }  // namespace scorch::ingest

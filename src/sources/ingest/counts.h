@@ -2,9 +2,11 @@
 #pragma once
 
 #include <algorithm>
+#include <optional>
 #include <span>
 #include <vector>
 
+#include "base/numbering.h"
 #include "code/process/machine.h"
 #include "model/profile/profile.h"
 
@@ -20,7 +22,13 @@ struct SampleContext {
   Pid pid = -1;
   Pid tid = -1;
   int32_t cpu = -1;
+  /// These index the worker's own tables in `Counts`.
+  profile::AttributeSetId attributes = profile::AttributeSetId::none;
+  profile::MeasuresId measures = profile::MeasuresId::none;
   CpuLevel level = CpuLevel::unknown;
+  records::StackEnd stack_end = records::StackEnd::root;
+  /// For a sample of an event that is derived from `event`: the kind of that one.
+  std::optional<profile::EventKind> derived;
 
   bool operator==(const SampleContext&) const = default;
 };
@@ -44,10 +52,13 @@ struct Counts {
   /// Those of `stacks`, then the leaf of each entry. Not distinct.
   std::vector<CodeAddress> addresses;
   /// Their locations index `addresses`.
-  std::vector<profile::StackNode> stacks;
+  IdVector<profile::StackId, profile::StackNode> stacks;
   std::vector<SampleContext> contexts;
   std::vector<CountedStack> entries;
   IdVector<EventId, EventCounts> events;
+  /// Their locations index `addresses`.
+  profile::AttributeSets attributes;
+  Numbering<profile::Measures> measures;
   Timestamp first_sample = UINT64_MAX;
   Timestamp last_sample = 0;
 

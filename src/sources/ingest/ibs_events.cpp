@@ -46,7 +46,7 @@ IbsKind IbsEvents::pmu_of(const perf_event_attr& attr) const {
 template <class Decoded>
 IbsSample IbsEvents::counted(const tl::expected<Decoded, records::IbsProblem>& decoded) {
   if (decoded) return *decoded;
-  ++(decoded.error() == records::IbsProblem::too_short ? too_short_ : not_valid_);
+  ++(decoded.error() == records::IbsProblem::too_short ? undecoded_.too_short : undecoded_.not_valid);
   return {};
 }
 
@@ -67,20 +67,20 @@ void IbsEvents::check_size(const perf_event_attr& attr, size_t raw_bytes, uint64
     return !decoded && decoded.error() == records::IbsProblem::too_short;
   };
   const IbsKind kind = kind_of(attr);
-  if (kind == IbsKind::fetch && is_short(records::decode_ibs_fetch(zeros, cpu_))) too_short_ += samples;
-  if (kind == IbsKind::op && is_short(records::decode_ibs_op(zeros, cpu_))) too_short_ += samples;
+  if (kind == IbsKind::fetch && is_short(records::decode_ibs_fetch(zeros, cpu_))) undecoded_.too_short += samples;
+  if (kind == IbsKind::op && is_short(records::decode_ibs_op(zeros, cpu_))) undecoded_.too_short += samples;
 }
 
-std::vector<std::string> IbsEvents::warnings() const {
+std::vector<std::string> UndecodedIbs::warnings() const {
   std::vector<std::string> warnings;
-  if (too_short_ != 0) {
+  if (too_short != 0) {
     warnings.push_back(
         fmt::format("the raw data of {} IBS sample(s) is too short for the registers, so it is not decoded.",
-                    with_separators(too_short_)));
+                    with_separators(too_short)));
   }
-  if (not_valid_ != 0) {
+  if (not_valid != 0) {
     warnings.push_back(fmt::format("the processor marked {} IBS sample(s) as not valid, so they are not decoded.",
-                                   with_separators(not_valid_)));
+                                   with_separators(not_valid)));
   }
   return warnings;
 }

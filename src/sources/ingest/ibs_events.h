@@ -15,6 +15,14 @@ enum class IbsKind : uint8_t { none, fetch, op };
 /// Empty for a sample of another event, and for one whose registers cannot be used.
 using IbsSample = std::variant<std::monostate, records::IbsFetch, records::IbsOp>;
 
+/// Samples whose registers could not be used, by cause.
+struct UndecodedIbs {
+  uint64_t too_short = 0;
+  uint64_t not_valid = 0;
+
+  std::vector<std::string> warnings() const;
+};
+
 /// Tells a recording's IBS events from the rest, decodes their samples, and counts those that it cannot. Used by one
 /// thread.
 class IbsEvents {
@@ -30,8 +38,8 @@ class IbsEvents {
   IbsSample decode(const perf_event_attr& attr, const records::Sample& sample);
   /// For a reader that decodes nothing: counts that many samples if raw data of their size cannot hold the registers.
   void check_size(const perf_event_attr& attr, size_t raw_bytes, uint64_t samples);
-  /// About the samples that `decode` could not use, or that failed `check_size`.
-  std::vector<std::string> warnings() const;
+  /// The samples that `decode` could not use, or that failed `check_size`.
+  const UndecodedIbs& undecoded() const { return undecoded_; }
 
  private:
   IbsKind pmu_of(const perf_event_attr& attr) const;
@@ -41,8 +49,7 @@ class IbsEvents {
   records::IbsCpu cpu_;
   std::optional<uint32_t> fetch_type_;
   std::optional<uint32_t> op_type_;
-  uint64_t too_short_ = 0;
-  uint64_t not_valid_ = 0;
+  UndecodedIbs undecoded_;
 };
 
 }  // namespace scorch::ingest

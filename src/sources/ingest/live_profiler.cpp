@@ -57,7 +57,7 @@ profile::Profile LiveProfiler::take(const profile::Detail& detail) {
   state.workspace.symbolizer.refresh();
 
   const records::EventTable& events = state.header.events;
-  const CountingPlan plan{.detail = detail};
+  const CountingPlan plan{.header = state.header, .detail = detail};
   SampleCounter counter(state.workspace, plan);
   Timestamp latest = 0;
   for (const records::RecordView record : records::RecordRange(state.counting)) {
@@ -74,7 +74,7 @@ profile::Profile LiveProfiler::take(const profile::Detail& detail) {
 
   std::vector<Counts> counts;
   counts.push_back(std::move(counter).take());
-  profile::Profile profile = assemble_profile(std::move(counts), plan, state.header, state.workspace);
+  profile::Profile profile = assemble_profile(std::move(counts), plan, state.workspace);
   std::exchange(state.sequencer.tally(), {}).add_to(profile.health);
   return profile;
 }

@@ -1,5 +1,6 @@
 #include "sources/ingest/load_profile.h"
 
+#include "base/text.h"
 #include "sources/ingest/assemble.h"
 #include "sources/ingest/count_samples.h"
 #include "sources/ingest/distinct_addresses.h"
@@ -8,36 +9,47 @@
 namespace scorch::ingest {
 namespace {
 
-void warn_of_short_ibs_records(const Tally& tally, const perfdata::Header& header, profile::Health& health) {
+UndecodedIbs short_ibs_records(const Tally& tally, const perfdata::Header& header) {
   IbsEvents ibs(header);
   for (const auto& [key, samples] : tally.raw_sizes) {
     ibs.check_size(header.events[key.first].attr, key.second, samples);
   }
-  for (std::string& warning : ibs.warnings()) {
-    health.warnings.push_back(std::move(warning));
+  return ibs.undecoded();
+}
+
+void warn_of_ibs_problems(const Tally& tally, const perfdata::Header& header, profile::Profile& profile) {
+  std::vector<std::string>& warnings = profile.health.warnings;
+  const bool were_decoded = profile.detail.subject == profile::Subject::memory;
+  for (std::string& warning : (were_decoded ? tally.undecoded_ibs : short_ibs_records(tally, header)).warnings()) {
+    warnings.push_back(std::move(warning));
   }
+  if (tally.ibs_ops_with_skid == 0) return;
+  warnings.push_back(
+      fmt::format("the processor flagged the instruction address of {} IBS sample(s) as invalid, so they count where "
+                  "the interrupt came instead.",
+                  with_separators(tally.ibs_ops_with_skid)));
 }
 
 }  // namespace
 
-Result<profile::Profile> load_profile(Recording& recording, const profile::Detail& detail, const SampleFilter& filter) {
-  CountingPlan plan{.detail = detail};
+Result<profile::Profile> load_profile(Recording& recording, const profile::Detail& detail,
+                                      const profile::Filter& filter) {
+  CountingPlan plan{.header = recording.header(), .detail = detail};
   // A stream may tell which build of a binary ran only after its samples.
   if (recording.reader().has_pipe_layout()) plan.detail.whole_functions = false;
   SCORCH_ASSIGN(plan.matcher, SampleMatcher::create(filter, recording));
   SCORCH_ASSIGN(CountedRecording counted, count_samples(recording, plan));
 
-  profile::Profile profile =
-      assemble_profile(std::move(counted.counts), plan, recording.header(), recording.workspace());
+  profile::Profile profile = assemble_profile(std::move(counted.counts), plan, recording.workspace());
   profile.metadata.source = recording.options().path;
   profile.health.warnings = recording.warnings();
   counted.tally.add_to(profile.health);
-  warn_of_short_ibs_records(counted.tally, recording.header(), profile.health);
+  warn_of_ibs_problems(counted.tally, recording.header(), profile);
   return profile;
 }
 
 Result<ByteBuffer> collect_names(Recording& recording) {
-  const CountingPlan plan{.detail = {.stacks = true}, .addresses_only = true};
+  const CountingPlan plan{.header = recording.header(), .detail = {.stacks = true}, .addresses_only = true};
   SCORCH_ASSIGN(const CountedRecording counted, count_samples(recording, plan));
 
   const DistinctAddresses distinct =

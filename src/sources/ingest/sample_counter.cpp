@@ -26,7 +26,7 @@ void prefetch_after(records::RecordView record) {
 bool needs_only_leaves(const CountingPlan& plan) {
   const profile::Detail& detail = plan.detail;
   return !detail.stacks && !detail.cpus && !detail.periods && detail.time_step == 0 && !plan.addresses_only &&
-         !plan.matcher.tests_samples();
+         !plan.matcher.tests_samples() && detail.subject == profile::Subject::samples;
 }
 
 }  // namespace
@@ -40,7 +40,7 @@ void SampleCounter::add(const records::Chunk& chunk) {
     if (record.type() != records::RecordType::sample) continue;
     if (run.follow(record, sample) && resolver_.select(sample)) {
       counts_.note_time(sample.fields.time);
-      count(sample, leaf_of(sample), profile::StackId::none, last_context_);
+      count(sample.period, leaf_of(sample), profile::StackId::none, last_context_);
       continue;
     }
     run.end();
@@ -67,21 +67,50 @@ void SampleCounter::add(const ParsedSample& sample, const records::EventTable& e
 
   const CodeAddress leaf = leaf_of(sample);
   profile::StackId callers = profile::StackId::none;
+  SampleContext context = context_of(sample);
   if (plan_.detail.stacks) {
-    callers = tree_.callers_of(resolver_.chain_of(sample), fields.level, resolver_);
+    const unwind::CallChain chain = resolver_.chain_of(sample);
+    callers = tree_.callers_of(chain, fields.level, resolver_);
+    context.stack_end = chain.end;
     event.has_stacks |= callers != profile::StackId::none;
   }
-  count(sample, leaf, callers, context_of(sample));
+  count(sample.period, leaf, callers, number_of(context));
+
+  // The other members of a group that is read as one come with their leader's record, which counts once.
+  if (plan_.detail.subject != profile::Subject::samples && sample.attr == &events[sample.event].attr) {
+    count_derived(sample, {.period = sample.period, .leaf = leaf, .callers = callers, .stack_end = context.stack_end},
+                  context);
+  }
   if (plan_.addresses_only) gather_side_addresses(fields);
+}
+
+void SampleCounter::count_derived(const ParsedSample& sample, const DerivedSample& itself, SampleContext context) {
+  // The filter goes by the sampled instruction, which an entry for a branch no longer knows.
+  if (!code_matcher_.wants(itself.leaf)) return;
+  if (!deriver_) {
+    const DeriverSetup setup{workspace_, plan_.header,       plan_.detail,     resolver_,
+                             tree_,      counts_.attributes, counts_.measures, tally_};
+    deriver_ = plan_.detail.subject == profile::Subject::memory ? memory_deriver(setup) : branch_deriver(setup);
+  }
+  derived_.clear();
+  deriver_->derive(sample, itself, derived_);
+  for (const DerivedSample& derived : derived_) {
+    if (plan_.detail.periods) context.period = derived.period;
+    context.attributes = derived.attributes;
+    context.measures = derived.measures;
+    context.stack_end = derived.stack_end;
+    context.derived = derived.kind;
+    count(derived.period, derived.leaf, derived.callers, intern(context));
+  }
 }
 
 [[gnu::always_inline]] inline CodeAddress SampleCounter::leaf_of(const ParsedSample& sample) {
   return without_unknown_offset(resolver_.locate(sample.fields.level, sample.fields.ip));
 }
 
-[[gnu::always_inline]] inline void SampleCounter::count(const ParsedSample& sample, CodeAddress leaf,
-                                                        profile::StackId callers, uint32_t context) {
-  waiting_[waiting_count_++] = {{1, sample.period}, leaf, callers, context};
+[[gnu::always_inline]] inline void SampleCounter::count(uint64_t period, CodeAddress leaf, profile::StackId callers,
+                                                        uint32_t context) {
+  waiting_[waiting_count_++] = {{1, period}, leaf, callers, context};
   if (waiting_count_ == waiting_.size()) count_waiting();
 }
 
@@ -91,7 +120,7 @@ void SampleCounter::count_waiting() {
   weights_.add(batch);
 }
 
-[[gnu::always_inline]] inline uint32_t SampleCounter::context_of(const ParsedSample& sample) {
+[[gnu::always_inline]] inline SampleContext SampleCounter::context_of(const ParsedSample& sample) {
   const records::Sample& fields = sample.fields;
   SampleContext context{.event = sample.event, .comm = resolver_.locator().thread().comm, .level = fields.level};
   if (plan_.detail.threads) context.pid = fields.pid;
@@ -99,8 +128,11 @@ void SampleCounter::count_waiting() {
   if (plan_.detail.cpus) context.cpu = fields.cpu;
   if (plan_.detail.periods) context.period = sample.period;
   if (plan_.detail.time_step != 0) context.time = rounded_time(fields.time);
+  return context;
+}
 
-  RecentContext& recent = recent_contexts_[fields.level == CpuLevel::kernel ? 1 : 0];
+[[gnu::always_inline]] inline uint32_t SampleCounter::number_of(const SampleContext& context) {
+  RecentContext& recent = recent_contexts_[context.level == CpuLevel::kernel ? 1 : 0];
   if (recent.context != context) {
     recent.context = context;
     recent.id = intern(recent.context);

@@ -3,6 +3,7 @@
 #include "base/hash_map.h"
 #include "perf/records/chunk.h"
 #include "sources/ingest/counts.h"
+#include "sources/ingest/deriver.h"
 #include "sources/ingest/function_grid.h"
 #include "sources/ingest/sample_matcher.h"
 #include "sources/ingest/stack_tree.h"
@@ -11,6 +12,7 @@
 namespace scorch::ingest {
 
 struct CountingPlan {
+  const perfdata::Header& header;
   profile::Detail detail;
   SampleMatcher matcher;
   /// For packing names: keeps no stacks, and also gathers addresses that no entry refers to, such as those of branches.
@@ -26,6 +28,7 @@ class alignas(64) SampleCounter {
       : workspace_(workspace),
         plan_(plan),
         resolver_(workspace),
+        code_matcher_(plan.matcher.filter(), workspace),
         grid_(workspace, plan.detail),
         tree_(!plan.addresses_only) {}
 
@@ -39,9 +42,11 @@ class alignas(64) SampleCounter {
 
  private:
   CodeAddress leaf_of(const ParsedSample& sample);
-  void count(const ParsedSample& sample, CodeAddress leaf, profile::StackId callers, uint32_t context);
+  void count(uint64_t period, CodeAddress leaf, profile::StackId callers, uint32_t context);
+  void count_derived(const ParsedSample& sample, const DerivedSample& itself, SampleContext context);
   void count_waiting();
-  uint32_t context_of(const ParsedSample& sample);
+  SampleContext context_of(const ParsedSample& sample);
+  uint32_t number_of(const SampleContext& context);
   uint32_t intern(const SampleContext& context);
   Timestamp rounded_time(Timestamp time);
   void gather_side_addresses(const records::Sample& sample);
@@ -50,6 +55,7 @@ class alignas(64) SampleCounter {
   Workspace& workspace_;
   const CountingPlan& plan_;
   SampleResolver resolver_;
+  CodeMatcher code_matcher_;
   FunctionGrid grid_;
   StackTree tree_;
   WeightTable weights_;
@@ -64,6 +70,10 @@ class alignas(64) SampleCounter {
   };
   std::array<RecentContext, 2> recent_contexts_;
   uint32_t last_context_ = 0;
+  /// Made at the first sample, by which time a pipe has delivered its header.
+  std::unique_ptr<Deriver> deriver_;
+  std::vector<DerivedSample> derived_;
+
   Counts counts_;
   Tally tally_;
   bool saw_the_kernel_ = false;

@@ -3,10 +3,11 @@
 #include <string>
 #include <vector>
 
+#include "base/hash_map.h"
 #include "code/process/locator.h"
+#include "model/profile/filter.h"
 #include "sources/ingest/parsed_sample.h"
 #include "sources/ingest/recording.h"
-#include "sources/ingest/sample_filter.h"
 
 namespace scorch::ingest {
 
@@ -19,10 +20,9 @@ class SampleMatcher {
   /// Lets everything through.
   SampleMatcher() = default;
   /// Works out the filter's shares of time, for which it may have to read the recording an extra time.
-  static Result<SampleMatcher> create(const SampleFilter& filter, const Recording& recording);
+  static Result<SampleMatcher> create(const profile::Filter& filter, const Recording& recording);
 
-  /// As in perf, shares are still of the whole when threads are hidden, but not when times or CPUs are left out.
-  enum class Verdict : uint8_t { wanted, hidden, left_out };
+  using Verdict = profile::Filter::Verdict;
 
   /// Tests all but the binary and the symbol. `locator` has the sample selected.
   Verdict judge(const ParsedSample& sample, const records::EventTable& events, const process::Locator& locator) const {
@@ -30,16 +30,28 @@ class SampleMatcher {
   }
 
   bool tests_samples() const { return tests_samples_; }
-  bool tests_code() const { return !filter_.dsos.empty() || !filter_.symbols.empty(); }
-  bool tests_symbols() const { return !filter_.symbols.empty(); }
-  bool wants_module(const Module& module) const;
-  bool wants_symbol(std::string_view name) const;
+  const profile::Filter& filter() const { return filter_; }
 
  private:
   Verdict test(const ParsedSample& sample, const records::EventTable& events, const process::Locator& locator) const;
 
-  SampleFilter filter_;
+  profile::Filter filter_;
   bool tests_samples_ = false;
+};
+
+/// Applies a filter's binaries and symbols to one sample at a time. A profile does without it, and tests each function
+/// once, after naming. Used by one thread.
+class CodeMatcher {
+ public:
+  /// Both must outlive it.
+  CodeMatcher(const profile::Filter& filter, Workspace& workspace) : filter_(filter), workspace_(workspace) {}
+
+  bool wants(const CodeAddress& sampled);
+
+ private:
+  const profile::Filter& filter_;
+  Workspace& workspace_;
+  HashMap<CodeAddress, bool> verdicts_;
 };
 
 }  // namespace scorch::ingest

@@ -5,10 +5,10 @@
 #include <string_view>
 
 #include "code/process/locator.h"
+#include "model/profile/filter.h"
 #include "model/profile/profile.h"
 #include "perf/records/sample.h"
 #include "sources/ingest/recording.h"
-#include "sources/ingest/sample_filter.h"
 
 namespace scorch::ingest {
 
@@ -49,10 +49,6 @@ class SampleVisitor {
 };
 
 /// Calls `visitor` on this thread. Returns what was lost or damaged on the way.
-Result<profile::Health> stream_samples(Recording& recording, const SampleFilter& filter, SampleVisitor& visitor);
-
-/// A profile that holds these addresses as named locations, and no samples. `locations` gets the id of each.
-profile::Profile name_addresses(Recording& recording, std::span<const CodeAddress> addresses,
-                                const profile::Detail& detail, std::vector<profile::LocationId>& locations);
+Result<profile::Health> stream_samples(Recording& recording, const profile::Filter& filter, SampleVisitor& visitor);
 
 }  // namespace scorch::ingest

@@ -55,17 +55,12 @@ LocationId StackTree::intern(CodeAddress address) {
 
 StackId StackTree::child_of(StackId caller, CodeAddress address) {
   const LocationId location = intern(address);
-  return keeps_stacks_ ? stacks_.child(caller, location) : StackId::none;
+  return keeps_stacks_ ? stacks_.add(location, caller) : StackId::none;
 }
 
 StackTree::Contents StackTree::take() && {
-  const StackTree spent = std::move(*this);
-  Contents contents{.addresses = spent.addresses_};
-  contents.nodes.reserve(spent.stacks_.nodes().size());
-  for (const auto& node : spent.stacks_.nodes()) {
-    contents.nodes.push_back({node.label, node.parent});
-  }
-  return contents;
+  StackTree spent = std::move(*this);
+  return {std::move(spent.addresses_), std::move(spent.stacks_).take()};
 }
 
 }  // namespace scorch::ingest

@@ -3,8 +3,7 @@
 #include <vector>
 
 #include "base/hash_map.h"
-#include "base/trie.h"
-#include "model/profile/profile.h"
+#include "model/profile/stack_set.h"
 #include "sources/ingest/sample_resolver.h"
 
 namespace scorch::ingest {
@@ -25,10 +24,15 @@ class StackTree {
   /// Adds an address that needs a name although no stack holds it.
   profile::LocationId intern(CodeAddress address);
 
+  /// The stack that has `address` as its innermost frame, and `caller` as the rest.
+  profile::StackId child_of(profile::StackId caller, CodeAddress address);
+  profile::StackId caller_of(profile::StackId stack) const { return stacks_[stack].caller; }
+  CodeAddress address_of(profile::StackId stack) const { return addresses_[raw(stacks_[stack].location)]; }
+
   struct Contents {
     /// The nodes' locations index this.
     std::vector<CodeAddress> addresses;
-    std::vector<profile::StackNode> nodes;
+    IdVector<profile::StackId, profile::StackNode> nodes;
   };
   Contents take() &&;
 
@@ -40,12 +44,10 @@ class StackTree {
     unwind::ChainCursor cursor;
   };
 
-  profile::StackId child_of(profile::StackId caller, CodeAddress address);
-
   bool keeps_stacks_;
   std::vector<CodeAddress> addresses_;
   HashMap<CodeAddress, profile::LocationId> locations_;
-  Trie<profile::StackId, profile::LocationId> stacks_;
+  profile::StackSet stacks_;
   /// Outermost first.
   std::vector<Step> last_chain_;
   bool last_was_truncated_ = false;

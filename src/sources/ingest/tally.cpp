@@ -28,6 +28,9 @@ Tally& Tally::operator+=(const Tally& other) {
   throttles += other.throttles;
   malformed_records += other.malformed_records;
   samples_of_no_event += other.samples_of_no_event;
+  undecoded_ibs.too_short += other.undecoded_ibs.too_short;
+  undecoded_ibs.not_valid += other.undecoded_ibs.not_valid;
+  ibs_ops_with_skid += other.ibs_ops_with_skid;
   for (const auto& [key, samples] : other.raw_sizes) {
     raw_sizes[key] += samples;
   }

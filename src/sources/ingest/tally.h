@@ -5,6 +5,7 @@
 
 #include "model/profile/profile.h"
 #include "perf/records/event.h"
+#include "sources/ingest/ibs_events.h"
 
 namespace scorch::ingest {
 
@@ -21,6 +22,9 @@ struct Tally {
   /// Samples by their event and the size of their raw data, tracepoints aside. Which sizes are too short is known only
   /// at the end, since a pipe names its PMUs while workers already count.
   std::map<std::pair<EventId, size_t>, uint64_t> raw_sizes;
+  /// Only a read of memory accesses decodes IBS samples, and so counts these.
+  UndecodedIbs undecoded_ibs;
+  uint64_t ibs_ops_with_skid = 0;
 
   /// Takes any record but a sample.
   void note(records::RecordView record, const records::EventTable& events);

@@ -1,1 +1,1 @@
-scorch_module(recorder USES capture clickhouse ingest)
+scorch_module(recorder USES capture clickhouse ingest load)

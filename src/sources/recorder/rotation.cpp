@@ -15,8 +15,7 @@ namespace scorch::recorder {
 /// so a path that ends in it sorts after the file itself, whatever ending that file has been given.
 constexpr char sorts_after_any_ending = '~';
 
-Result<std::unique_ptr<Rotation>> Rotation::prepare(RotationOptions options, Destination& destination,
-                                                    clickhouse::Warn warn) {
+Result<std::unique_ptr<Rotation>> Rotation::prepare(RotationOptions options, Destination& destination, Warn warn) {
   SCORCH_ASSIGN(clickhouse::Spool spool, clickhouse::Spool::open(destination.path));
   SCORCH_ASSIGN(destination.path, spool.next_path(options.labels));
   std::unique_ptr<Rotation> rotation(new Rotation(std::move(options), std::move(spool), std::move(warn)));
@@ -37,7 +36,7 @@ Result<RecordingOutcome> Rotation::record(Recorder& recorder) {
   SCORCH_ASSIGN(auto not_launched, recorder.start([this, &recorder](const auto&) { switch_if_due(recorder); }));
   if (not_launched) return std::move(*not_launched);
 
-  std::optional<clickhouse::Sender> sender;
+  std::optional<Sender> sender;
   if (options_.server) sender.emplace(*options_.server, spool_, first_path, warn_);
   while (!recorder.target_run().wait(Clock::time_point::max(), switches_.get())) {
     const std::string open_path = complete_switched(recorder);

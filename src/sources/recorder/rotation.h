@@ -3,9 +3,9 @@
 #include <chrono>
 #include <optional>
 
-#include "sources/clickhouse/sender.h"
 #include "sources/clickhouse/spool.h"
 #include "sources/recorder/recorder.h"
+#include "sources/recorder/sender.h"
 
 namespace scorch::recorder {
 
@@ -21,8 +21,7 @@ struct RotationOptions {
 class Rotation {
  public:
   /// Takes `destination.path` as the base of all names, and puts the first file's in its place.
-  static Result<std::unique_ptr<Rotation>> prepare(RotationOptions options, Destination& destination,
-                                                   clickhouse::Warn warn);
+  static Result<std::unique_ptr<Rotation>> prepare(RotationOptions options, Destination& destination, Warn warn);
   ~Rotation();
 
   /// In place of `Recorder::record`.
@@ -33,7 +32,7 @@ class Rotation {
  private:
   using Clock = std::chrono::steady_clock;
 
-  Rotation(RotationOptions options, clickhouse::Spool spool, clickhouse::Warn warn)
+  Rotation(RotationOptions options, clickhouse::Spool spool, Warn warn)
       : options_(std::move(options)), spool_(std::move(spool)), warn_(std::move(warn)) {}
 
   void switch_if_due(Recorder& recorder);
@@ -43,7 +42,7 @@ class Rotation {
 
   RotationOptions options_;
   clickhouse::Spool spool_;
-  clickhouse::Warn warn_;
+  Warn warn_;
   /// Readable after a switch.
   FileDescriptor switches_;
   Clock::time_point due_;

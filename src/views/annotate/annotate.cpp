@@ -8,6 +8,7 @@
 #include "code/store/binary_store.h"
 #include "code/symbols/jit_names.h"
 #include "views/annotate/code.h"
+#include "views/annotate/memory_use.h"
 #include "views/annotate/source_text.h"
 #include "views/annotate/target_names.h"
 
@@ -22,6 +23,7 @@ constexpr uint64_t largest_body = 4 << 20;
 
 struct Hit {
   const Location* location = nullptr;
+  MemoryUse memory;
   Weight weight;
 };
 
@@ -72,6 +74,7 @@ class Annotator {
 
   std::vector<SampledBody> sampled_bodies(profile::FunctionId function, const analysis::Selection& selection) {
     std::map<std::pair<uint32_t, uint64_t>, SampledBody> by_start;
+    const HashMap<profile::LocationId, MemoryUse> memory_use = memory_use_in(profile_, function);
     for (const profile::Entry& entry : profile_.entries) {
       if (!selection.holds(entry)) continue;
       result_.whole += entry.weight;
@@ -88,6 +91,7 @@ class Annotator {
                       std::clamp(size, sampled.body.size, largest_body)};
       Hit& hit = sampled.hits[location.symbol_offset];
       hit.location = &location;
+      if (const auto use = memory_use.find(entry.leaf); use != memory_use.end()) hit.memory = use->second;
       hit.weight += entry.weight;
     }
     std::vector<SampledBody> bodies;
@@ -172,8 +176,7 @@ class Annotator {
 
   void charge(Instruction& instruction, const Hit& hit) {
     instruction.weight += hit.weight;
-    const CodeAddress& address = hit.location->address;
-    if (options_.memory_use) instruction.memory += options_.memory_use(profile_.modules[address.module], address);
+    instruction.memory += hit.memory;
     if (instruction.memory.accesses > 0) result_.has_memory_use = true;
   }
 

@@ -1,4 +1,5 @@
-// From a profile to an Annotation. Any `profile::Detail` will do: lines are looked up here.
+// From a profile to an Annotation. Any `profile::Detail` will do: lines are looked up here. With
+// `Subject::memory`, instructions also get their misses and latency.
 #pragma once
 
 #include <functional>
@@ -39,8 +40,6 @@ struct Options {
   bool inlines = true;
   bool intel_syntax = false;
   RunningKernelFiles running_kernel;
-  /// What the recording tells of the loads and stores at a sampled address. It may be empty.
-  std::function<MemoryUse(const Module&, const CodeAddress&)> memory_use;
 };
 
 /// The functions with selected samples that `name` means, hottest first: those of that name, mangled or not, or else

@@ -185,7 +185,7 @@ CallgrindLayout default_callgrind_layout(const profile::Profile& profile) {
     if (event.total.samples == 0) continue;
     const std::string name = callgrind_event_name(event.name);
     if (event.total.period > 0)
-      add({name, id, &profile::Weight::period, event.name + (event.counts_time ? " (ns)" : "")});
+      add({name, id, &profile::Weight::period, event.name + (event.unit == profile::Unit::nanoseconds ? " (ns)" : "")});
     add({name + "_samples", id, &profile::Weight::samples, event.name + " (samples)"});
   }
   // Readers refuse a file without a column.

@@ -25,11 +25,11 @@ double in_milliseconds(Nanoseconds time) {
 using FirefoxTrack = std::vector<const profile::Entry*>;
 
 std::vector<FirefoxTrack> gather_tracks(const profile::Profile& profile, EventId event) {
-  std::map<std::tuple<Pid, Pid, profile::LabelSetId, std::string_view>, FirefoxTrack> by_thread;
+  std::map<std::tuple<Pid, Pid, std::string_view>, FirefoxTrack> by_thread;
   for (const profile::Entry& entry : profile.entries) {
     if (entry.event != event) continue;
     const profile::Thread& thread = profile.threads[entry.thread];
-    by_thread[{thread.pid, thread.tid, thread.labels, thread.tid < 0 ? thread.comm : ""}].push_back(&entry);
+    by_thread[{thread.pid, thread.tid, thread.tid < 0 ? thread.comm : ""}].push_back(&entry);
   }
   std::vector<FirefoxTrack> tracks;
   for (auto& [thread, track] : by_thread) {
@@ -68,9 +68,11 @@ class FirefoxWriter {
   }
 
  private:
+  bool is_time() const { return event_.unit == profile::Unit::nanoseconds; }
+
   void write_meta() {
     const profile::Metadata& metadata = profile_.metadata;
-    const Nanoseconds interval = event_.counts_time && !periods_vary_ && mean_period_ > 0 ? mean_period_ : 1'000'000;
+    const Nanoseconds interval = is_time() && !periods_vary_ && mean_period_ > 0 ? mean_period_ : 1'000'000;
     json_.key("meta").begin_object();
     json_.field("version", firefox_gecko_version).field("preprocessedProfileVersion", firefox_processed_version);
     json_.field("product", event_.name).field("importedFrom", "scorch").field("processType", 0);
@@ -84,7 +86,7 @@ class FirefoxWriter {
     json_.field("usesOnlyOneStackType", true).field("sourceCodeIsNotOnSearchfox", true);
     json_.key("markerSchema").begin_array().end_array();
     json_.key("sampleUnits").begin_object().field("time", "ms").field("eventDelay", "ms");
-    json_.field("threadCPUDelta", event_.counts_time ? "ns" : "variable CPU cycles").end_object();
+    json_.field("threadCPUDelta", is_time() ? "ns" : "variable CPU cycles").end_object();
     write_firefox_categories(json_);
     json_.end_object();
   }
@@ -114,7 +116,7 @@ class FirefoxWriter {
   /// Where periods vary, they are the weights: only so do the shares agree with a report's.
   void write_samples(const FirefoxTrack& track, FirefoxTables& tables) {
     using Sample = const profile::Entry*;
-    const bool in_time = periods_vary_ && event_.counts_time;
+    const bool in_time = periods_vary_ && is_time();
     json_.key("samples").begin_object().field("length", track.size());
     json_.field("weightType", in_time ? "tracing-ms" : "samples");
     write_column(json_, "stack", track, [&](Sample entry) { return tables.stack_of(*entry); });

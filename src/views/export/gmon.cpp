@@ -37,7 +37,7 @@ struct GmonBin {
 GmonScale gmon_scale(const profile::Event& event, const profile::Weight& total) {
   if (total.period == 0) return {};
   const double per_period = static_cast<double>(total.samples) / static_cast<double>(total.period);
-  if (!event.counts_time) return {.ticks_per_period = per_period};
+  if (event.unit != profile::Unit::nanoseconds) return {.ticks_per_period = per_period};
   const double hertz = std::clamp(std::round(per_period * 1e9), 100.0, 1e9);
   return {hertz / 1e9, static_cast<uint32_t>(hertz), "seconds"};
 }

@@ -109,7 +109,7 @@ class PprofWriter {
       first_value_.add(value_count_);
       if (event.total.samples == 0) continue;
       const uint32_t samples = copied(event.name + "_samples");
-      const std::string_view unit = event.counts_time ? "nanoseconds" : "count";
+      const std::string_view unit = event.unit == profile::Unit::events ? "count" : profile::name_of(event.unit);
       write_value_type(proto::Profile::sample_type, samples, "count");
       write_value_type(proto::Profile::sample_type, strings_(event.name), unit);
       if (value_count_ == 0) {
@@ -143,8 +143,14 @@ class PprofWriter {
     add_label("comm", proto::Label::str, strings_(thread.comm));
     if (thread.pid >= 0) add_label("pid", proto::Label::num, static_cast<uint64_t>(thread.pid));
     if (thread.tid >= 0) add_label("tid", proto::Label::num, static_cast<uint64_t>(thread.tid));
-    for (const auto& [key, value] : profile_.label_sets[thread.labels]) {
-      add_label(key, proto::Label::str, strings_(value));
+    for (const auto& [name, value] : profile_.attributes.list(entry.attributes)) {
+      if (const auto* text = std::get_if<std::string_view>(&value)) {
+        add_label(name, proto::Label::str, strings_(*text));
+      } else if (const auto* location = std::get_if<profile::LocationId>(&value)) {
+        add_label(name, proto::Label::str, strings_(profile_.functions[profile_.locations[*location].symbol].name));
+      } else {
+        add_label(name, proto::Label::num, std::get<uint64_t>(value));
+      }
     }
   }
 

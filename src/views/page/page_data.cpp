@@ -169,7 +169,8 @@ std::string PageData::pack_cells() {
       weight += cells_[index].weight;
       squares += cells_[index].squares;
     }
-    // Over the cost, they fit 64 bits.
+    // The sum of the squared periods needs 128 bits. Divided by the sum of the periods it fits 64, and the page
+    // multiplies it back.
     const auto grain = static_cast<uint64_t>(squares / std::max({weight.period, weight.samples, uint64_t{1}}));
     append_row(table,
                {raw(cell.node) - last_node, cell.series, cell.thread, cell.step, weight.samples, weight.period, grain});

@@ -56,7 +56,9 @@ std::string xml_text(std::string_view text, size_t most_letters = SIZE_MAX) {
 
 std::string weight_text(const profile::Event& event, const profile::Weight& weight) {
   const std::string samples = with_separators(weight.samples) + (weight.samples == 1 ? " sample" : " samples");
-  if (!event.counts_time) return fmt::format("{} events, {}", with_separators(weight.period), samples);
+  if (event.unit != profile::Unit::nanoseconds) {
+    return fmt::format("{} {}, {}", with_separators(weight.period), profile::name_of(event.unit), samples);
+  }
   const double milliseconds = static_cast<double>(weight.period) / 1e6;
   if (milliseconds < 1000) return fmt::format("{:.2f} ms, {}", milliseconds, samples);
   return fmt::format("{:.2f} s, {}", milliseconds / 1000, samples);

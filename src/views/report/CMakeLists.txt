@@ -1,1 +1,1 @@
-scorch_module(report)
+scorch_module(report USES table)

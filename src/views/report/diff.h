@@ -1,4 +1,4 @@
-// A comparison of two profiles, as text or JSON.
+// A comparison of two profiles, as text, JSON or CSV.
 #pragma once
 
 #include <span>
@@ -20,5 +20,8 @@ struct DiffView {
 void write_diff_text(Output& output, const analysis::Diff& diff, const DiffView& view, const TextStyle& style);
 /// One line, with every row.
 void write_diff_json(Output& output, const analysis::Diff& diff, std::span<const std::string> warnings);
+
+/// Every row, with the columns that it has in JSON.
+void write_diff_csv(Output& output, const analysis::Diff& diff);
 
 }  // namespace scorch::report

@@ -1,8 +1,47 @@
+// The report for other programs. report_text.cpp has the one for people.
 #include "views/report/report.h"
 
 #include <algorithm>
+#include <deque>
+
+#include "views/report/columns.h"
+#include "views/table/csv.h"
+#include "views/table/json.h"
 
 namespace scorch::report {
+namespace {
+
+using analysis::Row;
+
+enum class Percentages : uint8_t { left_out, shown };
+
+table::Table data_table(const profile::Profile& profile, const ReportView& view, std::span<const Row> rows,
+                        profile::Weight whole, Percentages percentages) {
+  table::Table table{.row_count = rows.size()};
+  const auto add_weight = [&](const std::string& prefix, profile::Weight Row::*weight) {
+    if (percentages == Percentages::shown) {
+      table.columns.push_back({.name = prefix + "percent", .role = table::Role::share, .cell = [=](size_t row) {
+                                 return 100 * analysis::share(rows[row].*weight, whole);
+                               }});
+    }
+    table.columns.push_back(
+        {.name = prefix + "samples", .cell = [=](size_t row) { return (rows[row].*weight).samples; }});
+    table.columns.push_back(
+        {.name = prefix + "period", .cell = [=](size_t row) { return (rows[row].*weight).period; }});
+  };
+  add_weight("", &Row::self);
+  if (view.children) add_weight("total_", &Row::total);
+  for (const analysis::Key& key : view.keys) {
+    table.columns.push_back(key_column(profile, key, rows));
+  }
+  return table;
+}
+
+analysis::Breakdown data_breakdown(const profile::Profile& profile, EventId event, const ReportView& view) {
+  return {profile, {.selection = {event}, .keys = view.keys, .children = view.children}};
+}
+
+}  // namespace
 
 profile::Weight ReportView::whole(const profile::Event& event) const {
   profile::Weight weight = event.total;
@@ -10,11 +49,44 @@ profile::Weight ReportView::whole(const profile::Event& event) const {
   return weight;
 }
 
-std::span<const analysis::Row> ReportView::shown_rows(const analysis::Table& table, const profile::Event& event) const {
-  const auto end = std::ranges::partition_point(table.rows(), [&](const analysis::Row& row) {
+std::span<const Row> ReportView::shown_rows(const analysis::Breakdown& breakdown, const profile::Event& event) const {
+  const auto end = std::ranges::partition_point(breakdown.rows(), [&](const Row& row) {
     return analysis::share(row.total, whole(event)) >= least_percent / 100;
   });
-  return {table.rows().begin(), end};
+  return {breakdown.rows().begin(), end};
+}
+
+void write_report_json(Output& output, const profile::Profile& profile, const ReportView& view,
+                       std::span<const analysis::Finding> findings) {
+  JsonWriter json(output);
+  json.begin_object().key("events").begin_array();
+  for (const EventId id : profile.events.ids()) {
+    const profile::Event& event = profile.events[id];
+    std::optional<analysis::Breakdown> breakdown;
+    std::span<const Row> rows;
+    if (event.total.samples > 0) rows = view.shown_rows(breakdown.emplace(data_breakdown(profile, id, view)), event);
+    begin_json_event(json, event);
+    table::write_json(json.key("rows"), data_table(profile, view, rows, view.whole(event), Percentages::left_out));
+    json.end_object();
+  }
+  end_json_report(json.end_array(), profile, findings);
+}
+
+void write_report_csv(Output& output, const profile::Profile& profile, const ReportView& view) {
+  std::deque<analysis::Breakdown> breakdowns;
+  std::vector<table::Table> tables;
+  const auto add_table = [&](const profile::Event& event, std::span<const Row> rows) {
+    table::Table& table = tables.emplace_back(data_table(profile, view, rows, view.whole(event), Percentages::shown));
+    table.columns.insert(table.columns.begin(), table::constant_column("event", event.name));
+  };
+  for (const EventId id : profile.events.ids()) {
+    const profile::Event& event = profile.events[id];
+    if (event.total.samples == 0) continue;
+    add_table(event, view.shown_rows(breakdowns.emplace_back(data_breakdown(profile, id, view)), event));
+  }
+  // A report without samples still has its header.
+  if (tables.empty()) add_table({}, {});
+  table::write_csv(output, tables);
 }
 
 }  // namespace scorch::report

@@ -6,8 +6,8 @@
 
 #include "base/output.h"
 #include "base/text_style.h"
+#include "model/analysis/breakdown.h"
 #include "model/analysis/health.h"
-#include "model/analysis/table.h"
 
 namespace scorch::report {
 
@@ -16,7 +16,9 @@ struct TreeView {
   enum class Order : uint8_t { caller_first, callee_first };
   enum class Value : uint8_t { percent, percent_of_parent, period, samples };
 
+  /// A memory or branch report has trees only if the user asked for them.
   bool shown = true;
+  bool asked_for = false;
   /// As in perf, callers come first by default if the report has children, and callees if not.
   std::optional<Order> order;
   Value value = Value::percent;
@@ -42,7 +44,7 @@ struct ReportView {
   /// What 100% stands for.
   profile::Weight whole(const profile::Event& event) const;
   /// The leading rows that reach `least_percent`.
-  std::span<const analysis::Row> shown_rows(const analysis::Table& table, const profile::Event& event) const;
+  std::span<const analysis::Row> shown_rows(const analysis::Breakdown& breakdown, const profile::Event& event) const;
 };
 
 /// Leaves out events without samples, and ends with the findings.

@@ -2,144 +2,54 @@
 #include <utility>
 
 #include "base/text.h"
+#include "views/report/columns.h"
 #include "views/report/report.h"
 #include "views/report/row_trees.h"
+#include "views/table/text.h"
 
 namespace scorch::report {
 namespace {
-
-constexpr size_t column_gap = 2;
-constexpr size_t least_column_width = 8;
 
 std::string duration_text(Nanoseconds time) {
   const auto value = static_cast<double>(time);
   return time >= 1'000'000'000 ? fmt::format("{:.2f} s", value / 1e9) : fmt::format("{:.2f} ms", value / 1e6);
 }
 
-/// One event's rows, in columns.
-class TextTable {
- public:
-  TextTable(const profile::Profile& profile, const ReportView& view, const analysis::Table& table,
-            const TextStyle& style)
-      : view_(view),
-        style_(style),
-        children_(table.options().children),
-        whole_(view.whole(profile.events[table.options().selection.event])),
-        rows_(view.shown_rows(table, profile.events[table.options().selection.event])),
-        samples_width_(std::max<size_t>(std::to_string(whole_.samples).size(), 7)),
-        period_width_(std::max<size_t>(std::to_string(whole_.period).size(), 6)) {
-    for (const analysis::Key& key : view.keys) {
-      columns_.push_back(make_column(profile, key));
-    }
-    if (style.width > 0) fit_columns();
-  }
+/// The profile and the rows must outlive it.
+table::Table text_table(const profile::Profile& profile, const ReportView& view, const analysis::Breakdown& breakdown) {
+  using analysis::Row;
+  const profile::Event& event = profile.events[breakdown.options().selection.event];
+  const profile::Weight whole = view.whole(event);
+  const std::span<const Row> rows = view.shown_rows(breakdown, event);
+  table::Table table{.row_count = rows.size()};
 
-  std::span<const analysis::Row> rows() const { return rows_; }
-
-  void write_heading(Output& output) const {
-    std::string line = number_headings();
-    for (const Column& column : columns_) {
-      append_cell(line, column, column.heading);
-    }
-    style_.write(output, Tone::strong, line);
-    output.put('\n');
-  }
-
-  void write_row(Output& output, size_t index) {
-    const analysis::Row& row = rows_[index];
-    if (children_) write_share(output, row.total);
-    write_share(output, row.self);
-    if (view_.show_samples) output.print("  {:{}}", row.self.samples, samples_width_);
-    if (view_.show_period) output.print("  {:{}}", row.self.period, period_width_);
-    line_.clear();
-    for (const Column& column : columns_) {
-      append_cell(line_, column, column.cells[index]);
-    }
-    line_ += '\n';
-    output.write(line_);
-  }
-
- private:
-  struct Column {
-    std::string heading;
-    std::vector<std::string> cells;
-    size_t width = 0;
-    bool is_number = false;
-    /// Function names deserve more room than the rest.
-    size_t claim = 1;
+  const auto add_share = [&](const char* heading, profile::Weight Row::*weight) {
+    table.columns.push_back({.heading = heading,
+                             .role = table::Role::share,
+                             .cell = [=](size_t row) { return 100 * analysis::share(rows[row].*weight, whole); },
+                             .least_width = std::string_view("Overhead").size()});
   };
+  const auto add_count = [&](const char* heading, uint64_t profile::Weight::*count) {
+    table.columns.push_back({.heading = heading,
+                             .cell = [=](size_t row) { return rows[row].self.*count; },
+                             .least_width = std::to_string(whole.*count).size()});
+  };
+  if (breakdown.options().children) add_share("Children", &Row::total);
+  add_share(breakdown.options().children ? "Self" : "Overhead", &Row::self);
+  if (view.show_samples) add_count("Samples", &profile::Weight::samples);
+  if (view.show_period) add_count("Period", &profile::Weight::period);
 
-  Column make_column(const profile::Profile& profile, const analysis::Key& key) const {
-    const bool is_symbol = key.kind == analysis::KeyKind::symbol;
-    Column column{.heading = printable(key.heading()), .claim = is_symbol ? 3U : 1U};
-    column.width = display_width(column.heading);
-    column.cells.reserve(rows_.size());
-    const bool needs_width = style_.width > 0 || &key != &view_.keys.back();
-    for (const analysis::Row& row : rows_) {
-      std::string cell = printable(analysis::key_text(profile, key, row.values));
-      if (is_symbol) cell.insert(0, {'[', analysis::level_mark(row.values.level), ']', ' '});
-      column.is_number = analysis::key_number(profile, key, row.values).has_value();
-      if (needs_width || column.is_number) column.width = std::max(column.width, display_width(cell));
-      column.cells.push_back(std::move(cell));
-    }
-    return column;
-  }
-
-  /// Narrows the widest columns until a line fits, or none can give more.
-  void fit_columns() {
-    size_t total = number_headings().size();
-    for (Column& column : columns_) {
-      column.width = std::min(column.width, std::max(style_.width, least_column_width));
-      total += column_gap + column.width;
-    }
-    const auto excess = [](const Column& column) {
-      return column.is_number || column.width <= least_column_width ? 0 : column.width * 3 / column.claim;
+  for (const analysis::Key& key : view.keys) {
+    table::Column& column = table.columns.emplace_back(key_column(profile, key, rows));
+    if (key.aspect() != analysis::Aspect::function) continue;
+    column.room = 3;
+    column.cell = [&profile, key, rows](size_t row) {
+      const analysis::KeyValues& values = rows[row].values;
+      return std::string{'[', analysis::level_mark(values.level), ']', ' '}.append(key.value(profile, values).text);
     };
-    for (; total > style_.width; --total) {
-      Column& widest = *std::ranges::max_element(columns_, {}, excess);
-      if (excess(widest) == 0) break;
-      --widest.width;
-    }
   }
-
-  std::string number_headings() const {
-    std::string line = children_ ? "# Children      Self" : "# Overhead";
-    if (view_.show_samples) line += fmt::format("  {:>{}}", "Samples", samples_width_);
-    if (view_.show_period) line += fmt::format("  {:>{}}", "Period", period_width_);
-    return line;
-  }
-
-  void write_share(Output& output, const profile::Weight& weight) {
-    // Rows of one weight follow each other, and in a long table they are most of it.
-    const double share = analysis::share(weight, whole_);
-    if (share != last_share_) last_share_text_ = fmt::format("{:9.2f}%", 100 * share);
-    last_share_ = share;
-    style_.write(output, heat_of(share), last_share_text_);
-  }
-
-  void append_cell(std::string& line, const Column& column, const std::string& cell) const {
-    line.append(column_gap, ' ');
-    const std::string cut = style_.width > 0 ? shortened(cell, column.width) : std::string();
-    const std::string& text = style_.width > 0 ? cut : cell;
-    const bool is_padded = column.is_number || &column != &columns_.back();
-    const size_t padding = is_padded ? column.width - std::min(column.width, display_width(text)) : 0;
-    if (column.is_number) line.append(padding, ' ');
-    line += text;
-    if (!column.is_number) line.append(padding, ' ');
-  }
-
-  const ReportView& view_;
-  const TextStyle& style_;
-  bool children_;
-  profile::Weight whole_;
-  std::span<const analysis::Row> rows_;
-  size_t samples_width_;
-  size_t period_width_;
-  std::vector<Column> columns_;
-  std::string line_;
-  double last_share_ = -1;
-  std::string last_share_text_;
-};
+  return table;
+}
 
 void write_comment(Output& output, const TextStyle& style, std::string_view text) {
   style.write(output, Tone::faint, text.empty() ? "#" : fmt::format("# {}", text));
@@ -149,9 +59,10 @@ void write_comment(Output& output, const TextStyle& style, std::string_view text
 void write_event_summary(Output& output, const profile::Event& event, const ReportView& view, const TextStyle& style) {
   write_comment(output, style,
                 fmt::format("Samples: {} of event '{}'", with_separators(event.total.samples), printable(event.name)));
-  write_comment(output, style,
-                fmt::format("Event count (approx.): {}{}", event.total.period,
-                            event.counts_time ? " (" + duration_text(event.total.period) + ")" : ""));
+  write_comment(
+      output, style,
+      fmt::format("Event count (approx.): {}{}", event.total.period,
+                  event.unit == profile::Unit::nanoseconds ? " (" + duration_text(event.total.period) + ")" : ""));
   if (const profile::Weight whole = view.whole(event); whole != event.total) {
     write_comment(output, style,
                   fmt::format("Shares are of all {} samples, before filtering.", with_separators(whole.samples)));
@@ -162,18 +73,19 @@ void write_event_text(Output& output, const profile::Profile& profile, EventId i
                       const TextStyle& style) {
   const bool has_stacks = profile.events[id].has_stacks && profile.detail.stacks;
   const bool with_trees = has_stacks && view.trees.shown;
-  const analysis::Table table(
+  const analysis::Breakdown breakdown(
       profile, {.selection = {id}, .keys = view.keys, .children = has_stacks && view.children, .trees = with_trees});
-  TextTable text(profile, view, table, style);
+  const table::Table table = text_table(profile, view, breakdown);
+  table::TextTable text(table, {.least_name_width = 8}, style);
   std::optional<RowTreePrinter> trees;
 
   write_event_summary(output, profile.events[id], view, style);
-  if (with_trees) write_comment(output, style, trees.emplace(output, profile, table, view, style).legend());
+  if (with_trees) write_comment(output, style, trees.emplace(output, profile, breakdown, view, style).legend());
   write_comment(output, style, "");
   text.write_heading(output);
-  for (size_t index = 0; index < text.rows().size() && output.ok(); ++index) {
+  for (size_t index = 0; index < table.row_count && output.ok(); ++index) {
     text.write_row(output, index);
-    if (trees) trees->print(text.rows()[index]);
+    if (trees) trees->print(breakdown.rows()[index]);
   }
 }
 

@@ -10,7 +10,6 @@ namespace {
 
 using analysis::CallNode;
 using analysis::CallTree;
-using analysis::KeyKind;
 using analysis::NodeId;
 using analysis::RowTree;
 
@@ -24,8 +23,8 @@ double default_least_share(const profile::Weight& whole) {
   return std::clamp(least_samples / static_cast<double>(std::max<uint64_t>(whole.samples, 1)), 0.005, 0.02);
 }
 
-RowTree tree_kind(const analysis::Table& table, const TreeView& view) {
-  const bool children = table.options().children;
+RowTree tree_kind(const analysis::Breakdown& breakdown, const TreeView& view) {
+  const bool children = breakdown.options().children;
   const auto usual = children ? TreeView::Order::caller_first : TreeView::Order::callee_first;
   if (view.order.value_or(usual) == TreeView::Order::callee_first) return RowTree::callers;
   return children ? RowTree::callees : RowTree::paths;
@@ -45,17 +44,16 @@ bool only_recurses(const CallTree& tree, const CallNode& node) {
 
 }  // namespace
 
-RowTreePrinter::RowTreePrinter(Output& output, const profile::Profile& profile, const analysis::Table& table,
+RowTreePrinter::RowTreePrinter(Output& output, const profile::Profile& profile, const analysis::Breakdown& breakdown,
                                const ReportView& view, const TextStyle& style)
     : output_(output),
       profile_(profile),
-      table_(table),
+      breakdown_(breakdown),
       view_(view),
       style_(style),
-      kind_(tree_kind(table, view.trees)),
-      whole_(view.whole(profile.events[table.options().selection.event])),
-      rows_are_functions_(has_key(view.keys, KeyKind::symbol) && !has_key(view.keys, KeyKind::srcline) &&
-                          !has_key(view.keys, KeyKind::srcfile)),
+      kind_(tree_kind(breakdown, view.trees)),
+      whole_(view.whole(profile.events[breakdown.options().selection.event])),
+      rows_are_functions_(has_aspect(view.keys, analysis::Aspect::function) && !has_source_key(view.keys)),
       value_width_(value_width(view.trees.value, whole_)),
       names_(profile.functions.size()) {
   const double usual_share = view.least_percent > 0 ? view.least_percent / 100 : default_least_share(whole_);
@@ -71,8 +69,8 @@ std::string RowTreePrinter::legend() const {
 }
 
 RowTreePrinter::Subtree RowTreePrinter::subtree(const analysis::Row& row, profile::FunctionId function) const {
-  const CpuLevel level = has_key(view_.keys, KeyKind::level) ? row.values.level : CpuLevel::unknown;
-  return {row.values.thread, row.values.cpu, level, function};
+  const CpuLevel level = has_aspect(view_.keys, analysis::Aspect::level) ? row.values.level : CpuLevel::unknown;
+  return {row.values.thread, row.values.cpu, level, row.values.stack_end, row.values.attributes, function};
 }
 
 bool RowTreePrinter::was_shown(const analysis::Row& row, const CallNode& node) const {
@@ -97,7 +95,7 @@ void RowTreePrinter::print(const analysis::Row& row) {
   regroups_ = earlier != shown_.end();
   if (regroups_ && earlier->second == row.total) return;
 
-  const CallTree tree = table_.tree(row, kind_, pruning_);
+  const CallTree tree = breakdown_.tree(row, kind_, pruning_);
   NodeId top = NodeId::root;
   if (rows_are_functions_ && tree.root().child_count == 1) {
     const CallNode& first = tree.nodes[tree.root().first_child];

@@ -14,8 +14,8 @@ namespace scorch::report {
 class RowTreePrinter {
  public:
   /// The table was built with `trees`. All the arguments must outlive this.
-  RowTreePrinter(Output& output, const profile::Profile& profile, const analysis::Table& table, const ReportView& view,
-                 const TextStyle& style);
+  RowTreePrinter(Output& output, const profile::Profile& profile, const analysis::Breakdown& breakdown,
+                 const ReportView& view, const TextStyle& style);
 
   /// `row` is one of the table's own. Prints nothing where a tree would only repeat the row or an earlier tree.
   void print(const analysis::Row& row);
@@ -35,8 +35,9 @@ class RowTreePrinter {
     /// The length of `rails_` for it.
     size_t indent = 0;
   };
-  /// A function in one group of samples: the group's thread, CPU and level.
-  using Subtree = std::tuple<profile::ThreadId, int32_t, CpuLevel, profile::FunctionId>;
+  /// A function in one group of samples: what the row's other keys read, and the function.
+  using Subtree =
+      std::tuple<profile::ThreadId, int32_t, CpuLevel, records::StackEnd, profile::AttributeSetId, profile::FunctionId>;
 
   Subtree subtree(const analysis::Row& row, profile::FunctionId function) const;
   /// Whether an earlier row's tree can stand in for this node's callees.
@@ -51,7 +52,7 @@ class RowTreePrinter {
 
   Output& output_;
   const profile::Profile& profile_;
-  const analysis::Table& table_;
+  const analysis::Breakdown& breakdown_;
   const ReportView& view_;
   const TextStyle& style_;
   analysis::RowTree kind_;

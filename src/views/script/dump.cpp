@@ -113,7 +113,7 @@ class Dumper {
     return line_.view();
   }
 
-  std::vector<std::string> warnings() const { return ibs_ ? ibs_->warnings() : std::vector<std::string>(); }
+  std::vector<std::string> warnings() const { return ibs_ ? ibs_->undecoded().warnings() : std::vector<std::string>(); }
 
  private:
   void add_place(const perfdata::SeenRecord& seen, const perf_event_attr& attr, const records::SampleId& id) {

@@ -1,5 +1,5 @@
 #include "base/json_writer.h"
-#include "views/script/hardware.h"
+#include "perf/file/hardware.h"
 #include "views/script/header_view.h"
 
 namespace scorch::script {
@@ -70,21 +70,22 @@ void write_event_members(JsonWriter& json, const perfdata::Header& header) {
   });
 }
 
-void write_hardware_members(JsonWriter& json, const Hardware& hardware) {
-  write_objects(json, "cpus", hardware.cpus, [&](const Hardware::Cpu& cpu) {
+void write_hardware_members(JsonWriter& json, const perfdata::Hardware& hardware) {
+  write_objects(json, "cpus", hardware.cpus, [&](const perfdata::Hardware::Cpu& cpu) {
     json.field("core", cpu.core).field("socket", cpu.socket);
     if (cpu.die) json.field("die", *cpu.die);
   });
-  write_objects(json, "core_types", hardware.core_types,
-                [&](const Hardware::CoreType& type) { json.field("pmu", type.pmu).field("cpus", type.cpus); });
-  write_objects(json, "caches", hardware.caches, [&](const Hardware::Cache& cache) {
+  write_objects(json, "core_types", hardware.core_types, [&](const perfdata::Hardware::CoreType& type) {
+    json.field("pmu", type.pmu).field("cpus", type.cpus);
+  });
+  write_objects(json, "caches", hardware.caches, [&](const perfdata::Hardware::Cache& cache) {
     json.field("level", cache.level).field("type", cache.type).field("size", cache.size);
     json.field("line_size", cache.line_size)
         .field("sets", cache.sets)
         .field("ways", cache.ways)
         .field("cpus", cache.cpus);
   });
-  write_objects(json, "numa_nodes", hardware.numa_nodes, [&](const Hardware::NumaNode& node) {
+  write_objects(json, "numa_nodes", hardware.numa_nodes, [&](const perfdata::Hardware::NumaNode& node) {
     json.field("node", node.number)
         .field("total_kb", node.total_kb)
         .field("free_kb", node.free_kb)
@@ -99,7 +100,7 @@ void write_header_json(Output& output, const perfdata::Header& header) {
   json.begin_object();
   write_system_members(json, header.features);
   write_event_members(json, header);
-  write_hardware_members(json, hardware_of(header.features));
+  write_hardware_members(json, perfdata::hardware_of(header.features));
   write_objects(json, "build_ids", header.features.build_ids, [&](const perfdata::BuildIdEntry& entry) {
     json.field("path", entry.path).field("build_id", entry.build_id.hex());
   });

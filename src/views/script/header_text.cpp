@@ -1,8 +1,8 @@
 #include <fmt/format.h>
 
 #include "base/text.h"
+#include "perf/file/hardware.h"
 #include "views/script/attribute_text.h"
-#include "views/script/hardware.h"
 #include "views/script/header_view.h"
 #include "views/script/line_start.h"
 
@@ -14,7 +14,10 @@ using perfdata::Feature;
 class HeaderComments {
  public:
   HeaderComments(Output& output, const perfdata::Header& header)
-      : output_(output), header_(header), features_(header.features), hardware_(hardware_of(header.features)) {}
+      : output_(output),
+        header_(header),
+        features_(header.features),
+        hardware_(perfdata::hardware_of(header.features)) {}
 
   void write() {
     comment("========");
@@ -49,8 +52,8 @@ class HeaderComments {
     if (has(Feature::cpu_id)) comment("cpuid : {}", features_.cpu_id);
     if (has(Feature::total_memory)) comment("total memory : {} kB", features_.total_memory_kb);
     if (has(Feature::command_line)) comment("cmdline : {} ", fmt::join(features_.command_line, " "));
-    if (ByteCursor id = section_cursor(features_, Feature::boot_id); !id.at_end()) {
-      comment("boot id : {}", read_section_string(id));
+    if (ByteCursor id = perfdata::section_cursor(features_, Feature::boot_id); !id.at_end()) {
+      comment("boot id : {}", perfdata::read_section_string(id));
     }
   }
 
@@ -83,31 +86,31 @@ class HeaderComments {
       comment("sibling threads : {}", cpus);
     }
     for (size_t index = 0; index < hardware_.cpus.size(); ++index) {
-      const Hardware::Cpu& cpu = hardware_.cpus[index];
+      const perfdata::Hardware::Cpu& cpu = hardware_.cpus[index];
       const std::string die = cpu.die ? fmt::format(", Die ID {}", *cpu.die) : "";
       comment("CPU {}: Core ID {}{}, Socket ID {}", index, cpu.core, die, cpu.socket);
     }
     if (!hardware_.core_types.empty()) comment("hybrid cpu system:");
-    for (const Hardware::CoreType& type : hardware_.core_types) {
+    for (const perfdata::Hardware::CoreType& type : hardware_.core_types) {
       comment("{} cpu list : {}", type.pmu, type.cpus);
     }
     if (!hardware_.caches.empty()) comment("CPU cache info:");
-    for (const Hardware::Cache& cache : hardware_.caches) {
+    for (const perfdata::Hardware::Cache& cache : hardware_.caches) {
       comment(" L{} {:<15} {:>8} [{}]", cache.level, cache.type, cache.size, cache.cpus);
     }
-    if (ByteCursor size = section_cursor(features_, Feature::cache_line_size); !size.at_end()) {
+    if (ByteCursor size = perfdata::section_cursor(features_, Feature::cache_line_size); !size.at_end()) {
       comment("cacheline size: {}", size.u32());
     }
   }
 
   void write_memory() {
-    for (const Hardware::NumaNode& node : hardware_.numa_nodes) {
+    for (const perfdata::Hardware::NumaNode& node : hardware_.numa_nodes) {
       comment("node{} meminfo  : total = {} kB, free = {} kB", node.number, node.total_kb, node.free_kb);
       comment("node{} cpu list : {}", node.number, node.cpus);
     }
     if (hardware_.memory_block_bytes == 0) return;
     comment("memory nodes (nr {}, block size 0x{:x}):", hardware_.memory_nodes.size(), hardware_.memory_block_bytes);
-    for (const Hardware::MemoryNode& node : hardware_.memory_nodes) {
+    for (const perfdata::Hardware::MemoryNode& node : hardware_.memory_nodes) {
       LineBuffer size;
       size.page_size(node.size_bytes);
       comment(" {:3} [{}]: {}", node.number, node.size_bytes == 0 ? "0B" : size.view(), node.blocks);
@@ -140,7 +143,7 @@ class HeaderComments {
       const auto duration = static_cast<double>(features_.last_sample_time - features_.first_sample_time);
       comment("sample duration : {:10.3f} ms", duration / 1e6);
     }
-    if (const uint64_t resolution = section_cursor(features_, Feature::clock_id).u64()) {
+    if (const uint64_t resolution = perfdata::section_cursor(features_, Feature::clock_id).u64()) {
       comment("clockid frequency: {} MHz", 1000 / resolution);
     }
     if (!features_.clock) return;
@@ -161,12 +164,13 @@ class HeaderComments {
     if (has(Feature::stat)) comment("contains stat data");
     if (!features_.tracing_data.empty()) comment("contains tracepoint formats");
     if (has(Feature::directory_format)) {
-      comment("directory data version : {}", section_cursor(features_, Feature::directory_format).u64());
+      comment("directory data version : {}", perfdata::section_cursor(features_, Feature::directory_format).u64());
     }
-    if (const uint32_t count = section_cursor(features_, Feature::bpf_program_info).u32())
+    if (const uint32_t count = perfdata::section_cursor(features_, Feature::bpf_program_info).u32())
       comment("bpf programs : {}", count);
-    if (const uint32_t count = section_cursor(features_, Feature::bpf_btf).u32()) comment("btf sections : {}", count);
-    if (ByteCursor compression = section_cursor(features_, Feature::compressed); !compression.at_end()) {
+    if (const uint32_t count = perfdata::section_cursor(features_, Feature::bpf_btf).u32())
+      comment("btf sections : {}", count);
+    if (ByteCursor compression = perfdata::section_cursor(features_, Feature::compressed); !compression.at_end()) {
       compression.u32();
       const bool is_zstd = compression.u32() == 1;
       const uint32_t level = compression.u32();
@@ -184,7 +188,7 @@ class HeaderComments {
   Output& output_;
   const perfdata::Header& header_;
   const perfdata::Features& features_;
-  Hardware hardware_;
+  perfdata::Hardware hardware_;
 };
 
 }  // namespace

@@ -4,6 +4,7 @@
 #include <sys/mman.h>
 
 #include "base/text.h"
+#include "perf/file/hardware.h"
 #include "perf/records/sideband.h"
 
 namespace scorch::script {
@@ -91,7 +92,7 @@ void describe_cpu_map(LineBuffer& line, ByteCursor& body) {
   } else if (kind == mask) {
     const uint16_t word_size = body.u16();
     if (word_size == 8) body.skip(4);
-    write_bit_ranges(line, body.items(count, word_size));
+    line.text(perfdata::bit_ranges(body.items(count, word_size)));
   } else if (kind == range) {
     line.print("{}", body.u16());
     line.print("-{}", body.u16());
@@ -242,21 +243,6 @@ void write_record_text(LineBuffer& line, RecordView record) {
   line.print("PERF_RECORD_{}", record_label(record.type()));
   LineBuffer body;
   line.text(describe_body(body, record) ? body.view() : ": too short");
-}
-
-void write_bit_ranges(LineBuffer& line, Bytes bits) {
-  const auto is_set = [&](size_t bit) { return bit / 8 < bits.size() && (bits[bit / 8] >> bit % 8 & 1) != 0; };
-  const size_t start = line.size();
-  for (size_t bit = 0; bit < bits.size() * 8; ++bit) {
-    if (!is_set(bit)) continue;
-    if (line.size() != start) line.put(',');
-    line.decimal(bit);
-    if (!is_set(bit + 1)) continue;
-    while (is_set(bit + 1)) {
-      ++bit;
-    }
-    line.print("-{}", bit);
-  }
 }
 
 }  // namespace scorch::script

@@ -14,7 +14,4 @@ std::string record_label(records::RecordType type);
 /// "PERF_RECORD_COMM exec: sh:12/12", without the last newline.
 void write_record_text(LineBuffer& line, records::RecordView record);
 
-/// The set bits as "0-3,8".
-void write_bit_ranges(LineBuffer& line, Bytes bits);
-
 }  // namespace scorch::script

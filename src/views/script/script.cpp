@@ -47,8 +47,8 @@ class ScriptVisitor final : public ingest::SampleVisitor {
       warnings.push_back(fmt::format("{} stack(s) end before their root. 'scorch report' gives the cause and the fix.",
                                      with_separators(cut_stacks_)));
     }
-    for (const auto& more :
-         {ibs_.warnings(), tracepoints_ ? tracepoints_->warnings() : std::vector<std::string>(), names_.warnings()}) {
+    for (const auto& more : {ibs_.undecoded().warnings(),
+                             tracepoints_ ? tracepoints_->warnings() : std::vector<std::string>(), names_.warnings()}) {
       warnings.insert(warnings.end(), more.begin(), more.end());
     }
   }
@@ -107,7 +107,7 @@ class ScriptVisitor final : public ingest::SampleVisitor {
 
 }  // namespace
 
-Result<std::vector<std::string>> write_script(ingest::Recording& recording, const ingest::SampleFilter& filter,
+Result<std::vector<std::string>> write_script(ingest::Recording& recording, const profile::Filter& filter,
                                               const ScriptOptions& options, Output& output) {
   if (!options.json) SCORCH_TRY(options.fields.check(recording.header()));
   ScriptVisitor visitor(recording, options, output);

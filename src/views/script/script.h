@@ -5,9 +5,9 @@
 #include <vector>
 
 #include "base/output.h"
+#include "model/profile/filter.h"
 #include "perf/records/record.h"
 #include "sources/ingest/recording.h"
-#include "sources/ingest/sample_filter.h"
 #include "views/script/fields.h"
 
 namespace scorch::script {
@@ -30,7 +30,7 @@ struct ScriptOptions {
 };
 
 /// Prints until the recording ends or `output` fails. Returns the warnings.
-Result<std::vector<std::string>> write_script(ingest::Recording& recording, const ingest::SampleFilter& filter,
+Result<std::vector<std::string>> write_script(ingest::Recording& recording, const profile::Filter& filter,
                                               const ScriptOptions& options, Output& output);
 
 }  // namespace scorch::script

@@ -75,7 +75,7 @@ void Browser::rebuild_tree() {
     return tree_->show(profile, std::move(tree), whole);
   }
   const analysis::Keys keys = options().keys();
-  const analysis::Table table(profile, {.selection = selection, .keys = keys, .children = true, .trees = true});
+  const analysis::Breakdown table(profile, {.selection = selection, .keys = keys, .children = true, .trees = true});
   const auto row = std::ranges::find(table.rows(), tree_row_,
                                      [&](const analysis::Row& item) { return row_identity(profile, keys, item); });
   const auto kind = view_ == View::callers ? analysis::RowTree::callers : analysis::RowTree::callees;

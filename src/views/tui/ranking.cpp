@@ -10,7 +10,6 @@
 namespace scorch::tui {
 namespace {
 
-using analysis::KeyKind;
 using profile::Profile;
 
 /// If event names as headings would leave fewer columns than this for function names, the events are numbered instead.
@@ -75,10 +74,10 @@ analysis::Selection RankingOptions::selection(const Profile& profile) const {
 
 analysis::Keys RankingOptions::keys() const {
   using analysis::Key;
-  if (grouping == Grouping::thread) return {Key::of(KeyKind::tid), Key::of(KeyKind::comm)};
-  analysis::Keys keys{Key::of(KeyKind::dso)};
-  if (grouping != Grouping::binary) keys.push_back(Key::of(KeyKind::symbol));
-  if (grouping == Grouping::line) keys.push_back(Key::of(KeyKind::srcline));
+  if (grouping == Grouping::thread) return {Key::named("tid"), Key::named("comm")};
+  analysis::Keys keys{Key::named("dso")};
+  if (grouping != Grouping::binary) keys.push_back(Key::named("symbol"));
+  if (grouping == Grouping::line) keys.push_back(Key::named("srcline"));
   return keys;
 }
 
@@ -89,7 +88,7 @@ bool matches(std::string_view text, std::string_view search) {
 std::string row_identity(const Profile& profile, const analysis::Keys& keys, const analysis::Row& row) {
   std::string identity;
   for (const analysis::Key& key : keys) {
-    identity += analysis::key_text(profile, key, row.values) + '\0';
+    identity += key.text(profile, row.values) + '\0';
   }
   return identity;
 }
@@ -126,7 +125,7 @@ void Ranking::gather() {
     if (profile.events[event].total.samples == 0) return;
     analysis::Selection selection = options_.selection(profile);
     selection.event = event;
-    const analysis::Table table(profile, {.selection = selection, .keys = keys, .children = options_.total});
+    const analysis::Breakdown table(profile, {.selection = selection, .keys = keys, .children = options_.total});
     if (event == options_.event) whole_ = table.total();
     for (const analysis::Row& row : table.rows()) {
       const auto [place, is_new] = places.try_emplace(row_identity(profile, keys, row), rows_.size());
@@ -168,8 +167,8 @@ std::string Ranking::label(const RankedRow& ranked) const {
 
 std::string Ranking::context(const RankedRow& ranked) const {
   if (options_.grouping == Grouping::binary) return {};
-  constexpr std::array kinds{KeyKind::dso, KeyKind::dso, KeyKind::tid, KeyKind::srcline};
-  return printable(analysis::key_text(*profile_, analysis::Key::of(kinds[raw(options_.grouping)]), ranked.row.values));
+  constexpr std::array keys{"dso", "dso", "tid", "srcline"};
+  return printable(analysis::Key::named(keys[raw(options_.grouping)]).text(*profile_, ranked.row.values));
 }
 
 Line Ranking::figures(const RankedRow& ranked) const {

@@ -5,7 +5,7 @@
 #include <string>
 #include <vector>
 
-#include "model/analysis/table.h"
+#include "model/analysis/breakdown.h"
 #include "views/tui/screen.h"
 
 namespace scorch::tui {

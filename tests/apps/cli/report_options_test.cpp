@@ -22,16 +22,17 @@ TEST(ReportOptions, CallGraphTakesPerfsCommaSyntax) {
 }
 
 TEST(ReportOptions, OnlyTextNeedsStacksByDefault) {
-  const profile::Detail text = detail_for(test::must(settle_view({}, true)), true);
+  ReadingOptions reading;
+  const profile::Detail text = detail_for(test::must(settle_view({}, true, reading)), true);
   EXPECT_TRUE(text.stacks && text.inlines);
-  const profile::Detail json = detail_for(test::must(settle_view({}, false)), true);
+  const profile::Detail json = detail_for(test::must(settle_view({}, false, reading)), true);
   EXPECT_FALSE(json.stacks || json.inlines);
-  const profile::Detail flat_recording = detail_for(test::must(settle_view({}, true)), false);
+  const profile::Detail flat_recording = detail_for(test::must(settle_view({}, true, reading)), false);
   EXPECT_FALSE(flat_recording.stacks || flat_recording.inlines);
 }
 
 TEST(ReportOptions, TimesKeepEveryNanosecond) {
-  ingest::SampleFilter filter;
+  profile::Filter filter;
   test::must(add_time_filter("98765432.000000001,98765433.5 ,2 3,", filter));
   EXPECT_THAT(filter.times, testing::ElementsAre(testing::FieldsAre(98'765'432'000'000'001U, 98'765'433'500'000'000U),
                                                  testing::FieldsAre(0U, 2'000'000'000U),
@@ -39,7 +40,7 @@ TEST(ReportOptions, TimesKeepEveryNanosecond) {
 }
 
 TEST(ReportOptions, TimesMayBeShares) {
-  ingest::SampleFilter filter;
+  profile::Filter filter;
   test::must(add_time_filter("25%/2,50%-100%,10%", filter));
   EXPECT_THAT(filter.time_shares, testing::ElementsAre(testing::FieldsAre(0.25, 0.5), testing::FieldsAre(0.5, 1.0),
                                                        testing::FieldsAre(0.0, 0.1)));

@@ -7,7 +7,7 @@
 #include <random>
 #include <set>
 
-#include "model/analysis/table.h"
+#include "model/analysis/breakdown.h"
 #include "support/profiles.h"
 
 namespace scorch::analysis {
@@ -120,12 +120,12 @@ TEST(Model, RowsAndTheirTrees) {
       }
     }
 
-    const Keys keys = {Key::of(KeyKind::comm), Key::of(KeyKind::symbol)};
-    const Table table(profile, {.keys = keys, .children = children, .trees = true});
+    const Keys keys = {Key::named("comm"), Key::named("symbol")};
+    const Breakdown table(profile, {.keys = keys, .children = children, .trees = true});
     ModelTree rows;
     for (const Row& row : table.rows()) {
-      const std::string comm = key_text(profile, keys[0], row.values);
-      const std::string symbol = key_text(profile, keys[1], row.values);
+      const std::string comm = keys[0].text(profile, row.values);
+      const std::string symbol = keys[1].text(profile, row.values);
       EXPECT_TRUE(rows.insert({{comm, symbol}, {row.self.samples, row.total.samples}}).second);
       for (const RowTree kind : {RowTree::callers, RowTree::callees, RowTree::paths}) {
         if (kind == RowTree::callees && !children) continue;

@@ -1,2 +1,2 @@
-scorch_tests(clickhouse THREADED USES clickhouse)
+scorch_tests(clickhouse THREADED USES clickhouse ingest)
 add_dependencies(clickhouse_tests scorch)

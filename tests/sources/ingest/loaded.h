@@ -29,7 +29,7 @@ inline StackCounts stack_counts(const profile::Profile& profile) {
 }
 
 inline profile::Profile loaded(const test::RecordingBuilder& builder, const profile::Detail& detail = {.stacks = true},
-                               const SampleFilter& filter = {}, unsigned threads = 2) {
+                               const profile::Filter& filter = {}, unsigned threads = 2) {
   const test::ScratchFolder folder;
   Recording recording = test::must(Recording::open({.path = builder.write(folder / "perf.data"), .threads = threads}));
   return test::must(load_profile(recording, detail, filter));

@@ -36,7 +36,7 @@ class SecondPass : public testing::Test {
 TEST_F(SecondPass, SharesOfTimeAreThoseOfTheOpenFile) {
   run_of("app", 1'000'000'000, 10).write(path_);
   Recording recording = open_and_replace();
-  SampleFilter first_half;
+  profile::Filter first_half;
   first_half.time_shares = {{0, 0.5}};
   EXPECT_EQ(stack_counts(test::must(load_profile(recording, {}, first_half))), (StackCounts{{"app;a+10", 5}}));
 }

@@ -3,7 +3,6 @@
 #include <memory>
 
 #include "apps/cli/browsing.h"
-#include "apps/cli/memory_columns.h"
 #include "apps/cli/messages.h"
 #include "apps/cli/reading.h"
 #include "apps/cli/text_destination.h"
@@ -27,7 +26,8 @@ struct AnnotateOptions {
 
 Result<annotate::Annotation> annotation_for(const AnnotateOptions& options) {
   SCORCH_ASSIGN(ingest::Recording recording, open_recording(options.reading));
-  SCORCH_ASSIGN(const profile::Profile profile, read_profile(recording, options.reading, {}));
+  const profile::Detail detail{.subject = load::subject_for_instructions(recording)};
+  SCORCH_ASSIGN(const profile::Profile profile, read_profile(recording, options.reading, detail));
   announce_health(profile, options.reading, FindingsShown::nowhere_else);
 
   const analysis::Selection selection{.event = choose_event(profile)};
@@ -39,8 +39,7 @@ Result<annotate::Annotation> annotation_for(const AnnotateOptions& options) {
         functions.size(), other.name, profile.modules[other.module].name));
   }
   annotate::Options how = options.annotation;
-  how.inlines = options.reading.inlines;
-  SCORCH_TRY(add_memory_columns(how, recording, options.reading));
+  how.inlines = options.reading.selection.inlines;
   return annotate::annotate_function(profile, functions.front(), selection, recording.binaries(),
                                      recording.symbolizer(), how);
 }

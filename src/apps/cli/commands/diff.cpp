@@ -38,8 +38,8 @@ struct DiffInput {
 };
 
 Result<profile::Profile> read_diff_side(ReadingOptions reading, const std::string& path, profile::Detail detail) {
-  if (!reading.from.empty()) return read_selection(reading, path, detail);
-  reading.read.path = path;
+  if (reading.source.is_server()) return read_selection(reading, path, detail);
+  reading.source.file.path = path;
   SCORCH_ASSIGN(ingest::Recording recording, open_recording(reading));
   // The noise depends on each sample's period. Even a clock's varies, when its timer is late.
   detail.periods = true;
@@ -53,6 +53,7 @@ Result<DiffInput> read_diff_input(const ReadingOptions& reading, const std::stri
   const bool filtered = std::any_of(profile.events.begin(), profile.events.end(),
                                     [](const profile::Event& event) { return event.filtered_out.samples > 0; });
   std::vector<analysis::Finding> findings = analysis::check_health(profile, filtered);
+  keep_subject(profile, reading);
   return DiffInput{std::move(profile), std::move(findings)};
 }
 
@@ -75,8 +76,7 @@ Result<DiffChoices> settle_diff_choices(DiffChoices choices) {
   const bool names_page = choices.output.ends_with(".html") || choices.output.ends_with(".htm");
   if (choices.format.empty() && names_page) choices.format = "html";
   if (choices.format.empty()) choices.format = choices.output.ends_with(".json") ? "json" : "text";
-  SCORCH_ASSIGN(choices.compare.keys, analysis::parse_keys(choices.sort, !choices.reading.from.empty()));
-  choices.reading = grouped_by(choices.reading, choices.compare.keys);
+  SCORCH_ASSIGN(choices.compare.keys, settle_keys(choices.sort, choices.reading));
   choices.view.before_name = choices.before;
   choices.view.after_name = choices.after;
   return choices;
@@ -85,11 +85,7 @@ Result<DiffChoices> settle_diff_choices(DiffChoices choices) {
 profile::Detail diff_detail(const DiffChoices& choices) {
   profile::Detail detail = analysis::detail_for(choices.compare.keys, choices.compare.children);
   detail.whole_functions = true;
-  if (choices.format == "html") {
-    detail.stacks |= page::diff_page_detail.stacks;
-    detail.inlines |= page::diff_page_detail.inlines;
-    detail.lines |= page::diff_page_detail.lines;
-  }
+  if (choices.format == "html") detail.include(page::diff_page_detail);
   return detail;
 }
 
@@ -149,6 +145,8 @@ Result<ExitStatus> run_diff(const DiffChoices& given) {
                           {after.profile, events.after, after.findings}, choices.compare.shares);
   } else if (choices.format == "json") {
     report::write_diff_json(destination.output(), diff, warnings);
+  } else if (choices.format == "csv") {
+    report::write_diff_csv(destination.output(), diff);
   } else {
     report::write_diff_text(destination.output(), diff, choices.view, destination.style());
   }
@@ -179,7 +177,7 @@ Command diff_command() {
                   decimal("--percent-limit", "PERCENT",
                           "Leave smaller rows out of the text, unless significant (default: 0.1)",
                           choices->view.least_percent),
-                  choice("--format", {"text", "json", "html"},
+                  choice("--format", {"text", "json", "csv", "html"},
                          "The form of the output (default: by the ending of -o, or text)", choices->format),
                   text("-o,--output", "FILE", "Write to FILE instead of standard output", choices->output),
                   flag("--stdio", "Print text (the default)", choices->stdio),
@@ -189,6 +187,7 @@ Command diff_command() {
                    {"scorch diff --from http://db:8123 version=1.4 version=1.5", "Two releases, across a fleet"},
                    {"scorch diff -o diff.html old.data new.data", "A flame graph coloured by change"}},
       .run = [choices](const auto&) { return run_diff(*choices); }};
+  command.add(subject_options(choices->reading));
   command.add(server_options(choices->reading));
   command.add(filter_options(choices->reading));
   command.add(reading_options(choices->reading));

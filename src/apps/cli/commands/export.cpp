@@ -76,7 +76,7 @@ Result<> export_gmon(const ExportJob& job) {
   if (!hottest)
     return fail("no sample is in a binary that gprof could read. 'scorch report --sort dso' shows where they are");
   const Module& module = job.profile.modules[*hottest];
-  store::BinaryStore store({.symfs = job.options.reading.read.symfs});
+  store::BinaryStore store({.symfs = job.options.reading.source.file.symfs});
   const Result<const elf::ElfFile*> file = store.code_file(module);
   const size_t address_bytes = file ? (*file)->headers().encoding.word_size() : 8;
   SCORCH_TRY(exports::write_gmon(job.output, job.profile, event, *hottest, address_bytes));
@@ -129,7 +129,7 @@ Result<ExitStatus> run_export(const ExportOptions& options) {
     return fail_usage("--weight is for the folded format. The {} format weighs samples by their periods", format->name);
   }
   if (format->name == "gmon") SCORCH_TRY(require_file(options.reading));
-  if (std::error_code ignored; std::filesystem::equivalent(options.reading.read.path, options.output, ignored)) {
+  if (std::error_code ignored; std::filesystem::equivalent(options.reading.source.file.path, options.output, ignored)) {
     return fail_usage("-o names the recording itself. Choose another file");
   }
   const bool to_terminal = (options.output.empty() || options.output == "-") && isatty(STDOUT_FILENO) == 1;
@@ -140,6 +140,9 @@ Result<ExitStatus> run_export(const ExportOptions& options) {
   const std::vector<analysis::Finding> findings =
       announce_health(profile, options.reading, FindingsShown::nowhere_else);
   if (profile.events.empty()) return fail("{} has no events to export. Record it again", profile.metadata.source);
+  keep_subject(profile, options.reading);
+  if (profile.events.empty())
+    return fail("there is nothing to export. 'scorch report' with the same options shows why");
   SCORCH_ASSIGN(Output output, Output::create(options.output));
   SCORCH_TRY(format->write({output, profile, findings, options}));
   SCORCH_TRY(output.finish());
@@ -150,7 +153,7 @@ Result<ExitStatus> run_export(const ExportOptions& options) {
 
 Command export_command() {
   const auto options = std::make_shared<ExportOptions>();
-  options->reading.query.merges_threads_of_hosts = true;
+  options->reading.source.query.merges_threads_of_hosts = true;
   std::vector<std::string> names(export_formats.size());
   std::ranges::transform(export_formats, names.begin(), &ExportFormat::name);
 
@@ -165,12 +168,13 @@ Command export_command() {
                   choice("--weight", {"samples", "period"}, "What folded stacks count (default: samples)",
                          options->weight),
                   list("--dso", "NAME", "Only this binary (default for gmon: the hottest)",
-                       options->reading.filter.dsos)},
+                       options->reading.selection.filter.dsos)},
       .examples = {{"scorch export -o flame.html", "An interactive flame graph in one file"},
                    {"scorch export -o profile.pb.gz", "For go tool pprof"},
                    {"scorch export --dso libc.so.6 -o gmon.out", "One library, for gprof"},
                    {"scorch export --format folded", "One line per distinct stack, as flame graph tools read it"}},
       .run = [options](const auto&) { return run_export(*options); }};
+  command.add(subject_options(options->reading));
   command.add(server_options(options->reading));
   command.add(filter_options(options->reading));
   command.add(reading_options(options->reading));

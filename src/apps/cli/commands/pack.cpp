@@ -17,7 +17,7 @@ struct PackOptions {
 
 Result<ExitStatus> run_pack(const PackOptions& options) {
   if (options.destination.path.empty()) return fail_usage("say where to write, with -o FILE");
-  if (!options.reading.filter.events.empty() || !options.reading.inlines) {
+  if (!options.reading.selection.filter.events.empty() || !options.reading.selection.inlines) {
     return fail_usage(
         "a packed file keeps every event and inlined frame: give --event and --no-inline when reading it");
   }

@@ -20,7 +20,7 @@ struct PushOptions {
 Result<ExitStatus> run_push(const PushOptions& options) {
   if (options.sending.url.empty()) return fail_usage("say where to push, with --to URL");
   // A part of a recording, and later the whole, would count that part twice.
-  const std::string& path = options.reading.read.path;
+  const std::string& path = options.reading.source.file.path;
   if (recorder::is_being_recorded(path)) return fail("{} is still being recorded. Push it when it is finished.", path);
   // A rotated file that still waits has the labels that it was recorded under beside it.
   SCORCH_ASSIGN(clickhouse::Labels recorded_labels, clickhouse::Spool::labels_of(path));

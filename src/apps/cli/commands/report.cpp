@@ -4,11 +4,10 @@
 
 #include "apps/cli/browsing.h"
 #include "apps/cli/inspecting.h"
-#include "apps/cli/memory_columns.h"
-#include "apps/cli/precise_report.h"
 #include "apps/cli/reading.h"
 #include "apps/cli/report_options.h"
 #include "apps/cli/text_destination.h"
+#include "views/report/figure_report.h"
 
 namespace scorch::cli {
 namespace {
@@ -17,7 +16,6 @@ struct ReportOptions {
   ReadingOptions reading;
   TableChoices table;
   InspectingOptions inspecting;
-  PreciseOptions precise;
   annotate::Options annotating;
   std::string format = "text";
   std::string output;
@@ -35,16 +33,24 @@ std::vector<analysis::Finding> prepare_profile(const ReportOptions& options, pro
   return findings;
 }
 
+void write_figures(const ReportOptions& options, const report::FigureReport& figures, TextDestination& destination) {
+  if (options.format == "json") return figures.write_json(destination.output());
+  if (options.format == "csv") return figures.write_csv(destination.output());
+  figures.write_text(destination.output(), destination.style());
+}
+
 Result<ExitStatus> print_report(const ReportOptions& options, profile::Profile& profile, const report::ReportView& view,
                                 std::string_view header = {}) {
   const std::vector<analysis::Finding> findings = prepare_profile(options, profile);
   SCORCH_ASSIGN(TextDestination destination, TextDestination::open(options.output, options.as_text() && options.pager));
-  if (options.format == "json") {
+  if (options.as_text()) destination.output().write(header);
+  if (options.reading.selection.subject != profile::Subject::samples) {
+    write_figures(options, report::FigureReport(profile, view, findings), destination);
+  } else if (options.format == "json") {
     report::write_report_json(destination.output(), profile, view, findings);
   } else if (options.format == "csv") {
     report::write_report_csv(destination.output(), profile, view);
   } else {
-    destination.output().write(header);
     report::write_report_text(destination.output(), profile, view, findings, destination.style());
   }
   SCORCH_TRY(destination.finish());
@@ -53,43 +59,35 @@ Result<ExitStatus> print_report(const ReportOptions& options, profile::Profile& 
 
 Result<ExitStatus> browse_recording(const ReportOptions& options, ingest::Recording& recording,
                                     const report::ReportView& view) {
-  const bool stacks = has_stacks(recording);
-  SCORCH_ASSIGN(profile::Profile profile, read_profile(recording, options.reading, browsing_detail(stacks)));
+  SCORCH_ASSIGN(profile::Profile profile, read_profile(recording, options.reading, browsing_detail(recording)));
   if (profile.entries.empty()) return print_report(options, profile, view);
 
   const std::vector<analysis::Finding> findings = prepare_profile(options, profile);
-  annotate::Options annotating = options.annotating;
-  SCORCH_TRY(add_memory_columns(annotating, recording, options.reading));
-  const bool by_total = stacks && options.table.children.value_or(false);
-  SCORCH_TRY(browse(std::move(profile), recording, view, by_total, findings, annotating));
+  const bool by_total = load::has_stacks(recording) && options.table.children.value_or(false);
+  SCORCH_TRY(browse(std::move(profile), recording, view, by_total, findings, options.annotating));
   return ExitStatus::done;
 }
 
-Result<ExitStatus> run_report(const ReportOptions& options) {
+Result<ExitStatus> run_report(ReportOptions& options) {
   if (options.inspecting.replaces_view()) return inspect_recording(options.inspecting, options.reading, options.format);
-  if (options.precise.replaces_view()) {
-    return report_precisely(options.precise, options.reading, options.table,
-                            {options.format, options.output, options.pager});
-  }
-
   if (options.inspecting.header) SCORCH_TRY(require_file(options.reading));
-  const bool from_server = !options.reading.from.empty();
-  SCORCH_ASSIGN(const report::ReportView view, settle_view(options.table, options.as_text(), from_server));
-  if (from_server) {
-    SCORCH_ASSIGN(profile::Profile profile,
-                  read_profile(grouped_by(options.reading, view.keys), detail_for(view, true)));
+  SCORCH_ASSIGN(const report::ReportView view, settle_view(options.table, options.as_text(), options.reading));
+  if (options.reading.source.is_server()) {
+    SCORCH_ASSIGN(profile::Profile profile, read_profile(options.reading, detail_for(view, true)));
     return print_report(options, profile, view);
   }
 
   SCORCH_ASSIGN(ingest::Recording recording, open_recording(options.reading));
-  const bool asks_to_print =
-      !options.as_text() || options.stdio || !options.output.empty() || options.inspecting.header;
+  const profile::Subject subject = options.reading.selection.subject;
+  const bool asks_to_print = subject != profile::Subject::samples || !options.as_text() || options.stdio ||
+                             !options.output.empty() || options.inspecting.header;
   if (!asks_to_print && can_browse(view)) return browse_recording(options, recording, view);
 
   Output header;
   if (options.inspecting.header) print_header_comments(header, recording);
-  SCORCH_ASSIGN(profile::Profile profile,
-                read_profile(recording, options.reading, detail_for(view, has_stacks(recording))));
+  profile::Detail detail = detail_for(view, load::has_stacks(recording));
+  detail.include(report::figure_report_detail(subject));
+  SCORCH_ASSIGN(profile::Profile profile, read_profile(recording, options.reading, detail));
   return print_report(options, profile, view, header.text());
 }
 
@@ -117,7 +115,7 @@ Command report_command() {
       browsing_source_option(options->annotating),
       flag("--no-pager", "Do not page the text on a terminal", options->pager, false),
   });
-  command.add(precise_options(options->precise));
+  command.add(subject_options(options->reading));
   command.add(server_options(options->reading));
   command.add(filter_options(options->reading));
   command.add(reading_options(options->reading));

@@ -59,7 +59,7 @@ std::vector<Option> shown_record_options(std::vector<records::RecordType>& shown
 Result<ExitStatus> run_script(ScriptState& state) {
   if (state.inspecting.replaces_view()) return inspect_recording(state.inspecting, state.reading, state.format);
   state.script.json = state.format == "json";
-  state.script.inlines = state.reading.inlines;
+  state.script.inlines = state.reading.selection.inlines;
   if (state.script.json && state.inspecting.header) {
     return fail_usage("--header would break the JSON lines. Use --header-only --format json for the header.");
   }
@@ -69,7 +69,7 @@ Result<ExitStatus> run_script(ScriptState& state) {
   SCORCH_ASSIGN(ingest::Recording recording, open_recording(state.reading));
   Output output(STDOUT_FILENO);
   if (state.inspecting.header) print_header_comments(output, recording);
-  const auto warnings = script::write_script(recording, state.reading.filter, state.script, output);
+  const auto warnings = script::write_script(recording, state.reading.selection.filter, state.script, output);
   SCORCH_TRY(output.finish());
   if (!warnings) return Failure(warnings.error());
   if (output.ok()) warn_all(*warnings);

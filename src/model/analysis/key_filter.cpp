@@ -1,0 +1,62 @@
+#include "model/analysis/key_filter.h"
+
+#include <algorithm>
+
+#include "base/text.h"
+#include "model/analysis/breakdown.h"
+
+namespace scorch::analysis {
+
+Result<std::vector<KeyCondition>> parse_key_conditions(std::span<const std::string> terms, KeyContext context) {
+  std::vector<KeyCondition> conditions;
+  for (const std::string_view term : terms) {
+    const size_t equals = term.find('=');
+    if (equals == std::string_view::npos || term.find(',') < equals) {
+      return fail_usage("'{}' is not KEY=VALUE. The keys are {}", term, key_names(context));
+    }
+    SCORCH_ASSIGN(const Keys keys, parse_keys(term.substr(0, equals), context));
+    const Key& key = keys.back();
+    if (keys.size() > 1 && key.definition().companion.empty()) {
+      return fail_usage("'{}' does not say which end of a branch it means. Write {} or {}", term, keys.front().name(),
+                        key.name());
+    }
+    const auto has_its_key = [&](const KeyCondition& condition) { return condition.key.name() == key.name(); };
+    auto condition = std::ranges::find_if(conditions, has_its_key);
+    if (condition == conditions.end()) condition = conditions.insert(condition, {key});
+    condition->values.emplace_back(trimmed(term.substr(equals + 1)));
+  }
+  return conditions;
+}
+
+void keep_matching(profile::Profile& profile, std::span<const KeyCondition> conditions) {
+  if (conditions.empty()) return;
+  Keys keys;
+  for (const KeyCondition& condition : conditions) {
+    keys.push_back(condition.key);
+  }
+
+  std::vector<bool> hidden(profile.entries.size());
+  for (const EventId id : profile.events.ids()) {
+    profile::Event& event = profile.events[id];
+    if (profile.detail.subject != profile::Subject::samples && !event.derived_from) continue;
+    const Breakdown breakdown(profile, {.selection = {id}, .keys = keys, .figures = true});
+    std::vector<bool> matches(breakdown.id_count());
+    for (const Row& row : breakdown.rows()) {
+      matches[row.id] = std::ranges::all_of(conditions, [&](const KeyCondition& condition) {
+        return std::ranges::count(condition.values, condition.key.text(profile, row.values)) > 0;
+      });
+      // A derived event's shares are of what passes, since it may yet be weighed by another measure.
+      if (!matches[row.id] && !event.derived_from) event.filtered_out += row.self;
+    }
+    breakdown.for_each_entry([&](size_t index, uint32_t row) { hidden[index] = !matches[row]; });
+  }
+
+  size_t kept = 0;
+  for (size_t index = 0; index < hidden.size(); ++index) {
+    if (!hidden[index]) profile.entries[kept++] = profile.entries[index];
+  }
+  profile.entries.resize(kept);
+  profile::add_up_totals(profile);
+}
+
+}  // namespace scorch::analysis

@@ -1,0 +1,25 @@
+// Narrows a profile by the value of any key in the registry, so that a new key needs no option of its own.
+#pragma once
+
+#include <span>
+#include <string>
+#include <vector>
+
+#include "model/analysis/keys.h"
+
+namespace scorch::analysis {
+
+struct KeyCondition {
+  Key key;
+  /// As a report spells them. Any of them will do.
+  std::vector<std::string> values;
+};
+
+/// Takes terms such as "mem=dram". Those of one key are alternatives.
+Result<std::vector<KeyCondition>> parse_key_conditions(std::span<const std::string> terms, KeyContext context);
+
+/// Hides the samples that fail any of the conditions. Keys of code look at the sampled instruction. In a profile with
+/// a `Detail::subject`, it narrows the derived events and leaves the recorded ones whole.
+void keep_matching(profile::Profile& profile, std::span<const KeyCondition> conditions);
+
+}  // namespace scorch::analysis

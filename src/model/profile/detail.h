@@ -1,0 +1,45 @@
+#pragma once
+
+#include <cstdint>
+
+#include "base/ids.h"
+
+namespace scorch::profile {
+
+/// What to read out of the samples, beside the samples themselves. See derived_events.h.
+enum class Subject : uint8_t { samples, memory, branches };
+
+/// What a profile keeps apart. The less a view asks for, the faster it loads.
+struct Detail {
+  bool stacks = false;
+  bool threads = false;
+  bool cpus = false;
+  /// Inlined functions as frames of their own. This reads DWARF, and gives lines too.
+  bool inlines = false;
+  /// Source lines. Without `inlines`, a location has one frame, with its innermost line.
+  bool lines = false;
+  /// The samples of an entry all have one period.
+  bool periods = false;
+  /// The view reads no address from a location, so one may stand for others that have the same frames.
+  bool whole_functions = false;
+  /// 1 keeps every sample's own time; 0 keeps none.
+  Nanoseconds time_step = 0;
+  /// If not 0, `time_step` doubles until the recording spans no more than this many steps.
+  uint32_t max_time_steps = 0;
+  Subject subject = Subject::samples;
+  /// The exact address of each memory access, which makes about one entry per sample.
+  bool data_addresses = false;
+
+  /// Also keeps apart what `other` does. The rest stays as it is.
+  constexpr void include(const Detail& other) {
+    stacks |= other.stacks;
+    threads |= other.threads;
+    cpus |= other.cpus;
+    inlines |= other.inlines;
+    lines |= other.lines;
+    periods |= other.periods;
+    data_addresses |= other.data_addresses;
+  }
+};
+
+}  // namespace scorch::profile

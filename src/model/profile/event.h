@@ -1,0 +1,65 @@
+#pragma once
+
+#include <cstdint>
+#include <optional>
+#include <string>
+#include <string_view>
+
+#include "base/ids.h"
+#include "perf/records/event_kind.h"
+
+namespace scorch::profile {
+
+using records::EventKind;
+using records::Unit;
+
+struct Weight {
+  uint64_t samples = 0;
+  /// The sum of the samples' periods, in the event's unit.
+  uint64_t period = 0;
+
+  Weight& operator+=(const Weight& other) {
+    samples += other.samples;
+    period += other.period;
+    return *this;
+  }
+  bool operator==(const Weight&) const = default;
+};
+
+struct Event {
+  /// For people to read and to choose the event by. Users can set it with `name=`, so nothing else may depend on it.
+  std::string name;
+  EventKind kind = EventKind::occurrences;
+  Unit unit = Unit::events;
+  /// What it counts, for matching it in another profile: "cycles:u", whatever the user called it. Empty where the
+  /// event's encoding differs from machine to machine, and so the name is all there is to go by.
+  std::string standard_name;
+  /// Set for a derived event: one that was read out of the samples of this recorded event. See derived_events.h.
+  std::optional<EventId> derived_from;
+  /// Whether its samples stop at the instruction that caused them, without skid.
+  bool precise = false;
+  bool has_stacks = false;
+  /// The sum over its entries.
+  Weight total;
+  /// The sum over the samples that a filter hid, which shares still count.
+  Weight filtered_out;
+  /// Samples whose stack could not be followed to its root.
+  uint64_t truncated_samples = 0;
+};
+
+/// "events", "nanoseconds", "bytes" or "cycles"
+constexpr std::string_view name_of(Unit unit) {
+  switch (unit) {
+    case Unit::nanoseconds:
+      return "nanoseconds";
+    case Unit::bytes:
+      return "bytes";
+    case Unit::cycles:
+      return "cycles";
+    case Unit::events:
+      break;
+  }
+  return "events";
+}
+
+}  // namespace scorch::profile

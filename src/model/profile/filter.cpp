@@ -1,0 +1,62 @@
+#include "model/profile/filter.h"
+
+#include <algorithm>
+
+namespace scorch::profile {
+namespace {
+
+template <class Wanted, class Value>
+bool lets_through(const std::vector<Wanted>& wanted, const Value& value) {
+  return wanted.empty() || std::find(wanted.begin(), wanted.end(), value) != wanted.end();
+}
+
+}  // namespace
+
+bool names_event(std::string_view wanted, std::string_view name) {
+  return name == wanted || (name.starts_with(wanted) && (name[wanted.size()] == ':' || name[wanted.size()] == '/'));
+}
+
+Filter::Verdict Filter::judge(const Sample& sample) const {
+  const auto is_its_event = [&](const std::string& wanted) { return names_event(wanted, sample.event); };
+  const auto holds_it = [&](TimeRange range) { return sample.time >= range.first && sample.time <= range.last; };
+  const bool in_scope = (events.empty() || std::ranges::any_of(events, is_its_event)) &&
+                        (times.empty() || std::ranges::any_of(times, holds_it)) && lets_through(cpus, sample.cpu);
+  if (!in_scope) return Verdict::left_out;
+
+  const bool shown = lets_through(pids, sample.pid) && lets_through(tids, sample.tid) &&
+                     lets_through(levels, sample.level) && lets_through(comms, sample.comm);
+  return shown ? Verdict::wanted : Verdict::hidden;
+}
+
+bool Filter::wants_module(const Module& module) const {
+  return lets_through(dsos, module.name) || lets_through(dsos, module.path);
+}
+
+bool Filter::wants_symbol(std::string_view name) const {
+  return lets_through(symbols, name);
+}
+
+bool Filter::tests_samples() const {
+  return !(events.empty() && comms.empty() && pids.empty() && tids.empty() && cpus.empty() && levels.empty() &&
+           times.empty() && time_shares.empty());
+}
+
+void Filter::resolve_time_shares(TimeRange whole) {
+  const auto at = [&](double part) {
+    return whole.first + static_cast<Nanoseconds>(static_cast<long double>(whole.last - whole.first) * part);
+  };
+  // A range stops just short of where the next share would start, so that no sample is in both.
+  for (const TimeShare& share : time_shares) {
+    times.push_back({at(share.first), share.last >= 1 ? whole.last : std::max<Timestamp>(at(share.last), 1) - 1});
+  }
+  time_shares.clear();
+}
+
+std::optional<std::string_view> Filter::unknown_event(std::span<const std::string_view> names) const {
+  for (const std::string& wanted : events) {
+    if (std::ranges::none_of(names, [&](std::string_view name) { return names_event(wanted, name); })) return wanted;
+  }
+  return std::nullopt;
+}
+
+}  // namespace scorch::profile

@@ -1,0 +1,89 @@
+#include "sources/ingest/describe.h"
+
+#include <algorithm>
+
+#include "code/unwind/call_chain.h"
+#include "perf/file/hardware.h"
+#include "sources/ingest/ibs_events.h"
+
+namespace scorch::ingest {
+namespace {
+
+void describe_machine_and_times(const perfdata::Header& header, std::span<const Counts> counts,
+                                profile::Profile& profile) {
+  const perfdata::Features& features = header.features;
+  profile::Metadata& metadata = profile.metadata;
+  metadata = {.hostname = features.hostname,
+              .os_release = features.os_release,
+              .cpu_description = features.cpu_description,
+              .architecture = features.architecture(),
+              .command_line = features.command_line,
+              .first_sample = UINT64_MAX,
+              .cache_line_bytes = perfdata::cache_line_bytes(features)};
+  for (const Counts& part : counts) {
+    metadata.first_sample = std::min(metadata.first_sample, part.first_sample);
+    metadata.last_sample = std::max(metadata.last_sample, part.last_sample);
+  }
+  metadata.first_sample = std::min(metadata.first_sample, metadata.last_sample);
+  if (features.clock)
+    metadata.wall_time = features.clock->wall_time + metadata.first_sample - features.clock->clock_time;
+
+  if (header.trailer) {
+    const perfdata::RecorderNotes& notes = header.trailer->notes;
+    profile.health.shortened_stacks = notes.shortened_stacks;
+    profile.health.stack_size = notes.stack_size;
+    profile.health.target_cpu_time = notes.target_cpu_time;
+  }
+}
+
+/// The kernel takes these samples in the code that causes them, and not in a later interrupt.
+bool is_raised_in_place(const records::Event& event) {
+  return event.attr.type == PERF_TYPE_TRACEPOINT ||
+         (event.attr.type == PERF_TYPE_SOFTWARE && event.kind() == records::EventKind::occurrences);
+}
+
+/// Only the kernel's generic events have the same numbers on every machine. On a hybrid one, the upper half of `config`
+/// numbers a kind of core, and that differs.
+std::string standard_name(const perf_event_attr& attr) {
+  const bool is_generic =
+      attr.type == PERF_TYPE_HARDWARE || attr.type == PERF_TYPE_SOFTWARE || attr.type == PERF_TYPE_HW_CACHE;
+  // What a BPF program writes to its output event could be anything.
+  const bool is_output = attr.type == PERF_TYPE_SOFTWARE && attr.config == PERF_COUNT_SW_BPF_OUTPUT;
+  if (!is_generic || is_output || attr.config >> 32 != 0) return {};
+
+  std::string name = records::default_event_name(attr);
+  name = name.substr(0, name.find(':')) + ':';
+  if (attr.exclude_kernel != 0 && attr.exclude_user == 0) name += 'u';
+  if (attr.exclude_user != 0 && attr.exclude_kernel == 0) name += 'k';
+  if (attr.exclude_host != 0) name += 'G';
+  return name;
+}
+
+void describe_events(const perfdata::Header& header, std::span<const Counts> counts, profile::Profile& profile) {
+  const IbsEvents ibs(header);
+  for (const records::Event& event : header.events.all()) {
+    profile.events.add({.name = event.name,
+                        .kind = event.kind(),
+                        .unit = records::unit_of(event.kind()),
+                        .standard_name = standard_name(event.attr),
+                        .precise = event.attr.precise_ip > 0 || is_raised_in_place(event) || ibs.is_ibs(event.attr),
+                        .has_stacks = unwind::has_stacks(event.attr)});
+    profile.health.frame_pointer_stacks |= unwind::has_frame_pointer_stacks(event.attr);
+    if (unwind::has_raw_stacks(event.attr)) profile.health.stack_size = event.attr.sample_stack_user;
+  }
+  for (const Counts& part : counts) {
+    for (const EventId id : part.events.ids()) {
+      profile.events[id].filtered_out += part.events[id].filtered_out;
+      profile.events[id].has_stacks |= part.events[id].has_stacks;
+    }
+  }
+}
+
+}  // namespace
+
+void describe_recording(const perfdata::Header& header, std::span<const Counts> counts, profile::Profile& profile) {
+  describe_machine_and_times(header, counts, profile);
+  describe_events(header, counts, profile);
+}
+
+}  // namespace scorch::ingest

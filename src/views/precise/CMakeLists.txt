@@ -1,1 +1,0 @@
-scorch_module(precise USES script)
