@@ -40,7 +40,7 @@ REPORT = """
 --time 100,
 --event cycles
 --event page-faults --format csv
---symfs nowhere -j 1
+--symfs . -j 1
 -j 3 -o report.txt
 --stats
 --header -g none
@@ -76,9 +76,13 @@ SCRIPT = """
 --format json
 -G -F comm,pid,tid,cpu,time,period,event,ip,sym,symoff,dso --ns
 -F +srcline,+misc --max-stack 3 --reltime
--F ip,sym,addr,data_src,weight,ins_lat,phys_addr,ibs
+-F ip,sym,addr,data_src
+-F ip,weight,ins_lat
+-F addr,phys_addr,data_page_size
+-F ip,ibs
 -F ip,brstack,brstacksym,brstackoff
--F event,trace,iregs,uregs --deltatime
+-F time,event,trace --deltatime
+-F ip,iregs,uregs
 -G --show-mmap-events --show-task-events --show-switch-events --show-lost-events --show-namespace-events
 --no-inline --level user --time 50%-100%
 --stats
@@ -114,9 +118,10 @@ diff FILE OTHER
 diff FILE OTHER --format json
 diff FILE OTHER -o diff.html
 diff FILE OTHER --children -s dso,symbol --percent-limit 2
-diff FILE OTHER --shares --fail-above 1 -s comm
+diff FILE OTHER --shares -s comm
+diff FILE OTHER --fail-above 1
 pack -i FILE -o packed.data
-pack -i FILE -o packed.data -z 0 --no-inline
+pack -i FILE -o packed.data -z 0
 pmcstat -R FILE
 pmcstat -R FILE -G -
 pmcstat -R FILE -z 8 -G graph -f threshold=2 -c 0

@@ -6,8 +6,10 @@ import shutil
 import subprocess
 import sys
 import time
+import zlib
 from pathlib import Path
 
+from comparison.cases import make_case
 from comparison.running import Build, environment
 
 ROOT = Path(__file__).resolve().parents[2]
@@ -23,20 +25,21 @@ WORKLOADS = {
 
 # The arguments of `perf record` and of `scorch record`. Each records its own workload only.
 BY_PERF = {
-    "flat": "-F 999 -- ./lines",
+    "flat": "-F 999 -- ./lines 10000",
     "fp": "-F 999 -g --sample-cpu -- ./shares 200",
     "dwarf": "-F 299 --call-graph dwarf -- ./stack_shapes callback signal thread vdso 20",
     "events": "-e cpu-clock/period=1000000/,page-faults/period=2/,task-clock/period=3000000/ -g -- ./shares 100",
     "renamed": "-e cpu-clock/period=1000000,name=ticks/,page-faults/period=2,name=cycles/ -- ./shares 100",
     "faults": "-e page-faults -c 1 -d -g -- ./known_arrays",
+    "registers": "-e page-faults -c 1 -d --phys-data --data-page-size -W -I --user-regs -- ./known_arrays",
     "pipe": "-F 999 -g -o - -- ./report_names",
-    "compressed": "-F 299 -z --call-graph dwarf -- ./lines",
+    "compressed": "-F 299 -z --call-graph dwarf -- ./lines 10000",
 }
 BY_SCORCH = {
     "default": "-- ./stack_shapes callback signal coroutine plt 20",
     "fp": "--call-graph fp -- ./shares 200",
     "off-cpu": "--off-cpu -- ./record_scenes waits 50",
-    "raw-stacks": "--raw-stacks -F 299 -- ./lines",
+    "raw-stacks": "--raw-stacks -F 299 -- ./lines 10000",
     "faults": "--mem -e page-faults -c 1 -- ./known_arrays",
 }
 
@@ -64,8 +67,6 @@ def build_workloads(folder: Path) -> None:
 
 
 def record(recorder: Path | str, arguments: str, file: Path) -> None:
-    if file.exists():
-        return
     piped = "-o -" in arguments
     command = [str(recorder), "record", *([] if piped else ["-o", str(file)]), *arguments.split()]
     finished = subprocess.run(command, cwd=file.parent, env=environment(file.parent), capture_output=True)
@@ -79,21 +80,29 @@ def record(recorder: Path | str, arguments: str, file: Path) -> None:
 def fresh_recordings(old: Build, new: Build, kept: Path) -> list[Path]:
     folder = kept / "recordings"
     folder.mkdir(exist_ok=True)
-    plan: dict[Path, tuple[Path | str, str]] = {}
+    recorders: dict[str, tuple[Path | str, dict[str, str]]] = {}
     if shutil.which("perf"):
-        plan |= {folder / f"perf-{name}.data": ("perf", arguments) for name, arguments in BY_PERF.items()}
+        recorders["perf"] = ("perf", BY_PERF)
     else:
         warn("comparing without recordings by perf, which is not installed.")
     for build in old, new:
-        for name, arguments in BY_SCORCH.items():
-            plan[folder / f"scorch-{build.checksum}-{name}.data"] = (build.program, arguments)
+        recorders[f"scorch-{build.checksum}"] = (build.program, BY_SCORCH)
 
+    files = []
     with open(folder / "lock", "w") as lock:
         fcntl.flock(lock, fcntl.LOCK_EX)
         build_workloads(folder)
-        for file, (recorder, arguments) in plan.items():
-            record(recorder, arguments, file)
-    return list(plan)
+        for maker, (recorder, table) in recorders.items():
+            for name, arguments in table.items():
+                # The checksum keeps a file from being reused after its arguments have changed.
+                file = folder / f"{maker}-{name}-{zlib.crc32(arguments.encode()) % 0x10000:04x}.data"
+                files.append(file)
+                if file.exists():
+                    continue
+                record(recorder, arguments, file)
+                if not old.run(make_case("script -G -i FILE", FILE=file)).get("stdout"):
+                    warn(f"OLD finds no samples in {file}, so comparing on it shows little.")
+    return files
 
 
 def push_with_both(old: Build, new: Build, kept: Path, url: str) -> tuple[str, str]:
@@ -104,11 +113,12 @@ def push_with_both(old: Build, new: Build, kept: Path, url: str) -> tuple[str, s
     """
     folder = kept / "recordings"
     labels = f"compare=old-{time.time_ns()}", f"compare=new-{time.time_ns()}"
-    subprocess.run([old.program, "fleet", "init", "--to", url], check=True, capture_output=True)
+    subprocess.run([old.program, "fleet", "init", "--to", url], env=environment(folder), check=True)
     for build, label in zip((old, new), labels):
         for arguments in BY_SCORCH.values():
             file = folder / f"pushed-{os.getpid()}.data"
             record(build.program, arguments, file)
-            subprocess.run([build.program, "push", "-i", file, "--to", url, "--label", label], check=True)
+            subprocess.run([build.program, "push", "-i", file, "--to", url, "--label", label],
+                           env=environment(folder), check=True)
             file.unlink()
     return labels

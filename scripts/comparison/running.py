@@ -79,7 +79,8 @@ def short_diff(name: str, old: bytes | None, new: bytes | None) -> str:
 class Comparer:
     """Remembers a checksum of each of the old build's results, so that it runs again only to show a difference."""
 
-    def __init__(self, old: Build, new: Build, folder: Path) -> None:
+    def __init__(self, old: Build, new: Build, folder: Path, ignored: str | None) -> None:
+        self.ignored = re.compile(ignored.encode()) if ignored else None
         self.old = old
         self.new = new
         self.file = folder / f"checksums-{old.checksum}.json"
@@ -94,12 +95,16 @@ class Comparer:
         unfinished.write_text(json.dumps(self.saved_checksums() | self.checksums))
         unfinished.replace(self.file)
 
+    def without_ignored(self, outcome: Outcome) -> Outcome:
+        return {name: self.ignored.sub(b"", data) if self.ignored else data for name, data in outcome.items()}
+
     def difference(self, case: Case) -> str | None:
         new = self.new.run(case)
         if self.checksums.get(str(case)) == checksum_of(new):
             return None
         old = self.old.run(case)
         self.checksums[str(case)] = checksum_of(old)
+        old, new = self.without_ignored(old), self.without_ignored(new)
         if old == new:
             return None
         return "\n".join(short_diff(name, old.get(name), new.get(name))
