@@ -28,6 +28,9 @@ class Trie {
   /// Adds a root without a label. `child` never returns it.
   Id add_root() { return nodes_.add({}); }
 
+  /// Adds a node without looking for an equal one. `child` does not find it either.
+  Id append(Id parent, Label label) { return nodes_.add({label, parent}); }
+
   Id child(Id parent, Label label) {
     if (parent != Id::none) {
       const Id first = nodes_[parent].first_child;

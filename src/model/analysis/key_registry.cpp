@@ -99,6 +99,8 @@ constexpr auto definitions = std::to_array<KeyDefinition>({
     {.name = profile::attribute::operation, .heading = "Access", .scope = KeyScope::memory_accesses},
     {.name = profile::attribute::memory_level, .heading = "Served By", .scope = KeyScope::memory_accesses},
     {.name = profile::attribute::tlb, .heading = "TLB", .scope = KeyScope::memory_accesses},
+
+    {.name = profile::attribute::prediction, .alias = "mispredict", .heading = "Prediction", .scope = KeyScope::branches},
 });
 // clang-format on
 

@@ -56,6 +56,7 @@ enum class KeyScope : uint8_t {
   /// A server does not store it. There the word names a label, as it did before the key existed.
   files,
   memory_accesses,
+  branches,
 };
 
 struct KeyDefinition {

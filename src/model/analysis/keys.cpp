@@ -17,6 +17,7 @@ constexpr KeyDefinition label_definition{.scope = KeyScope::all};
 
 bool is_available(const KeyDefinition& definition, KeyContext context) {
   if (definition.scope == KeyScope::memory_accesses) return context.subject == Subject::memory;
+  if (definition.scope == KeyScope::branches) return context.subject == Subject::branches;
   return definition.scope == KeyScope::all || !context.from_server;
 }
 

@@ -73,12 +73,13 @@ IdVector<AttributeSetId, AttributeSetId> AttributeSets::add_all(const AttributeS
 
   IdVector<AttributeSetId, AttributeSetId> ids;
   ids.reserve(other.size());
+  sets_.reserve(size() + other.size());
   for (const auto& node : other.sets_.nodes()) {
     Packed packed = node.label;
     packed.name = text_numbers[packed.name];
     if (packed.type == Type::text) packed.value = text_numbers[packed.value];
     if (packed.type == Type::location) packed.value = raw(relocate(static_cast<LocationId>(packed.value)));
-    ids.add(sets_.child(node.parent == AttributeSetId::none ? node.parent : ids[node.parent], packed));
+    ids.add(sets_.append(node.parent == AttributeSetId::none ? node.parent : ids[node.parent], packed));
   }
   return ids;
 }

@@ -94,6 +94,7 @@ class AttributeSets {
   Column column(std::string_view name) const;
 
   /// Copies all of `other`, whose locations `relocate` translates. Returns the id here of each set there.
+  /// Like stacks, equal sets may then stand twice: there may be one for each sample, and views compare their values.
   IdVector<AttributeSetId, AttributeSetId> add_all(const AttributeSets& other,
                                                    const std::function<LocationId(LocationId)>& relocate);
 

@@ -27,8 +27,9 @@ struct Detail {
   /// If not 0, `time_step` doubles until the recording spans no more than this many steps.
   uint32_t max_time_steps = 0;
   Subject subject = Subject::samples;
-  /// The exact address of each memory access, which makes about one entry per sample.
+  /// The exact address of each memory access, or only of loads and stores. Either makes about one entry per sample.
   bool data_addresses = false;
+  bool load_and_store_addresses = false;
 
   /// Also keeps apart what `other` does. The rest stays as it is.
   constexpr void include(const Detail& other) {
@@ -39,6 +40,7 @@ struct Detail {
     lines |= other.lines;
     periods |= other.periods;
     data_addresses |= other.data_addresses;
+    load_and_store_addresses |= other.load_and_store_addresses;
   }
 };
 

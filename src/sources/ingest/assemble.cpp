@@ -15,19 +15,22 @@ using profile::Entry;
 using profile::StackId;
 using profile::ThreadId;
 
-/// Adds the derived events that have samples, in the order of their recorded events and then of their kinds.
-std::map<std::pair<EventId, profile::EventKind>, EventId> add_derived_events(std::span<const Counts> counts,
-                                                                             profile::Profile& profile) {
+/// Adds the derived events that have samples, in the order of their recorded events and then of their kinds. Their
+/// contexts then have the derived event's own id.
+void add_derived_events(std::span<Counts> counts, profile::Profile& profile) {
   std::map<std::pair<EventId, profile::EventKind>, EventId> ids;
-  for (const Counts& part : counts) {
-    for (const SampleContext& context : part.contexts) {
-      if (context.derived) ids.try_emplace({context.event, *context.derived});
+  const auto for_each_derived = [&](const auto& visit) {
+    for (Counts& part : counts) {
+      for (SampleContext& context : part.contexts) {
+        if (context.derived) visit(context, ids[{context.event, *context.derived}]);
+      }
     }
-  }
+  };
+  for_each_derived([](SampleContext&, EventId) {});
   for (auto& [source, id] : ids) {
     id = profile::add_derived_event(profile, source.first, source.second);
   }
-  return ids;
+  for_each_derived([](SampleContext& context, EventId id) { context.event = id; });
 }
 
 /// Moves a worker's attributes and measures to the profile, and has its contexts refer to them there. `locations` has
@@ -47,9 +50,9 @@ void merge_attributes(Counts& part, std::span<const uint32_t> locations, profile
   }
 }
 
-/// For each worker, an entry per context with all but its stack and weight.
-std::vector<std::vector<Entry>> merge_contexts(std::span<const Counts> counts, const process::Machine& machine,
-                                               profile::Profile& profile) {
+/// Adds the threads, sorted by name and id. Returns the thread of each context of each worker.
+std::vector<std::vector<ThreadId>> merge_threads(std::span<const Counts> counts, const process::Machine& machine,
+                                                 profile::Profile& profile) {
   std::map<std::tuple<std::string, Pid, Pid>, ThreadId> threads;
   // There may be a context for each sample, so a thread's name is spelled out only when it first comes.
   HashMap<std::tuple<process::CommId, Pid, Pid>, ThreadId*> known;
@@ -72,26 +75,27 @@ std::vector<std::vector<Entry>> merge_contexts(std::span<const Counts> counts, c
     id = profile.threads.add({std::get<1>(key), std::get<2>(key), strings.keep(std::get<0>(key))});
   }
 
-  const Nanoseconds step = std::max<Nanoseconds>(profile.detail.time_step, 1);
-  const Timestamp first_step = profile.detail.time_step == 0 ? 0 : profile.metadata.first_sample / step;
-  const auto derived_events = add_derived_events(counts, profile);
-  std::vector<std::vector<Entry>> blanks;
-  auto thread = thread_ids.begin();
+  std::vector<std::vector<ThreadId>> of_contexts;
+  auto next = thread_ids.begin();
   for (const Counts& part : counts) {
-    blanks.emplace_back().reserve(part.contexts.size());
-    for (const SampleContext& context : part.contexts) {
-      blanks.back().push_back(
-          {.time = (context.time / step - first_step) * step,
-           .thread = **thread++,
-           .event = context.derived ? derived_events.at({context.event, *context.derived}) : context.event,
-           .cpu = context.cpu,
-           .attributes = context.attributes,
-           .measures = context.measures,
-           .level = context.level,
-           .stack_end = context.stack_end});
+    for (ThreadId& id : of_contexts.emplace_back(part.contexts.size())) {
+      id = **next++;
     }
   }
-  return blanks;
+  return of_contexts;
+}
+
+/// The entry has all but its stack and its weight.
+Entry entry_for(const SampleContext& context, ThreadId thread, const profile::Profile& profile) {
+  const Nanoseconds step = profile.detail.time_step;
+  return {.time = step == 0 ? 0 : (context.time / step - profile.metadata.first_sample / step) * step,
+          .thread = thread,
+          .event = context.event,
+          .cpu = context.cpu,
+          .attributes = context.attributes,
+          .measures = context.measures,
+          .level = context.level,
+          .stack_end = context.stack_end};
 }
 
 /// Puts the workers' stacks and entries one after the other. Equal ones stay apart: views add them up anyway.
@@ -109,7 +113,8 @@ void merge_stacks(std::span<Counts> counts, std::span<const uint32_t> locations,
     starts.push_back({last.address + std::exchange(part.addresses, std::vector<CodeAddress>()).size(),
                       last.stack + part.stacks.size(), last.entry + part.entries.size()});
   }
-  const std::vector<std::vector<Entry>> blanks = merge_contexts(counts, workspace.machine, profile);
+  add_derived_events(counts, profile);
+  const std::vector<std::vector<ThreadId>> threads = merge_threads(counts, workspace.machine, profile);
   profile.stacks.resize(starts.back().stack);
   profile.entries.resize(starts.back().entry);
 
@@ -127,7 +132,8 @@ void merge_stacks(std::span<Counts> counts, std::span<const uint32_t> locations,
     }
     size_t leaf = starts[index + 1].address - part.entries.size();
     for (size_t next = start.entry; const CountedStack& counted : part.entries) {
-      Entry& entry = profile.entries[next++] = blanks[index][counted.context];
+      Entry& entry = profile.entries[next++];
+      entry = entry_for(part.contexts[counted.context], threads[index][counted.context], profile);
       entry.weight = counted.weight;
       entry.leaf = static_cast<profile::LocationId>(locations[leaf++]);
       entry.callers = stack(counted.callers);

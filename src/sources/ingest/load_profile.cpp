@@ -18,6 +18,7 @@ UndecodedIbs short_ibs_records(const Tally& tally, const perfdata::Header& heade
 }
 
 void warn_of_ibs_problems(const Tally& tally, const perfdata::Header& header, profile::Profile& profile) {
+  if (profile.detail.subject == profile::Subject::branches) return;
   std::vector<std::string>& warnings = profile.health.warnings;
   const bool were_decoded = profile.detail.subject == profile::Subject::memory;
   for (std::string& warning : (were_decoded ? tally.undecoded_ibs : short_ibs_records(tally, header)).warnings()) {

@@ -101,6 +101,12 @@ class MemoryDeriver final : public Deriver {
     return sample;
   }
 
+  bool keeps_address(const MemoryAccess& access) const {
+    const bool is_load_or_store =
+        access.operation == records::MemoryOperation::load || access.operation == records::MemoryOperation::store;
+    return setup_.detail.data_addresses || (setup_.detail.load_and_store_addresses && is_load_or_store);
+  }
+
   DerivedSample of_access(const MemoryAccess& access, DerivedSample sample) {
     sample.kind = EventKind::accesses;
     const std::string_view level = served_by(access);
@@ -114,7 +120,7 @@ class MemoryDeriver final : public Deriver {
     const DataName& name = access.address ? data_.at(setup_.resolver.locator(), *access.address) : no_name_;
     set(sample, attribute::data_module, name.module);
     set(sample, attribute::data_symbol, name.symbol);
-    if (access.address && setup_.detail.data_addresses) set(sample, attribute::data_address, raw(*access.address));
+    if (access.address && keeps_address(access)) set(sample, attribute::data_address, raw(*access.address));
 
     if (access.latency_cycles) sample.measures = setup_.measured(profile::Measure::latency, *access.latency_cycles);
     return sample;

@@ -175,6 +175,7 @@ void SampleCounter::gather_variable(RuntimeAddress address) {
 
 Counts SampleCounter::take() && {
   count_waiting();
+  context_ids_ = {};
   StackTree::Contents tree = std::move(tree_).take();
   counts_.stacks = std::move(tree.nodes);
   counts_.addresses = std::move(tree.addresses);

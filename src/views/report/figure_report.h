@@ -12,7 +12,7 @@ namespace scorch::report {
 /// What the report needs of a profile beyond its keys and trees: shared lines go by thread and by address.
 constexpr profile::Detail figure_report_detail(profile::Subject subject) {
   const bool of_memory = subject == profile::Subject::memory;
-  return {.threads = of_memory, .data_addresses = of_memory};
+  return {.threads = of_memory, .load_and_store_addresses = of_memory};
 }
 
 class FigureReport {

@@ -12,8 +12,8 @@ struct SharedLines {
   table::Table table;
 };
 
-/// It looks across events, since Intel samples loads and stores apart. `profile` has threads and data addresses, and
-/// must outlive the result.
+/// It looks across events, since Intel samples loads and stores apart. `profile` has threads and the addresses of loads
+/// and stores, and must outlive the result.
 SharedLines find_shared_lines(const profile::Profile& profile);
 
 }  // namespace scorch::report

@@ -210,6 +210,7 @@ TEST_F(GeneratedIbs, EveryViewCountsShortRecords) {
     view.insert(view.end(), {"-i", file_});
     EXPECT_THAT(run(scorch(view)).err, HasSubstr(" 3 IBS sample(s) is too short")) << view[0] << " " << view[1];
   }
+  EXPECT_THAT(run(scorch({"report", "-b", "-i", file_})).err, HasSubstr("have no branch stacks"));
 }
 
 TEST_F(GeneratedIbs, SamplesHaveNoSkidThoughNoPrecisionWasAskedFor) {

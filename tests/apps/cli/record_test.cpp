@@ -42,6 +42,19 @@ TEST_F(Record, KeepsEventsApartAndHonoursEachPeriod) {
   EXPECT_NEAR(static_cast<double>(field_of(events[1], "touch_pages", "period")), 1000, 100);
 }
 
+TEST_F(Record, DiffMatchesEventsByWhatTheyCountAndNotByName) {
+  const ScratchFolder folder;
+  const std::string program = build_workload(folder, "known_arrays.c");
+  const auto recorded = [&](const std::string& file, const char* event) {
+    output_of(scorch({"record", "-e", event, "-c", "1", "--call-graph", "none", "-o", folder / file, "--", program}));
+    return folder / file;
+  };
+  const std::string faults = recorded("faults.data", "page-faults/name=first/u");
+  EXPECT_EQ(run(scorch({"diff", faults, recorded("renamed.data", "page-faults/name=second/u")})).status, 0);
+  EXPECT_THAT(run(scorch({"diff", faults, recorded("other.data", "minor-faults/name=first/u")})).err,
+              testing::HasSubstr("different events"));
+}
+
 TEST_F(Record, ALeaderReadsItsGroup) {
   succeed("record -e {page-faults,minor-faults}:uS -c 1 --call-graph none ./record_scenes faults 500");
   EXPECT_NEAR(static_cast<double>(field_of(report_of()["events"][1], "touch_pages", "period")), 500, 10);

@@ -138,6 +138,11 @@ TEST_F(WholeStacks, Of60KilobytesAndHundredsOfFrames) {
 TEST_F(WholeStacks, AreMarkedWhenDeeperThanTheCopy) {
   record({shapes(), "1000"});
   expect_stacks("hot", "^;\\[truncated\\];(recurse;){200,}hot;");
+  const std::string reasons =
+      output_of(scorch({"report", "-i", recording_, "-S", "hot", "-s", "stack_end", "--format", "json"}));
+  const nlohmann::json rows = nlohmann::json::parse(reasons)["events"][0]["rows"];
+  ASSERT_EQ(rows.size(), 1U);
+  EXPECT_EQ(rows[0]["stack_end"], "copy-too-short");
 }
 
 TEST_F(WholeStacks, InPython) {

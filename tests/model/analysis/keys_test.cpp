@@ -23,7 +23,8 @@ TEST(KeyRegistry, EveryKeyIsFoundByItsNameAndByItsAlias) {
   for (const KeyDefinition& definition : key_registry()) {
     for (const std::string_view word : {definition.name, definition.alias}) {
       if (word.empty()) continue;
-      EXPECT_EQ(test::must(parse_keys(word, {.subject = Subject::memory})).back().name(), definition.name);
+      const Subject subject = definition.scope == KeyScope::branches ? Subject::branches : Subject::memory;
+      EXPECT_EQ(test::must(parse_keys(word, {.subject = subject})).back().name(), definition.name);
     }
   }
 }
