@@ -103,6 +103,24 @@ struct Features {
   Architecture architecture() const;
 };
 
+/// Why recording ended. These numbers are stored in recordings. Never change or reuse one.
+enum class EndCause : uint8_t {
+  unknown = 0,
+  target_ended = 1,
+  duration = 2,
+  signal = 3,
+  rotation = 4,
+  max_size = 5,
+  file_size_limit = 6,
+  disk_full = 7,
+  write_error = 8,
+};
+
+/// For a write that failed with this `errno`.
+EndCause end_cause_of_write_error(int system_code);
+/// The warning that a recording was stopped before its user meant it to end. Nothing for the other causes.
+std::optional<std::string> early_end_warning(EndCause cause);
+
 /// What only the recorder knows, for a report's account of its own health.
 struct RecorderNotes {
   /// CPU time that the target used while it was recorded; 0 where that is not known.
@@ -111,6 +129,9 @@ struct RecorderNotes {
   uint64_t shortened_stacks = 0;
   /// Bytes of stack copied per sample; 0 without DWARF unwinding.
   uint32_t stack_size = 0;
+  EndCause end_cause = EndCause::unknown;
+  /// Sentences that every reader shows as warnings, such as that a setuid program could not be sampled.
+  std::vector<std::string> advice;
 };
 
 /// scorch's additions, after everything that perf reads.

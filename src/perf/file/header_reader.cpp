@@ -252,6 +252,11 @@ Result<bool> HeaderReader::add_record(records::RecordView record) {
 
 std::vector<std::string> HeaderReader::warnings() const {
   std::vector<std::string> warnings = warnings_;
+  if (header_.trailer) {
+    const RecorderNotes& notes = header_.trailer->notes;
+    if (const auto stopped = early_end_warning(notes.end_cause)) warnings.push_back(*stopped);
+    warnings.insert(warnings.end(), notes.advice.begin(), notes.advice.end());
+  }
   // Old files have no sections either, but only scorch also describes the machine in records.
   if (lacks_final_sections_ && !header_.features.sections.empty()) {
     warnings.emplace_back(

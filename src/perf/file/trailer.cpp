@@ -34,6 +34,10 @@ ByteBuffer encode_trailer_sections(const Trailer& trailer) {
   notes_writer.u64(trailer.notes.target_cpu_time);
   notes_writer.u64(trailer.notes.shortened_stacks);
   notes_writer.u32(trailer.notes.stack_size);
+  notes_writer.u8(raw(trailer.notes.end_cause));
+  for (const std::string& sentence : trailer.notes.advice) {
+    notes_writer.c_string(sentence);
+  }
 
   ByteBuffer sections;
   ByteWriter writer(sections);
@@ -85,6 +89,10 @@ Result<Trailer> decode_trailer_sections(Bytes sections) {
       // Fields are only ever added, and those that an older file lacks read as zero.
       ByteCursor notes(contents);
       trailer.notes = {.target_cpu_time = notes.u64(), .shortened_stacks = notes.u64(), .stack_size = notes.u32()};
+      trailer.notes.end_cause = EndCause{notes.u8()};
+      while (notes.ok() && !notes.at_end()) {
+        trailer.notes.advice.emplace_back(notes.c_string());
+      }
     }
   }
   return trailer;
