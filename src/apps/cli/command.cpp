@@ -2,6 +2,7 @@
 
 #include <iterator>
 
+#include "base/lists.h"
 #include "base/text.h"
 
 namespace scorch::cli {
@@ -38,7 +39,7 @@ Option choice(std::string names, std::vector<std::string> choices, std::string h
 
 Option list(std::string names, std::string value_name, std::string help, std::vector<std::string>& target) {
   return parsed(std::move(names), std::move(value_name), std::move(help), [&target](const std::string& value) {
-    for (const std::string_view item : split(value, ',')) {
+    for (const std::string_view item : split_list(value)) {
       target.emplace_back(item);
     }
     return Result<>();

@@ -5,49 +5,94 @@
 #include <ctime>
 
 #include "apps/cli/time_filter.h"
+#include "base/lists.h"
 #include "base/quantities.h"
 #include "base/text.h"
+#include "model/profile/derived_events.h"
 #include "perf/kernel/cpus.h"
+#include "perf/kernel/event_syntax.h"
 
 namespace scorch::cli {
 namespace {
 
-/// Names may hold commas themselves, as templates do, so the whole value counts as one more name.
-Option name_filter(std::string names, std::string value_name, std::string help, std::vector<std::string>& target) {
-  return parsed(std::move(names), std::move(value_name), std::move(help), [&target](const std::string& value) {
-    target.push_back(value);
-    for (const std::string_view name : split(value, ',')) {
-      if (name != value) target.emplace_back(name);
+using profile::Filter;
+
+/// Adds what one item of a list stands for, and remembers the item so that it gets a warning if it matches nothing.
+template <class Value>
+void add_filter_item(Filter& filter, std::vector<Value> Filter::*list, std::string description,
+                     std::vector<Value> values) {
+  for (const Value& value : values) {
+    if (std::ranges::count(filter.*list, value) == 0) (filter.*list).push_back(value);
+  }
+  Filter alone;
+  alone.*list = std::move(values);
+  filter.items.push_back({std::move(description), std::move(alone)});
+}
+
+/// A thread or a file may have any commas and spaces in its name, so the whole value counts as one more name.
+Option::OnValue name_filter(Filter& filter, std::vector<std::string> Filter::*list, std::string_view noun) {
+  return [&filter, list, noun](const std::string& value) {
+    std::vector<std::string_view> names = split_list(value);
+    if (names.empty()) names.emplace_back(value);
+    for (const std::string_view name : names) {
+      add_filter_item(filter, list, fmt::format("the {} '{}'", noun, name), {std::string(name), value});
     }
     return Result<>();
-  });
+  };
 }
 
-Option id_filter(std::string names, std::string value_name, std::string help, std::vector<Pid>& target) {
-  return parsed(std::move(names), std::move(value_name), std::move(help),
-                [&target](const std::string& value) -> Result<> {
-                  if (value.empty()) return fail("no number is given");
-                  for (const std::string_view word : split(value, ',')) {
-                    const std::optional<Pid> id = parse_integer<Pid>(word);
-                    if (!id) return fail("'{}' is not a number", word);
-                    target.push_back(*id);
-                  }
-                  return {};
-                });
+Option::OnValue id_filter(Filter& filter, std::vector<Pid> Filter::*list, std::string_view noun) {
+  return [&filter, list, noun](const std::string& value) -> Result<> {
+    const std::vector<std::string_view> words = split_list(value);
+    if (words.empty()) return fail("no number is given");
+    for (const std::string_view word : words) {
+      const std::optional<Pid> id = parse_integer<Pid>(word);
+      if (!id) return fail("'{}' is not a number", word);
+      add_filter_item(filter, list, fmt::format("the {} {}", noun, word), {*id});
+    }
+    return {};
+  };
 }
 
-Result<> add_level_filter(const std::string& value, std::vector<CpuLevel>& target) {
+/// The commas in "cpu/event=0xc0,umask=1/" do not separate events.
+Result<> add_event_filter(const std::string& value, Filter& filter) {
+  std::vector<std::string_view> names;
+  if (const auto groups = kernel::split_event_list(value)) {
+    for (const auto& group : *groups) {
+      names.insert(names.end(), group.members.begin(), group.members.end());
+    }
+  } else {
+    names.emplace_back(value);
+  }
+  for (const std::string_view name : names) {
+    filter.events.emplace_back(name);
+    filter.items.push_back({fmt::format("the event '{}'", name),
+                            {.events = {std::string(name), std::string(profile::recorded_name(name))}}});
+  }
+  return {};
+}
+
+Result<> add_cpu_filter(const std::string& value, Filter& filter) {
+  for (const std::string_view word : split_list(value)) {
+    SCORCH_ASSIGN(std::vector<int> cpus, kernel::parse_cpu_list(word));
+    filter.cpus.insert(filter.cpus.end(), cpus.begin(), cpus.end());
+    filter.items.push_back({fmt::format("CPU {}", word), {.cpus = std::move(cpus)}});
+  }
+  return {};
+}
+
+Result<> add_level_filter(const std::string& value, Filter& filter) {
   constexpr std::array levels = {CpuLevel::kernel, CpuLevel::user, CpuLevel::hypervisor, CpuLevel::guest_kernel,
                                  CpuLevel::guest_user};
-  for (const std::string_view word : split(value, ',')) {
-    const size_t before = target.size();
+  for (const std::string_view word : split_list(value)) {
+    std::vector<CpuLevel> meant;
     for (const CpuLevel level : levels) {
       const std::string_view name = analysis::level_name(level);
-      if (word == name || word == name.substr(0, name.find('-'))) target.push_back(level);
+      if (word == name || word == name.substr(0, name.find('-'))) meant.push_back(level);
     }
-    if (target.size() == before) {
+    if (meant.empty())
       return fail("'{}' is not one of kernel, user, hypervisor, guest, guest-kernel, guest-user", word);
-    }
+    add_filter_item(filter, &Filter::levels, fmt::format("the level '{}'", word), std::move(meant));
   }
   return {};
 }
@@ -79,7 +124,8 @@ std::vector<Option> opening_options(ReadingOptions& options) {
 
 std::vector<Option> reading_options(ReadingOptions& options) {
   std::vector<Option> all = {
-      name_filter("--event", "NAME", "Only this event", options.selection.filter.events),
+      parsed("--event", "NAME", "Only this event",
+             [&options](const std::string& value) { return add_event_filter(value, options.selection.filter); }),
       flag("--inline", "Show inlined functions as frames of their own (the default)", options.selection.inlines),
       flag("--no-inline", "Leave inlined functions out of stacks, which is faster", options.selection.inlines, false),
   };
@@ -87,23 +133,27 @@ std::vector<Option> reading_options(ReadingOptions& options) {
   return all;
 }
 
+Option binaries_option(std::string names, std::string value_name, std::string help, ReadingOptions& options) {
+  return parsed(std::move(names), std::move(value_name), std::move(help),
+                name_filter(options.selection.filter, &Filter::dsos, "binary"));
+}
+
 std::vector<Option> filter_options(ReadingOptions& options) {
   profile::Filter& filter = options.selection.filter;
   return {
-      name_filter("-c,--comms", "NAMES", "Only samples of threads with these names", filter.comms),
-      id_filter("--pid", "PIDS", "Only samples of these processes", filter.pids),
-      id_filter("--tid", "TIDS", "Only samples of these threads", filter.tids),
-      name_filter("-d,--dsos", "NAMES", "Only samples taken in these binaries", filter.dsos),
-      name_filter("-S,--symbols", "NAMES", "Only samples taken in these functions", filter.symbols),
+      parsed("-c,--comms", "NAMES", "Only samples of threads with these names",
+             name_filter(filter, &Filter::comms, "thread name")),
+      parsed("--pid", "PIDS", "Only samples of these processes", id_filter(filter, &Filter::pids, "process")),
+      parsed("--tid", "TIDS", "Only samples of these threads", id_filter(filter, &Filter::tids, "thread")),
+      binaries_option("-d,--dsos", "NAMES", "Only samples taken in these binaries", options),
+      parsed("-S,--symbols", "NAMES", "Only samples taken in these functions",
+             name_filter(filter, &Filter::symbols, "function")),
       parsed("-C,--cpu", "CPUS", "Only samples taken on these CPUs, such as 0,2-3",
-             [&filter](const std::string& value) {
-               return kernel::parse_cpu_list(value).map(
-                   [&](const auto& cpus) { filter.cpus.insert(filter.cpus.end(), cpus.begin(), cpus.end()); });
-             }),
+             [&filter](const std::string& value) { return add_cpu_filter(value, filter); }),
       parsed("--time", "RANGE", "Only samples in START,STOP (seconds), or in a part such as 10%/2 or 20%-50%",
              [&filter](const std::string& value) { return add_time_filter(value, filter); }),
       parsed("--level", "LEVELS", "Only samples at these levels: kernel, user, hypervisor, guest",
-             [&filter](const std::string& value) { return add_level_filter(value, filter.levels); }),
+             [&filter](const std::string& value) { return add_level_filter(value, filter); }),
   };
 }
 

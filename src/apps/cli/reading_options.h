@@ -1,6 +1,7 @@
 // The options that every command which reads a recording shares.
 #pragma once
 
+#include <string>
 #include <vector>
 
 #include "apps/cli/command.h"
@@ -23,6 +24,8 @@ Option input_option(ReadingOptions& options);
 std::vector<Option> opening_options(ReadingOptions& options);
 /// Those, --no-inline and --event
 std::vector<Option> reading_options(ReadingOptions& options);
+/// --dsos, under these names
+Option binaries_option(std::string names, std::string value_name, std::string help, ReadingOptions& options);
 /// --comms, --pid, --tid, --dsos, --symbols, --cpu, --time, --level
 std::vector<Option> filter_options(ReadingOptions& options);
 

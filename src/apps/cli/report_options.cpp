@@ -1,6 +1,7 @@
 #include "apps/cli/report_options.h"
 
 #include "apps/cli/reading.h"
+#include "base/lists.h"
 #include "base/text.h"
 
 namespace scorch::cli {
@@ -29,7 +30,7 @@ Result<> parse_tree_view(std::string_view text, TreeView& view) {
   view.shown = true;
   view.asked_for = true;
   bool has_threshold = false;
-  for (const std::string_view word : split(text, ',')) {
+  for (const std::string_view word : split_list(text)) {
     if (apply_tree_word(word, view)) continue;
     if (word == "flat" || word == "folded") {
       return fail("for one line per stack, use 'scorch export --format folded'");

@@ -6,6 +6,7 @@
 #include <cctype>
 
 #include "apps/cli/messages.h"
+#include "base/lists.h"
 #include "base/quantities.h"
 #include "base/text.h"
 #include "perf/kernel/event_parser.h"
@@ -94,7 +95,7 @@ constexpr std::array<BranchKind, 19> branch_kinds{{
 Result<> set_branch_filter(const std::string& value, CaptureOptions& options) {
   options.branch_filter = 0;
   const std::string names = lower_case(value);
-  for (const std::string_view name : split(names, ',')) {
+  for (const std::string_view name : split_list(names)) {
     const auto* kind = std::ranges::find(branch_kinds, name, &BranchKind::name);
     if (kind == branch_kinds.end()) return fail("'{}' is not a kind of branch, such as any, any_call or cond", name);
     options.branch_filter |= kind->bit;

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "base/lists.h"
 #include "base/text.h"
 #include "perf/kernel/cpus.h"
 
@@ -10,9 +11,9 @@ namespace {
 
 Option id_list_option(std::string names, std::string value_name, std::string help, std::vector<Pid>& ids) {
   return parsed(std::move(names), std::move(value_name), std::move(help), [&ids](const std::string& value) -> Result<> {
-    if (value.empty()) return fail("the list of ids is empty");
-    for (const std::string_view item : split(value, ',')) {
-      const auto id = parse_integer<Pid>(trimmed(item));
+    if (split_list(value).empty()) return fail("the list of ids is empty");
+    for (const std::string_view item : split_list(value)) {
+      const auto id = parse_integer<Pid>(item);
       if (!id || *id <= 0) return fail("'{}' is not a list of ids such as 812,813", value);
       if (std::ranges::count(ids, *id) == 0) ids.push_back(*id);
     }

@@ -278,6 +278,9 @@ std::vector<Finding> check_health(const profile::Profile& profile, bool filtered
   for (const std::string& warning : profile.health.warnings) {
     findings.push_back({Finding::Kind::damage, warning});
   }
+  for (const std::string& warning : profile.health.unmatched_items) {
+    findings.push_back({Finding::Kind::unmatched_item, warning});
+  }
   check_losses(profile, filtered, findings);
   check_cut_stacks(profile, findings);
   check_frame_pointers(profile, findings);

@@ -9,7 +9,15 @@ namespace scorch::analysis {
 
 /// Something that makes a profile less trustworthy.
 struct Finding {
-  enum class Kind : uint8_t { damage, lost_samples, throttling, cut_stacks, missing_names, uncovered_time };
+  enum class Kind : uint8_t {
+    damage,
+    lost_samples,
+    throttling,
+    cut_stacks,
+    missing_names,
+    uncovered_time,
+    unmatched_item
+  };
 
   Kind kind = Kind::damage;
   /// Whole sentences: what is wrong, then the fix. Not yet printable.

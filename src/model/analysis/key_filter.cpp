@@ -1,9 +1,12 @@
 #include "model/analysis/key_filter.h"
 
 #include <algorithm>
+#include <set>
+#include <utility>
 
 #include "base/text.h"
 #include "model/analysis/breakdown.h"
+#include "model/profile/filter_matches.h"
 
 namespace scorch::analysis {
 
@@ -28,13 +31,14 @@ Result<std::vector<KeyCondition>> parse_key_conditions(std::span<const std::stri
   return conditions;
 }
 
-void keep_matching(profile::Profile& profile, std::span<const KeyCondition> conditions) {
+void keep_matching(profile::Profile& profile, std::span<const KeyCondition> conditions, bool after_other_filters) {
   if (conditions.empty()) return;
   Keys keys;
   for (const KeyCondition& condition : conditions) {
     keys.push_back(condition.key);
   }
 
+  std::set<std::pair<const KeyCondition*, std::string>> matched;
   std::vector<bool> hidden(profile.entries.size());
   for (const EventId id : profile.events.ids()) {
     profile::Event& event = profile.events[id];
@@ -42,13 +46,27 @@ void keep_matching(profile::Profile& profile, std::span<const KeyCondition> cond
     const Breakdown breakdown(profile, {.selection = {id}, .keys = keys, .figures = true});
     std::vector<bool> matches(breakdown.id_count());
     for (const Row& row : breakdown.rows()) {
-      matches[row.id] = std::ranges::all_of(conditions, [&](const KeyCondition& condition) {
-        return std::ranges::count(condition.values, condition.key.text(profile, row.values)) > 0;
-      });
+      matches[row.id] = true;
+      for (const KeyCondition& condition : conditions) {
+        std::string value = condition.key.text(profile, row.values);
+        if (std::ranges::count(condition.values, value) > 0) {
+          matched.emplace(&condition, std::move(value));
+        } else {
+          matches[row.id] = false;
+        }
+      }
       // A derived event's shares are of what passes, since it may yet be weighed by another measure.
       if (!matches[row.id] && !event.derived_from) event.filtered_out += row.self;
     }
     breakdown.for_each_entry([&](size_t index, uint32_t row) { hidden[index] = !matches[row]; });
+  }
+
+  for (const KeyCondition& condition : conditions) {
+    for (const std::string& value : condition.values) {
+      if (matched.contains({&condition, value})) continue;
+      profile.health.unmatched_items.push_back(
+          profile::unmatched_item_warning(fmt::format("'{}={}'", condition.key.name(), value), after_other_filters));
+    }
   }
 
   size_t kept = 0;

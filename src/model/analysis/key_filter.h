@@ -19,7 +19,9 @@ struct KeyCondition {
 Result<std::vector<KeyCondition>> parse_key_conditions(std::span<const std::string> terms, KeyContext context);
 
 /// Hides the samples that fail any of the conditions. Keys of code look at the sampled instruction. In a profile with
-/// a `Detail::subject`, it narrows the derived events and leaves the recorded ones whole.
-void keep_matching(profile::Profile& profile, std::span<const KeyCondition> conditions);
+/// a `Detail::subject`, it narrows the derived events and leaves the recorded ones whole. Values that no sample has
+/// go to `Health::unmatched_items`.
+void keep_matching(profile::Profile& profile, std::span<const KeyCondition> conditions,
+                   bool after_other_filters = false);
 
 }  // namespace scorch::analysis

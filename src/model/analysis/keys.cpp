@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <cassert>
 
+#include "base/lists.h"
 #include "base/text.h"
 
 namespace scorch::analysis {
@@ -119,11 +120,10 @@ std::string Key::text(const profile::Profile& profile, const KeyValues& values) 
 
 Result<Keys> parse_keys(std::string_view list, KeyContext context) {
   Keys keys;
-  for (const std::string_view field : split(list, ',')) {
-    const std::string_view word = trimmed(field);
+  for (const std::string_view word : split_list(list)) {
     Keys more = keys_of_word(lower_case(word), context);
     if (more.empty()) {
-      if (!context.from_server || word.empty() || is_name_of_a_weight(word)) return no_such_key(word, context);
+      if (!context.from_server || is_name_of_a_weight(word)) return no_such_key(word, context);
       more.push_back(Key::label(word));
     }
     for (Key& key : more) {

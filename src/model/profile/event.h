@@ -26,6 +26,18 @@ struct Weight {
   bool operator==(const Weight&) const = default;
 };
 
+/// How an event was sampled.
+struct Sampling {
+  /// Samples a second of CPU time; 0 where the period is fixed.
+  uint64_t frequency = 0;
+  /// In the event's unit; 0 where a frequency is given.
+  uint64_t period = 0;
+  bool counts_cycles = false;
+  bool excludes_user = false;
+  bool excludes_kernel = false;
+  bool frame_pointer_stacks = false;
+};
+
 struct Event {
   /// For people to read and to choose the event by. Users can set it with `name=`, so nothing else may depend on it.
   std::string name;
@@ -45,6 +57,8 @@ struct Event {
   Weight filtered_out;
   /// Samples whose stack could not be followed to its root.
   uint64_t truncated_samples = 0;
+  /// Only a recording tells this, and not a server.
+  std::optional<Sampling> sampling;
 };
 
 /// "events", "nanoseconds", "bytes" or "cycles"

@@ -2,6 +2,8 @@
 
 #include <algorithm>
 
+#include "base/text.h"
+
 namespace scorch::profile {
 namespace {
 
@@ -23,8 +25,10 @@ Filter::Verdict Filter::judge(const Sample& sample) const {
                         (times.empty() || std::ranges::any_of(times, holds_it)) && lets_through(cpus, sample.cpu);
   if (!in_scope) return Verdict::left_out;
 
+  // The spaces around an item of a list are dropped, and a thread's name may have some.
+  const bool has_its_name = lets_through(comms, sample.comm) || lets_through(comms, trimmed(sample.comm));
   const bool shown = lets_through(pids, sample.pid) && lets_through(tids, sample.tid) &&
-                     lets_through(levels, sample.level) && lets_through(comms, sample.comm);
+                     lets_through(levels, sample.level) && has_its_name;
   return shown ? Verdict::wanted : Verdict::hidden;
 }
 
@@ -50,6 +54,9 @@ void Filter::resolve_time_shares(TimeRange whole) {
     times.push_back({at(share.first), share.last >= 1 ? whole.last : std::max<Timestamp>(at(share.last), 1) - 1});
   }
   time_shares.clear();
+  for (FilterItem& item : items) {
+    item.filter.resolve_time_shares(whole);
+  }
 }
 
 std::optional<std::string_view> Filter::unknown_event(std::span<const std::string_view> names) const {

@@ -14,6 +14,8 @@ namespace scorch::profile {
 /// Whether `wanted` picks the event called `name`: "cycles" picks "cycles", "cycles:u" and "cycles/period=9/".
 bool names_event(std::string_view wanted, std::string_view name);
 
+struct FilterItem;
+
 /// An empty list lets all through. Binaries and symbols are those of the sampled instruction.
 struct Filter {
   /// Events stay in the profile's list, but only these get samples.
@@ -39,6 +41,9 @@ struct Filter {
   };
   /// `judge` does not look at these: `resolve_time_shares` must turn them into `times` first.
   std::vector<TimeShare> time_shares;
+
+  /// The lists above as the user typed them. They decide nothing: see `FilterMatches`.
+  std::vector<FilterItem> items;
 
   /// What is known of a sample before its code has a name.
   struct Sample {
@@ -67,6 +72,13 @@ struct Filter {
   void resolve_time_shares(TimeRange whole);
   /// The first of `events` that picks none of these names.
   std::optional<std::string_view> unknown_event(std::span<const std::string_view> names) const;
+};
+
+struct FilterItem {
+  /// "the function 'parse'"
+  std::string description;
+  /// Lets through what this item alone would.
+  Filter filter;
 };
 
 }  // namespace scorch::profile

@@ -105,6 +105,8 @@ struct Metadata {
 /// What makes a profile less trustworthy.
 struct Health {
   uint64_t lost_samples = 0;
+  /// The part of `lost_samples` whose event the recording tells.
+  std::vector<std::pair<EventId, uint64_t>> lost_by_event;
   uint64_t throttles = 0;
   /// Stacks that the recorder cut short to keep up, and the bytes of stack that it copied per sample.
   uint64_t shortened_stacks = 0;
@@ -113,6 +115,10 @@ struct Health {
   bool frame_pointer_stacks = false;
   /// CPU time that the target used; 0 where unknown.
   Nanoseconds target_cpu_time = 0;
+  /// How many threads ended during the recording, if the source tells.
+  std::optional<uint64_t> ended_threads;
+  /// A sentence for each item of the user's filters that no sample matches.
+  std::vector<std::string> unmatched_items;
   /// Why a module lacks names, and the fix.
   std::vector<std::pair<ModuleId, std::string>> name_problems;
   /// Damage and skipped data, as whole sentences.

@@ -7,6 +7,7 @@
 #include <set>
 
 #include "base/file.h"
+#include "base/lists.h"
 #include "base/text.h"
 
 namespace scorch::kernel {
@@ -14,10 +15,10 @@ namespace scorch::kernel {
 Result<std::vector<int>> parse_cpu_list(std::string_view text) {
   constexpr int highest_cpu = 65535;
   std::set<int> cpus;
-  for (const std::string_view item : split(trimmed(text), ',')) {
+  for (const std::string_view item : split_list(text)) {
     const size_t dash = item.find('-');
-    const auto first = parse_integer<int>(item.substr(0, dash));
-    const auto last = dash == std::string_view::npos ? first : parse_integer<int>(item.substr(dash + 1));
+    const auto first = parse_integer<int>(trimmed(item.substr(0, dash)));
+    const auto last = dash == std::string_view::npos ? first : parse_integer<int>(trimmed(item.substr(dash + 1)));
     if (!first || !last || *last < *first || *last > highest_cpu) {
       return fail("'{}' is not a list of CPUs such as 0,2-5", text);
     }

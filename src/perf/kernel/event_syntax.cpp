@@ -81,7 +81,7 @@ Result<std::vector<GroupText>> split_event_list(std::string_view list) {
       SCORCH_ASSIGN(const std::string_view event, take_event_text(rest, list));
       groups.push_back({.members = {event}, .modifiers = {}});
     }
-    if (rest.empty()) return groups;
+    if (rest.empty() || trimmed(rest) == ",") return groups;
     if (!rest.starts_with(',')) return fail_usage("'{}' has a '}}' that closes nothing", list);
   }
 }

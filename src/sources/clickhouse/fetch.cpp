@@ -5,6 +5,7 @@
 #include <algorithm>
 
 #include "base/text.h"
+#include "model/profile/filter_matches.h"
 #include "sources/clickhouse/code_names.h"
 #include "sources/clickhouse/row_binary.h"
 #include "sources/clickhouse/tables.h"
@@ -124,13 +125,17 @@ Result<> check_wanted_events(const profile::Filter& filter, const Overview& over
 
 using Verdict = profile::Filter::Verdict;
 
-Verdict judge(const SampleGroup& group, const CodeNames::Code& code, const profile::Filter& filter) {
-  const Verdict verdict = filter.judge({.event = code.event,
-                                        .comm = code.comm,
-                                        .pid = group.thread.pid,
-                                        .tid = group.thread.tid,
-                                        .cpu = group.cpu,
-                                        .level = code.level});
+Verdict judge(const SampleGroup& group, const CodeNames::Code& code, const profile::Filter& filter,
+              profile::FilterMatches& matches) {
+  const profile::Filter::Sample facts{.event = code.event,
+                                      .comm = code.comm,
+                                      .pid = group.thread.pid,
+                                      .tid = group.thread.tid,
+                                      .cpu = group.cpu,
+                                      .level = code.level};
+  const Verdict verdict = filter.judge(facts);
+  matches.note(facts);
+  if (verdict == Verdict::wanted) matches.note_code(*code.module, code.symbol);
   const bool wants_code = filter.wants_module(*code.module) && filter.wants_symbol(code.symbol);
   return verdict == Verdict::wanted && !wants_code ? Verdict::hidden : verdict;
 }
@@ -180,10 +185,11 @@ Result<profile::Profile> fetch_profile(const Server& server, const Query& query,
   for (const profile::Event& event : overview.events) {
     builder.event(event);
   }
+  profile::FilterMatches matches(filter);
   std::vector<profile::Weight> hidden(overview.events.size());
   for (SampleGroup& group : groups) {
     const CodeNames::Code& code = names.at(group.code);
-    const Verdict verdict = judge(group, code, filter);
+    const Verdict verdict = judge(group, code, filter, matches);
     if (verdict == Verdict::left_out) continue;
     const size_t event = overview.index_of(code.event);
     if (verdict == Verdict::hidden) {
@@ -207,6 +213,7 @@ Result<profile::Profile> fetch_profile(const Server& server, const Query& query,
   }
   profile.metadata = std::move(overview.metadata);
   profile.health = std::move(overview.health);
+  profile.health.unmatched_items = matches.warnings();
   names.add_problems_to(profile);
   warn_of_unknown_labels(query, profile);
   return profile;

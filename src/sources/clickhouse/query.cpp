@@ -5,6 +5,7 @@
 #include <ctime>
 #include <map>
 
+#include "base/lists.h"
 #include "base/quantities.h"
 #include "base/text.h"
 #include "sources/clickhouse/server.h"
@@ -42,7 +43,7 @@ std::string chosen_sql(const Query& query) {
 
 Result<Query> narrowed(Query query, std::string_view selection) {
   std::vector<Label> own;
-  for (const std::string_view part : split(selection, ',')) {
+  for (const std::string_view part : split_list(selection)) {
     SCORCH_ASSIGN(const Label label, parse_label(part));
     if (label.first == "since" || label.first == "until") {
       SCORCH_ASSIGN((label.first == "since" ? query.since : query.until),

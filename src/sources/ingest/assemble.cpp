@@ -142,7 +142,16 @@ void merge_stacks(std::span<Counts> counts, std::span<const uint32_t> locations,
 }
 
 /// The samples of derived events passed this filter while they were counted.
-void filter_by_code(const profile::Filter& filter, profile::Profile& profile) {
+void filter_by_code(const SampleMatcher& matcher, profile::Profile& profile) {
+  const profile::Filter& filter = matcher.filter();
+  std::vector<bool> is_noted(profile.functions.size());
+  for (const Entry& entry : profile.entries) {
+    const profile::FunctionId id = profile.locations[entry.leaf].symbol;
+    if (is_noted[raw(id)] || profile.is_derived(entry)) continue;
+    is_noted[raw(id)] = true;
+    matcher.matches().note_code(profile.modules[profile.functions[id].module], profile.functions[id].name);
+  }
+
   IdVector<profile::FunctionId, uint8_t> wanted;
   for (const profile::Function& function : profile.functions) {
     wanted.add(filter.wants_module(profile.modules[function.module]) && filter.wants_symbol(function.name) ? 1 : 0);
@@ -166,7 +175,8 @@ profile::Profile assemble_profile(std::vector<Counts> counts, const CountingPlan
   merge_stacks(counts, std::exchange(distinct.indexes, {}), workspace, profile);
   name_locations(profile, distinct.addresses, workspace.symbolizer, workspace.pool);
 
-  if (plan.matcher.filter().tests_code()) filter_by_code(plan.matcher.filter(), profile);
+  if (plan.matcher.filter().tests_code()) filter_by_code(plan.matcher, profile);
+  profile.health.unmatched_items = plan.matcher.matches().warnings();
   profile::add_up_totals(profile);
   return profile;
 }

@@ -59,6 +59,18 @@ std::string standard_name(const perf_event_attr& attr) {
   return name;
 }
 
+profile::Sampling sampling_of(const perf_event_attr& attr) {
+  // On a hybrid machine, the upper half of `config` numbers a kind of core.
+  const uint64_t counter = attr.config & UINT32_MAX;
+  return {.frequency = attr.freq != 0 ? attr.sample_freq : 0,
+          .period = attr.freq != 0 ? 0 : attr.sample_period,
+          .counts_cycles = attr.type == PERF_TYPE_HARDWARE &&
+                           (counter == PERF_COUNT_HW_CPU_CYCLES || counter == PERF_COUNT_HW_REF_CPU_CYCLES),
+          .excludes_user = attr.exclude_user != 0,
+          .excludes_kernel = attr.exclude_kernel != 0,
+          .frame_pointer_stacks = unwind::has_frame_pointer_stacks(attr)};
+}
+
 void describe_events(const perfdata::Header& header, std::span<const Counts> counts, profile::Profile& profile) {
   const IbsEvents ibs(header);
   for (const records::Event& event : header.events.all()) {
@@ -67,7 +79,8 @@ void describe_events(const perfdata::Header& header, std::span<const Counts> cou
                         .unit = records::unit_of(event.kind()),
                         .standard_name = standard_name(event.attr),
                         .precise = event.attr.precise_ip > 0 || is_raised_in_place(event) || ibs.is_ibs(event.attr),
-                        .has_stacks = unwind::has_stacks(event.attr)});
+                        .has_stacks = unwind::has_stacks(event.attr),
+                        .sampling = sampling_of(event.attr)});
     profile.health.frame_pointer_stacks |= unwind::has_frame_pointer_stacks(event.attr);
     if (unwind::has_raw_stacks(event.attr)) profile.health.stack_size = event.attr.sample_stack_user;
   }

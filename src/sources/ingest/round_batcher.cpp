@@ -27,6 +27,7 @@ void RoundBatcher::take_in(records::Chunk chunk) {
       Timestamp time = chunk.events.time_of(record).value_or(0);
       if (time == UINT64_MAX) time = 0;
       latest_ = std::max(latest_, time);
+      tally_.note(record, chunk.events);
       changes_.push_back({time, ByteBuffer(record.bytes().begin(), record.bytes().end())});
     } else {
       tally_.note(record, chunk.events);

@@ -28,7 +28,7 @@ class alignas(64) SampleCounter {
       : workspace_(workspace),
         plan_(plan),
         resolver_(workspace),
-        code_matcher_(plan.matcher.filter(), workspace),
+        code_matcher_(plan.matcher, workspace),
         grid_(workspace, plan.detail),
         tree_(!plan.addresses_only) {}
 

@@ -58,6 +58,7 @@ Result<SampleMatcher> SampleMatcher::create(const profile::Filter& filter, const
     matcher.filter_.resolve_time_shares(whole);
   }
   matcher.tests_samples_ = filter.tests_samples();
+  matcher.matches_ = std::make_shared<profile::FilterMatches>(matcher.filter_);
   return matcher;
 }
 
@@ -65,13 +66,15 @@ SampleMatcher::Verdict SampleMatcher::test(const ParsedSample& sample, const rec
                                            const process::Locator& locator) const {
   const records::Sample& fields = sample.fields;
   std::string storage;
-  return filter_.judge({.event = events[sample.event].name,
-                        .comm = comm_text(locator.machine(), locator.thread().comm, fields.tid, storage),
-                        .pid = fields.pid,
-                        .tid = fields.tid,
-                        .cpu = fields.cpu,
-                        .level = fields.level,
-                        .time = fields.time});
+  const profile::Filter::Sample facts{.event = events[sample.event].name,
+                                      .comm = comm_text(locator.machine(), locator.thread().comm, fields.tid, storage),
+                                      .pid = fields.pid,
+                                      .tid = fields.tid,
+                                      .cpu = fields.cpu,
+                                      .level = fields.level,
+                                      .time = fields.time};
+  matches_->note(facts);
+  return filter_.judge(facts);
 }
 
 bool CodeMatcher::wants(const CodeAddress& sampled) {
@@ -79,8 +82,10 @@ bool CodeMatcher::wants(const CodeAddress& sampled) {
   const auto [entry, is_new] = verdicts_.try_emplace(sampled);
   if (is_new) {
     const Module& module = workspace_.machine.modules()[sampled.module];
-    const auto name = [&] { return function_name_at(workspace_.symbolizer.names_for(module), sampled); };
-    entry->second = filter_.wants_module(module) && (filter_.symbols.empty() || filter_.wants_symbol(name()));
+    const std::string name(
+        filter_.symbols.empty() ? "" : function_name_at(workspace_.symbolizer.names_for(module), sampled));
+    matches_.note_code(module, name);
+    entry->second = filter_.wants_module(module) && filter_.wants_symbol(name);
   }
   return entry->second;
 }

@@ -1,11 +1,13 @@
 #pragma once
 
+#include <memory>
 #include <string>
 #include <vector>
 
 #include "base/hash_map.h"
 #include "code/process/locator.h"
 #include "model/profile/filter.h"
+#include "model/profile/filter_matches.h"
 #include "sources/ingest/parsed_sample.h"
 #include "sources/ingest/recording.h"
 
@@ -14,7 +16,7 @@ namespace scorch::ingest {
 /// A thread's name as perf shows it. `storage` may come to hold the text.
 std::string_view comm_text(const process::Machine& machine, process::CommId comm, Pid tid, std::string& storage);
 
-/// Applies a filter. It holds no state, so all workers share one.
+/// Applies a filter. All workers share one.
 class SampleMatcher {
  public:
   /// Lets everything through.
@@ -31,12 +33,14 @@ class SampleMatcher {
 
   bool tests_samples() const { return tests_samples_; }
   const profile::Filter& filter() const { return filter_; }
+  profile::FilterMatches& matches() const { return *matches_; }
 
  private:
   Verdict test(const ParsedSample& sample, const records::EventTable& events, const process::Locator& locator) const;
 
   profile::Filter filter_;
   bool tests_samples_ = false;
+  std::shared_ptr<profile::FilterMatches> matches_ = std::make_shared<profile::FilterMatches>(filter_);
 };
 
 /// Applies a filter's binaries and symbols to one sample at a time. A profile does without it, and tests each function
@@ -44,12 +48,14 @@ class SampleMatcher {
 class CodeMatcher {
  public:
   /// Both must outlive it.
-  CodeMatcher(const profile::Filter& filter, Workspace& workspace) : filter_(filter), workspace_(workspace) {}
+  CodeMatcher(const SampleMatcher& matcher, Workspace& workspace)
+      : filter_(matcher.filter()), matches_(matcher.matches()), workspace_(workspace) {}
 
   bool wants(const CodeAddress& sampled);
 
  private:
   const profile::Filter& filter_;
+  profile::FilterMatches& matches_;
   Workspace& workspace_;
   HashMap<CodeAddress, bool> verdicts_;
 };

@@ -12,7 +12,7 @@ class SampleStreamer {
   SampleStreamer(Workspace& workspace, SampleMatcher matcher, SampleVisitor& visitor)
       : workspace_(workspace),
         matcher_(std::move(matcher)),
-        code_matcher_(matcher_.filter(), workspace),
+        code_matcher_(matcher_, workspace),
         visitor_(visitor),
         resolver_(workspace) {}
 
@@ -54,16 +54,19 @@ class SampleStreamer {
 
 Result<profile::Health> stream_samples(Recording& recording, const profile::Filter& filter, SampleVisitor& visitor) {
   SCORCH_ASSIGN(SampleMatcher matcher, SampleMatcher::create(filter, recording));
+  const profile::FilterMatches& matches = matcher.matches();
   SampleStreamer streamer(recording.workspace(), std::move(matcher), visitor);
+  bool goes_on = true;
   SampleSequencer sequencer(recording.machine());
   SCORCH_TRY(read_in_time_order(recording, [&](const OrderedRecord& item) {
-    const bool goes_on = sequencer.add(item, [&](const ParsedSample& sample) { return streamer.add(sample, item); });
+    goes_on = sequencer.add(item, [&](const ParsedSample& sample) { return streamer.add(sample, item); });
     if (item.record.type() != records::RecordType::sample) visitor.on_record(item.record);
     return goes_on;
   }));
 
   profile::Health health{.warnings = recording.warnings()};
   sequencer.tally().add_to(health);
+  if (goes_on) health.unmatched_items = matches.warnings();
   return health;
 }
 

@@ -13,11 +13,17 @@ void Tally::note(records::RecordView record, const records::EventTable& events) 
   constexpr uint16_t dropped_by_a_filter = 1 << 15;
   if (record.type() == records::RecordType::throttle) {
     ++throttles;
+  } else if (record.type() == records::RecordType::exit) {
+    ++ended_threads;
   } else if (record.type() == records::RecordType::lost) {
     lost_in_rings += records::parse_lost(record).value_or(0);
   } else if (record.type() == records::RecordType::lost_samples && (record.misc() & dropped_by_a_filter) == 0) {
     const bool synthesized = events.time_of(record).value_or(0) == 0;
-    (synthesized ? lost_by_counters : lost_in_hardware) += records::parse_lost(record).value_or(0);
+    const uint64_t lost = records::parse_lost(record).value_or(0);
+    (synthesized ? lost_by_counters : lost_in_hardware) += lost;
+    if (const std::optional<EventId> owner = events.owner_of(record)) {
+      (synthesized ? events_lost_by_counters : events_lost_in_hardware)[*owner] += lost;
+    }
   }
 }
 
@@ -25,7 +31,14 @@ Tally& Tally::operator+=(const Tally& other) {
   lost_in_rings += other.lost_in_rings;
   lost_by_counters += other.lost_by_counters;
   lost_in_hardware += other.lost_in_hardware;
+  for (const auto& [event, lost] : other.events_lost_by_counters) {
+    events_lost_by_counters[event] += lost;
+  }
+  for (const auto& [event, lost] : other.events_lost_in_hardware) {
+    events_lost_in_hardware[event] += lost;
+  }
   throttles += other.throttles;
+  ended_threads += other.ended_threads;
   malformed_records += other.malformed_records;
   samples_of_no_event += other.samples_of_no_event;
   undecoded_ibs.too_short += other.undecoded_ibs.too_short;
@@ -39,7 +52,12 @@ Tally& Tally::operator+=(const Tally& other) {
 
 void Tally::add_to(profile::Health& health) const {
   health.lost_samples += std::max(lost_in_rings, lost_by_counters) + lost_in_hardware;
+  health.lost_by_event.insert(health.lost_by_event.end(), events_lost_by_counters.begin(),
+                              events_lost_by_counters.end());
+  health.lost_by_event.insert(health.lost_by_event.end(), events_lost_in_hardware.begin(),
+                              events_lost_in_hardware.end());
   health.throttles += throttles;
+  health.ended_threads = health.ended_threads.value_or(0) + ended_threads;
   if (malformed_records > 0) {
     health.warnings.push_back(fmt::format("{} damaged record(s) were too short for their contents, and were skipped.",
                                           with_separators(malformed_records)));

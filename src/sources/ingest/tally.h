@@ -16,7 +16,11 @@ struct Tally {
   uint64_t lost_by_counters = 0;
   /// Dropped by the sampling hardware.
   uint64_t lost_in_hardware = 0;
+  /// Those two again, by event. A ring's own count names no event, since events share their rings.
+  std::map<EventId, uint64_t> events_lost_by_counters;
+  std::map<EventId, uint64_t> events_lost_in_hardware;
   uint64_t throttles = 0;
+  uint64_t ended_threads = 0;
   uint64_t malformed_records = 0;
   uint64_t samples_of_no_event = 0;
   /// Samples by their event and the size of their raw data, tracepoints aside. Which sizes are too short is known only

@@ -20,7 +20,7 @@ struct Plan {
   std::vector<analysis::KeyCondition> conditions;
 
   profile::Profile finish(profile::Profile profile) const {
-    analysis::keep_matching(profile, conditions);
+    analysis::keep_matching(profile, conditions, !filter.empty());
     return profile;
   }
 };

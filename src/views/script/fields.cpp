@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <span>
 
+#include "base/lists.h"
 #include "base/text.h"
 
 namespace scorch::script {
@@ -104,9 +105,9 @@ Result<> FieldSelection::apply(std::string_view text) {
   }
 
   const auto has_sign = [](std::string_view word) { return word.starts_with('+') || word.starts_with('-'); };
-  const bool relative = has_sign(text);
+  const bool relative = has_sign(trimmed(text));
   if (!relative) std::fill(affected.begin(), affected.end(), Changes{.replaces_defaults = true});
-  for (const std::string_view word : split(text, ',')) {
+  for (const std::string_view word : split_list(text)) {
     if (has_sign(word) != relative) return fail_usage("put + or - before every field, or before none.");
     SCORCH_ASSIGN(const Field field, field_named(word.substr(relative ? 1 : 0)));
     const bool removes = word.starts_with('-');

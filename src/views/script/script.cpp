@@ -114,6 +114,7 @@ Result<std::vector<std::string>> write_script(ingest::Recording& recording, cons
   SCORCH_ASSIGN(profile::Health health, ingest::stream_samples(recording, filter, visitor));
 
   std::vector<std::string> warnings = std::move(health.warnings);
+  warnings.insert(warnings.end(), health.unmatched_items.begin(), health.unmatched_items.end());
   if (health.lost_samples != 0) {
     warnings.push_back(
         fmt::format("{} sample(s) were lost while recording. Record at a lower rate (-F), or with "
