@@ -24,7 +24,8 @@ std::string unique_file_name(std::string_view text, std::set<std::string>& taken
   return name;
 }
 
-Result<> write_bsd_gmon(const std::string& path, const exports::GmonCounts& counts, const Warn& warn) {
+Result<> write_bsd_gmon(const std::string& path, const profile::Event& event, const exports::GmonCounts& counts,
+                        const Warn& warn) {
   constexpr uint64_t bytes_per_bin = 4;
   constexpr uint64_t most_bins = 1 << 27;
   constexpr uint32_t header_size = 40;
@@ -37,19 +38,22 @@ Result<> write_bsd_gmon(const std::string& path, const exports::GmonCounts& coun
     return {};
   }
 
+  // This layout has no unit but seconds. For other events than time, a rate of 1 makes gprof's seconds the samples.
+  const exports::GmonScale scale =
+      event.unit == profile::Unit::nanoseconds ? exports::gmon_scale(event, counts.hits) : exports::GmonScale();
   ByteBuffer bytes;
   ByteWriter writer(bytes);
   writer.u64(low);
   writer.u64(low + bins * bytes_per_bin);
   writer.u32(static_cast<uint32_t>(header_size + 2 * bins));
   writer.u32(version);
-  writer.zeros(16 + 2 * bins);
+  writer.u32(scale.ticks_per_unit);
+  writer.zeros(12 + 2 * bins);
   uint64_t overflow = 0;
-  for (const exports::GmonCounts::Hit& hit : counts.hits) {
-    uint8_t* bin = bytes.data() + header_size + (raw(hit.address) - low) / bytes_per_bin * 2;
-    const uint64_t sum = load_unaligned<uint16_t>(bin) + hit.weight.samples;
-    store_unaligned(bin, static_cast<uint16_t>(std::min<uint64_t>(sum, UINT16_MAX)));
-    overflow += sum - load_unaligned<uint16_t>(bin);
+  for (const exports::GmonBin& bin : exports::fill_gmon_bins(counts.hits, scale, bytes_per_bin)) {
+    const auto ticks = static_cast<uint16_t>(std::min<uint64_t>(bin.ticks, UINT16_MAX));
+    store_unaligned(bytes.data() + header_size + (bin.address - low) / bytes_per_bin * 2, ticks);
+    overflow += bin.ticks - ticks;
   }
   for (const exports::GmonCounts::Arc& arc : counts.arcs) {
     writer.write(arc.caller);
@@ -88,8 +92,8 @@ Result<std::string> write_gmon_files(const profile::Profile& profile, const std:
     map += fmt::format(R"( "{}" => "{}")", printable(image.path), name);
     for (const auto& [event, count] : by_event) {
       mkdir(event_folders[event].c_str(), 0777);
-      SCORCH_TRY(
-          write_bsd_gmon(event_folders[event] + name, exports::gather_gmon(profile, {.event = event}, id), warn));
+      SCORCH_TRY(write_bsd_gmon(event_folders[event] + name, profile.events[event],
+                                exports::gather_gmon(profile, {.event = event}, id), warn));
       map += fmt::format(" {}/{}", printable(profile.events[event].name), count);
     }
     map += '\n';

@@ -70,23 +70,42 @@ class FirefoxWriter {
  private:
   bool is_time() const { return event_.unit == profile::Unit::nanoseconds; }
 
+  /// The profiler draws `threadCPUDelta` as CPU use, which blocked time and counts of faults are not.
+  bool measures_cpu_use() const {
+    return event_.kind == profile::EventKind::cpu_time || (event_.sampling && event_.sampling->counts_cycles);
+  }
+
+  /// The time between samples of a busy thread. The profiler draws each sample that wide.
+  Nanoseconds sampling_interval() const {
+    const profile::Sampling sampling = event_.sampling.value_or(profile::Sampling());
+    const bool is_clock = event_.kind == profile::EventKind::cpu_time;
+    // Without varying periods the profiler takes a sample to last one interval, so that must be the period.
+    if (is_time() && !periods_vary_ && mean_period_ > 0) return mean_period_;
+    if (event_.kind != profile::EventKind::blocked_time && sampling.frequency > 0) {
+      return std::max<Nanoseconds>(1'000'000'000 / sampling.frequency, 1);
+    }
+    if (is_clock && sampling.period > 0) return sampling.period;
+    return is_clock && mean_period_ > 0 ? mean_period_ : 1'000'000;
+  }
+
   void write_meta() {
     const profile::Metadata& metadata = profile_.metadata;
-    const Nanoseconds interval = is_time() && !periods_vary_ && mean_period_ > 0 ? mean_period_ : 1'000'000;
     json_.key("meta").begin_object();
     json_.field("version", firefox_gecko_version).field("preprocessedProfileVersion", firefox_processed_version);
     json_.field("product", event_.name).field("importedFrom", "scorch").field("processType", 0);
     json_.field("arguments", fmt::format("{}", fmt::join(metadata.command_line, " ")));
     json_.field("oscpu", "Linux " + metadata.os_release).field("CPUName", metadata.cpu_description);
-    json_.field("interval", in_milliseconds(interval))
+    json_.field("interval", in_milliseconds(sampling_interval()))
         .field("startTime", in_milliseconds(metadata.wall_time.value_or(0)));
     json_.field("stackwalk", event_.has_stacks ? 1 : 0)
         .field("symbolicated", true)
         .field("symbolicationNotSupported", true);
     json_.field("usesOnlyOneStackType", true).field("sourceCodeIsNotOnSearchfox", true);
     json_.key("markerSchema").begin_array().end_array();
-    json_.key("sampleUnits").begin_object().field("time", "ms").field("eventDelay", "ms");
-    json_.field("threadCPUDelta", is_time() ? "ns" : "variable CPU cycles").end_object();
+    if (measures_cpu_use()) {
+      json_.key("sampleUnits").begin_object().field("time", "ms").field("eventDelay", "ms");
+      json_.field("threadCPUDelta", is_time() ? "ns" : "variable CPU cycles").end_object();
+    }
     write_firefox_categories(json_);
     json_.end_object();
   }
@@ -121,7 +140,9 @@ class FirefoxWriter {
     json_.field("weightType", in_time ? "tracing-ms" : "samples");
     write_column(json_, "stack", track, [&](Sample entry) { return tables.stack_of(*entry); });
     write_column(json_, "time", track, [](Sample entry) { return in_milliseconds(entry->time); });
-    write_column(json_, "threadCPUDelta", track, [](Sample entry) { return entry->weight.period; });
+    if (measures_cpu_use()) {
+      write_column(json_, "threadCPUDelta", track, [](Sample entry) { return entry->weight.period; });
+    }
     if (in_time) {
       write_column(json_, "weight", track, [](Sample entry) { return in_milliseconds(entry->weight.period); });
     } else {

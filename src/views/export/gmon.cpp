@@ -22,42 +22,6 @@ constexpr uint64_t gmon_bin_bytes = 2;
 /// A histogram record stays inside one such stretch, so that code without samples takes no room.
 constexpr uint64_t gmon_stretch_bytes = 16 << 10;
 
-/// Bins count ticks of one size, whereas periods vary. A tick is about the mean period.
-struct GmonScale {
-  double ticks_per_period = 0;
-  uint32_t ticks_per_unit = 1;
-  std::string_view unit = "samples";
-};
-
-struct GmonBin {
-  uint64_t address = 0;
-  uint64_t ticks = 0;
-};
-
-GmonScale gmon_scale(const profile::Event& event, const profile::Weight& total) {
-  if (total.period == 0) return {};
-  const double per_period = static_cast<double>(total.samples) / static_cast<double>(total.period);
-  if (event.unit != profile::Unit::nanoseconds) return {.ticks_per_period = per_period};
-  const double hertz = std::clamp(std::round(per_period * 1e9), 100.0, 1e9);
-  return {hertz / 1e9, static_cast<uint32_t>(hertz), "seconds"};
-}
-
-/// Rounds the running sum rather than each bin, so that no error builds up in a function or in the total.
-std::vector<GmonBin> fill_gmon_bins(std::span<const GmonCounts::Hit> hits, const GmonScale& scale) {
-  std::vector<GmonBin> bins;
-  profile::Weight sum;
-  uint64_t given = 0;
-  for (const GmonCounts::Hit& hit : hits) {
-    sum += hit.weight;
-    const double exact = static_cast<double>(sum.period) * scale.ticks_per_period;
-    const uint64_t due = scale.ticks_per_period > 0 ? static_cast<uint64_t>(std::llround(exact)) : sum.samples;
-    const uint64_t address = raw(hit.address) / gmon_bin_bytes * gmon_bin_bytes;
-    if (bins.empty() || bins.back().address != address) bins.push_back({address});
-    bins.back().ticks += due - std::exchange(given, due);
-  }
-  return bins;
-}
-
 void put_little_endian(Output& output, uint64_t value, size_t size) {
   for (size_t index = 0; index < size; ++index) {
     output.put(static_cast<char>(value >> (8 * index)));
@@ -98,6 +62,34 @@ void write_gmon_arc(Output& output, const GmonCounts::Arc& arc, size_t address_b
 }
 
 }  // namespace
+
+GmonScale gmon_scale(const profile::Event& event, std::span<const GmonCounts::Hit> hits) {
+  profile::Weight total;
+  for (const GmonCounts::Hit& hit : hits) {
+    total += hit.weight;
+  }
+  if (total.period == 0) return {};
+  const double per_period = static_cast<double>(total.samples) / static_cast<double>(total.period);
+  if (event.unit != profile::Unit::nanoseconds) return {.ticks_per_period = per_period};
+  const double hertz = std::clamp(std::round(per_period * 1e9), 100.0, 1e9);
+  return {hertz / 1e9, static_cast<uint32_t>(hertz), "seconds"};
+}
+
+/// Rounds the running sum rather than each bin, so that no error builds up in a function or in the total.
+std::vector<GmonBin> fill_gmon_bins(std::span<const GmonCounts::Hit> hits, const GmonScale& scale, uint64_t bin_bytes) {
+  std::vector<GmonBin> bins;
+  profile::Weight sum;
+  uint64_t given = 0;
+  for (const GmonCounts::Hit& hit : hits) {
+    sum += hit.weight;
+    const double exact = static_cast<double>(sum.period) * scale.ticks_per_period;
+    const uint64_t due = scale.ticks_per_period > 0 ? static_cast<uint64_t>(std::llround(exact)) : sum.samples;
+    const uint64_t address = raw(hit.address) / bin_bytes * bin_bytes;
+    if (bins.empty() || bins.back().address != address) bins.push_back({address});
+    bins.back().ticks += due - std::exchange(given, due);
+  }
+  return bins;
+}
 
 GmonCounts gather_gmon(const profile::Profile& profile, const analysis::Selection& selection, ModuleId binary) {
   const analysis::CallGraph graph = analysis::build_call_graph(profile, selection);
@@ -148,12 +140,8 @@ Result<> write_gmon(Output& output, const profile::Profile& profile, EventId eve
     return profile.locations[entry.leaf].address.module == binary;
   };
   const GmonCounts counts = gather_gmon(profile, {event, in_binary}, binary);
-  profile::Weight total;
-  for (const GmonCounts::Hit& hit : counts.hits) {
-    total += hit.weight;
-  }
-  const GmonScale scale = gmon_scale(profile.events[event], total);
-  std::vector<GmonBin> bins = fill_gmon_bins(counts.hits, scale);
+  const GmonScale scale = gmon_scale(profile.events[event], counts.hits);
+  std::vector<GmonBin> bins = fill_gmon_bins(counts.hits, scale, gmon_bin_bytes);
   if (std::ranges::any_of(bins, [](const GmonBin& bin) { return bin.ticks > INT32_MAX; })) {
     return fail(
         "one instruction has more samples than gprof can count. Export a part with --time, or use --format pprof");

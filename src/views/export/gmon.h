@@ -2,6 +2,8 @@
 #pragma once
 
 #include <optional>
+#include <span>
+#include <string_view>
 #include <vector>
 
 #include "base/output.h"
@@ -35,6 +37,21 @@ struct GmonCounts {
   std::vector<Arc> arcs;
 };
 GmonCounts gather_gmon(const profile::Profile& profile, const analysis::Selection& selection, ModuleId binary);
+
+/// Bins count ticks of one size, whereas periods vary. A tick is about the mean period.
+struct GmonScale {
+  double ticks_per_period = 0;
+  uint32_t ticks_per_unit = 1;
+  std::string_view unit = "samples";
+};
+GmonScale gmon_scale(const profile::Event& event, std::span<const GmonCounts::Hit> hits);
+
+struct GmonBin {
+  uint64_t address = 0;
+  uint64_t ticks = 0;
+};
+/// The bins that have hits, by address.
+std::vector<GmonBin> fill_gmon_bins(std::span<const GmonCounts::Hit> hits, const GmonScale& scale, uint64_t bin_bytes);
 
 /// The file with the most cost of its own; without any, the kernel or one of its modules.
 std::optional<ModuleId> hottest_binary(const profile::Profile& profile, EventId event);

@@ -4,11 +4,13 @@
 #include <deque>
 #include <map>
 #include <protozero/pbf_builder.hpp>
+#include <set>
 #include <utility>
 
 #include "base/gzip.h"
 #include "base/numbering.h"
 #include "base/text.h"
+#include "views/export/callgrind.h"
 #include "views/export/gmon.h"
 
 namespace scorch::exports {
@@ -53,7 +55,10 @@ enum class Function : Tag { id = 1, name, system_name, filename };
 /// Ids in the file start at 1. Every number is written as unsigned, which is the same on the wire.
 class PprofWriter {
  public:
-  PprofWriter(Output& output, const profile::Profile& profile) : gzip_(output), profile_(profile) { strings_(""); }
+  PprofWriter(Output& output, const profile::Profile& profile, PprofTypeNames names)
+      : gzip_(output), profile_(profile), type_names_(names) {
+    strings_("");
+  }
 
   Result<> write() {
     write_sample_types();
@@ -102,21 +107,33 @@ class PprofWriter {
     value.add_uint64(proto::ValueType::unit, strings_(unit));
   }
 
+  /// Events that differ only in their punctuation must not get the same plain name.
+  std::string type_name(const profile::Event& event, std::set<std::string>& taken) const {
+    if (type_names_ == PprofTypeNames::as_events) return event.name;
+    std::string name = callgrind_event_name(event.name);
+    while (taken.contains(name) || taken.contains(name + "_samples")) {
+      name += '_';
+    }
+    taken.insert({name, name + "_samples"});
+    return name;
+  }
+
   /// Each event has two values: its samples, then its period.
   void write_sample_types() {
+    std::set<std::string> taken;
     for (const EventId id : profile_.events.ids()) {
       const profile::Event& event = profile_.events[id];
       first_value_.add(value_count_);
       if (event.total.samples == 0) continue;
-      const uint32_t samples = copied(event.name + "_samples");
+      const std::string name = type_name(event, taken);
+      const uint32_t samples = copied(name + "_samples");
       const std::string_view unit = event.unit == profile::Unit::events ? "count" : profile::name_of(event.unit);
       write_value_type(proto::Profile::sample_type, samples, "count");
-      write_value_type(proto::Profile::sample_type, strings_(event.name), unit);
+      write_value_type(proto::Profile::sample_type, copied(name), unit);
       if (value_count_ == 0) {
-        write_value_type(proto::Profile::period_type, strings_(event.name), unit);
+        write_value_type(proto::Profile::period_type, copied(name), unit);
         message_.add_uint64(proto::Profile::period, event.total.period / event.total.samples);
-        message_.add_uint64(proto::Profile::default_sample_type,
-                            event.total.period > 0 ? strings_(event.name) : samples);
+        message_.add_uint64(proto::Profile::default_sample_type, event.total.period > 0 ? copied(name) : samples);
         main_binary_ = hottest_binary(profile_, id);
       }
       value_count_ += 2;
@@ -214,6 +231,7 @@ class PprofWriter {
 
   GzipWriter gzip_;
   const profile::Profile& profile_;
+  PprofTypeNames type_names_;
   std::string buffer_;
   Message<proto::Profile> message_{buffer_};
   std::deque<std::string> own_text_;
@@ -229,8 +247,8 @@ class PprofWriter {
 
 }  // namespace
 
-Result<> write_pprof(Output& output, const profile::Profile& profile) {
-  return PprofWriter(output, profile).write();
+Result<> write_pprof(Output& output, const profile::Profile& profile, PprofTypeNames names) {
+  return PprofWriter(output, profile, names).write();
 }
 
 }  // namespace scorch::exports

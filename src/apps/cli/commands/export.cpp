@@ -25,6 +25,7 @@ struct ExportOptions {
   std::string format;
   std::string output;
   std::string weight;
+  bool plain_types = false;
 };
 
 struct ExportJob {
@@ -62,7 +63,9 @@ Result<> export_svg(const ExportJob& job) {
 
 Result<> export_pprof(const ExportJob& job) {
   profile::canonicalize(job.profile);
-  return exports::write_pprof(job.output, job.profile);
+  return exports::write_pprof(
+      job.output, job.profile,
+      job.options.plain_types ? exports::PprofTypeNames::plain : exports::PprofTypeNames::as_events);
 }
 
 Result<> export_callgrind(const ExportJob& job) {
@@ -128,6 +131,7 @@ Result<ExitStatus> run_export(const ExportOptions& options) {
   if (!options.weight.empty() && format->name != "folded") {
     return fail_usage("--weight is for the folded format. The {} format weighs samples by their periods", format->name);
   }
+  if (options.plain_types && format->name != "pprof") return fail_usage("--plain-types is for the pprof format");
   if (format->name == "gmon") SCORCH_TRY(require_file(options.reading));
   if (std::error_code ignored; std::filesystem::equivalent(options.reading.source.file.path, options.output, ignored)) {
     return fail_usage("-o names the recording itself. Choose another file");
@@ -167,10 +171,13 @@ Command export_command() {
                   text("-o,--output", "FILE", "Write to FILE instead of standard output", options->output),
                   choice("--weight", {"samples", "period"}, "What folded stacks count (default: samples)",
                          options->weight),
+                  flag("--plain-types", "Name pprof's sample types as Pyroscope needs: cpu_clock_u for cpu-clock:u",
+                       options->plain_types),
                   binaries_option("--dso", "NAME", "Only this binary (default for gmon: the hottest)",
                                   options->reading)},
       .examples = {{"scorch export -o flame.html", "An interactive flame graph in one file"},
                    {"scorch export -o profile.pb.gz", "For go tool pprof"},
+                   {"scorch export --plain-types -o profile.pb.gz", "For Pyroscope"},
                    {"scorch export --dso libc.so.6 -o gmon.out", "One library, for gprof"},
                    {"scorch export --format folded", "One line per distinct stack, as flame graph tools read it"}},
       .run = [options](const auto&) { return run_export(*options); }};
