@@ -1,6 +1,7 @@
 #include "perf/file/byte_order.h"
 #include "perf/file/event_catalog.h"
 #include "perf/file/feature_sections.h"
+#include "perf/file/simpleperf.h"
 
 namespace scorch::perfdata {
 namespace {
@@ -93,6 +94,14 @@ void take_clock(ByteCursor& cursor, Features& features) {
   if (cursor.ok()) features.clock = clock;
 }
 
+void take_simpleperf_feature(Feature feature, ByteCursor& cursor, EventCatalog& events) {
+  if (feature == simpleperf_meta_feature) return name_simpleperf_events(cursor.rest(), events);
+  if (feature != simpleperf_files_feature && feature != simpleperf_files2_feature) return;
+  // The symbols stay in the section until names are needed. Here they are only checked.
+  std::vector<SimpleperfFile> files;
+  if (!decode_simpleperf_files(feature, cursor.rest(), files)) cursor.fail();
+}
+
 void take_feature(Feature feature, ByteCursor& cursor, Features& features, EventCatalog& events) {
   switch (feature) {
     case Feature::tracing_data:
@@ -142,7 +151,7 @@ void take_feature(Feature feature, ByteCursor& cursor, Features& features, Event
     case Feature::pmu_capabilities:
       return take_pmu_feature(feature, cursor, features);
     default:
-      return;
+      return take_simpleperf_feature(feature, cursor, events);
   }
 }
 

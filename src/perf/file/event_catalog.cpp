@@ -1,5 +1,6 @@
 #include "perf/file/event_catalog.h"
 
+#include <algorithm>
 #include <bit>
 
 #include "base/text.h"
@@ -53,6 +54,25 @@ Result<> EventCatalog::add(const perf_event_attr& attr, std::vector<uint64_t> id
   events_.push_back({.attr = attr, .name = std::move(name), .ids = std::move(ids)});
   ++revision_;
   return {};
+}
+
+Result<> EventCatalog::add_id(size_t position, uint64_t id) {
+  if (!positions_by_id_.try_emplace(id, position).second) return {};
+  if (++id_count_ > limits::event_ids) return fail("it has more than {} event ids, the limit", limits::event_ids);
+  events_[position].ids.push_back(id);
+  ++revision_;
+  return {};
+}
+
+void EventCatalog::name_by_type(uint32_t type, uint64_t config, std::string_view name) {
+  for (size_t position = 0; position < events_.size(); ++position) {
+    const perf_event_attr& attr = events_[position].attr;
+    if (attr.type != type || attr.config != config || name.empty() || !events_[position].name.empty()) continue;
+    const std::string_view level = attr.exclude_kernel == attr.exclude_user ? ""
+                                   : attr.exclude_kernel != 0               ? ":u"
+                                                                            : ":k";
+    name_by_position(position, fmt::format("{}{}", name, level));
+  }
 }
 
 void EventCatalog::name_by_position(size_t position, std::string_view name) {
@@ -118,6 +138,16 @@ const records::EventTable& EventCatalog::table() {
 Result<> EventCatalog::check_effort() const {
   if (effort_ > 4 * limits::event_ids) return fail("its events change more often than those of any real recording");
   return {};
+}
+
+bool are_only_counted(const records::EventTable& events) {
+  return events.size() > 0 && std::ranges::all_of(events.all(), [](const records::Event& event) {
+           constexpr uint64_t times = PERF_FORMAT_TOTAL_TIME_ENABLED | PERF_FORMAT_TOTAL_TIME_RUNNING;
+           const perf_event_attr& attr = event.attr;
+           // In a file perf asks for the identifier, and in a pipe for nothing.
+           const bool has_sample_fields = (attr.sample_type & ~uint64_t{PERF_SAMPLE_IDENTIFIER}) != 0;
+           return attr.sample_period == 0 && !has_sample_fields && (attr.read_format & times) == times;
+         });
 }
 
 }  // namespace scorch::perfdata

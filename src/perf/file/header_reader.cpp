@@ -6,6 +6,7 @@
 #include "base/text.h"
 #include "perf/file/byte_order.h"
 #include "perf/file/feature_sections.h"
+#include "perf/file/simpleperf.h"
 #include "perf/file/trailer.h"
 
 namespace scorch::perfdata {
@@ -158,6 +159,7 @@ Result<Section> HeaderReader::read_sections(const InputFile& file, const FileHea
     // Either the table is damaged or the data goes on. Looking for records there loses nothing.
     return rest.size - layout.data.size > table_size ? rest : layout.data;
   }
+  SCORCH_TRY(add_simpleperf_code_offsets(file, layout.data, header_.features));
   lacks_final_sections_ = layout.has(reserved_feature) || header_.features.sections.empty();
   if (!lacks_final_sections_) SCORCH_TRY(read_tail(file, *end));
   return layout.data;

@@ -5,6 +5,7 @@
 
 #include "perf/file/event_catalog.h"
 #include "perf/file/input_file.h"
+#include "perf/file/simpleperf_records.h"
 #include "perf/records/record.h"
 
 namespace scorch::perfdata {
@@ -26,6 +27,9 @@ class HeaderReader {
   Result<Section> read_file(const InputFile& file, const Signature& signature);
   /// Takes in ATTR, EVENT_TYPE, BUILD_ID, EVENT_UPDATE or FEATURE. False if the record is damaged.
   Result<bool> add_record(records::RecordView record);
+  Result<bool> add_simpleperf_record(records::RecordView record) {
+    return simpleperf_.add(record, header_.features, events_);
+  }
   void add_feature(Feature feature, ByteBuffer section);
 
   EventCatalog& events() { return events_; }
@@ -49,6 +53,7 @@ class HeaderReader {
 
   Header header_;
   EventCatalog events_;
+  SimpleperfRecords simpleperf_;
   std::vector<std::string> warnings_;
   uint64_t unknown_features_ = 0;
   uint64_t damaged_features_ = 0;

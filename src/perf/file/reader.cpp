@@ -349,7 +349,7 @@ std::vector<std::string> Reader::warnings() const {
         "skipped {} of hardware trace (AUX) data. `perf inject --itrace` turns it into samples that scorch reads",
         human_size(counts.aux_bytes)));
   }
-  if (header().events.size() > 1 && !header().events.samples_carry_ids()) {
+  if (header().events.size() > 1 && !header().events.samples_carry_ids() && !are_only_counted(header().events)) {
     warnings.emplace_back("the samples do not say which event they belong to, so all count towards the first");
   }
   return warnings;

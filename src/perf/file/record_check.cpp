@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "perf/file/byte_order.h"
+#include "perf/file/simpleperf_records.h"
 #include "perf/records/sample.h"
 #include "perf/records/sideband.h"
 
@@ -72,6 +73,7 @@ std::optional<size_t> natural_user_size(RecordView record) {
     case RecordType::auxtrace:
       return auxtrace_record_size;
     case RecordType::header_tracing_data:
+      if (holds_its_tracing_data(record)) return std::nullopt;
       // Padded since Linux 6.0.
       return record.size() == 12 ? 12 : 16;
     case RecordType::compressed2: {
@@ -87,8 +89,8 @@ std::optional<size_t> natural_user_size(RecordView record) {
 
 uint64_t payload_size(RecordView record) {
   if (record.type() == RecordType::auxtrace) return ByteCursor(record.body()).u64();
-  if (record.type() == RecordType::header_tracing_data) return ByteCursor(record.body()).u32();
-  return 0;
+  const bool is_followed = record.type() == RecordType::header_tracing_data && !holds_its_tracing_data(record);
+  return is_followed ? ByteCursor(record.body()).u32() : 0;
 }
 
 void RecordCheck::refresh() {
@@ -106,6 +108,11 @@ void RecordCheck::refresh() {
 SampleShape RecordCheck::shared_shape() {
   refresh();
   return shared_shape_;
+}
+
+bool RecordCheck::has_only_counts() {
+  refresh();
+  return are_only_counted(events_);
 }
 
 size_t RecordCheck::stated_size(Bytes ahead) const {

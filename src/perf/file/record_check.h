@@ -38,6 +38,8 @@ class RecordCheck {
 
   /// What all samples look like, if they are of one common kind and need no swapping.
   records::SampleShape shared_shape();
+  /// Whether the recording is one of `perf stat record`.
+  bool has_only_counts();
 
  private:
   void refresh();

@@ -81,6 +81,7 @@ Result<> RecordStream::use_up(const LoneRecord& lone) {
 }
 
 Result<bool> RecordStream::interpret(const LoneRecord& lone) {
+  if (SimpleperfRecords::handles(lone.record)) return header_.add_simpleperf_record(lone.record);
   const uint64_t following = payload_size(lone.record);
   switch (lone.record.type()) {
     case RecordType::compressed:

@@ -2,6 +2,8 @@
 
 #include <algorithm>
 
+#include "perf/file/layout.h"
+
 namespace scorch::perfdata {
 namespace {
 
@@ -52,7 +54,7 @@ Result<Splitter::Piece> Splitter::next() {
     return Piece();
   }
   damage_.bytes_at_end = 0;
-  if (belongs_in_chunk(record->type())) return take_chunk(*record);
+  if (belongs_in_chunk(*record)) return take_chunk(*record);
   const LoneRecord lone{*record, source_.offset()};
   source_.consume(std::min<size_t>(record->size(), source_.available().size()));
   return lone;
@@ -116,19 +118,22 @@ void Splitter::note_damage(uint64_t offset, uint64_t size) {
   damage_end_ = offset + size;
 }
 
-bool Splitter::belongs_in_chunk(RecordType type) const {
+bool Splitter::belongs_in_chunk(RecordView record) {
+  const RecordType type = record.type();
   switch (type) {
     case RecordType::header_attr:
     case RecordType::header_event_type:
     case RecordType::header_tracing_data:
     case RecordType::header_build_id:
     case RecordType::header_feature:
-    case RecordType::event_update:
     case RecordType::auxtrace_info:
     case RecordType::auxtrace:
     case RecordType::compressed:
     case RecordType::compressed2:
       return false;
+    case RecordType::event_update:
+      // The header takes in only names. Whoever reads counts also needs their units, scales and CPUs.
+      return ByteCursor(record.body()).u64() != event_update_name && check_.has_only_counts();
     case RecordType::finished_round:
       return options_.keeps_rounds;
     default:
@@ -142,7 +147,7 @@ std::optional<RecordView> Splitter::sound_record_at(Bytes ahead) {
   const size_t size = check_.stated_size(ahead);
   if (size == 0 || size > ahead.size()) return std::nullopt;
   const RecordView record = check_.native(ahead);
-  if (!belongs_in_chunk(record.type())) return std::nullopt;
+  if (!belongs_in_chunk(record)) return std::nullopt;
   if (check_.is_exact(record)) return record;
   if (ahead.size() >= size + RecordView::header_size && check_.judge(record, ahead).is_sound()) return record;
   return std::nullopt;

@@ -56,7 +56,7 @@ class Splitter {
   Result<std::optional<records::RecordView>> seek_sound_record();
   Result<> search();
   void discard(size_t size);
-  bool belongs_in_chunk(records::RecordType type) const;
+  bool belongs_in_chunk(records::RecordView record);
   std::optional<records::RecordView> sound_record_at(Bytes ahead);
   records::Chunk take_chunk(records::RecordView first);
 

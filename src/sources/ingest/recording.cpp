@@ -5,6 +5,7 @@
 #include <cerrno>
 
 #include "code/store/binary_store.h"
+#include "perf/file/event_catalog.h"
 #include "sources/ingest/workspace.h"
 #include "sources/pmclog/translate.h"
 
@@ -79,6 +80,9 @@ void Recording::catch_up() {
 
 std::vector<std::string> Recording::warnings() const {
   std::vector<std::string> warnings = reader().warnings();
+  if (perfdata::are_only_counted(header().events)) {
+    warnings.emplace_back("this file is from `perf stat record`, and holds counts. `scorch report` shows them");
+  }
   warnings.insert(warnings.end(), state_->translation.warnings.begin(), state_->translation.warnings.end());
   for (std::string& warning : state_->workspace.symbolizer.warnings()) {
     warnings.push_back(std::move(warning));

@@ -5,8 +5,10 @@
 #include "apps/cli/browsing.h"
 #include "apps/cli/inspecting.h"
 #include "apps/cli/reading.h"
+#include "apps/cli/recorded_counts.h"
 #include "apps/cli/report_options.h"
 #include "apps/cli/text_destination.h"
+#include "perf/file/event_catalog.h"
 #include "views/report/figure_report.h"
 
 namespace scorch::cli {
@@ -78,6 +80,9 @@ Result<ExitStatus> run_report(ReportOptions& options) {
   }
 
   SCORCH_ASSIGN(ingest::Recording recording, open_recording(options.reading));
+  if (perfdata::are_only_counted(recording.header().events)) {
+    return print_recorded_counts(recording, options.reading, options.format, options.output);
+  }
   const profile::Subject subject = options.reading.selection.subject;
   const bool asks_to_print = subject != profile::Subject::samples || !options.as_text() || options.stdio ||
                              !options.output.empty() || options.inspecting.header;

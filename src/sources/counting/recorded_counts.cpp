@@ -1,0 +1,194 @@
+#include "sources/counting/recorded_counts.h"
+
+#include <bit>
+#include <cmath>
+#include <map>
+#include <tuple>
+#include <utility>
+
+#include "sources/counting/metrics.h"
+
+namespace scorch::counting {
+namespace {
+
+enum StatSetting : uint64_t { setting_aggregation = 0, setting_interval = 1, setting_scale = 2 };
+/// The numbers of perf's other ways to add up counts differ between its releases.
+enum StatAggregation : uint64_t { aggregation_by_cpu = 0, aggregation_global = 1 };
+enum StatUpdate : uint64_t { update_unit = 0, update_scale = 1, update_cpus = 3 };
+enum CpuMapForm : uint16_t { cpus_as_list = 0, cpus_as_mask = 1, cpus_as_range = 2 };
+
+/// "Any CPU" is -1.
+std::vector<int> decode_cpu_map(ByteCursor cursor) {
+  std::vector<int> cpus;
+  const uint16_t form = cursor.u16();
+  if (form == cpus_as_list) {
+    for (uint16_t count = cursor.u16(); count > 0 && cursor.ok(); --count) {
+      cpus.push_back(cursor.read<int16_t>());
+    }
+  } else if (form == cpus_as_mask) {
+    const int words = cursor.u16();
+    const int bits = cursor.u16() == 8 ? 64 : 32;
+    if (bits == 64) cursor.skip(4);
+    for (int word = 0; word < words && cursor.ok(); ++word) {
+      for (uint64_t mask = bits == 64 ? cursor.u64() : cursor.u32(); mask != 0; mask &= mask - 1) {
+        cpus.push_back(word * bits + std::countr_zero(mask));
+      }
+    }
+  } else if (form == cpus_as_range) {
+    if (cursor.u8() != 0) cpus.push_back(-1);
+    cursor.skip(1);
+    const int first = cursor.u16();
+    for (int cpu = first, last = cursor.u16(); cpu <= last; ++cpu) {
+      cpus.push_back(cpu);
+    }
+  }
+  return cpus;
+}
+
+class CountReplay {
+ public:
+  CountReplay(const perfdata::Reader& reader, StatWriter& writer) : reader_(reader), writer_(writer) {}
+
+  void add(records::RecordView record) {
+    ByteCursor body(record.body());
+    if (record.type() == records::RecordType::stat_config) take_settings(body);
+    if (record.type() == records::RecordType::cpu_map) cpus_ = decode_cpu_map(body);
+    if (record.type() == records::RecordType::event_update) take_update(body);
+    if (record.type() == records::RecordType::stat) take_count(body);
+    if (record.type() == records::RecordType::stat_round) finish_round(body);
+  }
+
+  bool has_written() const { return has_written_; }
+
+  std::vector<std::string> warnings() const {
+    std::vector<std::string> warnings = reader_.warnings();
+    if (aggregation_ != aggregation_by_cpu && aggregation_ != aggregation_global) {
+      warnings.emplace_back(
+          "the counts were recorded by thread, core or socket, and are shown added up. `perf stat report` keeps them "
+          "apart.");
+    }
+    if (has_bad_counts_) warnings.emplace_back("some counts are damaged or belong to no event, and were left out.");
+    return warnings;
+  }
+
+ private:
+  struct Details {
+    std::string unit;
+    double scale = 1;
+    /// Empty unless the event has CPUs of its own, as that of an uncore PMU does.
+    std::vector<int> cpus;
+  };
+  /// An event, and positions in the lists of CPUs and of threads.
+  using Place = std::tuple<EventId, uint32_t, uint32_t>;
+
+  const records::EventTable& events() const { return reader_.header().events; }
+
+  void take_settings(ByteCursor body) {
+    for (ByteCursor pairs(body.items(body.u64(), 16)); !pairs.at_end();) {
+      const uint64_t setting = pairs.u64();
+      const uint64_t value = pairs.u64();
+      if (setting == setting_aggregation) aggregation_ = value;
+      if (setting == setting_interval) has_intervals_ = value != 0;
+      if (setting == setting_scale) scales_ = value != 0;
+    }
+  }
+
+  void take_update(ByteCursor body) {
+    const uint64_t kind = body.u64();
+    const std::optional<EventId> event = events().owner_of_id(body.u64());
+    if (!event) return;
+    Details& details = details_[*event];
+    if (kind == update_unit) details.unit = text_before_nul(body.rest());
+    if (kind == update_cpus) details.cpus = decode_cpu_map(body);
+    if (kind == update_scale) {
+      const auto scale = body.read<double>();
+      if (std::isfinite(scale) && scale > 0) details.scale = scale;
+    }
+  }
+
+  void take_count(ByteCursor body) {
+    const std::optional<EventId> event = events().owner_of_id(body.u64());
+    const Place place{event.value_or(EventId{}), body.u32(), body.u32()};
+    const Count count{.raw = body.u64(), .enabled = body.u64(), .running = body.u64()};
+    if (event && body.ok()) {
+      round_[place] = count;
+    } else {
+      has_bad_counts_ = true;
+    }
+  }
+
+  /// By event and CPU. The file has totals since the start, also for an interval.
+  std::map<EventId, std::map<int, Count>> take_sums() {
+    std::map<EventId, std::map<int, Count>> sums;
+    for (const auto& [place, total] : std::exchange(round_, {})) {
+      const auto [event, cpu_position, thread_position] = place;
+      const std::vector<int>& cpus = details_[event].cpus.empty() ? cpus_ : details_[event].cpus;
+      const int cpu = aggregation_ == aggregation_by_cpu && cpu_position < cpus.size() ? cpus[cpu_position] : -1;
+      sums[event][cpu] += has_intervals_ ? total - std::exchange(earlier_[place], total) : total;
+    }
+    return sums;
+  }
+
+  CounterLine line_of(EventId event, int cpu, const Count& count) {
+    const Details& details = details_[event];
+    CounterLine line{.event = events()[event].name, .attr = events()[event].attr, .count = count};
+    line.scope.cpu = cpu;
+    // perf scales clocks to milliseconds, which the writers do themselves.
+    const double scale = line.is_clock() ? 1 : details.scale;
+    line.unit = line.is_clock() ? "ns" : details.unit;
+    line.is_fractional = scale != 1;
+    if (const auto scaled = count.scaled())
+      line.value = static_cast<long double>(scales_ ? *scaled : count.raw) * scale;
+    return line;
+  }
+
+  void finish_round(ByteCursor body) {
+    body.skip(8);  // Whether it is the last round.
+    CounterTable table{.elapsed = body.u64()};
+    if (round_.empty()) return;
+    if (has_intervals_) table.interval = table.elapsed - std::min(table.elapsed, last_round_time_);
+    last_round_time_ = table.elapsed;
+
+    auto sums = take_sums();
+    for (uint32_t position = 0; position < events().size(); ++position) {
+      const auto event = static_cast<EventId>(position);
+      if (sums[event].empty()) sums[event][-1];
+      for (const auto& [cpu, count] : sums[event]) {
+        table.lines.push_back(line_of(event, cpu, count));
+      }
+    }
+    derive_metrics(table);
+    writer_.write_table(table, warnings());
+    has_written_ = true;
+  }
+
+  const perfdata::Reader& reader_;
+  StatWriter& writer_;
+  uint64_t aggregation_ = aggregation_global;
+  bool has_intervals_ = false;
+  bool scales_ = true;
+  std::vector<int> cpus_;
+  std::map<EventId, Details> details_;
+  std::map<Place, Count> round_;
+  std::map<Place, Count> earlier_;
+  Nanoseconds last_round_time_ = 0;
+  bool has_written_ = false;
+  bool has_bad_counts_ = false;
+};
+
+}  // namespace
+
+Result<std::vector<std::string>> write_recorded_counts(perfdata::Reader& reader, StatWriter& writer) {
+  CountReplay replay(reader, writer);
+  for (;;) {
+    SCORCH_ASSIGN(const std::optional<records::Chunk> chunk, reader.next_chunk());
+    if (!chunk) break;
+    for (const records::RecordView record : records::RecordRange(chunk->bytes)) {
+      replay.add(record);
+    }
+  }
+  if (!replay.has_written()) return fail("`perf stat record` ended before it had written its counts. Run it again");
+  return replay.warnings();
+}
+
+}  // namespace scorch::counting

@@ -1,0 +1,16 @@
+// The counts in a file of `perf stat record`. The records are described in Linux's
+// tools/lib/perf/include/perf/event.h.
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "perf/file/reader.h"
+#include "sources/counting/stat_writer.h"
+
+namespace scorch::counting {
+
+/// Writes a table for each interval, or one for the whole run, by CPU if it was recorded with -A. Returns the warnings.
+Result<std::vector<std::string>> write_recorded_counts(perfdata::Reader& reader, StatWriter& writer);
+
+}  // namespace scorch::counting
