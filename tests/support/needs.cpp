@@ -221,6 +221,10 @@ Need pid_namespaces() {
           succeeds({"unshare", "--mount", "--pid", "--fork", "mount", "-t", "tmpfs", "none", "/tmp"})};
 }
 
+Need time_namespaces() {
+  return {"time namespaces", succeeds({"unshare", "--time", "--monotonic", "1", "--fork", "true"})};
+}
+
 Need overlayfs() {
   return {"overlayfs in a user namespace",
           succeeds_in_user_namespace("mkdir top lower merged; mount -t tmpfs none top; "

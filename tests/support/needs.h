@@ -43,6 +43,8 @@ Need root();
 Need user_namespaces();
 /// `unshare --pid --mount`, without a user namespace.
 Need pid_namespaces();
+/// `unshare --time`.
+Need time_namespaces();
 /// Mounting overlayfs in a user namespace.
 Need overlayfs();
 /// Tracepoints, for commands that run through `with_tracefs`.

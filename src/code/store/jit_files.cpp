@@ -9,6 +9,7 @@
 #include <mutex>
 #include <utility>
 
+#include "base/text.h"
 #include "code/store/running_process.h"
 
 namespace scorch::store {
@@ -47,6 +48,21 @@ bool is_missing(const Result<JitFile>& file) {
   return !file && file.error().system_code == ENOENT;
 }
 
+/// From the line "monotonic SECONDS NANOSECONDS", which counts from the initial time namespace, as samples do. Nothing
+/// for a process that has ended, or on a kernel without time namespaces.
+std::optional<int64_t> monotonic_offset_of(Pid pid) {
+  const std::string offsets = read_file(fmt::format("/proc/{}/timens_offsets", pid)).value_or("");
+  for (const std::string_view line : split(offsets, '\n')) {
+    std::vector<std::string_view> fields = split(line, ' ');
+    std::erase(fields, "");
+    if (fields.size() != 3 || fields[0] != "monotonic") continue;
+    const auto seconds = parse_integer<int64_t>(fields[1]);
+    const auto nanoseconds = parse_integer<int64_t>(fields[2]);
+    if (seconds && nanoseconds) return *seconds * 1'000'000'000 + *nanoseconds;
+  }
+  return std::nullopt;
+}
+
 /// A process, and the way to its files.
 struct JitOwner {
   std::optional<RunningProcess> process;
@@ -54,6 +70,7 @@ struct JitOwner {
   FileDescriptor tmp;
   FileDescriptor perf_map;
   FileDescriptor jitdump;
+  std::optional<int64_t> clock_offset;
 
   bool has_descriptors() const { return tmp || perf_map || jitdump; }
 
@@ -79,6 +96,12 @@ struct JitOwner {
   }
 
   Result<JitFile> open(const Module& module, JitFileKind kind) const {
+    Result<JitFile> file = open_held_or_by_name(module, kind);
+    if (file) file->clock_offset = clock_offset;
+    return file;
+  }
+
+  Result<JitFile> open_held_or_by_name(const Module& module, JitFileKind kind) const {
     const auto copy_of = [](const FileDescriptor& held, std::string path) {
       return JitFile{FileDescriptor(fcntl(held.get(), F_DUPFD_CLOEXEC, 0)), std::move(path)};
     };
@@ -124,6 +147,7 @@ Result<JitFile> checked(Result<JitFile> file, const JitFileDemands& demands) {
   if (demands.written_before && written + jit_clock_slack >= *demands.written_before) {
     return fail("{} was written by a later process with the same pid", file->path);
   }
+  file->written_at = written;
   return file;
 }
 
@@ -163,6 +187,7 @@ struct JitFiles::State {
       demands.user = owner.process->user;
       demands.written_after = std::max(demands.written_after, owner.process->started);
       owner.find_tmp(module.pid);
+      owner.clock_offset = monotonic_offset_of(module.pid);
     }
     return checked(owner.open(module, kind), demands);
   }
@@ -193,6 +218,7 @@ void JitFiles::hold(const Module& module) {
   const std::lock_guard lock(state_->mutex);
   JitOwner& owner = state_->held[module.pid];
   owner.process = process;
+  if (const std::optional<int64_t> offset = monotonic_offset_of(module.pid)) owner.clock_offset = offset;
   const bool had_descriptors = owner.has_descriptors();
   if (!had_descriptors && state_->held_with_descriptors == max_processes_with_descriptors) return;
 

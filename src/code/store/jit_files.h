@@ -13,6 +13,11 @@ namespace scorch::store {
 struct JitFile {
   FileDescriptor descriptor;
   std::string path;
+  /// When it was last written to, in nanoseconds since 1970.
+  Nanoseconds written_at = 0;
+  /// How many nanoseconds its process's CLOCK_MONOTONIC is ahead of the kernel's, as in a time namespace. It is known
+  /// only if the process was seen running.
+  std::optional<int64_t> clock_offset;
 };
 
 /// Every method may be called from any thread. An error with `system_code` ENOENT means that there is no such file;

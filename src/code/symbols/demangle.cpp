@@ -2,6 +2,7 @@
 
 #include <csetjmp>
 
+#include "code/symbols/demangle_languages.h"
 #include "code/symbols/symbolizer.h"
 
 // Otherwise libiberty declares a `basename` that clashes with the C library's.
@@ -56,6 +57,8 @@ void run_demanglers_on_large_stack(Demangling& job) {
 }  // namespace
 
 std::string demangled(std::string_view name) {
+  if (auto text = demangled_ocaml(name)) return std::move(*text);
+  if (auto text = demangled_d(name)) return std::move(*text);
   const bool is_mangled = name.starts_with("_Z") || name.starts_with("_R") || name.starts_with("_GLOBAL_");
   if (!is_mangled || name.size() > longest_mangled_name) return std::string(name);
 

@@ -5,6 +5,8 @@
 #include <algorithm>
 #include <tuple>
 
+#include "code/symbols/folded_code.h"
+
 namespace scorch::symbols {
 namespace {
 
@@ -172,6 +174,22 @@ std::optional<SymbolMatch> ElfSymbols::find_closest(uint64_t address) const {
   if (closest.empty()) return std::nullopt;
   const SymbolMatch found = match(closest);
   return address - found.symbol.start < found.symbol.size ? found : find(address);
+}
+
+OtherNames ElfSymbols::folded_into(uint64_t start) const {
+  const SymbolIndex::Aliases aliases = index_.at_or_before(start);
+  if (aliases.size() < 2 || aliases.front().start != start) return {};
+  std::vector<FunctionSymbol> functions;
+  const uint64_t size = stated_size(aliases);
+  for (const SymbolEntry& entry : aliases) {
+    const Candidate alias = candidate(entry);
+    if (alias.symbol.type != STT_FUNC || size == 0 || entry.size != size) continue;
+    functions.push_back({.name = alias.name(), .is_weak = alias.symbol.binding == STB_WEAK});
+  }
+  const Candidate shown = candidate(best_of(aliases));
+  // An indirect function's symbol is an alias of the resolver that chooses its code.
+  if (shown.symbol.type != STT_FUNC) return {};
+  return folded_functions(shown.name(), functions);
 }
 
 std::vector<Symbol> ElfSymbols::all() const {

@@ -32,6 +32,8 @@ class ElfSymbols {
   uint64_t next_start(uint64_t address) const;
   /// The closest symbol wins, as in kallsyms.
   std::optional<SymbolMatch> find_closest(uint64_t address) const;
+  /// The functions that a linker folded into the one which starts at `start`.
+  OtherNames folded_into(uint64_t start) const;
   std::vector<Symbol> all() const;
   /// Searches every table, without an index.
   std::optional<uint64_t> address_of(std::string_view name) const;

@@ -6,7 +6,10 @@
 #include "code/cfi/frame_table.h"
 #include "code/elf/decompress.h"
 #include "code/symbols/elf_symbols.h"
+#include "code/symbols/folded_code.h"
+#include "code/symbols/go_table.h"
 #include "code/symbols/plt_symbols.h"
+#include "code/symbols/signal_trampoline.h"
 #include "code/symbols/source_lines.h"
 
 namespace scorch::symbols {
@@ -26,6 +29,7 @@ struct SymbolSources {
   std::vector<ElfSymbolTable> tables;
   std::vector<const elf::SectionHeader*> plt_sections;
   bool is_stripped = false;
+  bool may_be_folded = false;
 };
 
 SymbolSources gather_symbol_sources(store::BinaryStore& binaries, const Module& module, const elf::ElfFile& code) {
@@ -41,6 +45,7 @@ SymbolSources gather_symbol_sources(store::BinaryStore& binaries, const Module& 
     if (sources.mini_debug_info) full = ElfSymbolTable::full(*sources.mini_debug_info);
   }
   sources.is_stripped = full.empty();
+  sources.may_be_folded = linker_can_fold(code) || linker_can_fold(full.file());
   sources.tables = {full, ElfSymbolTable::dynamic(code)};
   for (const elf::SectionHeader& section : code.headers().sections) {
     if (is_plt_section(section)) sources.plt_sections.push_back(&section);
@@ -72,7 +77,16 @@ class FileNames final : public ModuleNames {
 
   void append_source(const CodeAddress& address, std::vector<SourceFrame>& frames) const override {
     const auto linked = code_ ? code().link_address(FileOffset{address.offset}) : std::nullopt;
-    if (linked) lines_.append(*linked, frames);
+    if (!linked) return;
+    const size_t count = frames.size();
+    lines_.append(*linked, frames);
+    if (frames.size() == count && go_table()) go_table()->append_source(raw(*linked), frames);
+  }
+
+  OtherNames other_names(const CodeAddress& address) const override {
+    const auto linked = code_ ? code().link_address(FileOffset{address.offset}) : std::nullopt;
+    const auto match = linked && sources().may_be_folded ? functions().find(raw(*linked)) : std::nullopt;
+    return match ? functions().folded_into(match->symbol.start) : OtherNames();
   }
 
   LinkAddress link_address(const CodeAddress& address) const override {
@@ -85,6 +99,11 @@ class FileNames final : public ModuleNames {
     std::vector<Symbol> linked = functions().all();
     std::erase_if(linked, [this](const Symbol& symbol) { return stub_at(symbol.start).has_value(); });
     linked.insert(linked.end(), stubs().all().begin(), stubs().all().end());
+    if (sources().is_stripped && go_table()) {
+      for (const Symbol& symbol : go_table()->functions()) {
+        if (const auto match = functions().find(symbol.start); !match || !match->states_size) linked.push_back(symbol);
+      }
+    }
     std::vector<Symbol> symbols;
     for (const Symbol& symbol : linked) {
       const auto offset = code().file_offset(LinkAddress{symbol.start});
@@ -109,7 +128,7 @@ class FileNames final : public ModuleNames {
   std::string source_problem() const override { return lines_.problem(); }
 
   uint64_t searchable_size() const override { return code_ ? code().image().size() : 0; }
-  bool may_have_source() const override { return code_ && binaries_.debug_file(module_) != nullptr; }
+  bool may_have_source() const override { return code_ && (binaries_.debug_file(module_) != nullptr || go_table()); }
 
   void load_symbols() const override {
     if (code_) functions();
@@ -133,6 +152,10 @@ class FileNames final : public ModuleNames {
     return stubs_.get([this] { return PltSymbols(code(), functions()); });
   }
 
+  const std::optional<GoTable>& go_table() const {
+    return go_table_.get([this] { return GoTable::find(code()); });
+  }
+
   std::optional<Symbol> stub_at(uint64_t address) const {
     for (const elf::SectionHeader* section : sources().plt_sections) {
       if (address - section->address < section->size) return stubs().find(address);
@@ -148,9 +171,28 @@ class FileNames final : public ModuleNames {
     return Symbol{.start = raw(bounds->start), .size = raw(bounds->end) - raw(bounds->start)};
   }
 
+  std::optional<Symbol> go_function_at(uint64_t address) const {
+    std::optional<Symbol> symbol =
+        sources().is_stripped && go_table() ? go_table()->function_at(address) : std::nullopt;
+    if (symbol) symbol->same_until = std::min(symbol->start + symbol->size, functions().next_start(address));
+    return symbol;
+  }
+
+  std::optional<Symbol> trampoline_at(uint64_t address) const {
+    std::optional<SignalTrampoline> found = signal_trampoline_at(code(), address);
+    if (!found) return std::nullopt;
+    const auto own = functions().find(found->entry);
+    if (own && own->symbol.start == found->entry) found->symbol.name = own->symbol.name;
+    return found->symbol;
+  }
+
   std::optional<Symbol> function_at(uint64_t address) const {
     if (const auto stub = stub_at(address)) return stub;
     const auto match = functions().find(address);
+    if (!match || !match->states_size) {
+      if (const auto symbol = go_function_at(address)) return symbol;
+      if (const auto symbol = trampoline_at(address)) return symbol;
+    }
     if (match && !match->states_size) return bounded_label(match->symbol, address);
     std::optional<Symbol> symbol = match ? match->symbol : unwound_function_at(address);
     if (symbol) symbol->same_until = std::min(symbol->start + symbol->size, functions().next_start(address));
@@ -177,6 +219,7 @@ class FileNames final : public ModuleNames {
   Lazy<ElfSymbols> functions_;
   Lazy<ElfSymbols> variables_;
   Lazy<PltSymbols> stubs_;
+  Lazy<std::optional<GoTable>> go_table_;
   Lazy<cfi::FrameTable> frame_table_;
 };
 

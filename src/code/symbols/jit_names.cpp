@@ -1,5 +1,6 @@
 #include "code/symbols/jit_names.h"
 
+#include <algorithm>
 #include <cerrno>
 #include <utility>
 
@@ -7,6 +8,7 @@
 #include "code/symbols/jit_advice.h"
 #include "code/symbols/jitdump.h"
 #include "code/symbols/perf_map.h"
+#include "code/symbols/text_encoding.h"
 
 namespace scorch::symbols {
 namespace {
@@ -29,6 +31,7 @@ struct JitNames::State {
     SCORCH_ASSIGN(const store::JitFile file, files.open_perf_map(module, process_start()));
     SCORCH_ASSIGN(const MappedFile mapped, MappedFile::map(file.descriptor.get()));
     if (mapped.bytes().size() > max_perf_map_size) return fail("{} is larger than 2 GB", file.path);
+    if (is_utf16(as_text(mapped.bytes()))) return fail("{} {}", file.path, utf16_advice);
     map_path = file.path;
     map.read(as_text(mapped.bytes()));
     if (const std::optional<size_t> line = map.first_bad_line()) {
@@ -41,10 +44,27 @@ struct JitNames::State {
     if (module.jitdump_path.empty()) return {};
     SCORCH_ASSIGN(const store::JitFile file, files.open_jitdump(module, process_start()));
     SCORCH_ASSIGN(mapped_dump, MappedFile::map(file.descriptor.get()));
-    if (const Result<> read = dump.read(mapped_dump.bytes()); !read) {
-      return fail("{} {}", file.path, read.error().message);
-    }
+    const Result<> read = dump.read(mapped_dump.bytes());
+    clock_offset = file.clock_offset.value_or(0);
+    has_unknown_clock = !file.clock_offset && has_impossible_times(file.written_at);
+    if (!read) return fail("{} {}", file.path, read.error().message);
     return {};
+  }
+
+  /// Whether the file's first code is from before its process began, or from after the file was last written to. The
+  /// process was then in a time namespace.
+  bool has_impossible_times(Nanoseconds written_at) const {
+    constexpr Nanoseconds slack = 1'000'000'000;
+    const Jitdump::Code* first = dump.code(1);
+    if (first == nullptr || !clock.is_monotonic || !dump.has_monotonic_times()) return false;
+    if (first->time + slack < module.process_start) return true;
+    return clock.wall_time_at_zero && *clock.wall_time_at_zero + first->time > written_at + slack;
+  }
+
+  /// Adds `offset` to a time, without wrapping around.
+  static Timestamp shifted(Timestamp time, int64_t offset) {
+    const Timestamp sum = time + static_cast<uint64_t>(offset);
+    return offset < 0 ? (sum > time ? 0 : sum) : std::max(sum, time);
   }
 
   void read_files() {
@@ -52,7 +72,7 @@ struct JitNames::State {
     dump_outcome = read_jitdump();
   }
 
-  bool can_compare_times() const { return clock.is_monotonic && dump.has_monotonic_times(); }
+  bool can_compare_times() const { return clock.is_monotonic && dump.has_monotonic_times() && !has_unknown_clock; }
 
   std::string jitdump_problem() const {
     const std::string& path = module.jitdump_path;
@@ -65,6 +85,12 @@ struct JitNames::State {
       return fmt::format(
           "{} is not on the monotonic clock, so addresses that held several functions have no name. "
           "Unset JITDUMP_USE_ARCH_TIMESTAMP",
+          path);
+    }
+    if (has_unknown_clock) {
+      return fmt::format(
+          "{} has the times of another time namespace, so addresses that held several functions have no name. "
+          "Record with scorch, or run `scorch pack` while the process still runs",
           path);
     }
     if (!clock.is_monotonic) {
@@ -88,6 +114,9 @@ struct JitNames::State {
   MappedFile mapped_dump;
   Jitdump dump;
   Result<> dump_outcome;
+  /// How far the times in the jitdump file are ahead of those of the samples.
+  int64_t clock_offset = 0;
+  bool has_unknown_clock = false;
 };
 
 JitNames::JitNames(const store::JitFiles& files, Module module, SampleClock clock)
@@ -104,12 +133,12 @@ void JitNames::refresh(const Module& module) {
 
 uint32_t JitNames::generation_at(RuntimeAddress address, Timestamp time) const {
   if (!state_->can_compare_times()) return state_->dump.only_generation_at(raw(address));
-  return state_->dump.generation_at(raw(address), time);
+  return state_->dump.generation_at(raw(address), State::shifted(time, state_->clock_offset));
 }
 
 Timestamp JitNames::generation_start(uint32_t generation) const {
   const Jitdump::Code* code = state_->dump.code(generation);
-  return code != nullptr && state_->can_compare_times() ? code->time : 0;
+  return code != nullptr && state_->can_compare_times() ? State::shifted(code->time, -state_->clock_offset) : 0;
 }
 
 std::optional<Symbol> JitNames::symbol_at(const CodeAddress& address) const {
@@ -120,6 +149,11 @@ std::optional<Symbol> JitNames::symbol_at(const CodeAddress& address) const {
   // The map has no times, so it must not answer where the jitdump file knows that the code came later, or changed.
   if (state_->dump.generation_at(address.offset, UINT64_MAX) != 0) return std::nullopt;
   return state_->map.find(address.offset);
+}
+
+OtherNames JitNames::other_names(const CodeAddress& address) const {
+  if (state_->dump.generation_at(address.offset, UINT64_MAX) != 0) return {};
+  return state_->map.other_names(address.offset);
 }
 
 void JitNames::append_source(const CodeAddress& address, std::vector<SourceFrame>& frames) const {

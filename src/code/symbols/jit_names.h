@@ -22,6 +22,7 @@ class JitNames final : public ModuleNames {
   void append_source(const CodeAddress& address, std::vector<SourceFrame>& frames) const override;
   LinkAddress link_address(const CodeAddress& address) const override;
   uint32_t generation_at(RuntimeAddress address, Timestamp time) const override;
+  OtherNames other_names(const CodeAddress& address) const override;
   /// Never empty, since code can always be missing from the files: show it only where samples have no name.
   std::string problem() const override;
 

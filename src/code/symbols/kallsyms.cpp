@@ -3,6 +3,8 @@
 #include <algorithm>
 #include <cstring>
 
+#include "code/symbols/text_encoding.h"
+
 namespace scorch::symbols {
 namespace {
 
@@ -24,9 +26,20 @@ constexpr std::array<uint8_t, 256> hex_digit_values = [] {
   return values;
 }();
 
+/// Copies of the file gain and lose blanks. This is quicker than `trimmed`, which matters for 200,000 lines.
+std::string_view without_blanks(std::string_view text) {
+  const auto is_blank = [](char letter) { return letter == ' ' || letter == '\t' || letter == '\r'; };
+  while (!text.empty() && is_blank(text.front()))
+    text.remove_prefix(1);
+  while (!text.empty() && is_blank(text.back()))
+    text.remove_suffix(1);
+  return text;
+}
+
 /// "ffffffffc0a01000 t name\t[module]"
 std::optional<KallsymsLine> parse_kallsyms_line(std::string_view text) {
-  if (text.ends_with('\r')) text.remove_suffix(1);
+  text = without_blanks(text);
+  if (text.starts_with("0x")) text.remove_prefix(2);
   KallsymsLine line;
   size_t digits = 0;
   for (; digits < text.size(); ++digits) {
@@ -34,9 +47,11 @@ std::optional<KallsymsLine> parse_kallsyms_line(std::string_view text) {
     if (value > 15) break;
     line.address = line.address << 4 | value;
   }
-  if (digits == 0 || text.size() < digits + 4 || text[digits] != ' ' || text[digits + 2] != ' ') return std::nullopt;
-  line.type = text[digits + 1];
-  line.name = text.substr(digits + 3);
+  const std::string_view rest = without_blanks(text.substr(digits));
+  if (digits == 0 || rest.size() < 3 || rest.size() == text.size() - digits) return std::nullopt;
+  line.type = rest.front();
+  line.name = without_blanks(rest.substr(1));
+  if (line.name.size() == rest.size() - 1) return std::nullopt;
   if (const size_t bracket = line.name.ends_with(']') ? line.name.rfind('[') : 0; bracket + 1 > 1) {
     line.module = line.name.substr(bracket);
     line.name = line.name.substr(0, line.name.find_first_of(" \t"));
@@ -113,12 +128,20 @@ std::optional<uint64_t> KallsymsTable::address_of(std::string_view name) const {
 /// Parses lines as they arrive, through a buffer that stays in the cache. Used by one thread at a time.
 class Kallsyms::Reader {
  public:
-  explicit Reader(FileDescriptor file) : file_(std::move(file)) {}
+  explicit Reader(FileDescriptor file) : file_(std::move(file)) {
+    refill();
+    if (unread_.starts_with(utf8_byte_order_mark)) unread_.remove_prefix(utf8_byte_order_mark.size());
+    if (unread_.find('\n') == std::string_view::npos && unread_.find('\r') < unread_.size() - 1) line_end_ = '\r';
+  }
+  explicit Reader(std::string_view text) : unread_(text) {}
+
+  /// Only before the first line is read.
+  bool has_utf16() const { return is_utf16(unread_); }
 
   /// Valid until the next call.
   std::optional<KallsymsLine> next() {
     for (;;) {
-      const size_t newline = unread_.find('\n');
+      const size_t newline = unread_.find(line_end_);
       if (newline == std::string_view::npos && refill()) continue;
       if (unread_.empty()) return std::nullopt;
       const std::string_view text = unread_.substr(0, newline);
@@ -164,14 +187,26 @@ class Kallsyms::Reader {
   FileDescriptor file_;
   ByteBuffer buffer_ = ByteBuffer(64 << 10);
   std::string_view unread_;
+  char line_end_ = '\n';
   std::map<std::string, KallsymsTable::Builder, std::less<>> modules_;
 };
 
-Kallsyms::Kallsyms(FileDescriptor file) : reader_(std::make_unique<Reader>(std::move(file))) {}
+Kallsyms::Kallsyms(std::unique_ptr<Reader> reader) : reader_(std::move(reader)) {}
 Kallsyms::~Kallsyms() = default;
 
 Result<std::unique_ptr<Kallsyms>> Kallsyms::read(FileDescriptor file, const std::string& path) {
-  std::unique_ptr<Kallsyms> kallsyms(new Kallsyms(std::move(file)));
+  auto reader = std::make_unique<Reader>(std::move(file));
+  if (reader->has_utf16()) return fail("{} {}", path, utf16_advice);
+  return read_code(std::move(reader), path);
+}
+
+std::unique_ptr<Kallsyms> Kallsyms::from_text(std::string_view text) {
+  Result<std::unique_ptr<Kallsyms>> kallsyms = read_code(std::make_unique<Reader>(text), "");
+  return kallsyms ? std::move(*kallsyms) : nullptr;
+}
+
+Result<std::unique_ptr<Kallsyms>> Kallsyms::read_code(std::unique_ptr<Reader> reader, const std::string& path) {
+  std::unique_ptr<Kallsyms> kallsyms(new Kallsyms(std::move(reader)));
   KallsymsTable::Builder code;
   code.expect_kernel();
   uint64_t highest = 0;

@@ -48,6 +48,8 @@ class Kallsyms {
  public:
   /// Fails if it lists no addresses.
   static Result<std::unique_ptr<Kallsyms>> read(FileDescriptor file, const std::string& path);
+  /// Null if it lists no addresses. `text` must outlive the result.
+  static std::unique_ptr<Kallsyms> from_text(std::string_view text);
   ~Kallsyms();
 
   std::optional<Symbol> find(uint64_t address, SymbolUse use) const;
@@ -63,7 +65,8 @@ class Kallsyms {
     std::map<std::string, KallsymsTable, std::less<>> modules;
   };
 
-  explicit Kallsyms(FileDescriptor file);
+  explicit Kallsyms(std::unique_ptr<Reader> reader);
+  static Result<std::unique_ptr<Kallsyms>> read_code(std::unique_ptr<Reader> reader, const std::string& path);
   const Tables& rest() const;
 
   std::unique_ptr<Reader> reader_;

@@ -15,6 +15,7 @@ struct NamedAddress {
   Timestamp generation_start = 0;
   std::optional<Symbol> symbol;
   size_t frame_count = 0;
+  OtherNames others;
 };
 
 /// A run of one module's addresses, which one thread names.
@@ -54,6 +55,15 @@ std::vector<NamingTask> split_into_tasks(std::span<const CodeAddress> sorted) {
   return tasks;
 }
 
+/// For the last of `named`. In a file, all the addresses of a function have the same other names.
+void note_other_names(const ModuleNames& names, const Module& module, std::vector<NamedAddress>& named) {
+  NamedAddress& last = named.back();
+  if (!last.symbol) return;
+  const NamedAddress* before = named.size() > 1 ? &named[named.size() - 2] : nullptr;
+  const bool same_function = before != nullptr && before->symbol && before->symbol->start == last.symbol->start;
+  last.others = same_function && module.kind == ModuleKind::file ? before->others : names.other_names(last.address);
+}
+
 void run_naming_task(Symbolizer& symbolizer, const Module& module, NamingTask& task) {
   const ModuleNames& names = symbolizer.names_for(module);
   for (const CodeAddress& address : task.addresses) {
@@ -72,6 +82,7 @@ void run_naming_task(Symbolizer& symbolizer, const Module& module, NamingTask& t
          .generation_start = address.generation != 0 ? symbolizer.generation_start(module, address.generation) : 0,
          .symbol = names.symbol_at(address),
          .frame_count = task.frames.size() - first_frame});
+    note_other_names(names, module, task.named);
   }
 }
 
@@ -150,6 +161,7 @@ class ModulePacker {
       for (const NamedAddress& named : task.named) {
         add_address(named);
         add_symbol(named);
+        add_other_names(named.others);
       }
     }
   }
@@ -167,8 +179,13 @@ class ModulePacker {
   }
 
   void write(ByteWriter& writer) const {
-    writer.uleb128(columns_.size());
-    for (const ByteBuffer& bytes : columns_) {
+    // The columns that were added after the first release are left out if they are empty.
+    std::span<const ByteBuffer> written = columns_;
+    while (written.size() > packed::frame_lines + 1 && written.back().empty()) {
+      written = written.first(written.size() - 1);
+    }
+    writer.uleb128(written.size());
+    for (const ByteBuffer& bytes : written) {
       writer.counted_bytes(bytes);
     }
   }
@@ -200,6 +217,18 @@ class ModulePacker {
     symbol_ = symbol;
   }
 
+  void add_other_names(const OtherNames& others) {
+    ++rows_since_others_;
+    if (others == others_) return;
+    ByteWriter writer = column(packed::other_names);
+    writer.uleb128(std::exchange(rows_since_others_, 0));
+    writer.uleb128(others.count);
+    for (const std::string_view name : others.first) {
+      writer.counted_bytes(as_bytes(name));
+    }
+    others_ = others;
+  }
+
   void add_frames_of_address(std::span<const SourceFrame> frames) {
     const auto same_frame = [](const SourceFrame& one, const SourceFrame& other) {
       return one.line == other.line && one.function == other.function && one.file == other.file;
@@ -226,6 +255,8 @@ class ModulePacker {
   uint64_t link_bias_ = 0;
   Timestamp generation_start_ = 0;
   std::optional<Symbol> symbol_;
+  OtherNames others_;
+  uint64_t rows_since_others_ = 0;
   std::span<const SourceFrame> frames_;
   std::vector<packed::Frame> last_at_depth_;
 };

@@ -93,6 +93,20 @@ uint32_t PackedNames::generation_at(RuntimeAddress address, Timestamp time) cons
   return generation;
 }
 
+OtherNames PackedNames::other_names(const CodeAddress& address) const {
+  const Row* row = row_at(address);
+  if (row == nullptr) row = row_around(address);
+  const std::optional<Symbol> packed = symbol_of(row);
+  if (!packed || packed->name.empty()) {
+    const bool is_final = row != nullptr && module_.problem.empty();
+    return is_final || files() == nullptr ? OtherNames() : files()->other_names(address);
+  }
+  const auto position = static_cast<uint64_t>(row - addresses_.rows.data());
+  const auto& changes = addresses_.other_names;
+  const auto later = std::ranges::upper_bound(changes, position, {}, &std::pair<uint64_t, OtherNames>::first);
+  return later == changes.begin() ? OtherNames() : std::prev(later)->second;
+}
+
 std::string PackedNames::problem() const {
   if (module_.problem.empty() || (files() != nullptr && files()->problem().empty())) return {};
   return std::string(module_.problem);

@@ -19,6 +19,7 @@ class PackedNames final : public ModuleNames {
   void append_source(const CodeAddress& address, std::vector<SourceFrame>& frames) const override;
   LinkAddress link_address(const CodeAddress& address) const override;
   uint32_t generation_at(RuntimeAddress address, Timestamp time) const override;
+  OtherNames other_names(const CodeAddress& address) const override;
   std::string problem() const override;
   std::string source_problem() const override;
   std::optional<Symbol> data_symbol_at(const CodeAddress& address) const override;

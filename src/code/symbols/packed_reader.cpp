@@ -79,6 +79,21 @@ bool read_packed_rows(const PackedModule& module, PackedAddresses& addresses) {
   return was_read_exactly(offsets) && was_read_exactly(generations) && was_read_exactly(biases);
 }
 
+bool read_packed_other_names(const PackedModule& module, PackedAddresses& addresses) {
+  ByteCursor cursor(module.columns[packed::other_names]);
+  for (uint64_t rows = 0; !cursor.at_end();) {
+    const uint64_t step = cursor.uleb128();
+    if (step == 0 || step > addresses.rows.size() - rows) return false;
+    rows += step;
+    OtherNames others{.count = cursor.uleb128()};
+    while (others.first.size() < std::min<uint64_t>(others.count, OtherNames::most_listed)) {
+      others.first.push_back(as_text(cursor.counted_bytes()));
+    }
+    addresses.other_names.emplace_back(rows - 1, std::move(others));
+  }
+  return cursor.ok();
+}
+
 }  // namespace
 
 bool PackedModule::needs_newer_scorch() const {
@@ -137,7 +152,7 @@ const PackedModule* PackedReader::find(const Module& module) const {
 
 std::optional<PackedAddresses> PackedReader::addresses(const PackedModule& module) const {
   PackedAddresses addresses;
-  if (!read_packed_rows(module, addresses)) return std::nullopt;
+  if (!read_packed_rows(module, addresses) || !read_packed_other_names(module, addresses)) return std::nullopt;
 
   ByteCursor steps(module.columns[packed::symbol_steps]);
   ByteCursor bounds(module.columns[packed::symbol_bounds]);

@@ -43,6 +43,8 @@ struct PackedAddresses {
   std::vector<Symbol> symbols;
   /// In order of generation.
   std::vector<std::pair<uint32_t, Timestamp>> generation_starts;
+  /// In order of row. Each holds from that position in `rows` up to the next.
+  std::vector<std::pair<uint64_t, OtherNames>> other_names;
 };
 
 /// Inlined frames as a tree, in which neighbouring addresses share their outer frames.

@@ -1,9 +1,11 @@
 #include "code/symbols/perf_map.h"
 
 #include <algorithm>
+#include <numeric>
 #include <utility>
 
 #include "base/text.h"
+#include "code/symbols/text_encoding.h"
 
 namespace scorch::symbols {
 namespace {
@@ -24,8 +26,7 @@ void PerfMap::read(std::string_view text) {
   }
   entries_.resize(whole_entries_);
 
-  constexpr std::string_view byte_order_mark = "\xef\xbb\xbf";
-  if (whole_bytes_ == 0 && text.starts_with(byte_order_mark)) whole_bytes_ = byte_order_mark.size();
+  if (whole_bytes_ == 0 && text.starts_with(utf8_byte_order_mark)) whole_bytes_ = utf8_byte_order_mark.size();
   const char line_end = text.find('\n') == std::string_view::npos ? '\r' : '\n';
   for (size_t end = 0; (end = text.find(line_end, whole_bytes_)) != std::string_view::npos; whole_bytes_ = end + 1) {
     ++whole_lines_;
@@ -42,6 +43,44 @@ void PerfMap::read(std::string_view text) {
     ranges.push_back({entry.start, entry.start + entry.size, static_cast<uint32_t>(ranges.size())});
   }
   entry_at_ = RangeMap(std::move(ranges));
+  index_overlaps();
+}
+
+void PerfMap::index_overlaps() {
+  std::vector<uint32_t> order(entries_.size());
+  std::iota(order.begin(), order.end(), 0U);
+  std::ranges::stable_sort(order, {}, [this](uint32_t index) { return entries_[index].start; });
+  overlaps_.clear();
+  uint64_t reach = 0;
+  for (size_t rank = 0; rank < order.size(); ++rank) {
+    const Symbol& entry = entries_[order[rank]];
+    const uint64_t end = entry.start + entry.size;
+    const bool overlaps = entry.start < reach || (rank + 1 < order.size() && entries_[order[rank + 1]].start < end);
+    reach = std::max(reach, end);
+    if (overlaps) overlaps_.push_back({order[rank], reach});
+  }
+}
+
+OtherNames PerfMap::other_names(uint64_t address) const {
+  // One huge entry would otherwise make every lookup visit the whole map.
+  constexpr size_t most_visited = 4096;
+  const auto start_of = [this](const Overlap& overlap) { return entries_[overlap.entry].start; };
+  const auto above = std::ranges::upper_bound(overlaps_, address, {}, start_of);
+  std::vector<uint32_t> covering;
+  for (auto at = above; at != overlaps_.begin() && static_cast<size_t>(above - at) < most_visited;) {
+    if ((--at)->reach <= address) break;
+    if (address - start_of(*at) < entries_[at->entry].size) covering.push_back(at->entry);
+  }
+  const std::optional<Symbol> shown = covering.empty() ? std::nullopt : find(address);
+  if (!shown) return {};
+
+  std::ranges::sort(covering, std::greater());
+  HashSet<std::string_view> seen = {shown->name};
+  OtherNames others;
+  for (const uint32_t index : covering) {
+    if (seen.insert(entries_[index].name).second) others.add(entries_[index].name);
+  }
+  return others;
 }
 
 void PerfMap::start_over() {

@@ -19,6 +19,8 @@ class PerfMap {
   void read(std::string_view text);
 
   std::optional<Symbol> find(uint64_t address) const;
+  /// The names of the earlier lines that also cover the address, latest first.
+  OtherNames other_names(uint64_t address) const;
   /// The number, from 1, of the first whole line that is neither blank nor an entry.
   std::optional<size_t> first_bad_line() const { return first_bad_line_; }
 
@@ -26,9 +28,17 @@ class PerfMap {
   /// Returns whether the line is blank or an entry.
   bool add_line(std::string_view line);
   void start_over();
+  void index_overlaps();
 
   std::vector<Symbol> entries_;
   RangeMap entry_at_;
+  /// The entries that overlap another, in order of their starts.
+  struct Overlap {
+    uint32_t entry = 0;
+    /// The highest end of this entry and those before it.
+    uint64_t reach = 0;
+  };
+  std::vector<Overlap> overlaps_;
   StringArena arena_;
   HashSet<std::string_view> names_;
   std::optional<size_t> first_bad_line_;

@@ -8,6 +8,7 @@
 #include "code/symbols/jit_names.h"
 #include "code/symbols/kernel_names.h"
 #include "code/symbols/packed_names.h"
+#include "code/symbols/simpleperf_names.h"
 
 namespace scorch::symbols {
 namespace {
@@ -66,7 +67,11 @@ struct ChosenNames {
 
 struct Symbolizer::State {
   State(store::BinaryStore& store, const SymbolizerOptions& options)
-      : binaries(store), clock(options.clock), packed_bytes(options.packed_names), kernel(store, options) {}
+      : binaries(store),
+        clock(options.clock),
+        packed_bytes(options.packed_names),
+        simpleperf(options.simpleperf_names),
+        kernel(store, options) {}
 
   const Result<PackedReader>& pack() const {
     return packed_reader.get(
@@ -74,8 +79,10 @@ struct Symbolizer::State {
   }
 
   NamesFromFiles open_files(const Module& module) {
-    if (module.uses_file_offsets()) return {.names = names_from_file(binaries, module)};
-    if (module.in_kernel()) return {.names = kernel.names_for(module)};
+    if (module.uses_file_offsets() || module.in_kernel()) {
+      auto names = module.in_kernel() ? kernel.names_for(module) : names_from_file(binaries, module);
+      return {.names = simpleperf ? simpleperf->added_to(std::move(names), module) : std::move(names)};
+    }
     if (module.kind != ModuleKind::jit) return {.names = std::make_unique<NoNames>()};
     auto names = std::make_unique<JitNames>(binaries.jit_files(), module, clock);
     JitNames* jit = names.get();
@@ -119,6 +126,7 @@ struct Symbolizer::State {
   store::BinaryStore& binaries;
   SampleClock clock;
   Bytes packed_bytes;
+  std::shared_ptr<const SimpleperfNames> simpleperf;
   Lazy<Result<PackedReader>> packed_reader;
   KernelSources kernel;
   OnceMap<NamesKey, NamesFromFiles> from_files;

@@ -37,6 +37,20 @@ struct SourceFrame {
   uint32_t line = 0;
 };
 
+/// The functions that an address may belong to, apart from the one that names it.
+struct OtherNames {
+  static constexpr size_t most_listed = 3;
+  /// Still mangled.
+  std::vector<std::string_view> first;
+  /// Also counts those that are not listed.
+  uint64_t count = 0;
+
+  void add(std::string_view name) {
+    if (count++ < most_listed) first.push_back(name);
+  }
+  bool operator==(const OtherNames&) const = default;
+};
+
 /// The names of one module. Every method may be called from any thread.
 class ModuleNames {
  public:
@@ -54,6 +68,9 @@ class ModuleNames {
   virtual std::string problem() const = 0;
   /// What `append_source` has lacked so far, such as a .dwo file, and the fix.
   virtual std::string source_problem() const { return {}; }
+
+  /// For identical code that a linker folded, and for an address that a perf map names more than once.
+  virtual OtherNames other_names(const CodeAddress& /*address*/) const { return {}; }
 
   /// The variable that holds an address. For .bss, give the offset that the address would have if the file's last
   /// mapping went on.
@@ -76,6 +93,8 @@ struct SampleClock {
   std::optional<Nanoseconds> wall_time_at_zero;
 };
 
+class SimpleperfNames;
+
 struct SymbolizerOptions {
   std::string vmlinux;
   std::string kallsyms;
@@ -84,6 +103,8 @@ struct SymbolizerOptions {
   /// The names that the recording carries, which come before any file. They must outlive the Symbolizer.
   Bytes packed_names;
   SampleClock clock;
+  /// Null unless simpleperf made the recording.
+  std::shared_ptr<const SimpleperfNames> simpleperf_names;
 };
 
 class JitNames;

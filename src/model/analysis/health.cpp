@@ -95,6 +95,7 @@ std::vector<Finding> check_health(const profile::Profile& profile, bool filtered
   health::check_throttling(profile.health, findings);
   health::check_stacks(profile, findings);
   health::check_names(profile, findings);
+  health::check_shared_names(profile, findings);
   if (!filtered) health::check_coverage(profile, findings);
   return std::move(findings).take();
 }

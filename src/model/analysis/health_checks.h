@@ -33,6 +33,8 @@ std::string percent_text(double share);
 
 void check_stacks(const profile::Profile& profile, Findings& findings);
 void check_names(const profile::Profile& profile, Findings& findings);
+/// Hot functions whose samples may belong to other functions.
+void check_shared_names(const profile::Profile& profile, Findings& findings);
 /// The profile must hold all samples of its recording.
 void check_coverage(const profile::Profile& profile, Findings& findings);
 

@@ -102,6 +102,16 @@ struct Metadata {
   uint64_t cache_line_bytes = 64;
 };
 
+/// Addresses that may belong to other functions than the one which names them.
+struct SharedName {
+  ModuleId module = ModuleId::unknown;
+  uint64_t first_offset = 0;
+  uint64_t last_offset = 0;
+  /// The first few of `other_count` functions.
+  std::vector<std::string> others;
+  uint64_t other_count = 0;
+};
+
 /// What makes a profile less trustworthy.
 struct Health {
   uint64_t lost_samples = 0;
@@ -121,6 +131,8 @@ struct Health {
   std::vector<std::string> unmatched_items;
   /// Why a module lacks names, and the fix.
   std::vector<std::pair<ModuleId, std::string>> name_problems;
+  /// In order of module and offset.
+  std::vector<SharedName> shared_names;
   /// Damage and skipped data, as whole sentences.
   std::vector<std::string> warnings;
 };

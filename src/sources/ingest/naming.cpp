@@ -7,6 +7,7 @@
 #include <tuple>
 
 #include "base/hash_map.h"
+#include "sources/ingest/shared_names.h"
 
 namespace scorch::ingest {
 namespace {
@@ -218,6 +219,7 @@ void name_locations(Profile& profile, std::span<const CodeAddress> addresses, sy
   for (Namer& namer : namers) {
     profile.strings.push_back(std::move(namer.strings));
   }
+  note_shared_names(profile, symbolizer);
   for (const ModuleId id : profile.modules.ids()) {
     if (id <= ModuleId::truncated) continue;
     std::string problem = symbolizer.names_for(profile.modules[id]).problem();

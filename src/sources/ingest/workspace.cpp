@@ -5,6 +5,7 @@
 #include <ctime>
 
 #include "base/text.h"
+#include "code/symbols/simpleperf_names.h"
 #include "code/unwind/stack_assembler.h"
 
 namespace scorch::ingest {
@@ -57,7 +58,8 @@ symbols::SymbolizerOptions naming_options(const ReadOptions& options, const perf
           .kallsyms = options.kallsyms,
           .same_kernel = origin_of(header.features).same_kernel,
           .packed_names = header.trailer ? Bytes(header.trailer->names) : Bytes(),
-          .clock = sample_clock_of(header)};
+          .clock = sample_clock_of(header),
+          .simpleperf_names = symbols::SimpleperfNames::of(header.features)};
 }
 
 /// The kernel's own entry has the path of whichever vmlinux the recorder found, if it found one.

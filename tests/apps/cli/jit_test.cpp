@@ -54,6 +54,7 @@ TEST_F(JitCommandTest, NamesNodesCodeFromItsPerfMap) {
   SKIP_WITHOUT_SAMPLING();
   SKIP_WITHOUT_PROGRAM("node");
   record({"node", "--perf-basic-prof", script_, "250"});
+  EXPECT_THAT(report("symbol")["warnings"].dump(), testing::Not(testing::HasSubstr("may belong to")));
   EXPECT_GT(share_of_jit("symbol", "hotLoop"), 0.8);
 }
 
@@ -63,6 +64,30 @@ TEST_F(JitCommandTest, NamesNodesCodeAndLinesFromItsJitdump) {
   record({"node", "--perf-prof", script_, "250"});
   EXPECT_GT(share_of_jit("symbol", "hotLoop"), 0.8);
   EXPECT_GT(share_of_jit("srcline", "^hot_loop.js:[34]$"), 0.8);
+}
+
+TEST_F(JitCommandTest, NamesNodesCodeFromAJitdumpInATimeNamespace) {
+  SKIP_WITHOUT_SAMPLING();
+  SKIP_WITHOUT_PROGRAM("node");
+  SKIP_WITHOUT(time_namespaces());
+  record({"unshare", "--time", "--monotonic", "100000", "--fork", "node", "--perf-prof", script_, "250"});
+  EXPECT_GT(share_of_jit("symbol", "hotLoop"), 0.8);
+}
+
+TEST_F(JitCommandTest, WarnsOfCodeThatAPerfMapNamesTwice) {
+  SKIP_WITHOUT_SAMPLING();
+  SKIP_WITHOUT_PROGRAM("node");
+  // An entry that spans all memory is put before those that node wrote.
+  const std::string script = folder_.write("twice.js", fmt::format(R"(
+      require("{}");
+      const fs = require("fs"), map = `/tmp/perf-${{process.pid}}.map`, entries = fs.readFileSync(map);
+      fs.unlinkSync(map);
+      fs.writeFileSync(map, "0 ffffffffffff earlierCode\n" + entries);)",
+                                                                   script_));
+  record({"node", "--perf-basic-prof", script, "250"});
+  EXPECT_GT(share_of_jit("symbol", "hotLoop"), 0.8);
+  EXPECT_THAT(report("symbol")["warnings"].dump(),
+              testing::ContainsRegex("hotLoop[^,]*, but may belong to earlierCode"));
 }
 
 TEST_F(JitCommandTest, NamesTheFlagThatNodeLacked) {

@@ -67,6 +67,25 @@ class MadeUpKernel : public testing::Test {
   std::unique_ptr<ModuleNames> names_;
 };
 
+TEST_F(MadeUpKernel, CopiesOfKallsymsGiveTheSameNames) {
+  const auto respelled = [](char from, std::string_view to) {
+    std::string text;
+    for (const char letter : made_up_kallsyms.substr(made_up_kallsyms.find("ffffffff81000000 T _text"))) {
+      text += letter == from ? to : std::string_view(&letter, 1);
+    }
+    return text;
+  };
+  for (const std::string& copy : {respelled('\n', "  \n"), respelled('\n', " \r\n"), respelled('\n', "\r\r\n"),
+                                  respelled('\n', "\r"), respelled('\n', "\n\n  "), respelled(' ', "\t"),
+                                  respelled(' ', "   "), respelled('\t', " "), "\xef\xbb\xbf" + respelled(' ', " ")}) {
+    kallsyms_ = copy;
+    EXPECT_EQ(name_at(kernel_, 0x200), "schedule") << copy;
+    EXPECT_EQ(name_at(ext4_, 0x80), "ext4_write") << copy;
+  }
+  kallsyms_ = std::string("\xff\xfe") + 'f' + '\0';
+  EXPECT_THAT(names(kernel_).problem(), testing::HasSubstr("is in UTF-16"));
+}
+
 TEST_F(MadeUpKernel, NamesFollowKaslr) {
   const Symbol symbol = names(kernel_).symbol_at({.offset = recorded_text + 0x2ff}).value_or(Symbol());
   EXPECT_EQ(symbol.name, "schedule");

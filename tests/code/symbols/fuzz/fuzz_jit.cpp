@@ -10,6 +10,7 @@ extern "C" int LLVMFuzzerTestOneInput(const uint8_t* data, size_t size) {
   for (const Bytes bytes : {Bytes(data, size / 2), Bytes(data, size)}) {
     map.read(as_text(bytes));
     map.find(0x1000);
+    map.other_names(0x1000);
     [[maybe_unused]] const Result<> outcome = dump.read(bytes);
     for (uint32_t generation = 1; const auto* code = dump.code(generation); ++generation) {
       dump.generation_at(code->symbol.start, code->time);
