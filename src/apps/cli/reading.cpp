@@ -140,8 +140,12 @@ std::vector<analysis::Finding> announce_health(const profile::Profile& profile, 
       options.selection.subject != profile::Subject::samples && !options.selection.conditions.empty();
   if (narrows_derived ? std::ranges::none_of(profile.entries, is_derived)
                       : std::ranges::none_of(profile.events, event_has_samples)) {
-    warn(filtered ? "no sample passes the filters. A report without them shows what there is."
-                  : "the recording has no samples. Record for longer, or at a higher rate (-F).");
+    if (filtered) {
+      warn("no sample passes the filters. A report without them shows what there is.");
+    } else {
+      warn(fmt::format("the recording has no samples.{}",
+                       findings.empty() ? " Record for longer, or at a higher rate (-F)." : ""));
+    }
   }
   return findings;
 }

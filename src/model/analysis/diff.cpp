@@ -145,7 +145,9 @@ double share_of(const Cost& part, const Cost& whole) {
 Result<std::vector<EventPair>> match_events(const profile::Profile& before, const profile::Profile& after) {
   for (const profile::Profile* side : {&before, &after}) {
     if (sampled_event_names(*side).empty()) {
-      return fail("{} has no samples to compare. Record for longer, or at a higher rate (-F)", side->metadata.source);
+      const bool has_known_cause = !side->health.warnings.empty() || side->health.lost_samples > 0;
+      return fail("{} has no samples to compare{}", side->metadata.source,
+                  has_known_cause ? "" : ". Record for longer, or at a higher rate (-F)");
     }
   }
   std::vector<EventPair> pairs;
