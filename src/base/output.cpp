@@ -9,6 +9,8 @@
 #include <cerrno>
 #include <cstdio>
 
+#include "base/sudo_user.h"
+
 namespace scorch {
 namespace {
 
@@ -39,6 +41,7 @@ Result<Output> Output::create(const std::string& path, unsigned mode) {
   if (!file) return fail_system(file.error().system_code, "cannot write {}", path);
 
   if (!in_place) output.temporary_path_ = target;
+  if (const auto user = in_place ? std::nullopt : SudoUser::for_new_file(path)) user->give(file->get());
   output.owned_ = std::move(*file);
   output.descriptor_ = output.owned_.get();
   return output;

@@ -68,6 +68,7 @@ int main(int argc, char** argv) {
   amount = argc > 2 ? strtol(argv[2], NULL, 10) : 0;
   pthread_t thread;
   if (strcmp(scene, "faults") == 0) touch_pages(amount);
+  if (strcmp(scene, "busy") == 0) busy(amount);
   if (strcmp(scene, "deep") == 0) descend(amount);
   if (strcmp(scene, "serve") == 0) serve(NULL);
   if (strcmp(scene, "thread") == 0) {

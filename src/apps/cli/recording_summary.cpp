@@ -44,7 +44,7 @@ std::vector<std::string> recording_summary(const recorder::RecordingOutcome& out
   if (outcome.ending == kernel::TargetRun::Ending::target_gone) lines.emplace_back("the target has exited");
   lines.push_back(
       fmt::format("{} samples in {:.1f} s, {} lost, {}; wrote {} to {}", with_separators(stats.samples),
-                  in_seconds(outcome.elapsed), with_separators(stats.lost_samples()),
+                  in_seconds(stats.elapsed()), with_separators(stats.lost_samples()),
                   stats.throttles == 0 ? "not throttled" : fmt::format("throttled {} times", stats.throttles),
                   human_size(outcome.bytes), path == "-" ? "standard output" : path));
   const bool of_memory = std::ranges::any_of(capture.specs(), [](const kernel::EventSpec& spec) {
@@ -71,7 +71,7 @@ std::vector<std::string> recording_summary(const recorder::RecordingOutcome& out
 
 std::vector<std::string> recording_warnings(const recorder::RecordingOutcome& outcome) {
   const capture::CaptureStats& stats = outcome.stats;
-  std::vector<std::string> warnings;
+  std::vector<std::string> warnings = outcome.advice;
   if (stats.lost_in_kernel != 0) {
     warnings.push_back(fmt::format("{} samples were lost in the kernel. Lower -F, raise -m, or add -r 1.",
                                    with_separators(stats.lost_in_kernel)));

@@ -19,13 +19,47 @@ namespace {
 using capture::CaptureOptions;
 using capture::StackMode;
 
-Result<> set_frequency(const std::string& value, CaptureOptions& options) {
-  if (value == "max") {
-    options.frequency = capture::highest_frequency;
-    return {};
+Result<> add_frequency(const std::string& value, SamplingOptions& options) {
+  uint64_t frequency = capture::highest_frequency;
+  if (value != "max") {
+    SCORCH_ASSIGN(frequency, parse_count(value, 1, UINT32_MAX));
   }
-  SCORCH_ASSIGN(options.frequency, parse_count(value, 1, UINT32_MAX));
+  options.rates.push_back({.lists_before = options.event_lists.size(), .frequency = frequency});
   return {};
+}
+
+Result<> add_period(const std::string& value, SamplingOptions& options) {
+  SCORCH_ASSIGN(const uint64_t period, parse_count(value, 1, INT64_MAX));
+  options.rates.push_back({.lists_before = options.event_lists.size(), .period = period});
+  return {};
+}
+
+/// Element N is the rate of the Nth -e, and element 0 that of the events which have none of their own.
+///
+/// A single -F or -c holds for every event wherever it stands, as in perf. Of several, each belongs to the -e before
+/// it.
+Result<std::vector<RateOption>> rates_by_event_list(const SamplingOptions& options) {
+  const auto is_given = [](const RateOption& rate) { return rate.frequency != 0 || rate.period != 0; };
+  std::vector<RateOption> rates(options.event_lists.size() + 1);
+  const bool in_one_place =
+      options.rates.empty() || options.rates.front().lists_before == options.rates.back().lists_before;
+  for (const RateOption& rate : options.rates) {
+    RateOption& place = rates[in_one_place ? 0 : rate.lists_before];
+    if (is_given(place) && (place.period == 0) != (rate.period == 0)) {
+      return fail_usage("-F and -c both set the rate: give only one, or one after each -e");
+    }
+    if (is_given(place)) {
+      warn(fmt::format("{} is given twice for the same events, and the last one holds. Put each after its own -e.",
+                       rate.period == 0 ? "-F" : "-c"));
+    }
+    place = rate;
+  }
+  if (rates.size() > 1 && is_given(rates[0]) && is_given(rates[1])) {
+    warn(
+        fmt::format("{} takes the -F or -c that follows it. The one before it holds only for events that none follows.",
+                    options.event_lists[0]));
+  }
+  return rates;
 }
 
 Result<> set_ring_size(const std::string& value, CaptureOptions& options) {
@@ -135,8 +169,10 @@ std::vector<Option> sampling_options(SamplingOptions& options) {
                return Result<>();
              }),
       flag("--group", "Put all events in one group", options.one_group),
-      parsed("-F,--freq", "HZ", "Samples a second, or 'max' (default: 999)", applied_to(capture, set_frequency)),
-      count("-c,--count", "PERIOD", "One sample every PERIOD events", capture.period, 1, INT64_MAX),
+      parsed("-F,--freq", "HZ", "Samples a second, or 'max' (default: 999)",
+             [&options](const std::string& value) { return add_frequency(value, options); }),
+      parsed("-c,--count", "PERIOD", "One sample every PERIOD events. Of several -c or -F, each follows its -e",
+             [&options](const std::string& value) { return add_period(value, options); }),
       parsed("-m,--mmap-pages", "SIZE", "Each CPU's ring buffer, in pages or with a unit such as 16M",
              applied_to(capture, set_ring_size)),
       count("-r,--realtime", "PRIORITY", "Read the rings with this SCHED_FIFO priority", capture.realtime_priority, 1,
@@ -171,7 +207,9 @@ std::vector<Option> sample_content_options(SamplingOptions& options) {
 
 Result<CaptureOptions> complete_sampling(const SamplingOptions& options, const kernel::EventRoots& roots) {
   CaptureOptions capture = options.capture;
-  if (capture.frequency != 0 && capture.period != 0) return fail_usage("-F and -c both set the rate: give only one");
+  SCORCH_ASSIGN(std::vector<RateOption> rates, rates_by_event_list(options));
+  capture.frequency = rates[0].frequency;
+  capture.period = rates[0].period;
   if (capture.raw_stacks && capture.stacks != StackMode::dwarf) {
     return fail_usage("--raw-stacks goes only with --call-graph dwarf");
   }
@@ -189,10 +227,15 @@ Result<CaptureOptions> complete_sampling(const SamplingOptions& options, const k
   }
   if (event_lists.empty()) return capture;
 
-  SCORCH_ASSIGN(std::vector<kernel::EventSpec> specs, kernel::parse_events(event_lists, roots));
-  for (kernel::EventSpec& spec : specs) {
-    if (options.one_group) spec.follows_leader = !capture.events.empty();
-    capture.events.push_back({.spec = std::move(spec)});
+  // The events that --mem chose have no rates of their own.
+  rates.resize(event_lists.size() + 1);
+  for (size_t list = 0; list < event_lists.size(); ++list) {
+    SCORCH_ASSIGN(std::vector<kernel::EventSpec> specs, kernel::parse_events(event_lists[list], roots));
+    const RateOption& rate = rates[list + 1];
+    for (kernel::EventSpec& spec : specs) {
+      if (options.one_group) spec.follows_leader = !capture.events.empty();
+      capture.events.push_back({.spec = std::move(spec), .frequency = rate.frequency, .period = rate.period});
+    }
   }
   SCORCH_ASSIGN(const std::vector<std::string> warnings, capture::apply_ibs_rules(capture, roots));
   warn_all(warnings);

@@ -10,11 +10,22 @@
 
 namespace scorch::cli {
 
+/// One use of -F or -c.
+struct RateOption {
+  /// How many times -e came before it.
+  size_t lists_before = 0;
+  /// One of these is 0.
+  uint64_t frequency = 0;
+  uint64_t period = 0;
+};
+
 struct SamplingOptions {
   /// `capture.target` is filled by `target_options`.
   capture::CaptureOptions capture;
   /// Each value of -e, whole.
   std::vector<std::string> event_lists;
+  /// In the order of the command line.
+  std::vector<RateOption> rates;
   bool one_group = false;
   bool memory = false;
   bool stacks_given = false;

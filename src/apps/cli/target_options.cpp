@@ -26,6 +26,7 @@ Option id_list_option(std::string names, std::string value_name, std::string hel
 std::vector<Option> target_options(kernel::Target& target) {
   return {
       id_list_option("-p,--pid", "PIDS", "Running processes, with all their threads", target.pids),
+      flag("--with-children", "With -p: also their descendants that already run", target.with_children),
       id_list_option("-t,--tid", "TIDS", "Running threads", target.tids),
       flag("-a,--all-cpus", "The whole system", target.all_cpus),
       parsed("-C,--cpu", "CPUS", "Everything on these CPUs, such as 0,2-5",
@@ -44,6 +45,9 @@ Result<> complete_target(kernel::Target& target, const std::vector<std::string>&
   target.command = command;
   if (target.attaches() && (target.all_cpus || !target.cgroups.empty())) {
     return fail_usage("-p and -t choose threads, so they do not go with -a or -G");
+  }
+  if (target.with_children && target.pids.empty()) {
+    return fail_usage("--with-children goes with -p. The children of a command are followed without it");
   }
   if (target.is_command() && command.empty()) {
     if (otherwise == WithoutTarget::refuse) return fail_usage("nothing to observe: give a command, -p PID or -a");

@@ -9,7 +9,7 @@
 
 namespace scorch::cli {
 
-/// -p, -t, -a, -C, -G, -i (--no-inherit), --duration
+/// -p, --with-children, -t, -a, -C, -G, -i (--no-inherit), --duration
 std::vector<Option> target_options(kernel::Target& target);
 
 enum class WithoutTarget : uint8_t { refuse, whole_system };

@@ -1,6 +1,7 @@
 #include "apps/pmcstat/log_sink.h"
 
 #include "apps/pmcstat/text_log.h"
+#include "perf/kernel/event_clock.h"
 #include "perf/records/sideband.h"
 #include "sources/capture/ring_layout.h"
 
@@ -14,7 +15,7 @@ records::Event LogSink::counting_event(const counting::CounterRequest& request, 
   attr.read_format = PERF_FORMAT_ID;
   attr.sample_id_all = 1;
   attr.use_clockid = 1;
-  attr.clockid = capture::capture_clock;
+  attr.clockid = kernel::event_clock;
   attr.inherit = request.target.inherit && !request.target.system_wide();
   attr.inherit_stat = request.at_exit;
   attr.context_switch = request.at_switch;

@@ -13,9 +13,9 @@
 #include "apps/pmcstat/text_log.h"
 #include "apps/pmcstat/top_view.h"
 #include "code/store/binary_store.h"
+#include "perf/kernel/event_clock.h"
 #include "sources/capture/capture.h"
 #include "sources/capture/host_features.h"
-#include "sources/capture/ring_layout.h"
 #include "sources/counting/counter_set.h"
 #include "sources/ingest/live_profiler.h"
 #include "views/tui/terminal.h"
@@ -164,7 +164,7 @@ class Measurement {
   /// On the capture's thread.
   void commit() {
     constexpr Nanoseconds longest_delay = 1'000'000'000;
-    if (written_) written_ = log_->commit(capture::clock_now() - longest_delay);
+    if (written_) written_ = log_->commit(kernel::event_time_now() - longest_delay);
     if (text_log_) context_.text.flush();
     if (!written_ || (text_log_ && !context_.text.ok())) run_.request_stop();
   }
@@ -196,7 +196,7 @@ class Measurement {
     const std::vector<counting::Count> totals = counting::sum_by_request(counters_->finish(), plan_.counts.size());
     for (size_t index = 0; index < totals.size(); ++index) {
       if (plan_.counts[index].at_exit || plan_.counts[index].at_switch) continue;
-      log_->add_count({.request = index, .time = capture::clock_now(), .count = totals[index]});
+      log_->add_count({.request = index, .time = kernel::event_time_now(), .count = totals[index]});
     }
     if (counters_->overflowed()) {
       context_.warn("records of -E or -W were dropped. Their counts are part of later ones.");
@@ -260,7 +260,8 @@ class Measurement {
 Result<> measure(const Context& context) {
   SCORCH_ASSIGN(const kernel::Target target, find_target(context.arguments));
   const kernel::LaunchOptions launch{.stdout_to_stderr = context.arguments.log_path == "-",
-                                     .away_from_terminal = uses_screen(context.arguments)};
+                                     .away_from_terminal = uses_screen(context.arguments),
+                                     .say = context.warn};
   SCORCH_ASSIGN(const auto run, kernel::TargetRun::prepare(target, launch));
   SCORCH_ASSIGN(Plan plan, make_plan(context.arguments, target, run->command_pid()));
   Result<> done = Measurement(context, *run, std::move(plan)).run();

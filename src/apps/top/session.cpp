@@ -4,10 +4,12 @@
 #include <array>
 
 #include "apps/top/decay.h"
-#include "base/clock.h"
 #include "base/text.h"
+#include "code/elf/elf_file.h"
 #include "code/store/binary_store.h"
+#include "code/store/running_system.h"
 #include "code/symbols/symbolizer.h"
+#include "perf/kernel/event_clock.h"
 #include "sources/capture/host_features.h"
 #include "sources/recorder/recording_file.h"
 
@@ -34,6 +36,18 @@ void add_missing_lines(Profile& profile, symbols::Symbolizer& symbolizer) {
   }
 }
 
+/// Why the file that -k names cannot be the running kernel's image.
+std::optional<std::string> kernel_image_problem(const std::string& path) {
+  if (path.empty()) return std::nullopt;
+  auto file = open_regular_file(path);
+  if (!file) return file.error().message;
+  const auto image = elf::ElfFile::open(std::move(*file), path);
+  if (!image) return fmt::format("{} is not an ELF file (a vmlinuz must be unpacked first)", path);
+  const BuildId running = store::running_kernel_build_id();
+  if (running.empty() || running.matches((*image)->build_id())) return std::nullopt;
+  return fmt::format("{} is not the running kernel, whose build id is {}", path, running.hex());
+}
+
 /// As perf names the files of --switch-output, to the second.
 std::string stamped_path() {
   const time_t now = time(nullptr);
@@ -52,8 +66,10 @@ Result<std::unique_ptr<Session>> Session::start(SessionOptions options) {
   Session& session = *owner;
   const kernel::Target& target = session.options_.capture.target;
   const bool interactive = session.options_.interactive;
-  const kernel::LaunchOptions launch{
-      .stdout_to_stderr = !interactive, .away_from_terminal = interactive, .end_descendants = true};
+  const kernel::LaunchOptions launch{.stdout_to_stderr = !interactive,
+                                     .away_from_terminal = interactive,
+                                     .end_descendants = true,
+                                     .say = session.options_.say};
   SCORCH_ASSIGN(session.run_, kernel::TargetRun::prepare(target, launch));
   session.options_.capture.batch_time = live_batch_time;
   SCORCH_ASSIGN(capture::Capture opened, capture::Capture::open(session.options_.capture, session.run_->command_pid()));
@@ -64,6 +80,10 @@ Result<std::unique_ptr<Session>> Session::start(SessionOptions options) {
                       capture.describe(), target.system_wide()};
   for (const std::string& warning : capture.warnings()) {
     session.capture_warnings_.push_back({.text = warning});
+  }
+  if (const auto problem = kernel_image_problem(session.options_.reading.vmlinux)) {
+    session.capture_warnings_.push_back({.text = *problem + ", so -k is ignored. Give the running kernel's vmlinux."});
+    session.options_.reading.vmlinux.clear();
   }
   session.header_.events = capture.events();
   SCORCH_ASSIGN(session.header_.features, capture::host_features(capture.specs(), {"scorch", "top"}));
@@ -76,8 +96,8 @@ Result<std::unique_ptr<Session>> Session::start(SessionOptions options) {
     if (!session.options_.interactive) return;
     session.recent_.age(RecentRecords::Clock::now(), [&](records::RecordSink& sink) { capture.restate(sink); });
   }));
+  session.rates_until_ = kernel::event_time_now();
   SCORCH_TRY(session.run_->start());
-  session.rates_until_ = read_clock(CLOCK_MONOTONIC);
   return owner;
 }
 
@@ -106,7 +126,7 @@ Profile Session::take_interval(bool lines) {
 std::optional<std::string> Session::stop() {
   if (!run_) return std::nullopt;
   const auto ending = run_->wait(kernel::TargetRun::Clock::now());
-  capture_->stop();
+  ended_at_ = capture_->stop().ended_at;
   const int status = run_->finish();
   run_.reset();
   if (ending == kernel::TargetRun::Ending::target_gone) return subject_.target + " has gone";
@@ -116,10 +136,15 @@ std::optional<std::string> Session::stop() {
 
 /// Divides by the time that the samples themselves cover. They arrive in batches, so dividing by the time between
 /// refreshes would make the rate jump.
-void Session::update_rates(const Profile& interval, Timestamp now) {
-  const Timestamp reached = std::clamp(interval.metadata.last_sample, now - std::min(now, delivery_time), now);
+void Session::update_rates(const Profile& interval, Timestamp now, Timestamp ended_at) {
   const Timestamp begun =
       interval.entries.empty() ? rates_until_ : std::min(rates_until_, interval.metadata.first_sample);
+  Timestamp reached = ended_at;
+  if (ended_at == 0) {
+    // A target that ran only for a moment has its last sample right at the start, but was watched for longer.
+    const Timestamp earliest = std::max(now - std::min(now, delivery_time), std::min(now, begun + live_batch_time));
+    reached = std::clamp(interval.metadata.last_sample, earliest, now);
+  }
   if (reached <= begun) return;
   rates_ = measure_rates(interval, static_cast<double>(reached - begun) / 1e9);
   rates_until_ = reached;
@@ -129,11 +154,12 @@ void Session::update_counts(const Request& request) {
   const Settings& settings = request.settings;
   const bool lines = settings.ranking.grouping == tui::Grouping::line;
   // Read the clock first: loading symbols may take seconds, which these samples do not cover.
-  const Timestamp taken_at = read_clock(CLOCK_MONOTONIC);
+  const Timestamp taken_at = kernel::event_time_now();
+  const Timestamp ended_at = ended_at_;
   Profile interval = take_interval(lines);
 
   if (request.refresh) {
-    update_rates(interval, taken_at);
+    update_rates(interval, taken_at, ended_at);
     drop_hidden(interval, options_.hide_kernel, options_.hide_user);
   } else {
     Profile nothing{.metadata = interval.metadata, .detail = interval.detail, .events = interval.events};
@@ -188,6 +214,7 @@ Result<std::string> Session::save() {
   SCORCH_TRY(file->finish());
   SCORCH_TRY(file->publish());
   SCORCH_TRY(file->append_names(options_.reading, {}));
+  file->hand_over();
   return file->path();
 }
 

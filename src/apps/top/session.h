@@ -1,6 +1,7 @@
 #pragma once
 
 #include <atomic>
+#include <functional>
 #include <memory>
 #include <mutex>
 #include <optional>
@@ -27,6 +28,8 @@ struct SessionOptions {
   /// When more records than this are waiting, they are counted without a request. That bounds memory while the output
   /// is stalled, since no request comes then.
   size_t most_waiting_bytes = size_t{8} << 20;
+  /// See `LaunchOptions`.
+  std::function<void(const std::string&)> say;
 };
 
 /// A capture and its decaying counts. `serve` may run on another thread than the rest, one call at a time.
@@ -57,7 +60,7 @@ class Session final : private records::RecordSink {
   void add(records::RecordView record) override;
   void count_backlog();
   profile::Profile take_interval(bool lines);
-  void update_rates(const profile::Profile& interval, Timestamp now);
+  void update_rates(const profile::Profile& interval, Timestamp now, Timestamp ended_at);
   void update_counts(const Request& request);
   Result<annotate::Annotation> annotation_for(const Settings& settings);
   Result<std::string> save();
@@ -79,6 +82,8 @@ class Session final : private records::RecordSink {
   SampleRates rates_;
   /// The end of the time that `rates_` covers, and so the start of the next measurement.
   Timestamp rates_until_ = 0;
+  /// When sampling ended; 0 until all its samples have been delivered.
+  std::atomic<Timestamp> ended_at_ = 0;
   /// Declared last, so that its threads end before the members that they use are destroyed.
   std::unique_ptr<capture::Capture> capture_;
 };

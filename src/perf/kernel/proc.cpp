@@ -2,8 +2,10 @@
 
 #include <dirent.h>
 #include <sys/mman.h>
+#include <unistd.h>
 
 #include <algorithm>
+#include <map>
 #include <memory>
 
 #include "base/file.h"
@@ -71,6 +73,44 @@ std::vector<Pid> Proc::threads(Pid pid) const {
   return numbered_entries(fmt::format("{}/{}/task", root_, pid));
 }
 
+std::vector<Pid> Proc::descendants(std::span<const Pid> ancestors) const {
+  std::multimap<Pid, Pid> children;
+  for (const Pid pid : processes()) {
+    const auto found = status(pid);
+    if (found && pid != getpid()) children.emplace(found->parent_pid, pid);
+  }
+  std::vector<Pid> below;
+  for (std::vector<Pid> parents(ancestors.begin(), ancestors.end()); !parents.empty();) {
+    if (const auto child = children.extract(parents.back())) {
+      parents.push_back(child.mapped());
+      below.push_back(child.mapped());
+    } else {
+      parents.pop_back();
+    }
+  }
+  return below;
+}
+
+std::optional<Nanoseconds> Proc::cpu_time(Pid pid) const {
+  // utime, stime, cutime and cstime are fields 14 to 17. Field 2 is the name, which ends at the last parenthesis.
+  constexpr size_t first_after_name = 12;
+  constexpr size_t count = 4;
+  const std::string text = read_file(fmt::format("{}/{}/stat", root_, pid)).value_or("");
+  const std::vector<std::string_view> fields = split(std::string_view(text).substr(text.rfind(')') + 1), ' ');
+  if (fields.size() < first_after_name + count) return std::nullopt;
+  uint64_t ticks = 0;
+  for (const std::string_view field : std::span(fields).subspan(first_after_name, count)) {
+    ticks += parse_integer<uint64_t>(field).value_or(0);
+  }
+  return ticks * (1'000'000'000 / static_cast<Nanoseconds>(sysconf(_SC_CLK_TCK)));
+}
+
+std::optional<Nanoseconds> Proc::run_queue_time(Pid tid) const {
+  const std::string text = read_file(fmt::format("{}/{}/schedstat", root_, tid)).value_or("");
+  const std::vector<std::string_view> fields = split(text, ' ');
+  return fields.size() > 1 ? parse_integer<Nanoseconds>(fields[1]) : std::nullopt;
+}
+
 std::optional<ThreadStatus> Proc::status(Pid tid) const {
   const auto text = read_file(fmt::format("{}/{}/status", root_, tid));
   if (!text) return std::nullopt;
@@ -79,7 +119,12 @@ std::optional<ThreadStatus> Proc::status(Pid tid) const {
   for (std::string_view line : split(*text, '\n')) {
     const std::string_view key = take_until(line, '\t');
     if (key == "Name:") status.name = unescaped_thread_name(line);
-    if (key == "State:") status.is_zombie = line.starts_with('Z') || line.starts_with('X');
+    if (key == "State:") {
+      status.is_zombie = line.starts_with('Z') || line.starts_with('X');
+      status.is_stopped = line.starts_with('T') || line.starts_with('t');
+      status.is_runnable = line.starts_with('R');
+    }
+    if (key == "SigIgn:") status.ignored_signals = parse_integer<uint64_t>(line, 16).value_or(0);
     if (key == "Tgid:") status.pid = parse_integer<Pid>(line).value_or(0);
     if (key == "PPid:") status.parent_pid = parse_integer<Pid>(line).value_or(0);
     if (key == "Uid:") status.user = parse_integer<uint32_t>(take_until(line, '\t')).value_or(0);

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <optional>
+#include <span>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -17,7 +18,13 @@ struct ThreadStatus {
   Pid parent_pid = 0;
   /// It has exited and waits to be reaped, as a main thread does when it leaves before the others.
   bool is_zombie = false;
+  /// By a signal or a debugger.
+  bool is_stopped = false;
+  /// It runs, or waits only for a CPU.
+  bool is_runnable = false;
   uint32_t user = 0;
+  /// Bit N - 1 stands for signal N.
+  uint64_t ignored_signals = 0;
 };
 
 /// A line of /proc/PID/maps.
@@ -40,6 +47,14 @@ class Proc {
   /// Both in ascending order.
   std::vector<Pid> processes() const;
   std::vector<Pid> threads(Pid pid) const;
+
+  /// The processes below `ancestors`, leaving out the caller and those below it.
+  std::vector<Pid> descendants(std::span<const Pid> ancestors) const;
+
+  /// Of a process and the children that it has waited for, in steps of a clock tick.
+  std::optional<Nanoseconds> cpu_time(Pid pid) const;
+  /// How long a thread has waited for a CPU in all. A wait counts only once it is over.
+  std::optional<Nanoseconds> run_queue_time(Pid tid) const;
 
   std::optional<ThreadStatus> status(Pid tid) const;
   /// Read through whichever thread still has them.

@@ -60,12 +60,18 @@ Result<std::vector<int>> chosen_cpus(const Target& target) {
 Result<std::map<Pid, Pid>> attached_threads(const Target& target) {
   const Proc proc;
   std::map<Pid, Pid> threads;
+  const auto add_threads = [&](Pid pid, const ThreadStatus& status) {
+    for (const Pid tid : proc.threads(pid)) {
+      if (tid != pid || !status.is_zombie) threads[tid] = status.pid;
+    }
+  };
   for (const Pid pid : target.pids) {
     const auto status = proc.status(pid);
     if (!status || !proc.process_is_alive(pid)) return fail("there is no running process {}", pid);
-    for (const Pid tid : proc.threads(pid)) {
-      if (tid != pid || !status->is_zombie) threads[tid] = status->pid;
-    }
+    add_threads(pid, *status);
+  }
+  for (const Pid pid : target.with_children ? proc.descendants(target.pids) : std::vector<Pid>()) {
+    if (const auto status = proc.status(pid)) add_threads(pid, *status);
   }
   for (const Pid tid : target.tids) {
     const auto status = proc.status(tid);
@@ -118,7 +124,9 @@ bool opens_at(const EventSpec& spec, const Placement& placement) {
 }
 
 std::string describe(const Target& target) {
-  if (!target.pids.empty()) return fmt::format("process {}", fmt::join(target.pids, ","));
+  if (!target.pids.empty()) {
+    return fmt::format("process {}{}", fmt::join(target.pids, ","), target.with_children ? " and children" : "");
+  }
   if (!target.tids.empty()) return fmt::format("thread {}", fmt::join(target.tids, ","));
   if (!target.cgroups.empty()) return fmt::format("cgroup {}", fmt::join(target.cgroups, ","));
   if (!target.cpus.empty()) return fmt::format("CPU {}", fmt::join(target.cpus, ","));

@@ -23,6 +23,8 @@ struct Target {
   std::vector<std::string> cgroups;
   /// Whether threads and children that start later are followed.
   bool inherit = true;
+  /// Whether the descendants of `pids` that already run are taken too.
+  bool with_children = false;
   /// 0 means no limit.
   double duration_seconds = 0;
 

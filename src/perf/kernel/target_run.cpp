@@ -13,8 +13,8 @@
 #include <algorithm>
 #include <array>
 #include <cerrno>
-#include <map>
 
+#include "base/text.h"
 #include "perf/kernel/proc.h"
 
 namespace scorch::kernel {
@@ -24,6 +24,17 @@ using std::chrono::milliseconds;
 
 /// Nothing tells us when a process that is not our child exits.
 constexpr milliseconds liveness_interval{100};
+
+// How long a command gets to exit before it is sent a harder signal.
+constexpr milliseconds unlimited_patience = std::chrono::hours(24 * 365);
+constexpr milliseconds patience_for_saving{30'000};
+/// A program may ignore SIGTERM only for as long as it does something that must not be cut short.
+constexpr milliseconds patience_if_sigterm_is_ignored{10'000};
+constexpr milliseconds short_patience{2000};
+/// Most commands exit at once, and then there is nothing to say.
+constexpr milliseconds silent_wait{500};
+/// Signals this close together are one request: `timeout`, for one, signals its child and then the whole group.
+constexpr milliseconds repeated_signal_time{100};
 
 Nanoseconds timeval_nanoseconds(const timeval& time) {
   return static_cast<Nanoseconds>(time.tv_sec) * 1'000'000'000 + static_cast<Nanoseconds>(time.tv_usec) * 1000;
@@ -45,20 +56,9 @@ void leave_terminal() {
 
 /// As pidfds, which cannot come to mean another process. Empty before Linux 5.3.
 std::vector<FileDescriptor> hold_descendants(Pid ancestor) {
-  const Proc proc;
-  std::multimap<Pid, Pid> children;
-  for (const Pid pid : proc.processes()) {
-    if (const auto status = proc.status(pid)) children.emplace(status->parent_pid, pid);
-  }
   std::vector<FileDescriptor> held;
-  for (std::vector<Pid> parents{ancestor}; !parents.empty();) {
-    const auto child = children.extract(parents.back());
-    if (!child) {
-      parents.pop_back();
-      continue;
-    }
-    parents.push_back(child.mapped());
-    FileDescriptor process(static_cast<int>(syscall(SYS_pidfd_open, child.mapped(), 0)));
+  for (const Pid pid : Proc().descendants({&ancestor, 1})) {
+    FileDescriptor process(static_cast<int>(syscall(SYS_pidfd_open, pid, 0)));
     if (process) held.push_back(std::move(process));
   }
   return held;
@@ -83,9 +83,10 @@ int launch_failure_status(const Error& error) {
 
 Result<std::unique_ptr<TargetRun>> TargetRun::prepare(const Target& target, const LaunchOptions& options) {
   std::unique_ptr<TargetRun> run(new TargetRun(target));
-  run->end_descendants_ = options.end_descendants;
+  run->options_ = options;
+  if (target.with_children) run->children_ = Proc().descendants(target.pids);
   SCORCH_TRY(run->catch_signals());
-  if (!target.command.empty()) SCORCH_TRY(run->fork_command(options));
+  if (!target.command.empty()) SCORCH_TRY(run->fork_command());
   return run;
 }
 
@@ -119,7 +120,7 @@ Result<> TargetRun::catch_signals() {
   return {};
 }
 
-Result<> TargetRun::fork_command(const LaunchOptions& options) {
+Result<> TargetRun::fork_command() {
   std::vector<char*> arguments;
   arguments.reserve(target_.command.size() + 1);
   for (std::string& word : target_.command) {
@@ -138,8 +139,8 @@ Result<> TargetRun::fork_command(const LaunchOptions& options) {
   if (command_pid_ < 0) return fail_system(errno, "cannot start {}", target_.command[0]);
   if (command_pid_ == 0) {
     close(gate_.get());
-    if (options.stdout_to_stderr) dup2(STDERR_FILENO, STDOUT_FILENO);
-    if (options.away_from_terminal) leave_terminal();
+    if (options_.stdout_to_stderr) dup2(STDERR_FILENO, STDOUT_FILENO);
+    if (options_.away_from_terminal) leave_terminal();
     pthread_sigmask(SIG_SETMASK, &earlier_mask_, nullptr);
     exec_when_released(command_end.get(), arguments);
   }
@@ -188,11 +189,18 @@ std::optional<TargetRun::Ending> TargetRun::find_ending() {
   const std::chrono::duration<double> passed = Clock::now() - started_;
   if (target_.duration_seconds > 0 && passed.count() >= target_.duration_seconds) return Ending::time_up;
 
-  const Proc proc;
-  const bool any_alive = std::ranges::any_of(target_.pids, [&](Pid pid) { return proc.process_is_alive(pid); }) ||
-                         std::ranges::any_of(target_.tids, [&](Pid tid) { return proc.thread_is_alive(tid); });
-  if (target_.attaches() && !any_alive) return Ending::target_gone;
+  if (target_.attaches() && !target_is_alive()) return Ending::target_gone;
   return std::nullopt;
+}
+
+bool TargetRun::target_is_alive() {
+  const Proc proc;
+  if (std::ranges::any_of(target_.pids, [&](Pid pid) { return proc.process_is_alive(pid); })) return true;
+  if (std::ranges::any_of(target_.tids, [&](Pid tid) { return proc.thread_is_alive(tid); })) return true;
+  while (!children_.empty() && !proc.process_is_alive(children_.back())) {
+    children_.pop_back();
+  }
+  return !children_.empty();
 }
 
 std::optional<TargetRun::Ending> TargetRun::wait(Clock::time_point deadline, int wake_descriptor) {
@@ -218,35 +226,74 @@ void TargetRun::request_stop() {
   eventfd_write(stop_requests_.get(), 1);
 }
 
-/// Another signal ends the patience early, except SIGHUP: a closing terminal and its shell each send one.
-bool TargetRun::command_exits_within(milliseconds patience) {
-  const Clock::time_point deadline = Clock::now() + patience;
-  last_signal_ = 0;
-  while (!reap_command(WNOHANG) && last_signal_ == 0 && Clock::now() < deadline) {
+bool TargetRun::command_ignores(int signal) const {
+  const auto status = Proc().status(command_pid_);
+  return status && (status->ignored_signals >> (signal - 1) & 1) != 0;
+}
+
+void TargetRun::signal_command(int signal) const {
+  kill(command_pid_, signal);
+  // A stopped command would not act on the signal.
+  if (const auto status = Proc().status(command_pid_); status && status->is_stopped) kill(command_pid_, SIGCONT);
+}
+
+/// Another signal interrupts the wait, except SIGHUP: a closing terminal and its shell each send one.
+TargetRun::Wait TargetRun::wait_for_command(milliseconds patience) {
+  const Clock::time_point begun = Clock::now();
+  bool has_said = patience <= short_patience || !options_.say;
+  while (!reap_command(WNOHANG)) {
+    const Clock::duration waited = Clock::now() - begun;
+    if (waited >= patience) return Wait::timed_out;
+    if (!has_said && waited >= silent_wait) {
+      has_said = true;
+      const std::string limit =
+          patience == unlimited_patience ? "" : fmt::format(" up to {} s", patience.count() / 1000);
+      options_.say(fmt::format("waiting{} for {} to exit. Ctrl-C {}ends it.", limit, base_name(target_.command[0]),
+                               signal_from_terminal_ ? "again " : ""));
+    }
     std::array<pollfd, 1> descriptors{{{signals_.get(), POLLIN, 0}}};
-    poll_until(descriptors, std::min(deadline, Clock::now() + liveness_interval));
+    poll_until(descriptors, Clock::now() + liveness_interval);
+    last_signal_ = 0;
     read_signals();
-    if (last_signal_ == SIGHUP) last_signal_ = 0;
+    const bool is_new_request =
+        last_signal_ != 0 && last_signal_ != SIGHUP && Clock::now() - begun > repeated_signal_time;
+    if (is_new_request) return Wait::interrupted;
   }
-  return reap_command(WNOHANG);
+  return Wait::exited;
+}
+
+/// Goes from the signal that we got, to SIGTERM, to SIGKILL.
+void TargetRun::end_command() {
+  Wait wait = Wait::timed_out;
+  if (ending_ == Ending::signal && signal_from_terminal_) {
+    // The user is at the terminal, and can press Ctrl-C again.
+    wait = wait_for_command(unlimited_patience);
+  } else if (ending_ == Ending::signal && last_signal_ != SIGTERM) {
+    // A shell script's background jobs ignore SIGINT, and so do the commands that they start.
+    const milliseconds patience = command_ignores(last_signal_) ? short_patience : patience_for_saving;
+    signal_command(last_signal_);
+    wait = wait_for_command(patience);
+  }
+  if (wait == Wait::exited) return;
+
+  const milliseconds patience = command_ignores(SIGTERM) ? patience_if_sigterm_is_ignored : patience_for_saving;
+  signal_command(SIGTERM);
+  if (wait_for_command(wait == Wait::interrupted ? short_patience : patience) == Wait::exited) return;
+  kill(command_pid_, SIGKILL);
+  if (options_.say) options_.say(fmt::format("killed {}, which had not exited", base_name(target_.command[0])));
+  reap_command(0);
 }
 
 int TargetRun::finish() {
   if (command_pid_ <= 0) return 0;
   if (reap_command(WNOHANG)) return command_status_.value_or(0);
 
-  const auto descendants = end_descendants_ ? hold_descendants(command_pid_) : std::vector<FileDescriptor>();
-  const bool signalled = ending_ == Ending::signal;
-  if (signalled && !signal_from_terminal_) kill(command_pid_, last_signal_);
-  if (!signalled || !command_exits_within(milliseconds(2000))) {
-    kill(command_pid_, SIGTERM);
-    if (!command_exits_within(milliseconds(10'000))) kill(command_pid_, SIGKILL);
-  }
-  reap_command(0);
+  const auto descendants = options_.end_descendants ? hold_descendants(command_pid_) : std::vector<FileDescriptor>();
+  end_command();
   for (const FileDescriptor& process : descendants) {
     syscall(SYS_pidfd_send_signal, process.get(), SIGTERM, nullptr, 0);
   }
-  return signalled ? command_status_.value_or(0) : 0;
+  return ending_ == Ending::signal ? command_status_.value_or(0) : 0;
 }
 
 Nanoseconds TargetRun::elapsed() const {

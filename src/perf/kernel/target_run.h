@@ -2,6 +2,7 @@
 
 #include <chrono>
 #include <csignal>
+#include <functional>
 #include <memory>
 #include <optional>
 
@@ -19,6 +20,8 @@ struct LaunchOptions {
   bool away_from_terminal = false;
   /// When `finish` has to end the command, whatever it leaves running gets SIGTERM too.
   bool end_descendants = false;
+  /// Tells the user that `finish` is waiting for the command, or has killed it.
+  std::function<void(const std::string&)> say;
 };
 
 /// One run of a target: its command, if it has one, and whatever ends the run. The order of calls is `prepare`, open
@@ -48,7 +51,8 @@ class TargetRun {
   /// From any thread.
   void request_stop();
 
-  /// Ends a command that still runs, and returns the status to exit with: the command's own, or 128 plus its signal.
+  /// Asks a command that still runs to end, and gives it time to save its work; another signal cuts that short.
+  /// Returns the status to exit with: the command's own, or 128 plus its signal.
   /// It is 0 without a command, and for one that was ended because the time was up or the target had gone.
   int finish();
 
@@ -62,11 +66,16 @@ class TargetRun {
   explicit TargetRun(Target target) : target_(std::move(target)) {}
 
   Result<> catch_signals();
-  Result<> fork_command(const LaunchOptions& options);
+  Result<> fork_command();
   bool reap_command(int wait_flags);
   void read_signals();
   std::optional<Ending> find_ending();
-  bool command_exits_within(std::chrono::milliseconds patience);
+  bool target_is_alive();
+  bool command_ignores(int signal) const;
+  void signal_command(int signal) const;
+  enum class Wait : uint8_t { exited, timed_out, interrupted };
+  Wait wait_for_command(std::chrono::milliseconds patience);
+  void end_command();
 
   Target target_;
   sigset_t earlier_mask_{};
@@ -75,7 +84,9 @@ class TargetRun {
   /// A socket to the waiting command: a byte lets it go, and it answers only if its exec fails.
   FileDescriptor gate_;
   Pid command_pid_ = -1;
-  bool end_descendants_ = false;
+  LaunchOptions options_;
+  /// With `with_children`: the descendants that ran at the start, and have not been seen to exit.
+  std::vector<Pid> children_;
   std::optional<int> command_status_;
   int last_signal_ = 0;
   /// The terminal signals the whole foreground group, so a command that is still in it has had it too.

@@ -6,13 +6,13 @@
 
 #include "base/text.h"
 #include "code/unwind/call_chain.h"
+#include "perf/kernel/event_clock.h"
 #include "perf/kernel/event_parser.h"
 #include "perf/kernel/open_event.h"
+#include "perf/kernel/priority.h"
 #include "sources/capture/drain.h"
 #include "sources/capture/open_events.h"
 #include "sources/capture/pipeline.h"
-#include "sources/capture/priority.h"
-#include "sources/capture/ring_layout.h"
 #include "sources/capture/synthesis.h"
 
 namespace scorch::capture {
@@ -56,6 +56,13 @@ std::string_view describe_stacks(const perf_event_attr& attr, bool raw_stacks) {
   return (attr.sample_type & PERF_SAMPLE_CALLCHAIN) != 0 ? "frame-pointer stacks" : "no stacks";
 }
 
+/// The kernel's total also covers the time outside the window. The samples tell how it divides.
+Nanoseconds part_inside_window(Nanoseconds cpu_time, const EventTotals& event) {
+  if (event.outside_window == 0) return cpu_time;
+  const double share = static_cast<double>(event.samples) / static_cast<double>(event.samples + event.outside_window);
+  return static_cast<Nanoseconds>(static_cast<double>(cpu_time) * share);
+}
+
 }  // namespace
 
 struct Capture::State {
@@ -66,6 +73,7 @@ struct Capture::State {
   records::EventTable delivered;
   std::vector<std::string> warnings;
 
+  TimeWindow window;
   RoundQueue queue;
   std::optional<Pipeline> pipeline;
   std::optional<Drain> drain;
@@ -91,7 +99,7 @@ struct Capture::State {
   }
 
   void work(const OnTick& on_tick) {
-    favour_this_thread(-10);
+    kernel::favour_this_thread(-10);
     while (std::optional<Round> round = queue.pop()) {
       const bool ends_batch = round->ends_batch;
       queue.give_back(pipeline->add_round(std::move(*round)));
@@ -100,7 +108,7 @@ struct Capture::State {
   }
 
   void stop_threads() {
-    drain.reset();
+    if (drain) drain->stop();
     if (worker.joinable()) worker.join();
   }
 };
@@ -113,6 +121,7 @@ Capture::~Capture() {
 }
 
 Result<Capture> Capture::open(CaptureOptions options, Pid command_pid) {
+  const kernel::ScopedPriority priority;
   const SystemLimits limits = SystemLimits::current();
   auto state = std::make_unique<State>();
   SCORCH_ASSIGN(state->events, options.events.empty() ? open_default_event(options, limits, command_pid)
@@ -120,7 +129,10 @@ Result<Capture> Capture::open(CaptureOptions options, Pid command_pid) {
   state->opened = state->events.table();
   state->delivered = delivered_events(state->opened, options.raw_stacks, limits);
   state->warnings = state->events.warnings();
-  if (options.frequency != highest_frequency && options.frequency > limits.max_frequency) {
+  const auto is_too_high = [&](uint64_t frequency) {
+    return frequency != highest_frequency && frequency > limits.max_frequency;
+  };
+  if (is_too_high(options.frequency) || std::ranges::any_of(options.events, is_too_high, &EventRequest::frequency)) {
     state->warnings.push_back(
         fmt::format("the kernel allows only {} Hz. Raise kernel.perf_event_max_sample_rate.", limits.max_frequency));
   }
@@ -164,10 +176,12 @@ std::string Capture::describe() const {
 
 Result<> Capture::start(records::RecordSink& sink, store::BinaryStore& binaries, OnTick on_tick) {
   State& state = *state_;
+  const kernel::ScopedPriority priority;
   PipelineSetup setup{.opened = state.opened,
                       .delivered = state.delivered,
                       .transforms = transforms_for(state.delivered),
-                      .may_sample_twice = state.events.may_sample_twice()};
+                      .may_sample_twice = state.events.may_sample_twice(),
+                      .window = &state.window};
   if (state.command_pid > 0) setup.entering_pid = state.command_pid;
   state.pipeline.emplace(std::move(setup), binaries, sink);
   Rings& rings = state.events.rings();
@@ -181,6 +195,8 @@ Result<> Capture::start(records::RecordSink& sink, store::BinaryStore& binaries,
   state.add_existing_state();
   state.worker = std::thread([&state, on_tick = std::move(on_tick)] { state.work(on_tick); });
   state.events.enable_samples();
+  const double seconds = std::min(state.options.target.duration_seconds, 1e9);
+  state.window.open(kernel::event_time_now(), static_cast<Nanoseconds>(seconds * 1e9));
   return {};
 }
 
@@ -204,14 +220,31 @@ void Capture::renew(store::BinaryStore& binaries) {
 CaptureStats Capture::stop() {
   State& state = *state_;
   if (!state.pipeline) return {};
-  const Timestamp end = clock_now();
+  state.window.close(kernel::event_time_now());
+  const kernel::ScopedPriority priority;
   state.events.disable();
+  const Timestamp disabled_at = kernel::event_time_now();
   state.stop_threads();
 
   const OpenEvents::Totals totals = state.events.read_totals();
-  state.pipeline->finish(end, totals.lost);
+  state.pipeline->finish(disabled_at, totals.lost);
   CaptureStats stats = state.pipeline->stats();
-  stats.target_cpu_time = totals.cpu_time;
+  stats.started_at = std::min(state.window.start(), state.window.end());
+  stats.ended_at = state.window.end();
+  stats.longest_read_gap = state.drain ? state.drain->longest_gap() : 0;
+  for (const EventId event : stats.events.ids()) {
+    stats.events[event].count = totals.counts[raw(event)];
+  }
+  stats.most_target_cpu_time = totals.cpu_time;
+  if (totals.cpu_time && !state.events.may_sample_twice()) {
+    stats.target_cpu_time = part_inside_window(*totals.cpu_time, stats.events[EventId{}]);
+  }
+  // Events on whole CPUs outlast such an exec, and lost mappings would look like one.
+  if (totals.cpu_time && stats.lost_sideband == 0) {
+    const std::set<std::string>& programs = state.pipeline->unsampled_execs().programs();
+    stats.unsampled_programs.assign(programs.begin(), programs.end());
+  }
+  state.drain.reset();
   state.pipeline.reset();
   return stats;
 }

@@ -56,7 +56,7 @@ class Capture {
   /// earlier store.
   void renew(store::BinaryStore& binaries);
 
-  /// Stops sampling and delivers all that is under way.
+  /// Stops sampling and delivers all that is under way. Nothing is delivered from after the target's duration.
   CaptureStats stop();
 
  private:

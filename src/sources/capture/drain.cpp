@@ -3,10 +3,11 @@
 #include <poll.h>
 #include <sys/eventfd.h>
 
+#include <algorithm>
 #include <cerrno>
 
-#include "sources/capture/priority.h"
-#include "sources/capture/ring_layout.h"
+#include "perf/kernel/event_clock.h"
+#include "perf/kernel/priority.h"
 
 namespace scorch::capture {
 namespace {
@@ -28,10 +29,10 @@ Result<> Drain::start(int realtime_priority) {
   stop_request_ = FileDescriptor(eventfd(0, EFD_CLOEXEC));
   if (!stop_request_) return fail_system(errno, "cannot start reading samples");
   thread_ = std::thread([this, realtime_priority] {
-    if (realtime_priority == 0) favour_this_thread(-20);
+    if (realtime_priority == 0) kernel::favour_this_thread(-20);
     run();
   });
-  if (realtime_priority != 0) return make_realtime(thread_, realtime_priority);
+  if (realtime_priority != 0) return kernel::make_realtime(thread_, realtime_priority);
   return {};
 }
 
@@ -56,7 +57,8 @@ void Drain::run() {
   const size_t without_sideband = watched.size();
   watch(*sources_.sideband);
 
-  batch_started_at_ = clock_now();
+  batch_started_at_ = kernel::event_time_now();
+  last_round_at_ = batch_started_at_;
   size_t sideband_bytes = 0;
   while (watched[0].revents == 0) {
     if (sideband_bytes == 0) {
@@ -79,7 +81,9 @@ size_t Drain::read_round(bool follows_sideband) {
   }
 
   Round round = builder_.end();
-  const Timestamp now = clock_now();
+  const Timestamp now = kernel::event_time_now();
+  longest_gap_ = std::max(longest_gap_, now - last_round_at_);
+  last_round_at_ = now;
   round.ends_batch = now - batch_started_at_ >= batch_time_;
   if (round.ends_batch) batch_started_at_ = now;
   // The sorter releases sideband a round later, and the files of a JIT runtime must be opened while it lives.

@@ -31,6 +31,8 @@ class Drain {
   Result<> start(int realtime_priority);
   /// Reads the sources a last time, and closes the queue.
   void stop();
+  /// After `stop`: the longest time between two rounds.
+  Nanoseconds longest_gap() const { return longest_gap_; }
 
  private:
   void run();
@@ -42,6 +44,8 @@ class Drain {
   Nanoseconds batch_time_;
   RoundBuilder builder_;
   Timestamp batch_started_at_ = 0;
+  Timestamp last_round_at_ = 0;
+  Nanoseconds longest_gap_ = 0;
   FileDescriptor stop_request_;
   std::thread thread_;
 };

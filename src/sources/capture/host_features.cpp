@@ -7,15 +7,16 @@
 #include <array>
 #include <filesystem>
 
+#include "base/clock.h"
 #include "base/file.h"
 #include "base/text.h"
 #include "code/store/running_system.h"
 #include "perf/kernel/cpus.h"
+#include "perf/kernel/event_clock.h"
 #include "perf/kernel/event_roots.h"
 #include "perf/kernel/pmu_catalog.h"
 #include "perf/kernel/ring.h"
 #include "perf/kernel/tracing_data.h"
-#include "sources/capture/ring_layout.h"
 
 namespace scorch::capture {
 namespace {
@@ -88,7 +89,8 @@ Result<perfdata::Features> host_features(std::span<const kernel::EventSpec> spec
     features.build_ids.push_back({.path = "[kernel.kallsyms]", .build_id = kernel_id, .level = CpuLevel::kernel});
   }
   features.groups = groups_of(specs);
-  features.clock = {.clock_id = capture_clock, .wall_time = read_clock(CLOCK_REALTIME), .clock_time = clock_now()};
+  features.clock = {
+      .clock_id = kernel::event_clock, .wall_time = read_clock(CLOCK_REALTIME), .clock_time = kernel::event_time_now()};
   SCORCH_ASSIGN(features.tracing_data, kernel::tracing_data(specs));
   return features;
 }

@@ -252,18 +252,21 @@ void OpenEvents::disable() const {
 }
 
 OpenEvents::Totals OpenEvents::read_totals() const {
-  Totals totals;
+  Totals totals{.counts = std::vector<uint64_t>(specs_.size())};
+  Nanoseconds cpu_time = 0;
   // Room for the largest group, with a value, an id and a lost count per member.
   ByteBuffer buffer((3 * specs_.size() + 3) * sizeof(uint64_t));
   for (const Descriptor& descriptor : sampling_) {
     const size_t size = read_some(descriptor.file.get(), buffer).value_or(0);
     const records::ReadValues values(specs_[descriptor.event].attr.read_format, Bytes(buffer).first(size));
     for (size_t index = 0; index < values.size(); ++index) {
-      if (values[index].id == descriptor.id) totals.lost += values[index].lost;
+      if (values[index].id != descriptor.id) continue;
+      totals.lost += values[index].lost;
+      totals.counts[descriptor.event] += values[index].value;
     }
-    if (descriptor.event == 0) totals.cpu_time += values.time_running().value_or(0);
+    if (descriptor.event == 0) cpu_time += values.time_running().value_or(0);
   }
-  if (!first_follows_threads_ || may_sample_twice_) totals.cpu_time = 0;
+  if (first_follows_threads_) totals.cpu_time = cpu_time;
   return totals;
 }
 

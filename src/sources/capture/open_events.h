@@ -37,8 +37,10 @@ class OpenEvents {
 
   struct Totals {
     uint64_t lost = 0;
-    /// How long the first event's threads were on a CPU; 0 if it does not follow threads.
-    Nanoseconds cpu_time = 0;
+    /// The counter of each event.
+    std::vector<uint64_t> counts;
+    /// How long the first event's threads were on a CPU. Nothing if it does not follow threads.
+    std::optional<Nanoseconds> cpu_time;
   };
   Totals read_totals() const;
 

@@ -25,6 +25,9 @@ struct EventRequest {
   /// In place of the capture's own. Its command is always that of the run, and its duration is not used.
   std::optional<kernel::Target> target;
   std::optional<StackMode> stacks;
+  /// At most one of these, in place of the capture's own. A rate in the attribute comes before both.
+  uint64_t frequency = 0;
+  uint64_t period = 0;
   /// What its samples measure once they are transformed, if that is not what the kernel counts.
   std::optional<records::EventKind> kind;
 };

@@ -52,16 +52,25 @@ ByteBuffer Pipeline::add_round(Round round) {
 
 void Pipeline::finish(Timestamp end, uint64_t lost_by_counters) {
   sorter_.flush(*this);
-  now_ = std::max(now_, end);
+  now_ = std::max(now_, setup_.window != nullptr ? setup_.window->end() : end);
   flush_transforms();
 
   // The kernel counts skipped periods as lost, but their time is in the recording.
   const uint64_t all_lost = lost_by_counters - std::min(lost_by_counters, skipped_periods_) + stats_.dropped;
-  if (all_lost <= stated_lost_) return;
+  uint64_t unstated = all_lost - std::min(all_lost, stated_lost_ + lost_outside_window_);
+  if (setup_.window != nullptr) {
+    // The rings that had no room for a LOST record were full from their last sample on.
+    Timestamp since = last_sample_times_.empty() ? setup_.window->start() : end;
+    for (const auto& [cpu, time] : last_sample_times_) {
+      since = std::min(since, time);
+    }
+    unstated = setup_.window->part_inside(unstated, since, end);
+  }
+  if (unstated == 0) return;
   ByteBuffer lost;
   const records::Event& first = setup_.opened[EventId{}];
-  records::append_lost(first.attr, all_lost - stated_lost_, {.time = now_, .id = first.ids.front()}, lost);
-  add(RecordView(lost.data()));
+  records::append_lost(first.attr, unstated, {.time = now_, .id = first.ids.front()}, lost);
+  add_inside_window(EventId{}, RecordView(lost.data()));
 }
 
 void Pipeline::flush_transforms() {
@@ -88,12 +97,42 @@ void Pipeline::renew(store::BinaryStore& binaries) {
   rounds_since_renewal_left_ = 2;
 }
 
+/// Mappings and threads from before the window still hold inside it, and a loss is reported later than it happens.
+bool Pipeline::is_outside_window(RecordView record) const {
+  if (setup_.window == nullptr) return false;
+  if (record.type() == RecordType::lost || record.type() == RecordType::lost_samples) return false;
+  const Timestamp time = ring_record_time(record);
+  return time > setup_.window->end() || (record.type() == RecordType::sample && time < setup_.window->start());
+}
+
 void Pipeline::add(RecordView record) {
   now_ = std::max(now_, ring_record_time(record));
+  if (setup_.window != nullptr) now_ = std::min(now_, setup_.window->end());
   const EventId event = setup_.opened.owner_of_id(ring_record_id(record)).value_or(sideband_event());
+  if (record.type() == RecordType::sample) return take_sample(event, record);
+  if (record.type() == RecordType::lost && event != sideband_event()) return take_lost_samples(event, record);
+  if (!is_outside_window(record)) add_inside_window(event, record);
+}
+
+/// Keeps the part of a loss that falls inside the window.
+void Pipeline::take_lost_samples(EventId event, RecordView record) {
+  if (setup_.window == nullptr) return add_inside_window(event, record);
+  const auto last = last_sample_times_.find(ring_record_cpu(record));
+  const Timestamp since = last != last_sample_times_.end() ? last->second : setup_.window->start();
+  const uint64_t count = parse_lost(record).value_or(0);
+  const uint64_t inside = setup_.window->part_inside(count, since, ring_record_time(record));
+  lost_outside_window_ += count - inside;
+  if (inside == 0) return;
+
+  // The count follows the event's id.
+  ByteBuffer copy(record.bytes().begin(), record.bytes().end());
+  ByteWriter(copy).patch(RecordView::header_size + sizeof(uint64_t), inside);
+  add_inside_window(event, RecordView(copy.data()));
+}
+
+void Pipeline::add_inside_window(EventId event, RecordView record) {
+  unsampled_execs_.add(record);
   switch (record.type()) {
-    case RecordType::sample:
-      return take_sample(event, record);
     case RecordType::mmap2:
       if (rounds_since_renewal_left_ > 0) processes_->files.hold(parse_mmap(record).value_or(records::Mmap{}));
       processes_->machine.apply(record, ring_record_time(record));
@@ -118,6 +157,11 @@ void Pipeline::take_sample(EventId event, RecordView record) {
   records::Sample sample;
   if (event == sideband_event() || !parse_sample(setup_.opened[event].attr, record, sample)) return;
   skipped_periods_ += skipped_periods(setup_.opened[event].attr, sample);
+  last_sample_times_[sample.cpu] = sample.time;
+  if (is_outside_window(record)) {
+    ++stats_.events[event].outside_window;
+    return;
+  }
   if (setup_.may_sample_twice && duplicates_.is_duplicate(event, sample)) return;
 
   const bool unwinds =

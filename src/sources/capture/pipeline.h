@@ -3,6 +3,7 @@
 #include <map>
 #include <memory>
 
+#include "base/hash_map.h"
 #include "perf/records/event.h"
 #include "sources/capture/delivery.h"
 #include "sources/capture/duplicate_filter.h"
@@ -11,7 +12,9 @@
 #include "sources/capture/round_sorter.h"
 #include "sources/capture/stack_rewriter.h"
 #include "sources/capture/stats.h"
+#include "sources/capture/time_window.h"
 #include "sources/capture/transform.h"
+#include "sources/capture/unsampled_execs.h"
 
 namespace scorch::capture {
 
@@ -25,6 +28,8 @@ struct PipelineSetup {
   std::optional<Pid> entering_pid;
   /// Some threads may be sampled through two descriptors at once, of which only one must count.
   bool may_sample_twice = false;
+  /// Null keeps every sample. It must outlive the pipeline.
+  const TimeWindow* window = nullptr;
 };
 
 /// All that happens between the queue and the sink: ordering, following processes, assembling stacks, the transforms
@@ -37,7 +42,8 @@ class Pipeline final : private records::RecordSink {
   void add_existing(ByteBuffer records);
   /// Returns a buffer that the drain can use for a later round.
   ByteBuffer add_round(Round round);
-  /// `lost_by_counters` is the kernel's own total, which includes losses that it had no room to report.
+  /// `end` is when the events were disabled. `lost_by_counters` is the kernel's own total, which includes losses that
+  /// it had no room to report.
   void finish(Timestamp end, uint64_t lost_by_counters);
 
   /// Delivers what the transforms hold, such as waits that are still going on, as far as the latest record.
@@ -49,10 +55,14 @@ class Pipeline final : private records::RecordSink {
   void renew(store::BinaryStore& binaries);
 
   const CaptureStats& stats() const { return stats_; }
+  const UnsampledExecs& unsampled_execs() const { return unsampled_execs_; }
 
  private:
   /// The sorter calls this with each record, in time order.
   void add(records::RecordView record) override;
+  bool is_outside_window(records::RecordView record) const;
+  void add_inside_window(EventId event, records::RecordView record);
+  void take_lost_samples(EventId event, records::RecordView record);
   void take_sample(EventId event, records::RecordView record);
   void count_lost(EventId event, records::RecordView record);
   void follow_threads(records::RecordView record);
@@ -78,11 +88,16 @@ class Pipeline final : private records::RecordSink {
   /// The process of each live thread.
   std::map<Pid, Pid> threads_;
   DuplicateFilter duplicates_;
+  UnsampledExecs unsampled_execs_;
   CaptureStats stats_;
   Delivery delivery_;
   TransformChain transforms_;
   /// The sum of the LOST records for samples, whether the kernel or the drain wrote them.
   uint64_t stated_lost_ = 0;
+  /// What those records count besides, outside the window.
+  uint64_t lost_outside_window_ = 0;
+  /// When each CPU's latest sample was taken, and so when a loss that follows it began.
+  HashMap<uint32_t, Timestamp> last_sample_times_;
   uint64_t discarded_by_pmu_ = 0;
   uint64_t skipped_periods_ = 0;
   Timestamp now_ = 0;

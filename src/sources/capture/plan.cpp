@@ -8,6 +8,7 @@
 #include "code/unwind/unwinder.h"
 #include "perf/kernel/capabilities.h"
 #include "perf/kernel/cpus.h"
+#include "perf/kernel/event_clock.h"
 #include "perf/kernel/proc.h"
 #include "perf/kernel/ring.h"
 #include "sources/capture/blocked_time.h"
@@ -26,19 +27,23 @@ void use_ring_layout(perf_event_attr& attr) {
   attr.sample_type = (attr.sample_type | ring_fields) & ~uint64_t{PERF_SAMPLE_ID | PERF_SAMPLE_STREAM_ID};
   attr.sample_id_all = 1;
   attr.use_clockid = 1;
-  attr.clockid = capture_clock;
+  attr.clockid = kernel::event_clock;
 }
 
-void set_rate(perf_event_attr& attr, const CaptureOptions& options, const SystemLimits& limits) {
+void set_rate(perf_event_attr& attr, const EventRequest& request, const CaptureOptions& options,
+              const SystemLimits& limits) {
+  const bool request_has_rate = request.frequency != 0 || request.period != 0;
+  const uint64_t frequency = request_has_rate ? request.frequency : options.frequency;
+  const uint64_t period = request_has_rate ? request.period : options.period;
+
   const bool has_own_rate = attr.sample_period != 0;
-  const bool takes_every_hit =
-      !has_own_rate && options.period == 0 && options.frequency == 0 && counts_occurrences(attr);
+  const bool takes_every_hit = !has_own_rate && period == 0 && frequency == 0 && counts_occurrences(attr);
   if (takes_every_hit) {
     attr.sample_period = 1;
   } else if (!has_own_rate) {
-    attr.freq = options.period == 0;
-    const uint64_t frequency = options.frequency != 0 ? options.frequency : default_frequency;
-    attr.sample_period = attr.freq ? std::min(frequency, limits.max_frequency) : options.period;
+    attr.freq = period == 0;
+    attr.sample_period =
+        attr.freq ? std::min(frequency != 0 ? frequency : default_frequency, limits.max_frequency) : period;
   }
   // A software event with a fixed period goes without PERF_SAMPLE_PERIOD: with it, the kernel would sample every hit.
   const bool in_software = attr.type == PERF_TYPE_SOFTWARE || counts_occurrences(attr);
@@ -119,7 +124,7 @@ kernel::EventSpec sampling_spec(const EventRequest& request, const kernel::Event
   if (!is_off_cpu && attr.branch_sample_type == 0) attr.branch_sample_type = options.branch_filter;
   if (attr.type == PERF_TYPE_TRACEPOINT || spec.pmu.starts_with("ibs_")) attr.sample_type |= PERF_SAMPLE_RAW;
   use_ring_layout(attr);
-  set_rate(attr, options, limits);
+  set_rate(attr, request, options, limits);
   const StackMode stacks = request.stacks.value_or(options.stacks);
   set_stacks(attr, is_off_cpu && stacks == StackMode::lbr ? StackMode::dwarf : stacks);
   if (attr.branch_sample_type != 0) attr.sample_type |= PERF_SAMPLE_BRANCH_STACK;

@@ -81,7 +81,8 @@ Result<std::vector<std::string>> apply_ibs_rules(CaptureOptions& options, const 
     for (const kernel::Pmu* pmu : catalog.matching(spec.pmu)) {
       SCORCH_TRY(fit_ibs_filters(spec, *pmu));
     }
-    SCORCH_TRY(fit_ibs_period(spec, options.period, warnings));
+    const bool request_has_rate = request.frequency != 0 || request.period != 0;
+    SCORCH_TRY(fit_ibs_period(spec, request_has_rate ? request.period : options.period, warnings));
     // scorch reads the registers, but perf's memory report needs these, and data mappings come with them.
     if (spec.pmu == "ibs_op") spec.attr.sample_type |= memory_fields;
   }

@@ -4,20 +4,13 @@
 
 #include <linux/perf_event.h>
 
-#include "base/clock.h"
+#include "base/ids.h"
 #include "perf/records/record.h"
 
 namespace scorch::capture {
 
 inline constexpr uint64_t ring_fields =
     PERF_SAMPLE_IDENTIFIER | PERF_SAMPLE_IP | PERF_SAMPLE_TID | PERF_SAMPLE_TIME | PERF_SAMPLE_CPU;
-
-/// Runtimes stamp their jitdump files with this clock.
-inline constexpr clockid_t capture_clock = CLOCK_MONOTONIC;
-
-inline Timestamp clock_now() {
-  return read_clock(capture_clock);
-}
 
 /// A sample starts with id, ip, thread and time. Any other record ends with thread, time, CPU and id.
 inline uint64_t ring_record_id(records::RecordView record) {
@@ -28,6 +21,11 @@ inline uint64_t ring_record_id(records::RecordView record) {
 inline Pid ring_record_tid(records::RecordView record) {
   const bool is_sample = record.type() == records::RecordType::sample;
   return load_unaligned<Pid>(record.bytes().data() + (is_sample ? 28 : record.size() - 28));
+}
+
+/// Of any record but a sample.
+inline uint32_t ring_record_cpu(records::RecordView record) {
+  return load_unaligned<uint32_t>(record.bytes().data() + record.size() - 16);
 }
 
 inline Timestamp ring_record_time(records::RecordView record) {

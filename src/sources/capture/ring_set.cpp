@@ -4,8 +4,8 @@
 
 #include <cerrno>
 
+#include "perf/kernel/event_clock.h"
 #include "perf/kernel/open_event.h"
-#include "sources/capture/ring_layout.h"
 
 namespace scorch::capture {
 namespace {
@@ -28,7 +28,7 @@ Result<RingSet> RingSet::create(std::span<const int> cpus, size_t bytes, size_t 
   spec.attr.exclude_kernel = 1;
   spec.attr.exclude_hv = 1;
   spec.attr.use_clockid = 1;
-  spec.attr.clockid = capture_clock;
+  spec.attr.clockid = kernel::event_clock;
   spec.attr.watermark = 1;
   spec.attr.wakeup_watermark = static_cast<uint32_t>(wake_bytes);
 

@@ -2,6 +2,7 @@
 
 #include <vector>
 
+#include "perf/kernel/event_clock.h"
 #include "perf/records/record.h"
 
 namespace scorch::capture {
@@ -14,7 +15,7 @@ class SampleSource {
   /// One of these becomes readable when the source should be drained soon. It is also drained at other times.
   virtual std::vector<int> descriptors() const = 0;
   /// Hands over all that was written before the call, in any order, without waiting. The records are in the ring
-  /// layout (`ring_layout.h`), with the ids of opened events and times from `capture_clock`.
+  /// layout (`ring_layout.h`), with the ids of opened events and times from `kernel::event_clock`.
   virtual void drain(records::RecordSink& sink) = 0;
 };
 

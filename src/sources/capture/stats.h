@@ -1,6 +1,8 @@
 #pragma once
 
 #include <cstdint>
+#include <optional>
+#include <string>
 #include <vector>
 
 #include "base/ids.h"
@@ -10,6 +12,10 @@ namespace scorch::capture {
 struct EventTotals {
   uint64_t samples = 0;
   uint64_t period = 0;
+  /// Samples that were left out because they were taken before or after the capture's time.
+  uint64_t outside_window = 0;
+  /// How often the event happened, by the kernel's counter. Known only at the end.
+  uint64_t count = 0;
 };
 
 /// What a capture has delivered and lost so far. Each kind of loss has its own counter.
@@ -27,9 +33,22 @@ struct CaptureStats {
   uint64_t truncated_stacks = 0;
   uint64_t throttles = 0;
   uint64_t wakeups = 0;
-  /// Known only at the end, and only for threads that the first event followed; otherwise 0.
-  Nanoseconds target_cpu_time = 0;
 
+  // The rest is known only at the end.
+
+  /// The time that the samples cover, on the clock of records.
+  Timestamp started_at = 0;
+  Timestamp ended_at = 0;
+  /// Of the threads that the first event followed. 0 if it followed none, or some twice.
+  Nanoseconds target_cpu_time = 0;
+  /// The same, but a thread that was followed twice counts twice. Nothing for whole CPUs.
+  std::optional<Nanoseconds> most_target_cpu_time;
+  /// The longest time between two reads of the rings.
+  Nanoseconds longest_read_gap = 0;
+  /// See `UnsampledExecs`.
+  std::vector<std::string> unsampled_programs;
+
+  Nanoseconds elapsed() const { return ended_at - started_at; }
   uint64_t lost_samples() const { return lost_in_kernel + dropped; }
 };
 

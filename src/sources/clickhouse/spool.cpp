@@ -12,6 +12,7 @@
 #include <tuple>
 
 #include "base/ids.h"
+#include "base/sudo_user.h"
 #include "base/text.h"
 #include "sources/clickhouse/row_binary.h"
 
@@ -39,6 +40,9 @@ uint64_t stamp_now() {
 Result<Spool> Spool::open(const std::string& base) {
   Spool spool;
   spool.base_ = base;
+  if (auto created = open_file(base + ".lock", O_RDWR | O_CREAT | O_EXCL, 0600)) {
+    if (const auto user = SudoUser::for_new_file(base)) user->give(created->get());
+  }
   SCORCH_ASSIGN(spool.lock_, open_file(base + ".lock", O_RDWR | O_CREAT | O_NOFOLLOW, 0600));
   if (flock(spool.lock_.get(), LOCK_EX | LOCK_NB) != 0) {
     return fail("another recorder rotates {}. Stop it, or choose another place with -o.", base);
@@ -61,6 +65,7 @@ Result<std::string> Spool::next_path(const Labels& labels) {
   }
   SCORCH_ASSIGN(const FileDescriptor file, open_file(labels_path(path), O_WRONLY | O_CREAT | O_EXCL, 0600));
   SCORCH_TRY(write_all(file.get(), rows.bytes()));
+  if (const auto user = SudoUser::for_new_file(path)) user->give(file.get());
   return path;
 }
 

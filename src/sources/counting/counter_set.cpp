@@ -4,7 +4,7 @@
 
 #include <algorithm>
 
-#include "base/clock.h"
+#include "perf/kernel/event_clock.h"
 #include "perf/kernel/open_event.h"
 #include "sources/counting/group_opener.h"
 
@@ -48,7 +48,7 @@ std::optional<kernel::TargetRun::Ending> CounterSet::wait(kernel::TargetRun& run
 }
 
 void CounterSet::deliver_task_counts() {
-  for (const TaskNote& note : rings_.drain(read_clock(CLOCK_MONOTONIC))) {
+  for (const TaskNote& note : rings_.drain(kernel::event_time_now())) {
     for (TaskLedger& ledger : ledgers_) {
       ledger.add(note);
     }
@@ -77,7 +77,7 @@ std::vector<Reading> CounterSet::read() const {
 std::vector<Reading> CounterSet::finish() {
   deliver_task_counts();
   std::vector<Reading> readings = read();
-  const Timestamp now = read_clock(CLOCK_MONOTONIC);
+  const Timestamp now = kernel::event_time_now();
   for (TaskLedger& ledger : ledgers_) {
     ledger.finish(readings, now);
   }

@@ -4,6 +4,8 @@
 
 #include <algorithm>
 
+#include "base/clock.h"
+#include "perf/kernel/priority.h"
 #include "sources/counting/metrics.h"
 
 namespace scorch::counting {
@@ -33,6 +35,13 @@ std::vector<std::string> unsupported_warnings(std::span<const Counter> counters)
   return warnings;
 }
 
+template <class Action>
+Nanoseconds time_taken(const Action& action) {
+  const Nanoseconds before = read_clock(CLOCK_MONOTONIC);
+  action();
+  return read_clock(CLOCK_MONOTONIC) - before;
+}
+
 class StatSession {
  public:
   StatSession(const StatOptions& options, std::span<const kernel::EventSpec> events, StatWriter& writer, Output& output,
@@ -54,19 +63,21 @@ class StatSession {
 
  private:
   Result<> run_once() {
-    SCORCH_ASSIGN(const std::unique_ptr<TargetRun> run, TargetRun::prepare(options_.target));
+    SCORCH_ASSIGN(const std::unique_ptr<TargetRun> run, TargetRun::prepare(options_.target, options_.launch));
+    const kernel::ScopedPriority priority;
     const auto write_task = [&](const TaskCount& task) { writer_.write_task(task, tabulator_->task_line(task)); };
     SCORCH_ASSIGN(CounterSet counters, CounterSet::open(requests_, run->command_pid(), write_task));
     tabulator_ = std::make_unique<Tabulator>(counters.counters(), counters.read(), options_.table);
     warn_of_counters(counters.counters());
 
-    counters.start();
+    const Nanoseconds starting = time_taken([&] { counters.start(); });
     if (const Result<> started = run->start(); !started) {
       outcome_ = {.status = kernel::launch_failure_status(started.error()), .launch_error = started.error()};
       return {};
     }
-    interrupted_ = count_until_end(*run, counters) == TargetRun::Ending::signal;
-    counters.stop();
+    const std::optional<TargetRun::Ending> ending = count_until_end(*run, counters);
+    interrupted_ = ending == TargetRun::Ending::signal;
+    const Nanoseconds stopping = time_taken([&] { counters.stop(); });
     const int status = run->finish();
     if (outcome_.status == 0) outcome_.status = status;
 
@@ -74,7 +85,11 @@ class StatSession {
     if (counters.overflowed()) {
       warn("records of exits and switches were lost, so some counts are part of a later row's. The totals are right.");
     }
-    CounterTable table = make_table(readings, run->elapsed());
+    if (ending == TargetRun::Ending::command_exited) warn_of_uncounted_time(readings, *run);
+    // The counters of running threads start and stop one after another, which takes seconds for thousands of busy
+    // ones. On average, each has counted for half of that time.
+    const Nanoseconds staggered = options_.target.attaches() ? (starting + stopping) / 2 : 0;
+    CounterTable table = make_table(readings, run->elapsed() + staggered);
     if (options_.target.is_command() && !table.interval) {
       table.user_time = run->user_time();
       table.system_time = run->system_time();
@@ -125,6 +140,20 @@ class StatSession {
     }
     writer_.write_table(table, warnings_);
     output_.flush();
+  }
+
+  /// A counter that follows threads is enabled while they are on a CPU, so its time should match the command's own.
+  void warn_of_uncounted_time(std::span<const Reading> readings, const TargetRun& run) {
+    constexpr Nanoseconds least_missing = 100'000'000;
+    if (!options_.target.is_command() || !options_.target.inherit || readings.empty()) return;
+    const Nanoseconds counted =
+        std::ranges::max(sum_by_request(readings, requests_.size()), {}, &Count::enabled).enabled;
+    const Nanoseconds used = run.user_time() + run.system_time();
+    if (used < 2 * counted + least_missing) return;
+    warn(
+        "most of the command's CPU time was not counted. The kernel stops counting at the exec of a program that is "
+        "setuid, setgid or unreadable, or has file capabilities. To include one, count the whole system as root, with "
+        "-a.");
   }
 
   void warn_of_counters(std::span<const Counter> counters) {

@@ -7,6 +7,7 @@
 
 #include "base/output.h"
 #include "perf/kernel/event_roots.h"
+#include "perf/kernel/target_run.h"
 #include "sources/counting/stat_writer.h"
 
 namespace scorch::counting {
@@ -26,6 +27,7 @@ struct StatOptions {
   uint64_t interval_count = 0;
   bool cumulative = false;
   uint64_t runs = 1;
+  kernel::LaunchOptions launch;
 };
 
 /// Fails with an error of usage for options that do not go together.

@@ -5,6 +5,7 @@
 #include <ctime>
 
 #include "perf/kernel/cpus.h"
+#include "perf/kernel/event_clock.h"
 #include "perf/kernel/open_event.h"
 #include "perf/records/sample.h"
 #include "perf/records/sideband.h"
@@ -65,7 +66,7 @@ void use_task_record_layout(perf_event_attr& attr) {
   attr.sample_type = PERF_SAMPLE_IDENTIFIER | PERF_SAMPLE_TID | PERF_SAMPLE_TIME;
   attr.sample_id_all = 1;
   attr.use_clockid = 1;
-  attr.clockid = CLOCK_MONOTONIC;
+  attr.clockid = kernel::event_clock;
 }
 
 kernel::EventSpec silent_event() {

@@ -2,9 +2,30 @@
 
 #include "base/text.h"
 #include "code/store/binary_store.h"
+#include "perf/kernel/priority.h"
 #include "sources/capture/host_features.h"
+#include "sources/recorder/advice.h"
 
 namespace scorch::recorder {
+namespace {
+
+perfdata::EndCause end_cause_of(kernel::TargetRun::Ending ending) {
+  using Ending = kernel::TargetRun::Ending;
+  switch (ending) {
+    case Ending::command_exited:
+    case Ending::target_gone:
+      return perfdata::EndCause::target_ended;
+    case Ending::time_up:
+      return perfdata::EndCause::duration;
+    case Ending::signal:
+      return perfdata::EndCause::signal;
+    case Ending::requested:
+      break;
+  }
+  return perfdata::EndCause::unknown;
+}
+
+}  // namespace
 
 Recorder::Recorder(RecorderOptions options)
     : options_(std::move(options)), binaries_(std::make_shared<store::BinaryStore>()) {}
@@ -17,10 +38,14 @@ Result<std::unique_ptr<Recorder>> Recorder::prepare(RecorderOptions options) {
   const Destination& destination = recorder->options_.destination;
   const bool uses_stdout = destination.path == "-" || destination.path == "/dev/stdout";
 
-  SCORCH_ASSIGN(recorder->run_, kernel::TargetRun::prepare(capture_options.target, {.stdout_to_stderr = uses_stdout}));
+  SCORCH_ASSIGN(recorder->run_, kernel::TargetRun::prepare(capture_options.target, {.stdout_to_stderr = uses_stdout,
+                                                                                    .say = recorder->options_.say}));
+  const kernel::ScopedPriority priority;
   SCORCH_ASSIGN(capture::Capture capture, capture::Capture::open(capture_options, recorder->run_->command_pid()));
   recorder->capture_.emplace(std::move(capture));
   SCORCH_ASSIGN(recorder->file_, recorder->create_file(destination));
+  recorder->wanted_path_ = destination.path;
+  recorder->watch_.emplace(capture_options.target, recorder->run_->command_pid());
   return recorder;
 }
 
@@ -32,17 +57,24 @@ Result<std::unique_ptr<RecordingFile>> Recorder::create_file(const Destination& 
 Result<RecordingOutcome> Recorder::record(OnTick on_tick) {
   SCORCH_ASSIGN(std::optional<RecordingOutcome> not_launched, start(std::move(on_tick)));
   if (not_launched) return std::move(*not_launched);
-  run_->wait();
+  {
+    const kernel::ScopedPriority priority;
+    run_->wait();
+  }
   return finish();
 }
 
 Result<std::optional<RecordingOutcome>> Recorder::start(OnTick on_tick) {
   const std::lock_guard lock(starting_);
+  const kernel::ScopedPriority priority;
   SCORCH_TRY(
       capture_->start(*this, *binaries_, [this, on_tick = std::move(on_tick)](const capture::CaptureStats& stats) {
         const std::lock_guard started(starting_);
         if (write_error_) return;
-        if (const Result<> committed = file_->commit(); !committed) return stop_because(committed.error());
+        if (const Result<> committed = file_->commit(); !committed) {
+          return stop_because(perfdata::end_cause_of_write_error(committed.error().system_code), committed.error());
+        }
+        watch_->tick();
         if (on_tick) on_tick(stats);
       }));
   if (const Result<> launched = run_->start(); !launched) {
@@ -54,19 +86,29 @@ Result<std::optional<RecordingOutcome>> Recorder::start(OnTick on_tick) {
 }
 
 RecordingOutcome Recorder::finish() {
-  RecordingOutcome outcome{.stats = capture_->stop(), .elapsed = run_->elapsed()};
+  RecordingOutcome outcome{.stats = capture_->stop()};
   outcome.ending = run_->wait(kernel::TargetRun::Clock::now()).value_or(kernel::TargetRun::Ending::requested);
+  if (watch_) {
+    outcome.advice =
+        explain_missing_samples(options_.capture.target, capture_->events(), outcome.stats, watch_->finish());
+  }
 
   const Result<> finished = file_->finish();
-  if (!finished && !write_error_) write_error_ = finished.error();
+  if (!finished && !write_error_) {
+    stop_because(perfdata::end_cause_of_write_error(finished.error().system_code), finished.error());
+  }
   outcome.command_status = run_->finish();
   if (finished) {
     const perfdata::RecorderNotes notes{.target_cpu_time = has_switched_ ? 0 : outcome.stats.target_cpu_time,
                                         .shortened_stacks = outcome.stats.shortened_stacks,
-                                        .stack_size = capture_->stack_size()};
+                                        .stack_size = capture_->stack_size(),
+                                        .end_cause = early_end_.value_or(end_cause_of(outcome.ending)),
+                                        .advice = has_switched_ ? std::vector<std::string>() : outcome.advice};
     const Result<> named = file_->append_names({.binaries = binaries_}, notes);
     if (!named) outcome.names_error = named.error();
   }
+  if (const Result<> named = file_->ensure_named(); !named) outcome.lost_error = named.error();
+  if (file_->path() != wanted_path_) outcome.other_path = file_->path();
   outcome.write_error = write_error_;
   outcome.bytes = file_->size();
   outcome.is_stream = file_->is_stream();
@@ -83,23 +125,26 @@ Result<std::unique_ptr<RecordingFile>> Recorder::switch_file(const Destination& 
   file_->keep_binaries(std::exchange(binaries_, std::make_shared<store::BinaryStore>()));
   capture_->renew(*binaries_);
   has_switched_ = true;
+  wanted_path_ = destination.path;
   return std::exchange(file_, std::move(next));
 }
 
 Result<> Recorder::complete(RecordingFile& file) const {
   SCORCH_TRY(file.finish());
-  return file.append_names({}, {.stack_size = capture_->stack_size()});
+  return file.append_names({}, {.stack_size = capture_->stack_size(), .end_cause = perfdata::EndCause::rotation});
 }
 
 void Recorder::add(records::RecordView record) {
   if (write_error_) return;
   file_->add(record);
   if (options_.max_bytes != 0 && file_->size() >= options_.max_bytes) {
-    stop_because({.message = fmt::format("it has reached --max-size, {}", human_size(options_.max_bytes))});
+    stop_because(perfdata::EndCause::max_size,
+                 {.message = fmt::format("it has reached --max-size, {}", human_size(options_.max_bytes))});
   }
 }
 
-void Recorder::stop_because(Error error) {
+void Recorder::stop_because(perfdata::EndCause cause, Error error) {
+  early_end_ = cause;
   write_error_ = std::move(error);
   run_->request_stop();
 }

@@ -8,6 +8,7 @@
 #include "perf/kernel/target_run.h"
 #include "sources/capture/capture.h"
 #include "sources/recorder/recording_file.h"
+#include "sources/recorder/target_watch.h"
 
 namespace scorch::recorder {
 
@@ -17,13 +18,18 @@ struct RecorderOptions {
   /// Recording stops once the file has reached this size; 0 means no limit.
   uint64_t max_bytes = 0;
   std::vector<std::string> command_line;
+  /// See `LaunchOptions`.
+  std::function<void(const std::string&)> say;
 };
 
 struct RecordingOutcome {
   capture::CaptureStats stats;
   uint64_t bytes = 0;
   bool is_stream = false;
-  Nanoseconds elapsed = 0;
+  /// Where the file is, if it could not keep the name that it was given.
+  std::optional<std::string> other_path;
+  /// See `explain_missing_samples`.
+  std::vector<std::string> advice;
   kernel::TargetRun::Ending ending{};
   /// What `TargetRun::finish` gave.
   int command_status = 0;
@@ -31,6 +37,8 @@ struct RecordingOutcome {
   std::optional<Error> launch_error;
   /// Why it stopped early, such as a full disk. What was written until then is valid.
   std::optional<Error> write_error;
+  /// Set if the file was removed, and could not be written again.
+  std::optional<Error> lost_error;
   /// Why the file does not carry its names.
   std::optional<Error> names_error;
 };
@@ -59,6 +67,9 @@ class Recorder final : private records::RecordSink {
   /// After `finish`: how to read the file that was written, even if another has taken its name. Valid while this lives.
   ingest::ReadOptions written_file() const { return {.path = file_->path(), .descriptor = file_->descriptor()}; }
 
+  /// When the caller has read the file for the last time. See `RecordingFile::hand_over`.
+  void hand_over() const { file_->hand_over(); }
+
   /// Only from `OnTick`.
   uint64_t file_size() const { return file_->size(); }
   /// Only from `OnTick`. Goes on in a new file that stands alone, and returns the earlier one for `complete`.
@@ -71,13 +82,18 @@ class Recorder final : private records::RecordSink {
 
   Result<std::unique_ptr<RecordingFile>> create_file(const Destination& destination) const;
   void add(records::RecordView record) override;
-  void stop_because(Error error);
+  void stop_because(perfdata::EndCause cause, Error error);
 
   RecorderOptions options_;
   std::shared_ptr<store::BinaryStore> binaries_;
   std::unique_ptr<kernel::TargetRun> run_;
   std::unique_ptr<RecordingFile> file_;
   std::optional<Error> write_error_;
+  /// Of `write_error_`.
+  std::optional<perfdata::EndCause> early_end_;
+  /// The name that `file_` was meant to have.
+  std::string wanted_path_;
+  std::optional<TargetWatch> watch_;
   /// Whether `switch_file` was called, in which case the last file holds only a part of the target's time.
   bool has_switched_ = false;
   /// Held until the first file is published, so that no tick commits or switches files before that.

@@ -1,13 +1,18 @@
 #include "sources/recorder/recording_file.h"
 
 #include <fcntl.h>
+#include <sys/file.h>
+#include <sys/sendfile.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
 #include <cerrno>
 #include <cstdio>
 #include <cstdlib>
+#include <filesystem>
+#include <thread>
 
+#include "base/text.h"
 #include "sources/ingest/load_profile.h"
 
 namespace scorch::recorder {
@@ -21,6 +26,29 @@ FileDescriptor duplicate_descriptor(int number) {
 /// that the file will have, since on some network file systems it would keep readers out.
 struct flock recording_mark() {
   return {.l_type = F_WRLCK, .l_whence = SEEK_SET, .l_start = INT64_MAX - 1, .l_len = 1};
+}
+
+bool has_live_recording(const std::string& path) {
+  const Result<FileDescriptor> file = open_regular_file(path);
+  return file && is_being_recorded(file->get());
+}
+
+bool is_name_of(const std::string& path, int file) {
+  struct stat named {};
+  struct stat opened {};
+  return stat(path.c_str(), &named) == 0 && fstat(file, &opened) == 0 && named.st_dev == opened.st_dev &&
+         named.st_ino == opened.st_ino;
+}
+
+/// Makes recorders that start together take turns at naming their files. The lock lasts as long as the result.
+FileDescriptor lock_folder_of(const std::string& path) {
+  auto folder = open_file(std::filesystem::path(path).parent_path() / ".", O_RDONLY | O_DIRECTORY);
+  if (!folder) return {};
+  // Another program may hold this lock for as long as it likes, so the wait is bounded.
+  for (int tries = 0; tries < 100 && flock(folder->get(), LOCK_EX | LOCK_NB) != 0 && errno == EWOULDBLOCK; ++tries) {
+    std::this_thread::sleep_for(std::chrono::milliseconds(2));
+  }
+  return std::move(*folder);
 }
 
 std::string advice_for(const Destination& destination) {
@@ -59,6 +87,10 @@ Result<> RecordingFile::open_destination() {
   } else if (is_stream_) {
     file_ = FileDescriptor(open(name.c_str(), O_WRONLY | O_TRUNC | O_CLOEXEC | O_NOCTTY));
   } else {
+    if (has_live_recording(name)) {
+      return fail("another recorder is still writing {}.{}", name, advice_for(destination_));
+    }
+    sudo_user_ = SudoUser::for_new_file(name);
     std::string pattern = name + ".XXXXXX";
     file_ = FileDescriptor(mkostemp(pattern.data(), O_CLOEXEC));
     if (file_) {
@@ -75,6 +107,12 @@ Result<> RecordingFile::open_destination() {
 Result<> RecordingFile::publish() {
   if (temporary_path_.empty()) return {};
   const std::string& name = destination_.path;
+  const FileDescriptor turn = lock_folder_of(name);
+  if (has_live_recording(name)) {
+    // The command has started by now, and failing would end it.
+    destination_.path = std::exchange(temporary_path_, {});
+    return {};
+  }
   struct stat existing {};
   const bool keeps = destination_.keep_old && stat(name.c_str(), &existing) == 0 && existing.st_size > 0;
   if (keeps && std::rename(name.c_str(), (name + ".old").c_str()) != 0) {
@@ -105,7 +143,7 @@ Result<> RecordingFile::finish() {
 Result<> RecordingFile::append_names(ingest::ReadOptions reading, const perfdata::RecorderNotes& notes) {
   if (is_stream_) return {};
   if (!reading.binaries) reading.binaries = binaries_;
-  // Its name may have been given to another file meanwhile, such as by a second recorder.
+  // Its name may have been given to another file meanwhile, such as by `mv`.
   reading.path = path();
   reading.descriptor = file_.get();
   SCORCH_ASSIGN(ingest::Recording recording, ingest::Recording::open(std::move(reading)));
@@ -117,10 +155,48 @@ Result<> RecordingFile::append_trailer(const perfdata::Trailer& trailer) {
   return writer_->append_trailer(trailer);
 }
 
-bool is_being_recorded(const std::string& path) {
-  const Result<FileDescriptor> file = open_regular_file(path);
+Result<> RecordingFile::copy_to(const std::string& wanted_path) {
+  constexpr size_t most_at_once = 1 << 30;
+  std::string copy_path = wanted_path + ".XXXXXX";
+  FileDescriptor copy(mkostemp(copy_path.data(), O_CLOEXEC));
+  if (!copy) return fail_system(errno, "cannot write {}", wanted_path);
+  off_t offset = 0;
+  while (const ssize_t sent = sendfile(copy.get(), file_.get(), &offset, most_at_once)) {
+    if (sent > 0 || errno == EINTR) continue;
+    const int code = errno;
+    unlink(copy_path.c_str());
+    return fail_system(code, "cannot write {}", wanted_path);
+  }
+  const bool has_name = renameat2(AT_FDCWD, copy_path.c_str(), AT_FDCWD, wanted_path.c_str(), RENAME_NOREPLACE) == 0;
+  destination_.path = has_name ? wanted_path : copy_path;
+  file_ = std::move(copy);
+  return {};
+}
+
+Result<> RecordingFile::ensure_named() {
+  if (is_stream_ || is_name_of(path(), file_.get())) return {};
+  std::error_code unknown;
+  std::string moved = std::filesystem::read_symlink(fmt::format("/proc/self/fd/{}", file_.get()), unknown);
+  if (is_name_of(moved, file_.get())) {
+    destination_.path = std::move(moved);
+    return {};
+  }
+  const std::string wanted = path();
+  const Result<> copied = copy_to(wanted);
+  // Its folder may have gone with it, as after `make clean`.
+  const std::string name(base_name(wanted));
+  if (copied || copy_to(name) || copy_to(std::filesystem::temp_directory_path(unknown) / name)) return {};
+  return fail("the recording is lost: {} was removed or replaced while it was recorded; {}", wanted,
+              copied.error().message);
+}
+
+void RecordingFile::hand_over() const {
+  if (sudo_user_) sudo_user_->give(file_.get());
+}
+
+bool is_being_recorded(int file) {
   struct flock mark = recording_mark();
-  return file && fcntl(file->get(), F_OFD_GETLK, &mark) == 0 && mark.l_type != F_UNLCK;
+  return fcntl(file, F_OFD_GETLK, &mark) == 0 && mark.l_type != F_UNLCK;
 }
 
 }  // namespace scorch::recorder

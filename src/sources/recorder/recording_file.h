@@ -4,6 +4,7 @@
 #include <optional>
 #include <string>
 
+#include "base/sudo_user.h"
 #include "perf/file/writer.h"
 #include "sources/ingest/recording.h"
 
@@ -31,7 +32,8 @@ class RecordingFile final : public records::RecordSink {
   /// Removes a file that was never published.
   ~RecordingFile() override;
 
-  /// Gives the file its name. It may be called from another thread than the rest, before or after them.
+  /// Gives the file its name, unless another recorder has taken that since `create`: then it keeps its temporary one.
+  /// It may be called from another thread than the rest, before or after them.
   Result<> publish();
 
   void add(records::RecordView record) override;
@@ -41,6 +43,13 @@ class RecordingFile final : public records::RecordSink {
   /// `reading` says where names come from; its path and descriptor are not used.
   Result<> append_names(ingest::ReadOptions reading, const perfdata::RecorderNotes& notes);
   Result<> append_trailer(const perfdata::Trailer& trailer);
+
+  /// Once the file is complete. If it has been moved meanwhile, `path` follows it. If it has been removed or replaced,
+  /// it is written again, under another name if its own is taken. Fails if the recording is lost.
+  Result<> ensure_named();
+  /// Under sudo, gives the file to the user who ran it. This comes last: they could change the file afterwards, and
+  /// root should not read back what they wrote.
+  void hand_over() const;
 
   /// Keeps the files that `append_names` reads unless it is given others.
   void keep_binaries(std::shared_ptr<store::BinaryStore> binaries) { binaries_ = std::move(binaries); }
@@ -55,11 +64,13 @@ class RecordingFile final : public records::RecordSink {
   RecordingFile() = default;
 
   Result<> open_destination();
+  Result<> copy_to(const std::string& wanted_path);
 
   Destination destination_;
   std::shared_ptr<store::BinaryStore> binaries_;
   std::string temporary_path_;
   FileDescriptor file_;
+  std::optional<SudoUser> sudo_user_;
   bool is_stream_ = false;
   records::EventTable events_;
   perfdata::Features features_;
@@ -67,6 +78,6 @@ class RecordingFile final : public records::RecordSink {
 };
 
 /// Whether a RecordingFile, in any process, still has this file open.
-bool is_being_recorded(const std::string& path);
+bool is_being_recorded(int file);
 
 }  // namespace scorch::recorder

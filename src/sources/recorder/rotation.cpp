@@ -91,6 +91,7 @@ std::string Rotation::complete_switched(const Recorder& recorder) {
   if (const Result<> completed = recorder.complete(*file); !completed) {
     warn_(fmt::format("{} carries no names: {}", file->path(), completed.error().message));
   }
+  file->hand_over();
   trim(file->path());
   file.reset();
 #ifdef __GLIBC__

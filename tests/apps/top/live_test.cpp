@@ -77,6 +77,24 @@ TEST_F(LiveTopTest, ClearedRefreshesAddUpToTheKnownShares) {
   EXPECT_NEAR(milliseconds["fifth"] / all, 0.2, 0.08);
 }
 
+TEST_F(LiveTopTest, AShortTargetShowsNoMoreSamplesASecondThanTheRate) {
+  for (const char* milliseconds : {"1", "2", "5"}) {
+    const std::string text =
+        test::output_of(test::scorch({"top", "-e", "cpu-clock", "-F", "900", "--", workload, milliseconds}));
+    EXPECT_THAT(text, ContainsRegex("^shares: [0-9]{1,3} samples/s"));
+  }
+}
+
+TEST_F(LiveTopTest, WarnsOfAWrongKernelImage) {
+  SKIP_WITHOUT(kernel_build_id());
+  const auto shown_with = [&](const std::string& image) {
+    return test::output_of(test::scorch({"top", "-k", image, "true"}));
+  };
+  folder.write("text", "no image");
+  EXPECT_THAT(shown_with(folder / "text"), testing::HasSubstr("is not an ELF file"));
+  EXPECT_THAT(shown_with(workload), testing::HasSubstr("is not the running kernel"));
+}
+
 TEST_F(LiveTopTest, PrintsTableAnnotationAndSymbols) {
   const std::string text = test::output_of(
       test::scorch({"top", "-d", "100", "-E", "2", "-v", "-K", "-D", "--sym-annotate", "half", "--", workload, "300"}));

@@ -12,14 +12,15 @@ constexpr uint16_t is_preempted = PERF_RECORD_MISC_SWITCH_OUT | PERF_RECORD_MISC
 constexpr uint16_t resumes = 0;
 
 struct Replay {
-  explicit Replay(bool off_cpu, bool may_sample_twice = false)
+  explicit Replay(bool off_cpu, bool may_sample_twice = false, const TimeWindow* window = nullptr)
       : opened(opened_events(StackMode::frame_pointer, off_cpu)),
         delivered(delivered_events(opened, false, {})),
         ring(opened),
         pipeline({.opened = opened,
                   .delivered = delivered,
                   .transforms = transforms_for(delivered),
-                  .may_sample_twice = may_sample_twice},
+                  .may_sample_twice = may_sample_twice,
+                  .window = window},
                  binaries, kept) {}
 
   void run(Timestamp end = 1000, uint64_t lost_by_counters = 0, uint64_t dropped = 0) {
@@ -66,6 +67,27 @@ TEST(Pipeline, AWaitLastsUntilTheThreadRunsAgain) {
   replay.run();
   EXPECT_THAT(replay.samples(), testing::ElementsAre("cpu-clock 8 150 1", "off-cpu 7 400 300"));
   EXPECT_TRUE(replay.kept.of_type(records::RecordType::context_switch).empty());
+}
+
+TEST(Pipeline, KeepsOnlyWhatFallsInsideItsWindow) {
+  TimeWindow window;
+  window.open(100, 200);
+  window.close(900);
+  Replay replay(true, false, &window);
+  replay.ring.sample(50, 8).sample(150, 8).sample(200, 7, off_cpu_id).context_switch(201, 7, blocks);
+  replay.ring.sample(350, 8).context_switch(400, 7, resumes);
+  replay.run(window.end());
+  EXPECT_THAT(replay.samples(), testing::ElementsAre("cpu-clock 8 150 1", "off-cpu 7 300 100"));
+}
+
+TEST(Pipeline, ALossCountsAsFarAsItFallsInsideTheWindow) {
+  TimeWindow window;
+  window.open(100, 200);
+  Replay replay(false, false, &window);
+  replay.ring.sample(200, 8);
+  // The ring was full from 200 to 600, and the window closed a quarter of the way through.
+  replay.run(600, 40);
+  EXPECT_EQ(replay.pipeline.stats().lost_in_kernel, 10U);
 }
 
 TEST(Pipeline, PreemptionIsNoWait) {

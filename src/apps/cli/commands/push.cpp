@@ -17,11 +17,16 @@ struct PushOptions {
   SendingOptions sending;
 };
 
-Result<ExitStatus> run_push(const PushOptions& options) {
+Result<ExitStatus> run_push(PushOptions options) {
   if (options.sending.url.empty()) return fail_usage("say where to push, with --to URL");
   // A part of a recording, and later the whole, would count that part twice.
   const std::string& path = options.reading.source.file.path;
-  if (recorder::is_being_recorded(path)) return fail("{} is still being recorded. Push it when it is finished.", path);
+  const FileDescriptor file = path == "-" ? FileDescriptor() : open_regular_file(path).value_or(FileDescriptor());
+  if (file && recorder::is_being_recorded(file.get())) {
+    return fail("{} is still being recorded. Push it when it is finished.", path);
+  }
+  // Read the very file that was checked: a new recorder may take its name at any moment.
+  if (file) options.reading.source.file.descriptor = file.get();
   // A rotated file that still waits has the labels that it was recorded under beside it.
   SCORCH_ASSIGN(clickhouse::Labels recorded_labels, clickhouse::Spool::labels_of(path));
   clickhouse::Labels labels = options.sending.labels;

@@ -74,6 +74,7 @@ Result<ExitStatus> run_record(RecordOptions& options, const std::vector<std::str
   const int usual_level = options.recorder.capture.raw_stacks ? 1 : perfdata::default_compression_level;
   options.recorder.destination.compression_level = options.compression_level.value_or(usual_level);
   options.recorder.command_line = own_command_line();
+  options.recorder.say = say;
   SCORCH_ASSIGN(const auto rotation, prepare_rotation(options));
   SCORCH_TRY(check_flame_file(options.flamegraph, options.recorder.destination.path));
   SCORCH_ASSIGN(const auto recorder, recorder::Recorder::prepare(options.recorder));
@@ -89,8 +90,13 @@ Result<ExitStatus> run_record(RecordOptions& options, const std::vector<std::str
     return static_cast<ExitStatus>(outcome.command_status);
   }
   warn_all(recording_warnings(outcome));
-  const std::string& path = rotation ? rotation->last_path() : options.recorder.destination.path;
+  if (outcome.lost_error) return Failure(*outcome.lost_error);
+  const std::string& wanted_path = rotation ? rotation->last_path() : options.recorder.destination.path;
+  const std::string path = outcome.other_path.value_or(wanted_path);
+  if (outcome.other_path)
+    warn(fmt::format("another program moved or replaced {}, so this recording is in {}", wanted_path, path));
   if (outcome.write_error) {
+    recorder->hand_over();
     return fail("stopped recording to {}, whose {} so far can be read: {}", path, human_size(outcome.bytes),
                 outcome.write_error->message);
   }
@@ -99,7 +105,9 @@ Result<ExitStatus> run_record(RecordOptions& options, const std::vector<std::str
       say(line);
     }
   }
-  SCORCH_TRY(write_flame_file(options.flamegraph, recorder->written_file(), options.quiet));
+  const Result<> drawn = write_flame_file(options.flamegraph, recorder->written_file(), options.quiet);
+  recorder->hand_over();
+  SCORCH_TRY(drawn);
   return static_cast<ExitStatus>(outcome.command_status);
 }
 

@@ -43,6 +43,10 @@ Result<ExitStatus> run_stat_command(StatArguments& arguments, const std::vector<
   if (!arguments.separator.empty() && arguments.format == "json") return fail_usage("-x does not go with JSON");
   SCORCH_ASSIGN(const auto events, counting::stat_events(options, kernel::system_event_roots()));
 
+  const bool data_on_stderr =
+      arguments.output_path.empty() && (arguments.format != "text" || !arguments.separator.empty());
+  if (!data_on_stderr || isatty(STDERR_FILENO) != 0) options.launch.say = say;
+
   // Written in place, so that intervals can be followed as they come.
   FileDescriptor file;
   const std::string& path = arguments.output_path;

@@ -51,6 +51,7 @@ Result<ExitStatus> run_top(TopOptions& options, const std::vector<std::string>& 
   SCORCH_ASSIGN(options.session.capture, complete_sampling(options.sampling));
   SCORCH_TRY(check_top_options(options));
   const bool json = options.format == "json";
+  options.session.say = say;
   options.session.interactive = !options.stdio && !json && tui::Terminal::available();
 
   SCORCH_ASSIGN(Output output, Output::create("-"));

@@ -1,4 +1,4 @@
-#include "sources/capture/priority.h"
+#include "perf/kernel/priority.h"
 
 #include <pthread.h>
 #include <sched.h>
@@ -8,7 +8,7 @@
 
 #include <cstdint>
 
-namespace scorch::capture {
+namespace scorch::kernel {
 namespace {
 
 /// The kernel's `sched_attr`, whose header clashes with the C library's.
@@ -32,6 +32,14 @@ void favour_this_thread(int nice) {
   syscall(SYS_sched_setattr, 0, &attributes, 0);
 }
 
+ScopedPriority::ScopedPriority() : earlier_nice_(getpriority(PRIO_PROCESS, 0)) {
+  setpriority(PRIO_PROCESS, 0, -20);
+}
+
+ScopedPriority::~ScopedPriority() {
+  setpriority(PRIO_PROCESS, 0, earlier_nice_);
+}
+
 Result<> make_realtime(std::thread& thread, int priority) {
   const sched_param parameters{.sched_priority = priority};
   const int code = pthread_setschedparam(thread.native_handle(), SCHED_FIFO, &parameters);
@@ -40,4 +48,4 @@ Result<> make_realtime(std::thread& thread, int priority) {
               system_message(code));
 }
 
-}  // namespace scorch::capture
+}  // namespace scorch::kernel

@@ -1,0 +1,134 @@
+#include "sources/recorder/advice.h"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <optional>
+
+#include "base/text.h"
+
+namespace scorch::recorder {
+namespace {
+
+using capture::CaptureStats;
+
+/// A sleeping program still gets a sample or two while it starts.
+constexpr uint64_t few_samples = 10;
+/// In a shorter run, starting and exiting can take most of the time.
+constexpr Nanoseconds least_judged_time = 150'000'000;
+constexpr Nanoseconds least_children_time = 30'000'000;
+/// The rings are read eight times a second.
+constexpr Nanoseconds least_stall = 750'000'000;
+
+std::string seconds_text(Nanoseconds time) {
+  return fmt::format("{:.1f} s", static_cast<double>(time) / 1e9);
+}
+
+/// Whether the event happens all the time while a thread runs.
+bool follows_cpu_time(const records::Event& event) {
+  return event.kind() == records::EventKind::cpu_time ||
+         (event.attr.type == PERF_TYPE_HARDWARE && (event.attr.config & UINT32_MAX) == PERF_COUNT_HW_CPU_CYCLES);
+}
+
+std::optional<std::string> explain_unsampled_programs(const CaptureStats& stats) {
+  if (stats.unsampled_programs.empty()) return std::nullopt;
+  return fmt::format(
+      "{} could not be sampled: the kernel stops sampling at the exec of a program that is setuid, setgid or "
+      "unreadable, or has file capabilities. As root, record the whole system (-a), or attach once it runs (-p).",
+      fmt::join(stats.unsampled_programs, ", "));
+}
+
+std::optional<std::string> explain_idle_parent(const kernel::Target& target, const CaptureStats& stats,
+                                               const TargetActivity& activity) {
+  const Nanoseconds own_time = stats.most_target_cpu_time.value_or(0);
+  if (activity.unsampled_children_time < std::max(least_children_time, 10 * own_time)) return std::nullopt;
+  return fmt::format(
+      "{} was nearly idle, but children that it had started earlier were busy. To sample them too, record with -p {} "
+      "--with-children.",
+      describe(target), fmt::join(target.pids, ","));
+}
+
+std::optional<std::string> explain_stalled_recorder(const CaptureStats& stats) {
+  const bool did_harm =
+      stats.lost_in_kernel > 0 || (stats.samples == 0 && 2 * stats.longest_read_gap > stats.elapsed());
+  if (stats.longest_read_gap < least_stall || !did_harm) return std::nullopt;
+  return fmt::format(
+      "the recorder did not run for {}: it was stopped, or the machine was stalled or overloaded. Record again; "
+      "under load, -r 1 gives it real-time priority.",
+      seconds_text(stats.longest_read_gap));
+}
+
+std::optional<std::string> explain_idle_target(const kernel::Target& target, const records::EventTable& events,
+                                               const CaptureStats& stats, const TargetActivity& activity) {
+  const Nanoseconds elapsed = stats.elapsed();
+  if (!stats.most_target_cpu_time || elapsed < least_judged_time || *stats.most_target_cpu_time > elapsed / 20) {
+    return std::nullopt;
+  }
+  const bool lacks_time_samples = stats.samples < few_samples && std::ranges::any_of(events.all(), follows_cpu_time);
+  if (stats.samples != 0 && !lacks_time_samples) return std::nullopt;
+
+  if (activity.was_stopped) {
+    return "the target was stopped, by a signal or a debugger, so it hardly ran. Let it continue (kill -CONT), and "
+           "record again.";
+  }
+  if (!target.cpus.empty()) {
+    return fmt::format("the target hardly ran on CPU {}. Leave out -C to sample it on every CPU.",
+                       fmt::join(target.cpus, ","));
+  }
+  if (activity.was_always_runnable || activity.run_queue_time > elapsed / 2) {
+    return "the target was ready to run but got almost no CPU: the machine is overloaded, or its cgroup is throttled. "
+           "'scorch top' shows what runs instead.";
+  }
+  const auto is_wait = [](const records::Event& event) { return event.kind() == records::EventKind::blocked_time; };
+  const bool has_waits = std::ranges::any_of(events.all(), is_wait);
+  if (has_waits && stats.samples != 0) return std::nullopt;
+  if (!has_waits && !lacks_time_samples) return std::nullopt;
+  return fmt::format("the target was idle or blocked for nearly all of the {}. {}{}", seconds_text(elapsed),
+                     has_waits ? "A wait that began before recording is not seen: record while it has work to do."
+                               : "To see where it waits, record with --off-cpu.",
+                     target.inherit ? "" : " To sample the threads and children that it starts, leave out -i.");
+}
+
+std::optional<std::string> explain_silent_event(const records::Event& event, const capture::EventTotals& totals) {
+  const perf_event_attr& attr = event.attr;
+  const bool is_dummy = attr.type == PERF_TYPE_SOFTWARE && attr.config == PERF_COUNT_SW_DUMMY;
+  const bool takes_samples = attr.sample_period != 0 && !is_dummy && event.kind() != records::EventKind::blocked_time;
+  if (totals.samples != 0 || !takes_samples) return std::nullopt;
+
+  if (totals.count == 0 && !follows_cpu_time(event)) {
+    return fmt::format(
+        "{} never happened while recording{}. 'scorch stat -e' shows whether a workload causes an event.", event.name,
+        attr.exclude_kernel ? ", outside the kernel" : "");
+  }
+  if (!attr.freq && totals.count != 0 && totals.count < attr.sample_period) {
+    return fmt::format("{} counted only {}, and a sample is taken every {}. Lower -c.", event.name,
+                       with_separators(totals.count), with_separators(attr.sample_period));
+  }
+  return std::nullopt;
+}
+
+}  // namespace
+
+std::vector<std::string> explain_missing_samples(const kernel::Target& target, const records::EventTable& events,
+                                                 const CaptureStats& stats, const TargetActivity& activity) {
+  std::vector<std::string> advice;
+  const auto add = [&](std::optional<std::string> sentence) {
+    if (sentence) advice.push_back(std::move(*sentence));
+  };
+  add(explain_unsampled_programs(stats));
+  add(explain_idle_parent(target, stats, activity));
+  add(explain_stalled_recorder(stats));
+  // Each cause above also makes the target look idle, and each so far makes its events look silent.
+  if (advice.empty()) add(explain_idle_target(target, events, stats, activity));
+  if (!advice.empty() || stats.lost_samples() != 0) return advice;
+
+  // A pattern such as syscalls:* names hundreds of events, most of which are expected to be silent.
+  constexpr size_t most_events = 3;
+  if (events.size() > most_events && stats.samples != 0) return advice;
+  for (const EventId event : stats.events.ids()) {
+    if (advice.size() < most_events) add(explain_silent_event(events[event], stats.events[event]));
+  }
+  return advice;
+}
+
+}  // namespace scorch::recorder
