@@ -1,4 +1,4 @@
-// The program behind tests/fixtures/version1.data. The test of that file names the lines below, so they must stay put.
+// The program behind tests/fixtures/version*.data. Their test names the lines below, so they must stay put.
 #include "spin.h"
 
 NOT_INLINED void busy(double milliseconds) {

@@ -1,2 +1,3 @@
 pkg_check_modules(ZSTD REQUIRED IMPORTED_TARGET libzstd)
-scorch_module(file USES records PRIVATE PkgConfig::ZSTD)
+pkg_check_modules(DEFLATE REQUIRED IMPORTED_TARGET libdeflate)
+scorch_module(file USES records PRIVATE PkgConfig::ZSTD PkgConfig::DEFLATE)

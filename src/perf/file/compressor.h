@@ -9,7 +9,7 @@ struct ZSTD_CCtx_s;
 
 namespace scorch::perfdata {
 
-/// Turns records into COMPRESSED records, whose payloads form one zstd stream that is flushed but never ended.
+/// Turns records into zstd frames, each of which decodes by itself and ends with a checksum.
 class Compressor {
  public:
   /// The most that one call may be given. perf sizes its buffers by this.
@@ -17,14 +17,14 @@ class Compressor {
 
   explicit Compressor(int level);
 
-  /// What is appended to `out` decodes to all that was given so far.
-  Result<> compress(Bytes records, ByteBuffer& out);
+  /// With the earlier results, this one decodes to all that was given so far. It is valid until the next call.
+  Result<Bytes> compress(Bytes records, bool ends_frame);
   /// The COMPRESSED feature section, for the stream so far.
   ByteBuffer feature_section() const;
 
  private:
   std::unique_ptr<ZSTD_CCtx_s, size_t (*)(ZSTD_CCtx_s*)> encoder_;
-  std::unique_ptr<uint8_t[]> payload_;
+  ByteBuffer payload_;
   int level_;
   uint64_t bytes_in_ = 0;
   uint64_t bytes_out_ = 0;

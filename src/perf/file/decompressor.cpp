@@ -1,5 +1,7 @@
 #include "perf/file/decompressor.h"
 
+// For ZSTD_d_forceIgnoreChecksum. A library that lacks it refuses the setting, which costs only time.
+#define ZSTD_STATIC_LINKING_ONLY
 #include <zstd.h>
 
 #include <algorithm>
@@ -21,9 +23,10 @@ void FreeDecoder::operator()(ZSTD_DCtx* decoder) const {
   ZSTD_freeDCtx(decoder);
 }
 
-Decompressor::Decompressor() : BufferedSource(0), decoder_(ZSTD_createDCtx()) {
+Decompressor::Decompressor(bool is_verified) : BufferedSource(0), decoder_(ZSTD_createDCtx()) {
   if (!decoder_) throw std::bad_alloc();
   ZSTD_DCtx_setParameter(decoder_.get(), ZSTD_d_windowLogMax, limits::window_log);
+  if (is_verified) ZSTD_DCtx_setParameter(decoder_.get(), ZSTD_d_forceIgnoreChecksum, ZSTD_d_ignoreChecksum);
 }
 
 bool Decompressor::feed(Bytes payload) {

@@ -14,11 +14,12 @@ struct FreeDecoder {
 };
 using ZstdDecoder = std::unique_ptr<ZSTD_DCtx_s, FreeDecoder>;
 
-/// The one zstd stream that the payloads of a file's compressed records form. Going past `limits` is an error;
+/// The zstd stream that the payloads of a file's compressed records form. Going past `limits` is an error;
 /// damage is not, and ends the stream until a payload starts a new frame.
 class Decompressor final : public BufferedSource {
  public:
-  Decompressor();
+  /// `is_verified` says that the payloads have passed a check, which saves computing zstd's own.
+  explicit Decompressor(bool is_verified);
 
   /// `payload` must stay valid until `fill` falls short. False if it is of no use because the stream is broken.
   bool feed(Bytes payload);

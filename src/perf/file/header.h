@@ -134,7 +134,7 @@ struct RecorderNotes {
   std::vector<std::string> advice;
 };
 
-/// scorch's additions, after everything that perf reads.
+/// scorch's additions, which perf passes over.
 struct Trailer {
   /// Written and read by `symbols`.
   ByteBuffer names;

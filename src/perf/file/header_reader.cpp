@@ -59,6 +59,16 @@ std::vector<Feature> features_of(const FileHeader& layout) {
   return features;
 }
 
+/// perf sets the feature bits when it starts, so in a file that it never finished, records lie where the table would.
+Result<bool> has_feature_table(const InputFile& file, const FileHeader& layout, bool swapped) {
+  SCORCH_ASSIGN(const ByteBuffer entry, file.read({layout.data.end(), sizeof(Section)}));
+  ByteCursor cursor(entry, swapped);
+  const Section first = take_section(cursor);
+  // Read as an offset, the header of a record is far past the end of any file.
+  return cursor.ok() && !features_of(layout).empty() && first.offset > layout.data.end() &&
+         first.lies_within(file.size());
+}
+
 }  // namespace
 
 Result<Signature> read_signature(Bytes start) {
@@ -81,6 +91,13 @@ Result<Signature> read_signature(Bytes start) {
     if (is_file || signature.is_pipe()) return signature;
   }
   return fail("its header is damaged: it claims a size of {} bytes", size);
+}
+
+Result<> HeaderReader::read_seal(InputFile& file) {
+  SCORCH_ASSIGN(SealCheck check, check_seal(file));
+  seal_ = check.seal;
+  warnings_ = std::move(check.warnings);
+  return {};
 }
 
 Result<Section> HeaderReader::read_file(const InputFile& file, const Signature& signature) {
@@ -147,13 +164,15 @@ Result<Section> HeaderReader::read_sections(const InputFile& file, const FileHea
         with_separators(layout.data.size - rest.size), with_separators(layout.data.size)));
   }
 
-  SCORCH_ASSIGN(const std::optional<uint64_t> end, read_features(file, layout));
-  if (layout.data.size == 0 && (!end || header_.features.sections.empty())) {
-    damaged_features_ = 0;
+  SCORCH_ASSIGN(const bool has_table, has_feature_table(file, layout, header_.features.byte_swapped));
+  if (layout.data.size == 0 && !has_table) {
     return read_to_the_end(
-        "the recording was never finished (its data size is 0), so it lacks build ids and the description of the "
-        "machine. Every whole record was used");
+        "the recording was never finished (its data size is 0): its recorder was stopped by force or still runs. It "
+        "lacks build ids and the description of the machine, so the kernel has names only with --kallsyms or -k. Every "
+        "whole record was used");
   }
+
+  SCORCH_ASSIGN(const std::optional<uint64_t> end, read_features(file, layout));
   if (!end) {
     const uint64_t table_size = features_of(layout).size() * sizeof(Section);
     // Either the table is damaged or the data goes on. Looking for records there loses nothing.
@@ -192,17 +211,42 @@ Result<std::optional<uint64_t>> HeaderReader::read_features(const InputFile& fil
 }
 
 Result<> HeaderReader::read_tail(const InputFile& file, uint64_t start) {
-  SCORCH_ASSIGN(std::optional<FoundTrailer> found, find_trailer(file, start));
-  if (found && found->contents) {
-    header_.trailer = std::move(*found->contents);
-  } else if (found) {
-    warnings_.push_back(fmt::format("the trailer with this recording's names {}. Names come from the binaries instead",
-                                    found->contents.error().message));
+  uint64_t end = start;
+  if (seal_) {
+    if (seal_->trailer.size > 0) take_trailer(read_trailer_at(file, seal_->trailer.offset));
+  } else {
+    SCORCH_ASSIGN(std::optional<FoundTrailer> found, find_trailer(file, start));
+    if (found) {
+      take_trailer(std::move(found->contents));
+      end = found->place.end();
+    }
   }
-  const uint64_t end = found ? found->place.end() : start;
   // Some writers pad the file to whole words.
   if (file.size() >= end + 8 && damaged_features_ == 0) stray_bytes_ = file.size() - end;
   return {};
+}
+
+void HeaderReader::take_trailer(Result<Trailer> trailer) {
+  if (trailer) {
+    header_.trailer = std::move(*trailer);
+    return;
+  }
+  warnings_.push_back(fmt::format("the trailer with this recording's names {}. Names come from the binaries instead",
+                                  trailer.error().message));
+}
+
+bool HeaderReader::add_notes(Bytes body) {
+  ByteCursor cursor(body);
+  const Bytes sections = cursor.bytes(cursor.u64());
+  if (!cursor.ok()) return false;
+  Result<Trailer> trailer = decode_trailer_sections(sections);
+  if (trailer && !header_.trailer) header_.trailer = Trailer{.notes = std::move(trailer->notes)};
+  return trailer.has_value();
+}
+
+EndCause HeaderReader::end_cause() const {
+  if (seal_) return seal_->end_cause;
+  return header_.trailer ? header_.trailer->notes.end_cause : EndCause::unknown;
 }
 
 void HeaderReader::add_feature(Feature feature, ByteBuffer section) {
@@ -254,16 +298,11 @@ Result<bool> HeaderReader::add_record(records::RecordView record) {
 
 std::vector<std::string> HeaderReader::warnings() const {
   std::vector<std::string> warnings = warnings_;
-  if (header_.trailer) {
-    const RecorderNotes& notes = header_.trailer->notes;
-    if (const auto stopped = early_end_warning(notes.end_cause)) warnings.push_back(*stopped);
-    warnings.insert(warnings.end(), notes.advice.begin(), notes.advice.end());
-  }
   // Old files have no sections either, but only scorch also describes the machine in records.
-  if (lacks_final_sections_ && !header_.features.sections.empty()) {
+  if (lacks_final_sections_ && !header_.features.sections.empty() && !early_end_warning(end_cause())) {
     warnings.emplace_back(
-        "the recording was never finished: its recorder was killed, ran out of space or still runs. The last samples "
-        "may be missing, and names come from the binaries where the file is read");
+        "the recording was never finished: its recorder was stopped by force, ran out of space or still runs. The "
+        "last samples may be missing, and names come from the binaries where the file is read");
   }
   if (damaged_features_ > 0) {
     warnings.push_back(fmt::format(

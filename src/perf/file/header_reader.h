@@ -5,6 +5,7 @@
 
 #include "perf/file/event_catalog.h"
 #include "perf/file/input_file.h"
+#include "perf/file/seal.h"
 #include "perf/file/simpleperf_records.h"
 #include "perf/records/record.h"
 
@@ -23,6 +24,8 @@ Result<Signature> read_signature(Bytes start);
 class HeaderReader {
  public:
   void set_byte_order(bool swapped) { header_.features.byte_swapped = swapped; }
+  /// Comes before anything else is read from `file`, since it may repair bytes of it.
+  Result<> read_seal(InputFile& file);
   /// Reads all but the records of the file layout, and gives the section that they are in.
   Result<Section> read_file(const InputFile& file, const Signature& signature);
   /// Takes in ATTR, EVENT_TYPE, BUILD_ID, EVENT_UPDATE or FEATURE. False if the record is damaged.
@@ -31,6 +34,8 @@ class HeaderReader {
     return simpleperf_.add(record, header_.features, events_);
   }
   void add_feature(Feature feature, ByteBuffer section);
+  /// Takes in the notes at the end of a pipe. False if they are damaged.
+  bool add_notes(Bytes body);
 
   EventCatalog& events() { return events_; }
   /// Brings the header's events up to date.
@@ -39,6 +44,9 @@ class HeaderReader {
 
   /// Whether the sections already show that records are missing, or that the last one may be torn.
   bool expects_ragged_end() const { return expects_ragged_end_; }
+  bool is_sealed() const { return seal_.has_value(); }
+  bool has_file_layout() const { return has_file_layout_; }
+  EndCause end_cause() const;
   uint64_t unknown_features() const { return unknown_features_; }
   std::vector<std::string> warnings() const;
 
@@ -49,11 +57,13 @@ class HeaderReader {
   /// Gives the end of the last section, or nothing if not one is where the table says.
   Result<std::optional<uint64_t>> read_features(const InputFile& file, const FileHeader& layout);
   Result<> read_tail(const InputFile& file, uint64_t start);
+  void take_trailer(Result<Trailer> trailer);
   Result<bool> add_attr_record(Bytes body);
 
   Header header_;
   EventCatalog events_;
   SimpleperfRecords simpleperf_;
+  std::optional<Seal> seal_;
   std::vector<std::string> warnings_;
   uint64_t unknown_features_ = 0;
   uint64_t damaged_features_ = 0;

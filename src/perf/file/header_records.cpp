@@ -12,14 +12,6 @@ using records::RecordType;
 /// What is left of a padded record after its header.
 constexpr size_t max_body_size = records::RecordView::max_size / 8 * 8 - records::RecordView::header_size;
 
-void put_feature_record(Feature feature, Bytes section, ByteBuffer& out) {
-  const size_t start = records::begin_record(RecordType::header_feature, 0, out);
-  ByteWriter writer(out);
-  writer.u64(raw(feature));
-  writer.bytes(section);
-  records::end_record(start, out);
-}
-
 }  // namespace
 
 Result<> append_attr_records(const records::EventTable& events, ByteBuffer& out) {
@@ -56,11 +48,12 @@ void append_event_name_records(const records::EventTable& events, ByteBuffer& ou
 }
 
 void append_feature_record(Feature feature, Bytes section, ByteBuffer& out) {
-  if (feature < end_of_pipe_features && 8 + section.size() <= max_body_size) put_feature_record(feature, section, out);
-}
-
-void append_end_of_features(ByteBuffer& out) {
-  put_feature_record(end_of_pipe_features, {}, out);
+  if (feature >= end_of_pipe_features || 8 + section.size() > max_body_size) return;
+  const size_t start = records::begin_record(RecordType::header_feature, 0, out);
+  ByteWriter writer(out);
+  writer.u64(raw(feature));
+  writer.bytes(section);
+  records::end_record(start, out);
 }
 
 void append_tracing_data_record(Bytes tracing_data, ByteBuffer& out) {

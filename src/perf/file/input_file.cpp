@@ -173,6 +173,14 @@ bool InputFile::has_shrunk() const {
 }
 
 Result<ByteBuffer> InputFile::read(Section section) const {
+  SCORCH_ASSIGN(ByteBuffer bytes, read_as_stored(section));
+  for (const auto& [offset, value] : corrections_) {
+    if (offset >= section.offset && offset - section.offset < bytes.size()) bytes[offset - section.offset] = value;
+  }
+  return bytes;
+}
+
+Result<ByteBuffer> InputFile::read_as_stored(Section section) const {
   if (section.offset >= size_) return ByteBuffer();
   const size_t size = std::min(section.size, size_ - section.offset);
   if (!file_) return ByteBuffer(memory_.data() + section.offset, memory_.data() + section.offset + size);

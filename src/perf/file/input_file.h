@@ -1,6 +1,7 @@
 #pragma once
 
 #include <functional>
+#include <map>
 #include <memory>
 
 #include "base/file.h"
@@ -26,14 +27,18 @@ class InputFile {
 
   /// A copy of a section, or of as much of it as the file holds.
   Result<ByteBuffer> read(Section section) const;
+  /// Makes `read` give `value` for the byte at `offset`.
+  void correct(uint64_t offset, uint8_t value) { corrections_[offset] = value; }
   /// `section` must lie within the file, and the file must outlive the source, though not what it keeps.
   std::unique_ptr<ByteSource> source(Section section) const;
 
  private:
   InputFile() = default;
+  Result<ByteBuffer> read_as_stored(Section section) const;
 
   std::shared_ptr<const FileDescriptor> file_;
   Bytes memory_;
+  std::map<uint64_t, uint8_t> corrections_;
   uint64_t size_ = 0;
   Nanoseconds modified_at_ = 0;
 };

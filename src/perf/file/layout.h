@@ -43,7 +43,8 @@ static_assert(sizeof(FileHeader) == 104);
 
 /// No feature has this bit, and readers ignore its section.
 inline constexpr Feature reserved_feature{0};
-/// In a pipe, perf 6.1 takes this number for the end of the features, and refuses higher ones.
+/// In a pipe, perf 6.1 takes this number for the end of the features and refuses higher ones, while perf 7 takes it for
+/// a feature. No end marker suits both, and neither needs one.
 inline constexpr Feature end_of_pipe_features{32};
 
 /// The kind of EVENT_UPDATE record that names an event.

@@ -1,52 +1,18 @@
 #include "perf/file/reader.h"
 
-#include <fcntl.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
 #include <algorithm>
 #include <cerrno>
 #include <deque>
-#include <filesystem>
-#include <tuple>
 
 #include "base/text.h"
+#include "perf/file/data_parts.h"
 #include "perf/file/record_stream.h"
 
 namespace scorch::perfdata {
 namespace {
-
-/// A file of bare records in a directory recording.
-struct DataPart {
-  uint64_t number = 0;
-  std::string path;
-  /// Opened along with the header, so that all parts are of one recording even if the directory is replaced.
-  Result<InputFile> file;
-};
-
-Result<std::vector<DataPart>> open_data_parts(const std::string& folder) {
-  constexpr std::string_view prefix = "data.";
-  std::vector<DataPart> parts;
-  std::error_code error;
-  for (std::filesystem::directory_iterator entry(folder, error), end; !error && entry != end; entry.increment(error)) {
-    const std::string path = entry->path();
-    const std::string_view name = base_name(path);
-    if (!name.starts_with(prefix)) continue;
-    const auto number = parse_integer<uint64_t>(name.substr(prefix.size()));
-    if (number) parts.push_back({*number, path, open_regular_file(path).and_then(InputFile::adopt)});
-  }
-  if (error) return fail_system(error.value(), "cannot list its files");
-  std::ranges::sort(parts, {}, [](const DataPart& part) { return std::tie(part.number, part.path); });
-  return parts;
-}
-
-std::string input_name(const std::string& path) {
-  return path == "-" ? "standard input" : path;
-}
-
-Failure cannot_read(const std::string& name, const Error& error) {
-  return Failure(Error{fmt::format("cannot read {}: {}", name, error.message), error.system_code});
-}
 
 bool holds_kernel_record(const records::Chunk& chunk) {
   const auto is_from_kernel = [&](uint32_t at) { return records::RecordView(chunk.bytes.data() + at).from_kernel(); };
@@ -152,6 +118,7 @@ Result<> Reader::State::open_stream(FileDescriptor descriptor) {
 Result<> Reader::State::open_input(InputFile input) {
   file = std::move(input);
   total_bytes = file->size();
+  SCORCH_TRY(header.read_seal(*file));
   SCORCH_ASSIGN(const ByteBuffer start, file->read({0, pipe_header_size}));
   SCORCH_ASSIGN(const Signature signature, read_signature(start));
   has_pipe_layout = signature.is_pipe();
@@ -166,7 +133,11 @@ Result<> Reader::State::open_input(InputFile input) {
 
 void Reader::State::start_stream(std::unique_ptr<ByteSource> source) {
   const Splitter::Options options{.swapped = header.header().features.byte_swapped, .keeps_rounds = !is_folder};
-  stream.emplace(std::move(source), header, observer, options);
+  using Mode = StreamVerifier::Mode;
+  // A tool such as `perf inject` copies checkpoints that no longer hold, but it drops the seal.
+  Mode mode = header.is_sealed() && part_name.empty() ? Mode::on : Mode::off;
+  if (has_pipe_layout && !options.swapped) mode = Mode::undecided;
+  stream.emplace(std::move(source), header, observer, options, mode);
 }
 
 Result<> Reader::State::read_preamble() {
@@ -232,21 +203,6 @@ Reader::Reader(Reader&&) noexcept = default;
 Reader& Reader::operator=(Reader&&) noexcept = default;
 Reader::~Reader() = default;
 
-Result<FileDescriptor> open_input(const std::string& path) {
-  FileDescriptor input(path == "-" ? fcntl(STDIN_FILENO, F_DUPFD_CLOEXEC, 0)
-                                   : ::open(path.c_str(), O_RDONLY | O_CLOEXEC | O_NOCTTY));
-  if (!input) {
-    const int code = errno;
-    const std::string cause =
-        code == ENOENT ? "no such file. Make one with `scorch record`, or check the name" : system_message(code);
-    return cannot_read(input_name(path), {cause, code});
-  }
-  if (isatty(input.get()) != 0) {
-    return cannot_read(input_name(path), {"it is a terminal. Pipe a recording in, or name one with -i"});
-  }
-  return input;
-}
-
 Result<Reader> Reader::open(const std::string& path, RecordObserver observer, std::function<void(uint64_t)> on_copied) {
   SCORCH_ASSIGN(FileDescriptor input, open_input(path));
   return adopt(std::move(input), path, std::move(observer), std::move(on_copied));
@@ -255,7 +211,7 @@ Result<Reader> Reader::open(const std::string& path, RecordObserver observer, st
 Result<Reader> Reader::adopt(FileDescriptor input, const std::string& path, RecordObserver observer,
                              std::function<void(uint64_t)> on_copied) {
   auto state = std::make_unique<State>();
-  state->name = input_name(path);
+  state->name = path;
   state->observer = std::move(observer);
   state->on_copied = std::move(on_copied);
   const Result<> opened =
@@ -337,8 +293,19 @@ SkippedCounts Reader::skipped() const {
   return counts;
 }
 
+EndCause Reader::end_cause() const {
+  return state_->header.end_cause();
+}
+
+std::vector<std::string> Reader::damage_warnings() const {
+  return state_->damage_warnings();
+}
+
 std::vector<std::string> Reader::warnings() const {
-  std::vector<std::string> warnings = state_->damage_warnings();
+  std::vector<std::string> warnings;
+  if (const auto stopped = early_end_warning(end_cause())) warnings.push_back(*stopped);
+  if (header().trailer) std::ranges::copy(header().trailer->notes.advice, std::back_inserter(warnings));
+  std::ranges::move(damage_warnings(), std::back_inserter(warnings));
   const SkippedCounts counts = skipped();
   if (counts.unknown_records > 0) {
     warnings.push_back(

@@ -8,6 +8,7 @@
 
 #include "base/file.h"
 #include "perf/file/header.h"
+#include "perf/file/input_path.h"  // IWYU pragma: export
 #include "perf/records/chunk.h"
 
 namespace scorch::perfdata {
@@ -35,9 +36,6 @@ struct SkippedCounts {
   uint64_t damaged_places = 0;
   uint64_t damaged_bytes = 0;
 };
-
-/// Opens a recording's file, directory or pipe, and reads nothing from it. "-" is standard input.
-Result<FileDescriptor> open_input(const std::string& path);
 
 /// Reads a recording in any of perf's layouts, once from front to back. Damage is passed over and described in
 /// `warnings()`; an error means that nothing more can be used.
@@ -78,8 +76,12 @@ class Reader final : public records::ChunkSource {
   /// 0 for a pipe.
   uint64_t total_bytes() const;
 
-  /// What was missing or skipped so far, each with its cause.
+  /// A pipe tells this only at its end.
+  EndCause end_cause() const;
+  /// An early end, the recorder's advice, and what was missing or skipped so far, each with its cause.
   std::vector<std::string> warnings() const;
+  /// Those of `warnings` that tell of a damaged or unfinished file.
+  std::vector<std::string> damage_warnings() const;
   SkippedCounts skipped() const;
 
  private:

@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "perf/file/byte_order.h"
+#include "perf/file/own_records.h"
 #include "perf/file/simpleperf_records.h"
 #include "perf/records/sample.h"
 #include "perf/records/sideband.h"
@@ -68,8 +69,10 @@ std::optional<size_t> natural_sideband_size(RecordView record) {
 std::optional<size_t> natural_user_size(RecordView record) {
   switch (record.type()) {
     case RecordType::finished_round:
-    case RecordType::finished_init:
       return RecordView::header_size;
+    case RecordType::finished_init:
+      if (is_checkpoint(OwnRecord{record.misc()})) return checkpoint_record_size;
+      return record.misc() == 0 ? std::optional(RecordView::header_size) : std::nullopt;
     case RecordType::auxtrace:
       return auxtrace_record_size;
     case RecordType::header_tracing_data:
@@ -167,6 +170,8 @@ bool RecordCheck::is_likely_header(Bytes ahead) const {
       return header.misc == 0 && header.size % 8 == 0 && header.size > PERF_ATTR_SIZE_VER0;
     case RecordType::finished_round:
       return header.size == RecordView::header_size;
+    case RecordType::finished_init:
+      return is_checkpoint(OwnRecord{header.misc}) && header.size == checkpoint_record_size;
     case RecordType::auxtrace:
       return header.size == auxtrace_record_size;
     case RecordType::header_feature:

@@ -1,4 +1,4 @@
-// Telling records from damage. The format has no checksums, so the evidence is that a record's fields add up to its
+// Telling records from damage. A record has no checksum, so the evidence is that a record's fields add up to its
 // size, and that sizes lead from one likely header to the next.
 #pragma once
 

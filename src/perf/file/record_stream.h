@@ -7,6 +7,7 @@
 #include "perf/file/header_reader.h"
 #include "perf/file/reader.h"
 #include "perf/file/splitter.h"
+#include "perf/file/stream_verifier.h"
 
 namespace scorch::perfdata {
 
@@ -15,7 +16,7 @@ class RecordStream {
  public:
   /// `header` and `observer` must outlive the stream.
   RecordStream(std::unique_ptr<ByteSource> source, HeaderReader& header, const RecordObserver& observer,
-               Splitter::Options options);
+               Splitter::Options options, StreamVerifier::Mode verification);
 
   Result<std::optional<records::Chunk>> next_chunk();
 
@@ -26,7 +27,8 @@ class RecordStream {
 
  private:
   struct Unpacked {
-    Unpacked(EventCatalog& events, Splitter::Options options) : splitter(source, events, options) {}
+    Unpacked(EventCatalog& events, Splitter::Options options, bool is_verified)
+        : source(is_verified), splitter(source, events, options) {}
     Decompressor source;
     Splitter splitter;
   };
@@ -37,6 +39,8 @@ class RecordStream {
   /// False if the record is damaged.
   Result<bool> interpret(const LoneRecord& lone);
   bool unpack(const LoneRecord& lone);
+  bool take_own_record(records::RecordView record);
+  void add_verifier_warnings(std::vector<std::string>& warnings) const;
   Splitter& current_splitter() { return is_unpacking_ ? unpacked_->splitter : outer_; }
 
   std::unique_ptr<ByteSource> source_;
@@ -45,6 +49,10 @@ class RecordStream {
   Splitter::Options options_;
   Splitter outer_;
   SkippedCounts skipped_;
+  StreamVerifier verifier_;
+  uint64_t samples_read_ = 0;
+  bool has_last_checkpoint_ = false;
+  bool has_ended_ = false;
 
   std::unique_ptr<Unpacked> unpacked_;
   /// Pieces come from `unpacked_` until it runs dry.

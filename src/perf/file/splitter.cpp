@@ -130,6 +130,7 @@ bool Splitter::belongs_in_chunk(RecordView record) {
     case RecordType::auxtrace:
     case RecordType::compressed:
     case RecordType::compressed2:
+    case RecordType::finished_init:
       return false;
     case RecordType::event_update:
       // The header takes in only names. Whoever reads counts also needs their units, scales and CPUs.

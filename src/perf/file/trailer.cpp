@@ -28,24 +28,6 @@ void put_trailer_section(TrailerSection type, Bytes contents, ByteWriter& writer
   writer.bytes(contents);
 }
 
-ByteBuffer encode_trailer_sections(const Trailer& trailer) {
-  ByteBuffer notes;
-  ByteWriter notes_writer(notes);
-  notes_writer.u64(trailer.notes.target_cpu_time);
-  notes_writer.u64(trailer.notes.shortened_stacks);
-  notes_writer.u32(trailer.notes.stack_size);
-  notes_writer.u8(raw(trailer.notes.end_cause));
-  for (const std::string& sentence : trailer.notes.advice) {
-    notes_writer.c_string(sentence);
-  }
-
-  ByteBuffer sections;
-  ByteWriter writer(sections);
-  put_trailer_section(TrailerSection::notes, notes, writer);
-  put_trailer_section(TrailerSection::names, trailer.names, writer);
-  return sections;
-}
-
 Result<Trailer> decode_trailer_payload(Bytes payload) {
   const unsigned long long size = ZSTD_getFrameContentSize(payload.data(), payload.size());
   if (size == ZSTD_CONTENTSIZE_ERROR || size == ZSTD_CONTENTSIZE_UNKNOWN) return fail("is damaged (no zstd frame)");
@@ -78,6 +60,25 @@ Result<Trailer> read_trailer(const InputFile& file, const TrailerMark& mark, uin
 
 }  // namespace
 
+ByteBuffer encode_trailer_sections(const Trailer& trailer) {
+  ByteBuffer notes;
+  ByteWriter notes_writer(notes);
+  notes_writer.u64(trailer.notes.target_cpu_time);
+  notes_writer.u64(trailer.notes.shortened_stacks);
+  notes_writer.u32(trailer.notes.stack_size);
+  notes_writer.u8(raw(trailer.notes.end_cause));
+  notes_writer.u32(static_cast<uint32_t>(trailer.notes.advice.size()));
+  for (const std::string& sentence : trailer.notes.advice) {
+    notes_writer.c_string(sentence);
+  }
+
+  ByteBuffer sections;
+  ByteWriter writer(sections);
+  put_trailer_section(TrailerSection::notes, notes, writer);
+  put_trailer_section(TrailerSection::names, trailer.names, writer);
+  return sections;
+}
+
 Result<Trailer> decode_trailer_sections(Bytes sections) {
   Trailer trailer;
   for (ByteCursor cursor(sections); !cursor.at_end();) {
@@ -90,8 +91,10 @@ Result<Trailer> decode_trailer_sections(Bytes sections) {
       ByteCursor notes(contents);
       trailer.notes = {.target_cpu_time = notes.u64(), .shortened_stacks = notes.u64(), .stack_size = notes.u32()};
       trailer.notes.end_cause = EndCause{notes.u8()};
-      while (notes.ok() && !notes.at_end()) {
-        trailer.notes.advice.emplace_back(notes.c_string());
+      for (uint32_t left = notes.u32(); left > 0; --left) {
+        const std::string_view sentence = notes.c_string();
+        if (!notes.ok()) break;
+        trailer.notes.advice.emplace_back(sentence);
       }
     }
   }
@@ -118,6 +121,12 @@ Result<ByteBuffer> encode_trailer(const Trailer& trailer) {
   writer.patch(0, mark);
   writer.write(mark);
   return out;
+}
+
+Result<Trailer> read_trailer_at(const InputFile& file, uint64_t start) {
+  SCORCH_ASSIGN(const auto mark, read_trailer_mark(file, start));
+  if (!mark) return fail("is cut short or damaged");
+  return read_trailer(file, *mark, start);
 }
 
 Result<std::optional<FoundTrailer>> find_trailer(const InputFile& file, uint64_t expected_start) {

@@ -16,7 +16,7 @@ inline constexpr int thorough_compression_level = 7;
 struct WriterOptions {
   /// zstd's level; 0 writes plain records.
   int compression_level = default_compression_level;
-  /// perf's pipe layout, for a descriptor that cannot seek. It has no room for a trailer.
+  /// perf's pipe layout, for a descriptor that cannot seek. It has no room for names.
   bool pipe = false;
 };
 
@@ -33,11 +33,12 @@ class Writer final : public records::RecordSink {
 
   /// A failure to write shows in the next `commit`.
   void add(records::RecordView record) override;
-  /// Ends a round and makes all that was added part of the file. After a failure the file ends at the last success.
+  /// Ends a round and makes all that was added part of the file. After a failure the file ends at the last success,
+  /// and tells its readers why.
   Result<> commit();
   /// Commits and writes the feature sections.
   Result<> finish(const Features& features);
-  /// After `finish`, and optional.
+  /// After `finish`, and optional. A pipe takes notes only. A file keeps why recording ended even if this fails.
   Result<> append_trailer(const Trailer& trailer);
 
   uint64_t bytes_written() const;

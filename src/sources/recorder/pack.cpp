@@ -4,6 +4,7 @@
 #include "code/unwind/call_chain.h"
 #include "sources/capture/stack_rewriter.h"
 #include "sources/ingest/time_order.h"
+#include "sources/ingest/workspace.h"
 
 namespace scorch::recorder {
 namespace {
@@ -17,9 +18,8 @@ bool is_left_behind(RecordType type) {
          type == RecordType::compressed || type == RecordType::compressed2 || !is_known(type);
 }
 
-records::EventTable packed_events(const perfdata::Header& header) {
-  const bool can_unwind =
-      !header.features.byte_swapped && unwind::needed_registers(header.features.architecture()) != 0;
+records::EventTable packed_events(const perfdata::Header& header, Architecture architecture) {
+  const bool can_unwind = !header.features.byte_swapped && unwind::needed_registers(architecture) != 0;
   std::vector<records::Event> events = header.events.all();
   for (records::Event& event : events) {
     if (can_unwind) event.attr = capture::with_unwound_stacks(event.attr);
@@ -31,7 +31,7 @@ class Packer {
  public:
   Packer(ingest::Recording& recording, records::EventTable events, RecordingFile& file)
       : machine_(recording.machine()),
-        rewriter_(machine_, recording.rules(), recording.header().features.architecture()),
+        rewriter_(machine_, recording.rules(), recording.workspace().architecture),
         events_(std::move(events)),
         file_(file) {}
 
@@ -100,10 +100,15 @@ class Packer {
 
 Result<> append_packed_names(ingest::Recording& recording, RecordingFile& file) {
   const perfdata::Header& header = recording.header();
+  perfdata::RecorderNotes notes = header.trailer ? header.trailer->notes : perfdata::RecorderNotes();
+  // The copy is a sound file, so it has to be told what its original lacked.
+  notes.end_cause = recording.reader().end_cause();
+  for (const std::string& warning : recording.reader().damage_warnings()) {
+    notes.advice.push_back("before it was packed: " + warning);
+  }
   // Names that the input carries are kept: they were read while its binaries were sure to be there.
-  if (header.trailer) return file.append_trailer(*header.trailer);
+  if (header.trailer && !header.trailer->names.empty()) return file.append_trailer({header.trailer->names, notes});
 
-  perfdata::RecorderNotes notes;
   for (const records::Event& event : header.events.all()) {
     if (unwind::has_raw_stacks(event.attr)) notes.stack_size = event.attr.sample_stack_user;
   }
@@ -116,7 +121,7 @@ Result<> append_packed_names(ingest::Recording& recording, RecordingFile& file) 
 }  // namespace
 
 Result<PackOutcome> pack(ingest::Recording& recording, const Destination& destination) {
-  const records::EventTable events = packed_events(recording.header());
+  const records::EventTable events = packed_events(recording.header(), recording.workspace().architecture);
   SCORCH_ASSIGN(const auto file, RecordingFile::create(destination, events, recording.header().features));
   if (file->is_stream())
     return fail_usage("a packed recording must go to a regular file: a stream has no room for names");

@@ -141,7 +141,7 @@ Result<> RecordingFile::finish() {
 }
 
 Result<> RecordingFile::append_names(ingest::ReadOptions reading, const perfdata::RecorderNotes& notes) {
-  if (is_stream_) return {};
+  if (is_stream_) return append_trailer({.notes = notes});
   if (!reading.binaries) reading.binaries = binaries_;
   // Its name may have been given to another file meanwhile, such as by `mv`.
   reading.path = path();

@@ -6,27 +6,32 @@
 namespace scorch {
 namespace {
 
-/// tests/workloads/fixture.c; perf counts 41 samples in it. Nothing may come from this machine's binaries.
-std::string view_of_version_1(test::Arguments arguments) {
-  const test::ScratchFolder empty;
-  arguments.insert(arguments.end(), {"-i", test::source_path("tests/fixtures/version1.data"), "--symfs", empty.path()});
-  const test::Finished finished = test::run(test::scorch(arguments), {.folder = empty.path()});
-  EXPECT_EQ(finished.err, "");
-  return finished.out;
-}
+/// tests/workloads/fixture.c; perf counts 41 samples in each file. Nothing may come from this machine's binaries.
+class ReleasedFormats : public testing::TestWithParam<int> {
+ protected:
+  static std::string view(test::Arguments arguments) {
+    const test::ScratchFolder empty;
+    const std::string file = test::source_path(fmt::format("tests/fixtures/version{}.data", GetParam()));
+    arguments.insert(arguments.end(), {"-i", file, "--symfs", empty.path()});
+    const test::Finished finished = test::run(test::scorch(arguments), {.folder = empty.path()});
+    EXPECT_EQ(finished.err, "");
+    return finished.out;
+  }
+};
 
-TEST(ReleasedFormats, Version1KeepsItsStacksAndInlinedFrames) {
+TEST_P(ReleasedFormats, KeepsItsStacksAndInlinedFrames) {
   const std::string start = "fixture;_start;__libc_start_main@@GLIBC_2.34;__libc_start_call_main;main;";
-  EXPECT_EQ(view_of_version_1({"export", "--format", "folded"}),
-            start + "busy 10\n" + start + "inlined_caller;busy 31\n");
+  EXPECT_EQ(view({"export", "--format", "folded"}), start + "busy 10\n" + start + "inlined_caller;busy 31\n");
 }
 
-TEST(ReleasedFormats, Version1KeepsItsSourceLines) {
-  const std::string rows = view_of_version_1({"report", "--sort", "srcline", "--children", "-g", "none"});
+TEST_P(ReleasedFormats, KeepsItsSourceLines) {
+  const std::string rows = view({"report", "--sort", "srcline", "--children", "-g", "none"});
   EXPECT_THAT(rows, testing::ContainsRegex("100.00% +100.00% +fixture.c:5\n"));
   EXPECT_THAT(rows, testing::ContainsRegex("75.61% +0.00% +fixture.c:9\n"));
   EXPECT_THAT(rows, testing::ContainsRegex("24.39% +0.00% +fixture.c:15\n"));
 }
+
+INSTANTIATE_TEST_SUITE_P(Version, ReleasedFormats, testing::Values(1, 2), testing::PrintToStringParamName());
 
 }  // namespace
 }  // namespace scorch

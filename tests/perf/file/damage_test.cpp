@@ -50,6 +50,7 @@ TEST_F(Damaged, ACutAnywhereKeepsEveryWholeRecordAndWarns) {
 }
 
 TEST_F(Damaged, ADataSizeOfZeroMeansReadToTheEnd) {
+  file = without_seal(file);
   store_unaligned<uint64_t>(file.data() + 48, 0);
   file.resize(samples.back() + size_of(count - 1));
   const ReadBack all = read_back(file);
@@ -58,6 +59,7 @@ TEST_F(Damaged, ADataSizeOfZeroMeansReadToTheEnd) {
 }
 
 TEST_F(Damaged, ADataSizeThatIsTooSmallLosesNoSample) {
+  file = without_seal(file);
   store_unaligned<uint64_t>(file.data() + 48, samples[3] - load_unaligned<uint64_t>(file.data() + 40));
   const ReadBack all = read_back(file);
   EXPECT_EQ(all.ips, ips_up_to(count));
@@ -131,8 +133,8 @@ TEST_F(Damaged, ASwappedFileIsSearchedToo) {
   EXPECT_EQ(all.skipped.damaged_bytes, 13U);
 }
 
-TEST_F(Damaged, CompressedDataIsUsedUpToTheDamageAndNoFurther) {
-  const ByteBuffer packed = numbered_samples(count, 10).bytes({});
+TEST_F(Damaged, UncheckedCompressedDataIsUsedUpToTheDamageAndNoFurther) {
+  const ByteBuffer packed = without_seal(numbered_samples(count, 10).bytes({}));
   const size_t third = offsets_of(RecordType::compressed, packed).at(2);
   // The record's type, and the header of its first zstd block.
   for (const size_t within : {2, 8}) {

@@ -1,9 +1,11 @@
 #pragma once
 
+#include <algorithm>
 #include <string>
 #include <vector>
 
 #include "perf/file/reader.h"
+#include "perf/file/seal.h"
 #include "perf/records/sample.h"
 #include "support/recording_builder.h"
 #include "support/results.h"
@@ -90,6 +92,12 @@ inline std::vector<uint64_t> ips_up_to(size_t count) {
     ips[index] = first_ip + index;
   }
   return ips;
+}
+
+/// Wipes the seal, which leaves a file as perf or format version 1 has it: nothing in it is checked or repaired.
+inline ByteBuffer without_seal(ByteBuffer file) {
+  std::fill(file.begin() + sizeof(perfdata::FileHeader), file.begin() + sizeof(perfdata::SealedHeader), 0);
+  return file;
 }
 
 /// Where the records of one type start in an uncompressed file, or the compressed records in a compressed one.

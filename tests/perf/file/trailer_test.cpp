@@ -22,7 +22,7 @@ class TrailerContainer : public testing::Test {
     const ReadBack all = read_back(file);
     EXPECT_EQ(all.ips, ips_up_to(5));
     EXPECT_FALSE(all.header.trailer);
-    EXPECT_THAT(all.warnings, testing::ElementsAre(testing::HasSubstr(reason)));
+    EXPECT_THAT(all.warnings, testing::Contains(testing::HasSubstr(reason)));
   }
 
   const ByteBuffer names{1, 2, 3, 4, 5, 6, 7};
@@ -52,13 +52,23 @@ TEST_F(TrailerContainer, NoChangedByteGivesWrongNamesOrCostsSamples) {
 
 TEST_F(TrailerContainer, ACutOneIsReported) {
   file.resize(start + 30);
-  expect_ignored("cut short");
+  expect_ignored("names is cut short");
 }
 
 TEST_F(TrailerContainer, ANewerOneIsReported) {
-  file[start + 8] = 2;
-  file[file.size() - 16] = 2;
-  expect_ignored("version 2");
+  store_unaligned<uint32_t>(file.data() + start + 8, 0x202);
+  expect_ignored("version 514");
+}
+
+TEST_F(TrailerContainer, ItLiesBeforeTheEndOfTheLastSection) {
+  // Perfetto's importer refuses a file that goes on after its last section.
+  const auto header = load_unaligned<perfdata::FileHeader>(file.data());
+  ByteCursor table(Bytes(file).subspan(header.data.end()));
+  uint64_t end = 0;
+  for (uint32_t bit = 0; bit < perfdata::FileHeader::feature_bits; ++bit) {
+    if (header.has(perfdata::Feature{bit})) end = std::max(end, table.read<perfdata::Section>().end());
+  }
+  EXPECT_EQ(end, file.size());
 }
 
 TEST_F(TrailerContainer, StrayTextDoesNotHideIt) {
@@ -69,7 +79,7 @@ TEST_F(TrailerContainer, StrayTextDoesNotHideIt) {
 TEST_F(TrailerContainer, UnknownSectionsAndFieldsAreSkipped) {
   Fields sections(std::endian::native);
   sections.u32(99).u64(3).text("new", 3);
-  sections.u32(2).u64(28).u64(1).u64(2).u32(3).u64(4);
+  sections.u32(2).u64(33).u64(1).u64(2).u32(3).integer(0, 1).u32(0).u64(4);
   sections.u32(1).u64(2).text("ab", 2);
   const perfdata::Trailer trailer = must(perfdata::decode_trailer_sections(sections.bytes));
   EXPECT_EQ(as_text(trailer.names), "ab");

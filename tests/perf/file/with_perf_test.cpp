@@ -98,6 +98,16 @@ TEST_F(WithPerf, ItOpensEveryLayoutThatWeWrite) {
   EXPECT_THAT(perf({"diff", "--sort", "dso", path, path}, ""), testing::ContainsRegex("100.00% +\\+0.00% +app"));
 }
 
+TEST_F(WithPerf, ItReadsAcrossTheEndsOfFrames) {
+  // Frames end right at a commit in one case, and within a round in the other.
+  constexpr size_t count = 20'000;
+  for (const size_t per_round : {size_t{4096}, size_t{5000}}) {
+    for (const bool pipe : {false, true}) {
+      EXPECT_EQ(ips_by_perf(numbered_samples(count, per_round).write(path, {.pipe = pipe})), ips_up_to(count));
+    }
+  }
+}
+
 TEST_F(WithPerf, AnUnfinishedFileHoldsWhatWasCommitted) {
   RecordingBuilder builder({RecordingBuilder::event("off-cpu")});
   builder.sample(7, {1}).round().sample(7, {2}).round();
@@ -156,7 +166,9 @@ TEST_F(WithPerf, ASizeLimitLeavesAValidFile) {
   EXPECT_THAT(error_of(finished), HasSubstr("File too large"));
   EXPECT_GT(committed, 0U);
   EXPECT_EQ(ips_by_perf(path), ips_up_to(committed));
-  EXPECT_EQ(read_back_file(path).ips, ips_up_to(committed));
+  const ReadBack all = read_back_file(path);
+  EXPECT_EQ(all.ips, ips_up_to(committed));
+  EXPECT_THAT(all.warnings, testing::ElementsAre(testing::ContainsRegex("stopped.*file size limit")));
 }
 
 TEST_F(WithPerf, EventsWithNoNameAreSpelledAlike) {

@@ -1,7 +1,9 @@
 // Reads the input as a recording and parses all that comes out. Seeds: tests/fixtures/reader.
+#include <algorithm>
 #include <cstdlib>
 
 #include "perf/file/reader.h"
+#include "perf/file/seal.h"
 #include "perf/file/trailer.h"
 #include "perf/records/sample.h"
 #include "perf/records/sideband.h"
@@ -65,6 +67,15 @@ void read_as_recording(Bytes input) {
   reader->warnings();
 }
 
+ByteBuffer with_valid_seal(Bytes input) {
+  if (input.size() < sizeof(perfdata::SealedHeader)) return {};
+  ByteBuffer file(input.begin(), input.end());
+  auto start = load_unaligned<perfdata::SealedHeader>(file.data());
+  if (start.seal.magic != perfdata::Seal::own_magic) return {};
+  std::ranges::copy(start.encode(), file.begin());
+  return file;
+}
+
 }  // namespace
 }  // namespace scorch
 
@@ -73,7 +84,8 @@ extern "C" int LLVMFuzzerTestOneInput(const uint8_t* data, size_t size) {
   scorch::read_as_recording(input);
   // Also alone, so that a damaged header does not shield the trailer.
   scorch::perfdata::find_trailer(scorch::perfdata::InputFile(input), 0);
-  // A mutation never gets past the checksum, so the sections need an entrance of their own.
+  // A mutation never gets past a checksum, so what lies behind one needs an entrance of its own.
+  scorch::read_as_recording(scorch::with_valid_seal(input));
   scorch::perfdata::decode_trailer_sections(input);
   return 0;
 }
