@@ -4,21 +4,13 @@
 #include <vector>
 
 #include "perf/file/event_catalog.h"
+#include "perf/file/file_header.h"
 #include "perf/file/input_file.h"
 #include "perf/file/seal.h"
 #include "perf/file/simpleperf_records.h"
 #include "perf/records/record.h"
 
 namespace scorch::perfdata {
-
-/// What the first 16 bytes say.
-struct Signature {
-  bool swapped = false;
-  uint64_t header_size = 0;
-
-  bool is_pipe() const { return header_size == pipe_header_size; }
-};
-Result<Signature> read_signature(Bytes start);
 
 /// Builds a `Header` from a file's sections and from header records.
 class HeaderReader {

@@ -50,14 +50,14 @@ class InterruptedFile : public testing::Test {
 TEST_F(InterruptedFile, AKilledPerfLeavesItsSamplesNamesAndStacks) {
   SKIP_WITHOUT_PROGRAM("perf");
   const std::vector<std::pair<test::Arguments, uintmax_t>> cases{
-      {{}, 1'000'000}, {{"-z"}, 60'000}, {{"-e", "task-clock:u"}, 1'000'000}};
+      {{}, 1'000'000}, {{"-z"}, 60'000}, {{"-e", "task-clock:uH"}, 1'000'000}};
   for (const auto& [flags, size] : cases) {
-    test::Arguments perf{"perf",        "record", "-N", "--no-bpf-event", "-e",
-                         "cpu-clock:u", "-m",     "32", "--call-graph",   "dwarf,4096"};
+    test::Arguments perf{"perf",         "record", "-N", "--no-bpf-event", "-e",
+                         "cpu-clock:uH", "-m",     "32", "--call-graph",   "dwarf,4096"};
     perf.insert(perf.end(), flags.begin(), flags.end());
     kill_at_size(perf, size);
     const test::Finished folded =
-        run_scorch({"export", "--format", "folded", "--event", flags.size() == 2 ? "task-clock:u" : "cpu-clock:u"});
+        run_scorch({"export", "--format", "folded", "--event", flags.size() == 2 ? "task-clock:uH" : "cpu-clock:uH"});
     EXPECT_THAT(folded.out, HasSubstr(";main;inlined_caller;busy "));
     EXPECT_THAT(folded.err, HasSubstr("never finished"));
   }
