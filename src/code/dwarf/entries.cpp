@@ -30,6 +30,10 @@ Attribute attribute_of(uint64_t code) {
       return Attribute::call_file;
     case DW_AT_call_line:
       return Attribute::call_line;
+    case DW_AT_call_column:
+      return Attribute::call_column;
+    case DW_AT_decl_column:
+      return Attribute::decl_column;
     case DW_AT_decl_file:
       return Attribute::decl_file;
     case DW_AT_decl_line:

@@ -34,6 +34,30 @@ std::string_view function_name_at(std::optional<EntryPlace> place) {
   return linkage_name.empty() ? plain_name : linkage_name;
 }
 
+/// Unlike a linkage name, it is the same for a function's clones and for the variants of a constructor.
+std::string_view plain_name_at(std::optional<EntryPlace> place) {
+  std::string_view name;
+  follow_origins(place, [&](const Unit& unit, const Attributes& attributes) {
+    name = unit.string(attributes[Attribute::name]);
+    return name.empty();
+  });
+  return name;
+}
+
+/// GCC's partial inlining splits `f.part.0` off `f`, and may then inline it back. It describes that as a call of `f`
+/// from the very place where `f` is declared, whereas a real recursive call is in the function's body.
+bool is_called_where_declared(const InlinedCall& call, std::optional<EntryPlace> callee) {
+  uint64_t line = 0;
+  uint64_t column = 0;
+  follow_origins(callee, [&](const Unit& /*unit*/, const Attributes& attributes) {
+    if (line == 0) line = attributes[Attribute::decl_line].number;
+    if (column == 0) column = attributes[Attribute::decl_column].number;
+    return line == 0 || (line == call.site.line && column == 0);
+  });
+  // Clang gives no column for a declaration. There, a function on one line can really call itself.
+  return line == call.site.line && column == call.column;
+}
+
 bool may_hold_inlined_calls(uint32_t tag) {
   return tag == DW_TAG_inlined_subroutine || tag == DW_TAG_lexical_block || tag == DW_TAG_try_block ||
          tag == DW_TAG_catch_block || tag == DW_TAG_with_stmt;
@@ -85,7 +109,10 @@ Function::Body Function::read_body() const {
       const Attributes call = reader.read(*entry);
       const FileLine site{.file = static_cast<uint32_t>(call[Attribute::call_file].number),
                           .line = static_cast<uint32_t>(call[Attribute::call_line].number)};
-      body.calls.push_back({.callee = call[Attribute::origin], .site = site, .caller = caller});
+      body.calls.push_back({.callee = call[Attribute::origin],
+                            .site = site,
+                            .column = static_cast<uint32_t>(call[Attribute::call_column].number),
+                            .caller = caller});
       caller = static_cast<uint32_t>(body.calls.size() - 1);
       ranges.add(unit_, call, caller);
     } else {
@@ -100,7 +127,7 @@ Function::Body Function::read_body() const {
     }
   }
   body.call_at = ranges.finish();
-  body.names = std::vector<Lazy<std::string_view>>(body.calls.size());
+  body.callees = std::vector<Lazy<Callee>>(body.calls.size());
   return body;
 }
 
@@ -113,9 +140,27 @@ const InlinedCall* Function::caller_of(const InlinedCall& call) const {
   return call.caller == InlinedCall::no_caller ? nullptr : &body().calls[call.caller];
 }
 
-std::string_view Function::callee_name(const InlinedCall& call) const {
+const Function::Callee& Function::callee_of(const InlinedCall& call) const {
   const auto index = static_cast<size_t>(&call - body().calls.data());
-  return body().names[index].get([&] { return function_name_at(unit_.entry(call.callee)); });
+  return body().callees[index].get([&] {
+    const std::optional<EntryPlace> entry = unit_.entry(call.callee);
+    Callee callee{.name = function_name_at(entry)};
+    if (is_called_where_declared(call, entry)) {
+      const InlinedCall* outer = caller_of(call);
+      const std::optional<EntryPlace> caller =
+          outer != nullptr ? unit_.entry(outer->callee) : EntryPlace{&unit_, offset_};
+      callee.is_part_of_caller = plain_name_at(entry) == plain_name_at(caller);
+    }
+    return callee;
+  });
+}
+
+std::string_view Function::callee_name(const InlinedCall& call) const {
+  return callee_of(call).name;
+}
+
+bool Function::rejoins_caller(const InlinedCall& call) const {
+  return callee_of(call).is_part_of_caller;
 }
 
 SourcePlace Function::declaration() const {

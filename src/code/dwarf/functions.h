@@ -17,6 +17,7 @@ struct InlinedCall {
   /// The entry of the function that was called.
   Value callee;
   FileLine site;
+  uint32_t column = 0;
   /// The index of the inlined call that this one lies in.
   uint32_t caller = no_caller;
 };
@@ -29,19 +30,26 @@ class Function {
   const InlinedCall* call_at(uint64_t address) const;
   const InlinedCall* caller_of(const InlinedCall& call) const;
   std::string_view callee_name(const InlinedCall& call) const;
+  /// Whether the call only puts back a part that the compiler split off its caller, and so is not in the source.
+  bool rejoins_caller(const InlinedCall& call) const;
   SourcePlace declaration() const;
 
  private:
+  struct Callee {
+    std::string_view name;
+    bool is_part_of_caller = false;
+  };
   struct Body {
     std::vector<InlinedCall> calls;
     RangeMap call_at;
-    /// The callee's name for each of `calls`. They are read on demand, because few are ever needed and they lie
+    /// The callee for each of `calls`. They are read on demand, because few are ever needed and they lie
     /// scattered over the file.
-    std::vector<Lazy<std::string_view>> names;
+    std::vector<Lazy<Callee>> callees;
   };
 
   const Body& body() const;
   Body read_body() const;
+  const Callee& callee_of(const InlinedCall& call) const;
 
   const Unit& unit_;
   uint64_t offset_;

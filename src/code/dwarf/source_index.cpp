@@ -2,7 +2,9 @@
 
 #include <elf.h>
 
+#include <atomic>
 #include <mutex>
+#include <new>
 #include <utility>
 
 #include "code/dwarf/functions.h"
@@ -108,11 +110,33 @@ struct SourceIndex::State {
     return {&unit, function};
   }
 
+  void append_frames(LinkAddress address, std::vector<SourcePlace>& frames) {
+    const auto [unit, function] = find(raw(address));
+    if (unit == nullptr) return;
+
+    const LineTable& lines = unit->lines();
+    const std::optional<FileLine> row = lines.line_at(raw(address));
+    const InlinedCall* call = function != nullptr ? function->call_at(raw(address)) : nullptr;
+    if (!row && call == nullptr) return;
+
+    SourcePlace place;
+    if (row) place = {.file = lines.path_of(row->file), .line = row->line};
+    for (; call != nullptr; call = function->caller_of(*call)) {
+      if (function->rejoins_caller(*call)) continue;
+      // A call whose name is lost is left out: its cost goes to the line that made it.
+      place.function = function->callee_name(*call);
+      if (!place.function.empty()) frames.push_back(place);
+      place = {.file = lines.path_of(call->site.file), .line = call->site.line};
+    }
+    frames.push_back(place);
+  }
+
   const elf::ElfFile& elf;
   store::BinaryStore& store;
   SplitUnitFinder split_units;
   Lazy<std::unique_ptr<DwarfFile>> supplement;
   Lazy<std::unique_ptr<Program>> program;
+  std::atomic<bool> lacked_memory = false;
   std::mutex problem_mutex;
   std::string problem;
 };
@@ -123,23 +147,15 @@ SourceIndex::SourceIndex(const elf::ElfFile& file, store::BinaryStore& store, st
 SourceIndex::~SourceIndex() = default;
 
 void SourceIndex::append_frames(LinkAddress address, std::vector<SourcePlace>& frames) const {
-  const auto [unit, function] = state_->find(raw(address));
-  if (unit == nullptr) return;
-
-  const LineTable& lines = unit->lines();
-  const std::optional<FileLine> row = lines.line_at(raw(address));
-  const InlinedCall* call = function != nullptr ? function->call_at(raw(address)) : nullptr;
-  if (!row && call == nullptr) return;
-
-  SourcePlace place;
-  if (row) place = {.file = lines.path_of(row->file), .line = row->line};
-  for (; call != nullptr; call = function->caller_of(*call)) {
-    // A call whose name is lost is left out: its cost goes to the line that made it.
-    place.function = function->callee_name(*call);
-    if (!place.function.empty()) frames.push_back(place);
-    place = {.file = lines.path_of(call->site.file), .line = call->site.line};
+  const size_t size_before = frames.size();
+  if (state_->lacked_memory) return;
+  try {
+    state_->append_frames(address, frames);
+  } catch (const std::bad_alloc&) {
+    // A report is still of use without lines. Trying again for each address would only be slow.
+    state_->lacked_memory = true;
+    frames.resize(size_before);
   }
-  frames.push_back(place);
 }
 
 std::optional<SourcePlace> SourceIndex::declaration_at(LinkAddress address) const {
@@ -149,6 +165,19 @@ std::optional<SourcePlace> SourceIndex::declaration_at(LinkAddress address) cons
 }
 
 std::string SourceIndex::problem() const {
+  const elf::ElfFile& file = state_->elf;
+  if (file.has_lost(elf::FilePart::lines) && file.is_closed()) {
+    return "its source lines and inlined functions were dropped for lack of memory when it was deleted or overwritten. "
+           "Keep the file until the recording ends";
+  }
+  const auto* supplement = state_->supplement.if_made();
+  const bool supplement_lacked_memory =
+      supplement != nullptr && *supplement && state_->store.supplementary_file(file)->has_lost(elf::FilePart::lines);
+  if (state_->lacked_memory || file.has_lost(elf::FilePart::lines) || supplement_lacked_memory) {
+    return "source lines and inlined functions were dropped for lack of memory. Raise `ulimit -v`, or use fewer "
+           "threads "
+           "with -j";
+  }
   const std::lock_guard lock(state_->problem_mutex);
   return state_->problem;
 }

@@ -27,7 +27,7 @@ bool inflate_exactly(Bytes input, std::span<uint8_t> output) {
 Decompressed decompress_section(SectionCodec codec, Bytes input, uint64_t size) {
   if (size > largest_expansion(input)) return {};
   Decompressed output{.data = std::unique_ptr<uint8_t[]>(new (std::nothrow) uint8_t[size]), .size = size};
-  if (!output.data) return {};
+  if (!output.data) return {.lacked_memory = true};
   const bool whole = codec == SectionCodec::zlib
                          ? inflate_exactly(input, {output.data.get(), size})
                          : ZSTD_decompress(output.data.get(), size, input.data(), input.size()) == size;

@@ -14,6 +14,7 @@ enum class SectionCodec : uint8_t { zlib, zstd };
 struct Decompressed {
   std::unique_ptr<uint8_t[]> data;
   size_t size = 0;
+  bool lacked_memory = false;
 
   Bytes bytes() const { return {data.get(), size}; }
 };

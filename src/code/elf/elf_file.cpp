@@ -3,11 +3,15 @@
 #include <elf.h>
 
 #include <algorithm>
+#include <atomic>
+#include <cerrno>
 #include <map>
 
 #include "base/lazy.h"
 #include "base/mapped_file.h"
 #include "code/elf/decompress.h"
+#include "code/elf/file_image.h"
+#include "code/elf/zip_archive.h"
 
 namespace scorch::elf {
 namespace {
@@ -67,13 +71,19 @@ std::optional<LinkAddress> eh_frame_address(const Section& header, ElfEncoding e
 
 struct ElfFile::State {
   std::string path;
-  MappedFile mapping;
+  std::optional<FileImage> mapping;
   ByteBuffer owned;
   Bytes image;
   ElfHeaders headers;
   Bytes build_id_in_image;
   BuildId build_id;
   ByteBuffer first_bytes;
+  ByteBuffer last_bytes;
+  uint64_t offset_in_archive = 0;
+  std::atomic<bool> is_closed = false;
+  /// Both are indexed by `FilePart`.
+  std::array<std::atomic<bool>, file_parts.size()> is_copied{};
+  std::array<std::atomic<bool>, file_parts.size()> is_lost{};
   /// One for each compressed section. The map does not change after parsing.
   std::map<const SectionHeader*, Lazy<Decompressed>> expansions;
 };
@@ -81,13 +91,18 @@ struct ElfFile::State {
 ElfFile::ElfFile(std::unique_ptr<State> state) : state_(std::move(state)) {}
 ElfFile::~ElfFile() = default;
 
-Result<std::unique_ptr<ElfFile>> ElfFile::open(FileDescriptor file, std::string path) {
+Result<std::unique_ptr<ElfFile>> ElfFile::open(FileDescriptor file, std::string path, FileOffset inside) {
   auto mapping = MappedFile::map(file.get());
   if (!mapping) return fail_system(mapping.error().system_code, "cannot map {}", path);
   auto state = std::make_unique<State>();
   state->path = std::move(path);
-  state->mapping = std::move(*mapping);
-  state->image = state->mapping.bytes();
+  state->image = state->mapping.emplace(std::move(*mapping)).bytes();
+  if (raw(inside) != 0 && !as_text(state->image).starts_with(ELFMAG)) {
+    if (const std::optional<Bytes> member = stored_member_at(state->image, inside)) {
+      state->offset_in_archive = static_cast<uint64_t>(member->data() - state->image.data());
+      state->image = *member;
+    }
+  }
   return parse(std::move(state));
 }
 
@@ -101,7 +116,10 @@ Result<std::unique_ptr<ElfFile>> ElfFile::from_bytes(ByteBuffer bytes, std::stri
 
 Result<std::unique_ptr<ElfFile>> ElfFile::parse(std::unique_ptr<State> state) {
   auto headers = read_elf_headers(state->image);
-  if (!headers) return fail("{} {}", state->path, headers.error().message);
+  if (!headers) {
+    return Failure(Error{.message = fmt::format("{} {}", state->path, headers.error().message),
+                         .system_code = as_text(state->image).starts_with(ELFMAG) ? 0 : ENOEXEC});
+  }
   state->headers = std::move(*headers);
   state->build_id_in_image = build_id_bytes(state->image, state->headers);
   state->build_id = BuildId(state->build_id_in_image);
@@ -109,6 +127,9 @@ Result<std::unique_ptr<ElfFile>> ElfFile::parse(std::unique_ptr<State> state) {
   // Enough for the file header and the usual segment headers, which hold the size of the code.
   const Bytes start = state->image.first(std::min<size_t>(state->image.size(), 512));
   state->first_bytes.assign(start.begin(), start.end());
+  // Most linkers put the section headers last.
+  const Bytes end = state->image.last(start.size());
+  state->last_bytes.assign(end.begin(), end.end());
   for (const SectionHeader& section : state->headers.sections) {
     if ((section.flags & SHF_COMPRESSED) != 0 || section.name.starts_with(".zdebug")) {
       state->expansions.try_emplace(&section);
@@ -143,14 +164,58 @@ Bytes ElfFile::image() const {
   return state_->image;
 }
 
+Bytes ElfFile::whole_file() const {
+  return state_->mapping ? state_->mapping->bytes() : image();
+}
+
+FileOffset ElfFile::offset_in_archive() const {
+  return FileOffset{state_->offset_in_archive};
+}
+
 bool ElfFile::was_overwritten() const {
+  if (state_->is_closed) return false;
   return BuildId(state_->build_id_in_image) != state_->build_id ||
-         !as_text(state_->image).starts_with(as_text(state_->first_bytes));
+         !as_text(image()).starts_with(as_text(state_->first_bytes)) ||
+         !as_text(image()).ends_with(as_text(state_->last_bytes));
+}
+
+uint64_t ElfFile::memory_for(FilePart part) const {
+  constexpr uint64_t page_size = 4096;
+  uint64_t size = 0;
+  for (const Bytes bytes : bytes_of_part(image(), headers(), part)) {
+    size += bytes.size();
+  }
+  return size == 0 ? 0 : size + 2 * page_size;
+}
+
+bool ElfFile::copy_to_memory(FilePart part) const {
+  const bool copied = state_->mapping && state_->mapping->copy(bytes_of_part(image(), headers(), part));
+  if (!copied || was_overwritten()) return false;
+  state_->is_copied[raw(part)] = true;
+  return true;
+}
+
+void ElfFile::close_file() const {
+  if (!state_->mapping || state_->is_closed.exchange(true)) return;
+  state_->mapping->close_file();
+  // The names of the sections, which tell whether a part had any bytes, are only reliable in the copy.
+  const bool knows_sections = state_->is_copied[raw(FilePart::names)];
+  for (const FilePart part : file_parts) {
+    if (!state_->is_copied[raw(part)] && (!knows_sections || memory_for(part) != 0)) state_->is_lost[raw(part)] = true;
+  }
+}
+
+bool ElfFile::is_closed() const {
+  return state_->is_closed;
+}
+
+bool ElfFile::has_lost(FilePart part) const {
+  return state_->is_lost[raw(part)];
 }
 
 std::optional<LinkAddress> ElfFile::link_address(FileOffset offset) const {
   for (const SegmentHeader& segment : headers().segments) {
-    const uint64_t distance = raw(offset) - segment.offset;
+    const uint64_t distance = raw(offset) - state_->offset_in_archive - segment.offset;
     if (segment.type == PT_LOAD && distance < segment.file_size) return LinkAddress{segment.address + distance};
   }
   return std::nullopt;
@@ -162,7 +227,7 @@ std::optional<LinkAddress> ElfFile::data_link_address(FileOffset offset) const {
   uint64_t address = 0;
   for (const SegmentHeader& segment : headers().segments) {
     if (segment.type != PT_LOAD) continue;
-    if (segment.file_size != 0) address = segment.address + (raw(offset) - segment.offset);
+    if (segment.file_size != 0) address = segment.address + (raw(offset) - state_->offset_in_archive - segment.offset);
   }
   const bool in_bss = std::ranges::any_of(headers().segments, [&](const SegmentHeader& segment) {
     const uint64_t distance = address - segment.address;
@@ -174,7 +239,8 @@ std::optional<LinkAddress> ElfFile::data_link_address(FileOffset offset) const {
 std::optional<FileOffset> ElfFile::file_offset(LinkAddress address) const {
   for (const SegmentHeader& segment : headers().segments) {
     const uint64_t distance = raw(address) - segment.address;
-    if (segment.type == PT_LOAD && distance < segment.file_size) return FileOffset{segment.offset + distance};
+    if (segment.type != PT_LOAD || distance >= segment.file_size) continue;
+    return FileOffset{state_->offset_in_archive + segment.offset + distance};
   }
   return std::nullopt;
 }
@@ -183,6 +249,7 @@ Bytes ElfFile::bytes_at(LinkAddress address) const {
   for (const SegmentHeader& segment : headers().segments) {
     const uint64_t distance = raw(address) - segment.address;
     if (segment.type != PT_LOAD || distance >= segment.file_size) continue;
+    if ((segment.flags & PF_X) != 0 && has_lost(FilePart::code)) return {};
     const Bytes bytes = bytes_within(image(), segment.offset, segment.file_size);
     return bytes.empty() ? bytes : bytes.subspan(distance);
   }
@@ -199,6 +266,7 @@ const SectionHeader* ElfFile::find_section(std::string_view name) const {
 
 Bytes ElfFile::contents(const SectionHeader& section) const {
   if (section.type == SHT_NOBITS) return {};
+  if (state_->is_closed && !state_->is_copied[raw(FilePart::lines)] && holds_lines(section)) return {};
   const Bytes stored = bytes_within(image(), section.offset, section.size);
   const auto found = state_->expansions.find(&section);
   if (found == state_->expansions.end()) return stored;
@@ -206,7 +274,8 @@ Bytes ElfFile::contents(const SectionHeader& section) const {
   const auto expand = [&] {
     Decompressed expanded = (section.flags & SHF_COMPRESSED) != 0 ? expand_flagged_section(stored, headers().encoding)
                                                                   : expand_zdebug_section(stored);
-    state_->mapping.release(stored);
+    if (expanded.lacked_memory) state_->is_lost[raw(FilePart::lines)] = true;
+    if (state_->mapping) state_->mapping->release(stored);
     return expanded;
   };
   return found->second.get(expand).bytes();

@@ -9,6 +9,7 @@
 #include "base/file.h"
 #include "base/module.h"
 #include "code/elf/elf_headers.h"
+#include "code/elf/file_parts.h"
 
 namespace scorch::elf {
 
@@ -22,7 +23,8 @@ struct Section {
 /// any thread.
 class ElfFile {
  public:
-  static Result<std::unique_ptr<ElfFile>> open(FileDescriptor file, std::string path);
+  /// Of a zip file it opens the member that holds `inside`. The error for any other kind of file has the code ENOEXEC.
+  static Result<std::unique_ptr<ElfFile>> open(FileDescriptor file, std::string path, FileOffset inside = {});
   static Result<std::unique_ptr<ElfFile>> from_bytes(ByteBuffer bytes, std::string path);
   ~ElfFile();
 
@@ -31,10 +33,23 @@ class ElfFile {
   const BuildId& build_id() const;
   LinkAddress entry_point() const;
   const ElfHeaders& headers() const;
-  /// The whole file.
+  /// The ELF file, to which the offsets in `headers()` refer.
   Bytes image() const;
+  /// The same as `image()`, or the archive around it. Every `FileOffset` refers to this, as those of mappings do.
+  Bytes whole_file() const;
+  FileOffset offset_in_archive() const;
   /// Whether another program was copied over the file since it was opened, as far as its headers tell.
   bool was_overwritten() const;
+
+  /// What `copy_to_memory` would take, in bytes.
+  uint64_t memory_for(FilePart part) const;
+  /// Saves a part for after `close_file`. False if there is no memory for it, or if the file was overwritten.
+  bool copy_to_memory(FilePart part) const;
+  /// From now on only the copies are read, and the rest is zeros. Pointers into the file stay valid.
+  void close_file() const;
+  bool is_closed() const;
+  /// Whether a part is missing for lack of memory: it was not copied in time, or could not be decompressed.
+  bool has_lost(FilePart part) const;
 
   /// Converts a file offset by the loadable segment that holds it.
   std::optional<LinkAddress> link_address(FileOffset offset) const;

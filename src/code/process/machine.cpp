@@ -7,6 +7,7 @@
 #include "base/hash_map.h"
 #include "base/text.h"
 #include "code/process/module_table.h"
+#include "code/process/moved_text.h"
 #include "perf/records/sideband.h"
 
 namespace scorch::process {
@@ -134,13 +135,18 @@ struct Machine::State {
     if (mmap.level == CpuLevel::guest_kernel || mmap.level == CpuLevel::guest_user) return;
 
     Image& image = current_image(mmap.pid);
-    mapping.module = modules.for_user_mapping(mmap, {image.program, image.since});
+    mapping.module = modules.for_user_mapping(mmap, {image.program, image.since}, now);
     const ModuleKind kind = modules.modules()[mapping.module].kind;
     if (kind == ModuleKind::file) mapping.bias = mapping.start - mmap.page_offset;
     if (kind == ModuleKind::vdso) mapping.bias = mapping.start;
     if (kind == ModuleKind::file && image.program == ModuleId::unknown) image.program = mapping.module;
     image.space->forget_before(horizon);
+    const bool is_from_proc = now == 0;
+    const std::optional<Mapping> moved = is_from_proc
+                                             ? text_moved_below(mapping, *image.space, modules.modules())
+                                             : text_moved_by(mmap, *image.space, modules.modules(), image.program);
     image.space->map(now, mapping);
+    if (moved) image.space->map(now, *moved);
   }
 
   void map_kernel(const records::Mmap& mmap, Mapping mapping) {

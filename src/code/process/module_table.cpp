@@ -56,7 +56,7 @@ void ModuleTable::add_build_id(std::string_view path, const BuildId& build_id) {
   }
 }
 
-ModuleId ModuleTable::for_user_mapping(const records::Mmap& mmap, const Owner& owner) {
+ModuleId ModuleTable::for_user_mapping(const records::Mmap& mmap, const Owner& owner, Timestamp time) {
   Module module{.path = std::string(mmap.path), .name = std::string(base_name(mmap.path)), .pid = mmap.pid};
   if (is_anonymous(mmap)) {
     if ((mmap.protection & PROT_EXEC) != 0) return jit_module(mmap.pid, owner);
@@ -70,7 +70,11 @@ ModuleId ModuleTable::for_user_mapping(const records::Mmap& mmap, const Owner& o
   module.kind = mmap.path.starts_with("[vdso") ? ModuleKind::vdso : ModuleKind::file;
   module.build_id = mmap.build_id;
   module.inode = mmap.inode;
-  return intern(std::move(module));
+  const ModuleId id = intern(std::move(module));
+  // Without a build id, a file is known to be the one that ran only if it was written before it was first run.
+  const bool needs_time = mmap.build_id.empty() && mmap.path.starts_with('/') && (mmap.protection & PROT_EXEC) != 0;
+  if (needs_time && modules_[id].process_start == 0) modules_[id].process_start = std::max<Timestamp>(time, 1);
+  return id;
 }
 
 ModuleId ModuleTable::jit_module(Pid pid, const Owner& owner) {

@@ -23,7 +23,7 @@ class ModuleTable {
     ModuleId program = ModuleId::unknown;
     Timestamp start = 0;
   };
-  ModuleId for_user_mapping(const records::Mmap& mmap, const Owner& owner);
+  ModuleId for_user_mapping(const records::Mmap& mmap, const Owner& owner, Timestamp time);
   ModuleId for_kernel_mapping(const records::Mmap& mmap);
   ModuleId for_kernel_symbol(const records::Ksymbol& symbol);
 

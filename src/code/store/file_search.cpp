@@ -1,13 +1,11 @@
 #include "code/store/file_search.h"
 
-#include <elf.h>
-
 #include <algorithm>
 #include <cstdlib>
 #include <filesystem>
 
 #include "base/text.h"
-#include "code/elf/decompress.h"
+#include "code/store/debug_links.h"
 
 namespace scorch::store {
 namespace {
@@ -45,51 +43,15 @@ std::string folder_of(std::string_view path) {
   return slash == std::string_view::npos ? "." : std::string(path.substr(0, slash));
 }
 
-/// A separate debug file has the build id of its binary, but neither its code nor its file offsets.
-bool holds_code(const elf::ElfFile& file) {
-  const auto& sections = file.headers().sections;
-  return std::none_of(sections.begin(), sections.end(), [](const elf::SectionHeader& section) {
-    return section.name == ".text" && section.type == SHT_NOBITS;
-  });
-}
-
-bool holds_names(const elf::ElfFile& file) {
-  return file.find_section(".debug_info") != nullptr || file.find_section(".symtab") != nullptr;
-}
-
-bool has_build_id(const elf::ElfFile& file, const BuildId& build_id) {
-  return !file.build_id().empty() && file.build_id().matches(build_id);
-}
-
-struct SupplementLink {
-  std::string_view path;
-  BuildId id;
-};
-
-/// DWARF 5's form, which both files have: a version, whether this is the supplement, its path and a checksum.
-std::optional<SupplementLink> read_debug_sup(const elf::ElfFile& file, bool is_supplement) {
-  const auto section = file.section(".debug_sup");
-  if (!section) return std::nullopt;
-  ByteCursor cursor(section->bytes);
-  cursor.skip(2);
-  if ((cursor.u8() != 0) != is_supplement) return std::nullopt;
-  const std::string_view path = cursor.c_string();
-  const BuildId id(cursor.counted_bytes());
-  return cursor.ok() ? std::optional(SupplementLink{path, id}) : std::nullopt;
-}
-
-std::optional<SupplementLink> read_supplement_link(const elf::ElfFile& file) {
-  const auto section = file.section(".gnu_debugaltlink");
-  if (!section) return read_debug_sup(file, false);
-  ByteCursor cursor(section->bytes);
-  const std::string_view path = cursor.c_string();
-  return SupplementLink{path, BuildId(cursor.rest())};
+/// Packages made before /usr was merged keep the debug files of /usr/lib under /lib.
+std::string other_usr_spelling(const std::string& path) {
+  return path.starts_with("/usr/") ? path.substr(4) : "/usr" + path;
 }
 
 }  // namespace
 
 FileSearch::FileSearch(SearchOptions options)
-    : options_(std::move(options)), perf_cache_(perf_cache_folder()), own_vdso_(own_vdso()) {}
+    : options_(std::move(options)), perf_cache_(perf_cache_folder()), own_vdso_(own_vdso()), pool_(options_.copies) {}
 
 std::vector<std::string> FileSearch::roots() const {
   std::vector<std::string> roots = foreign_roots_.folders();
@@ -151,8 +113,30 @@ Result<const elf::ElfFile*> FileSearch::user_file(const Module& module) {
   return module.build_id.empty() ? user_file_by_path(module) : user_file_by_id(module);
 }
 
+std::optional<Nanoseconds> FileSearch::mapped_by(const Module& module) const {
+  if (!options_.wall_time_at_zero || !options_.recorded_at) return options_.recorded_at;
+  const Timestamp time = std::max(module.process_start, options_.first_sample_time);
+  return std::min(*options_.recorded_at, *options_.wall_time_at_zero + time);
+}
+
+/// perf reads build ids when it ends, from whatever is at each path by then. Such a module also has an inode.
+bool FileSearch::has_id_of_later_build(const Module& module) const {
+  struct stat status {};
+  const bool can_tell = options_.same_machine && options_.recorded_at && module.inode.number != 0;
+  // `perf inject --jit` writes its files after their code has run.
+  if (!can_tell || base_name(module.path).starts_with("jitted-") || stat(module.path.c_str(), &status) != 0)
+    return false;
+  // The change time says nothing here, since perf links each binary into its cache.
+  const Nanoseconds written_at = facts_of(status).modified_at;
+  return written_at > mapped_by(module) && written_at <= *options_.recorded_at;
+}
+
 Result<const elf::ElfFile*> FileSearch::user_file_by_id(const Module& module) {
   const std::string path = without_deleted_mark(module.path);
+  if (has_id_of_later_build(module)) {
+    const auto replacement = open_with_id(path, module.build_id);
+    if (replacement) return fail("{} was replaced during the recording, which has only the later build's id", path);
+  }
   std::vector<std::string> paths;
   for (const std::string& root : roots()) {
     paths.push_back(root.empty() ? path : fmt::format("{}{}{}", root, path.starts_with('/') ? "" : "/", path));
@@ -173,26 +157,39 @@ Result<const elf::ElfFile*> FileSearch::user_file_by_id(const Module& module) {
 
 Result<const elf::ElfFile*> FileSearch::user_file_by_path(const Module& module) {
   const std::string path = without_deleted_mark(module.path);
+  const FileOffset inside{raw(module.anchor_address)};
   if (!options_.symfs.empty()) {
     // A copy under --symfs has another inode, so it cannot be verified. It is trusted because the user pointed to it.
-    SCORCH_ASSIGN(const OpenedFile file, pool_.open(options_.symfs + (path.starts_with('/') ? "" : "/") + path));
+    const std::string copy = options_.symfs + (path.starts_with('/') ? "" : "/") + path;
+    SCORCH_ASSIGN(const OpenedFile file, pool_.open(copy, copy, inside));
     return file.elf;
   }
 
+  if (path != module.path && module.inode.number == 0) return fail("{} was deleted while it ran", path);
+  SCORCH_TRY(check_recorded_file(module, path));
+  SCORCH_ASSIGN(const OpenedFile file, pool_.open(path, path, inside));
+  return file.elf;
+}
+
+Result<> FileSearch::check_recorded_file(const Module& module, const std::string& path) const {
   const bool inode_known = module.inode.number != 0;
-  if (path != module.path && !inode_known) return fail("{} was deleted while it ran", path);
-  const auto file = pool_.open(path);
+  const auto facts =
+      open_regular_file(path).and_then([&](const FileDescriptor& file) { return examine_file(file.get(), path); });
   // An unfinished recording does not say which machine made it. A file with the same device and inode shows that it was
   // this one.
-  if (!options_.same_machine && !(file && inode_known && file->facts.is_on_device_of(module.inode))) {
+  if (!options_.same_machine && !(facts && inode_known && facts->is_on_device_of(module.inode))) {
     return fail("{} was recorded on another machine, without a build id", path);
   }
-  if (!file) return Failure(file.error());
-  const bool written_since = options_.recorded_at && file->facts.modified_at > *options_.recorded_at;
-  if (written_since || (inode_known && !file->facts.has_inode(module.inode))) {
-    return fail("{} is not the file that was recorded", path);
+  if (!facts) return Failure(facts.error());
+  const uint32_t version = version_in(module.inode);
+  if (version == unknown_version) return fail("{} was overwritten before scorch could read it", path);
+  if (inode_known && !facts->has_inode(module.inode)) return fail("{} is not the file that was recorded", path);
+
+  const std::optional<Nanoseconds> mapped = mapped_by(module);
+  if (version != 0 ? version != facts->version() : mapped && facts->changed_at > *mapped) {
+    return fail("{} is not the file that was recorded: it has changed since it ran, and has no build id", path);
   }
-  return file->elf;
+  return {};
 }
 
 Result<const elf::ElfFile*> FileSearch::vdso(const Module& module) {
@@ -230,28 +227,29 @@ Result<const elf::ElfFile*> FileSearch::kernel_image(const Module& module, const
   return fail("no vmlinux with build id {} was found", build_id.hex());
 }
 
-const elf::ElfFile* FileSearch::mapped_file(const Module& module, RuntimeAddress start, RuntimeAddress end) {
+OpenedFile FileSearch::mapped_file(const Module& module, const LiveMapping& mapping) {
   // A 32-bit process has another vDSO than ours.
-  if (module.kind == ModuleKind::vdso) return raw(start) > UINT32_MAX ? own_vdso_.get() : nullptr;
+  if (module.kind == ModuleKind::vdso) return {.elf = raw(mapping.start) > UINT32_MAX ? own_vdso_.get() : nullptr};
   foreign_roots_.note(module.pid);
 
   // Even a file from /proc/PID/map_files is verified: by now the process may have mapped another one at that address.
   const std::string path = without_deleted_mark(module.path);
-  const auto first_proven = [&](const std::vector<std::string>& candidates) -> const elf::ElfFile* {
+  const auto first_proven = [&](const std::vector<std::string>& candidates) -> OpenedFile {
     for (const std::string& candidate : candidates) {
-      const auto file = pool_.open(candidate, path);
+      const auto file = pool_.open(candidate, path, mapping.offset);
       if (!file) continue;
       if (module.build_id.empty() ? file->facts.has_inode(module.inode) : has_build_id(*file->elf, module.build_id)) {
-        return file->elf;
+        return *file;
       }
     }
-    return nullptr;
+    return {};
   };
-  if (const elf::ElfFile* file = first_proven(mapped_file_paths(module.pid, module.path, start, end))) return file;
+  const OpenedFile file = first_proven(mapped_file_paths(module.pid, module.path, mapping.start, mapping.end));
+  if (file.elf != nullptr) return file;
 
   std::vector<std::string> candidates;
   if (const Pid tid = other_thread_of(module.pid); tid > 0) {
-    candidates = mapped_file_paths(tid, module.path, start, end);
+    candidates = mapped_file_paths(tid, module.path, mapping.start, mapping.end);
   }
   for (const std::string& root : roots()) {
     candidates.push_back(root + path);
@@ -272,31 +270,36 @@ const elf::ElfFile* FileSearch::local_debug_file(const BuildId& build_id) {
 }
 
 const elf::ElfFile* FileSearch::linked_debug_file(const elf::ElfFile& code, const std::string& recorded_path) {
-  const auto link = code.section(".gnu_debuglink");
+  const auto link = read_debug_link(code);
   if (!link) return nullptr;
-  ByteCursor cursor = code.headers().encoding.cursor(link->bytes);
-  const std::string_view name = cursor.c_string();
-  cursor.skip(-cursor.position() & 3);
-  const uint32_t checksum = cursor.u32();
-  if (!cursor.ok()) return nullptr;
 
   const std::string folder = folder_of(recorded_path);
-  // Packages made before /usr was merged keep the debug files of /usr/lib under /lib.
-  const std::string unmerged = folder.starts_with("/usr/") ? folder.substr(4) : "/usr" + folder;
   std::vector<std::string> folders = {folder_of(code.path()), folder_of(code.path()) + "/.debug"};
   for (const std::string& root : roots()) {
     const std::string debug_root = root + std::string(system_debug_folder);
-    folders.insert(folders.end(),
-                   {root + folder, root + folder + "/.debug", debug_root + folder, debug_root + unmerged});
+    folders.insert(folders.end(), {root + folder, root + folder + "/.debug", debug_root + folder,
+                                   debug_root + other_usr_spelling(folder)});
   }
   for (const std::string& candidate : folders) {
-    const auto file = pool_.open(fmt::format("{}/{}", candidate, name));
-    if (!file || file->elf == &code || !holds_names(*file->elf)) continue;
-    // The checksum means reading the whole file, so build ids decide where both have one.
-    const bool by_id = !code.build_id().empty() && !file->elf->build_id().empty();
-    if (by_id ? has_build_id(*file->elf, code.build_id()) : elf::debug_link_checksum(file->elf->image()) == checksum) {
-      return file->elf;
+    const auto file = pool_.open(fmt::format("{}/{}", candidate, link->name));
+    if (file && is_debug_file_of(*file->elf, code)) return file->elf;
+  }
+  return nullptr;
+}
+
+const elf::ElfFile* FileSearch::debug_file_by_path(const elf::ElfFile& code, const std::string& recorded_path) {
+  std::vector<std::string> paths = {code.path() + ".debug"};
+  for (const std::string& root : roots()) {
+    paths.push_back(root + recorded_path + ".debug");
+    paths.push_back(fmt::format("{}{}/.debug/{}", root, folder_of(recorded_path), base_name(recorded_path)));
+    for (const std::string& spelling : {recorded_path, other_usr_spelling(recorded_path)}) {
+      paths.push_back(fmt::format("{}{}{}.debug", root, system_debug_folder, spelling));
+      paths.push_back(fmt::format("{}{}{}", root, system_debug_folder, spelling));
     }
+  }
+  for (const std::string& path : paths) {
+    const auto file = pool_.open(path);
+    if (file && is_debug_file_of(*file->elf, code)) return file->elf;
   }
   return nullptr;
 }

@@ -5,6 +5,7 @@
 #include "base/lazy.h"
 #include "code/cfi/frame_table.h"
 #include "code/elf/decompress.h"
+#include "code/symbols/archive_names.h"
 #include "code/symbols/elf_symbols.h"
 #include "code/symbols/folded_code.h"
 #include "code/symbols/go_table.h"
@@ -226,6 +227,7 @@ class FileNames final : public ModuleNames {
 }  // namespace
 
 std::unique_ptr<ModuleNames> names_from_file(store::BinaryStore& binaries, const Module& module) {
+  if (binaries.may_be_archive(module)) return names_from_archive(binaries, module);
   return std::make_unique<FileNames>(binaries, module);
 }
 

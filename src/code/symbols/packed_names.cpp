@@ -118,7 +118,9 @@ std::string PackedNames::source_problem() const {
     return *decoded ? std::string(module_.source_problem) : "the lines that the recording carries for it are damaged.";
   }
   const ModuleNames* const* opened = files_.if_made();
-  return opened != nullptr && *opened != nullptr ? (*opened)->source_problem() : "";
+  if (opened == nullptr || *opened == nullptr) return "";
+  const bool is_still_missing = !module_.source_problem.empty() && !(*opened)->may_have_source();
+  return is_still_missing ? std::string(module_.source_problem) : (*opened)->source_problem();
 }
 
 std::optional<Symbol> PackedNames::data_symbol_at(const CodeAddress& address) const {

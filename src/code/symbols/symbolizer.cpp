@@ -168,7 +168,7 @@ void Symbolizer::forget_process(Pid pid) {
 }
 
 std::vector<std::string> Symbolizer::warnings() const {
-  std::vector<std::string> warnings;
+  std::vector<std::string> warnings = state_->binaries.warnings();
   if (!state_->pack()) {
     warnings.push_back(fmt::format("the names that the recording carries {}. Only files that still match give names.",
                                    state_->pack().error().message));

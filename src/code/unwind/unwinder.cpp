@@ -53,24 +53,41 @@ struct Unwinder::State : CodeMap {
 
   CodeRegion region_at(RuntimeAddress address) override {
     const process::Mapping& mapping = locator->user_mapping(address);
-    return {mapping, mapping.executable ? rules_of(mapping.module) : nullptr};
+    return {mapping, mapping.executable ? rules_of(mapping) : nullptr};
   }
 
-  const FileRules* rules_of(ModuleId id) {
-    if (raw(id) >= modules.size()) modules.resize(raw(id) + 1);
-    std::optional<const FileRules*>& rules = modules[id];
-    if (!rules) {
-      const Module& module = locator->machine().modules()[id];
-      rules = module.uses_file_offsets() ? library.rules_of(module) : nullptr;
+  const FileRules* rules_of(const process::Mapping& mapping) {
+    if (raw(mapping.module) >= modules.size()) modules.resize(raw(mapping.module) + 1);
+    std::optional<ModuleRules>& known = modules[mapping.module];
+    if (known && !known->is_archive) return known->rules;
+
+    const Module& module = locator->machine().modules()[mapping.module];
+    if (!known) {
+      const bool is_archive = library.binaries.may_be_archive(module);
+      known = {module.uses_file_offsets() && !is_archive ? library.rules_of(module) : nullptr, is_archive};
+      if (!is_archive) return known->rules;
     }
-    return *rules;
+    const uint64_t offset = mapping.start - mapping.bias;
+    const auto [entry, is_new] = members.try_emplace(CodeAddress{offset, mapping.module});
+    if (is_new) {
+      const std::optional<Module> member = library.binaries.archive_member(module, FileOffset{offset});
+      entry->second = member ? library.rules_of(*member) : nullptr;
+    }
+    return entry->second;
   }
+
+  struct ModuleRules {
+    const FileRules* rules = nullptr;
+    bool is_archive = false;
+  };
 
   RuleLibrary::State& library;
   const Abi* abi;
   RuleCache cache;
   /// Nothing for a module that has not been looked for.
-  IdVector<ModuleId, std::optional<const FileRules*>> modules;
+  IdVector<ModuleId, std::optional<ModuleRules>> modules;
+  /// The rules of ELF files inside archives, by where a mapping of theirs starts.
+  HashMap<CodeAddress, const FileRules*> members;
   /// The locator that was passed to the current call of `unwind`.
   process::Locator* locator = nullptr;
 };

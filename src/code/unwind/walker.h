@@ -14,7 +14,7 @@ namespace scorch::unwind {
 
 struct CodeRegion {
   process::Mapping mapping;
-  /// Null for JIT code, and where the binary was not found. A module always has the same.
+  /// Null for JIT code, and where the binary was not found. An offset in a module always has the same.
   const FileRules* rules = nullptr;
 };
 

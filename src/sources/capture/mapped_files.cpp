@@ -4,7 +4,11 @@
 
 #include <algorithm>
 
+#include "base/clock.h"
 #include "base/text.h"
+#include "perf/kernel/event_clock.h"
+#include "sources/capture/moved_code.h"
+#include "sources/capture/ring_layout.h"
 
 namespace scorch::capture {
 
@@ -21,22 +25,43 @@ void replace_inode(std::span<uint8_t> record, const BuildId& build_id) {
   store_unaligned(record.data() + offsetof(perf_event_header, misc), misc);
 }
 
+void replace_generation(std::span<uint8_t> record, uint64_t generation) {
+  constexpr size_t generation_offset = 56;
+  store_unaligned(record.data() + generation_offset, generation);
+}
+
+/// When a record was made, in nanoseconds since 1970. Nothing for one that was made up from /proc.
+std::optional<Nanoseconds> wall_time_of(records::RecordView record) {
+  // A greater age means that the record's clock is not ours.
+  constexpr Nanoseconds greatest_age = 10'000'000'000;
+  const Timestamp time = ring_record_time(record);
+  const Nanoseconds age = kernel::event_time_now() - time;
+  if (time == 0 || age > greatest_age) return std::nullopt;
+  return read_clock(CLOCK_REALTIME) - age;
+}
+
 }  // namespace
 
 void MappedFiles::hold_and_identify(std::span<uint8_t> records) {
   for (const records::RecordView record : records::RecordRange(records)) {
     const auto mmap = record.type() == records::RecordType::mmap2 ? parse_mmap(record) : std::nullopt;
     if (!mmap) continue;
-    const BuildId build_id = hold(*mmap);
-    if (!mmap->build_id.empty() || build_id.empty()) continue;
-    replace_inode(records.subspan(static_cast<size_t>(record.bytes().data() - records.data())), build_id);
+    const store::FileIdentity identity = hold(*mmap, mmap->build_id.empty() ? wall_time_of(record) : std::nullopt);
+    if (!mmap->build_id.empty()) continue;
+    const std::span<uint8_t> bytes = records.subspan(static_cast<size_t>(record.bytes().data() - records.data()));
+    if (identity.build_id.empty()) {
+      replace_generation(bytes, identity.inode.generation);
+    } else {
+      replace_inode(bytes, identity.build_id);
+    }
   }
+  binaries_.close_changed_files();
 }
 
-BuildId MappedFiles::hold(const records::Mmap& mmap) {
+store::FileIdentity MappedFiles::hold(const records::Mmap& mmap, std::optional<Nanoseconds> made_at) {
   const bool is_code_file = mmap.level == CpuLevel::user && (mmap.protection & PROT_EXEC) != 0 &&
                             mmap.path.starts_with('/') && !mmap.path.starts_with("//");
-  if (!is_code_file) return {};
+  if (!is_code_file) return {mmap.build_id, mmap.inode};
 
   const Module module{.kind = ModuleKind::file,
                       .path = std::string(mmap.path),
@@ -44,7 +69,46 @@ BuildId MappedFiles::hold(const records::Mmap& mmap) {
                       .build_id = mmap.build_id,
                       .inode = mmap.inode,
                       .pid = mmap.pid};
-  return binaries_.hold_mapped_file(module, mmap.start, RuntimeAddress{raw(mmap.start) + mmap.length});
+  return binaries_.hold_mapped_file(module, {.start = mmap.start,
+                                             .end = RuntimeAddress{raw(mmap.start) + mmap.length},
+                                             .offset = FileOffset{mmap.page_offset},
+                                             .made_at = made_at});
+}
+
+ByteBuffer MappedFiles::restore_moved_code(records::RecordView record, const process::Machine& machine,
+                                           const perf_event_attr& attr) {
+  const records::Mmap copy = parse_mmap(record).value_or(records::Mmap{});
+  if (copy.level != CpuLevel::user || (copy.protection & PROT_EXEC) == 0 || !may_hold_moved_code(copy.path)) return {};
+  constexpr Timestamp latest = UINT64_MAX - 1;
+  process::Mapping covered = machine.thread_at(copy.pid, copy.tid, latest).space->find(copy.start, latest);
+  // Memory may be mapped first and filled afterwards. Then a change of its protection brings a second chance.
+  const bool is_second_chance = last_covered_.pid == copy.pid && last_covered_.mapping.contains(copy.start) &&
+                                machine.modules()[covered.module].kind == ModuleKind::jit;
+  if (is_second_chance) covered = last_covered_.mapping;
+  const Module& module = machine.modules()[covered.module];
+  if (module.kind != ModuleKind::file || !covered.executable || may_hold_moved_code(module.path) ||
+      !copy.build_id.empty())
+    return {};
+  last_covered_ = {copy.pid, covered};
+
+  const uint64_t end = std::min(covered.end, raw(copy.start) + copy.length);
+  const FileOffset offset{covered.locate(copy.start).offset};
+  const elf::ElfFile* file = binaries_.code_file(module).value_or(nullptr);
+  if (file == nullptr || !holds_code_of(*file, offset, copy.pid, raw(copy.start), end)) return {};
+
+  const records::Mmap original{.pid = copy.pid,
+                               .tid = copy.tid,
+                               .start = copy.start,
+                               .length = end - raw(copy.start),
+                               .page_offset = raw(offset),
+                               .inode = module.inode,
+                               .build_id = module.build_id,
+                               .protection = PROT_READ | PROT_EXEC,
+                               .flags = MAP_PRIVATE,
+                               .path = module.path};
+  ByteBuffer restored;
+  append_mmap(attr, original, {.time = ring_record_time(record), .id = ring_record_id(record)}, restored);
+  return restored;
 }
 
 void MappedFiles::hold_jit_files(records::RecordView record, const process::Machine& machine) {

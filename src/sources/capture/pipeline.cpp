@@ -132,9 +132,11 @@ void Pipeline::take_lost_samples(EventId event, RecordView record) {
 
 void Pipeline::add_inside_window(EventId event, RecordView record) {
   unsampled_execs_.add(record);
+  ByteBuffer moved_code;
   switch (record.type()) {
     case RecordType::mmap2:
       if (rounds_since_renewal_left_ > 0) processes_->files.hold(parse_mmap(record).value_or(records::Mmap{}));
+      moved_code = processes_->files.restore_moved_code(record, processes_->machine, setup_.opened[event].attr);
       processes_->machine.apply(record, ring_record_time(record));
       processes_->files.hold_jit_files(record, processes_->machine);
       break;
@@ -151,6 +153,7 @@ void Pipeline::add_inside_window(EventId event, RecordView record) {
       break;
   }
   if (!transforms_.take_record(event, record)) delivery_.add_record(event, record);
+  if (!moved_code.empty()) add(RecordView(moved_code.data()));
 }
 
 void Pipeline::take_sample(EventId event, RecordView record) {

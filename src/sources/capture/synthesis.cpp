@@ -10,6 +10,7 @@
 #include "base/text.h"
 #include "code/store/running_system.h"
 #include "perf/records/sideband.h"
+#include "sources/capture/moved_code.h"
 
 namespace scorch::capture {
 namespace {
@@ -121,7 +122,7 @@ void synthesize_process(const perf_event_attr& attr, const kernel::Proc& proc, P
                   status->name, out);
   }
 
-  for (const kernel::ProcMapping& mapping : proc.mappings(pid)) {
+  for (const kernel::ProcMapping& mapping : with_moved_code(proc.mappings(pid), pid)) {
     if ((mapping.protection & PROT_EXEC) == 0 && !attr.mmap_data) continue;
     const records::Mmap mmap{.pid = pid,
                              .tid = pid,

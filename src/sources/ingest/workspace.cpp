@@ -36,10 +36,18 @@ std::shared_ptr<store::BinaryStore> store_for(const ReadOptions& options, const 
                                               std::optional<Nanoseconds> recorded_at) {
   if (options.binaries) return options.binaries;
   const Origin origin = origin_of(header.features);
+  // Without a reference, the clock is placed by the last sample, which came before the file's last write.
+  const perfdata::Features& features = header.features;
+  std::optional<Nanoseconds> wall_time_at_zero;
+  if (recorded_at && features.last_sample_time != 0) wall_time_at_zero = *recorded_at - features.last_sample_time;
+  if (features.clock && features.first_sample_time != 0)
+    wall_time_at_zero = features.clock->wall_time - features.clock->clock_time;
   return std::make_shared<store::BinaryStore>(store::SearchOptions{.symfs = options.symfs,
                                                                    .same_machine = origin.same_machine,
                                                                    .same_kernel = origin.same_kernel,
-                                                                   .recorded_at = recorded_at});
+                                                                   .recorded_at = recorded_at,
+                                                                   .wall_time_at_zero = wall_time_at_zero,
+                                                                   .first_sample_time = features.first_sample_time});
 }
 
 symbols::SampleClock sample_clock_of(const perfdata::Header& header) {

@@ -102,9 +102,12 @@ Result<Code> read_code(const profile::Profile& profile, const Body& body, store:
   const Module& module = profile.modules[body.start.module];
   if (module.in_kernel()) return kernel_code(module, body, binaries, symbolizer.names_for(module), running_kernel);
   if (module.uses_file_offsets()) {
-    const auto file = binaries.code_file(module);
+    const auto member =
+        binaries.may_be_archive(module) ? binaries.archive_member(module, FileOffset{body.start.offset}) : std::nullopt;
+    const auto file = binaries.code_file(member.value_or(module));
     if (!file) return fail("{}. Give a folder with the recorded files with --symfs.", file.error().message);
-    const Bytes image = (*file)->image();
+    if ((*file)->has_lost(elf::FilePart::code)) return fail("{} was deleted or overwritten.", module.path);
+    const Bytes image = (*file)->whole_file();
     return code_in_file(**file, image.subspan(std::min<uint64_t>(body.start.offset, image.size())), body);
   }
   const symbols::JitNames* jit = symbolizer.jit_names(module);

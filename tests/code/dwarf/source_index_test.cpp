@@ -67,7 +67,9 @@ class SourceIndexTest : public testing::Test {
     return addresses;
   }
 
-  std::vector<FramesText> frames_from_llvm(const std::string& path) {
+  /// llvm-symbolizer shows a part that GCC split off a function as a call of that function from itself. In a program
+  /// that is not `recursive` every such frame is one of those, and is left out.
+  std::vector<FramesText> frames_from_llvm(const std::string& path, bool recursive = false) {
     Arguments command = {"llvm-symbolizer", "--no-demangle", "--inlines", "--obj=" + path};
     for (const uint64_t address : code_addresses(path)) {
       command.push_back(fmt::format("{:#x}", address));
@@ -81,7 +83,8 @@ class SourceIndexTest : public testing::Test {
       const std::string_view place = lines[at + 1].substr(0, lines[at + 1].rfind(':'));
       // Without DWARF it gives the symbol table's idea of the file, with no folder and no line.
       const bool unknown = outermost && all.back().empty() && place.ends_with(":0") && !place.starts_with('/');
-      if (!unknown) all.back() += fmt::format("{} {}\n", outermost ? "" : lines[at], place);
+      const bool repeats = !recursive && !outermost && !all.back().empty() && lines[at] == lines[at - 2];
+      if (!unknown && !repeats) all.back() += fmt::format("{} {}\n", outermost ? "" : lines[at], place);
       if (!outermost) continue;
       all.emplace_back();
       ++at;
@@ -246,6 +249,28 @@ TEST_F(SourceIndexTest, SurvivesDamageAndSaysSo) {
     if (index.problem().find("damaged") != std::string::npos) ++noticed;
   }
   EXPECT_GT(noticed, 30U);
+}
+
+TEST_F(SourceIndexTest, OnlyARecursiveFunctionIsInlinedIntoItself) {
+  run_here({"gcc", "-O2", "-g", "-o", "split", test::source_path("tests/workloads/split_function.c")});
+  const std::string program = folder_ / "split";
+  const SourceIndex index(open(program), store_);
+  const std::vector<uint64_t> addresses = code_addresses(program);
+  const std::vector<FramesText> literal = frames_from_llvm(program, true);
+  size_t rejoined = 0;
+  size_t recursive = 0;
+  for (size_t at = 0; at < addresses.size(); ++at) {
+    const FramesText found = frames_text(index, addresses[at]);
+    if (literal[at].starts_with("recursive ")) {
+      ++recursive;
+      EXPECT_EQ(found, literal[at]);
+    } else if (literal[at].starts_with("guarded ") && literal[at].ends_with("split_function.c:4\n")) {
+      ++rejoined;
+      EXPECT_EQ(found, literal[at].substr(0, literal[at].find('\n') + 1).substr(std::string_view("guarded").size()));
+    }
+  }
+  EXPECT_GT(rejoined, 0U);
+  EXPECT_GT(recursive, 0U);
 }
 
 }  // namespace

@@ -46,6 +46,16 @@ struct MachineTest : testing::Test {
   Locator locator{machine};
 };
 
+TEST_F(MachineTest, OnlyWholeHugePagesOfTheProgramCountAsMovedCode) {
+  // The program's ranges are those of `node --use-largepages=on`.
+  name(1, 10, 10, "node");
+  map(2, 10, 0xb72000, "/bin/node", 0x1a8c000);
+  map(3, 10, 0xc00000, "//anon", 0x1800000);
+  EXPECT_EQ(seen(4, 10, 10, 0xc00010), "node node");
+  map(6, 10, 0xb80000, "//anon");
+  EXPECT_EQ(seen(7, 10, 10, 0xb80010), "node [JIT] tid 10");
+}
+
 TEST_F(MachineTest, FollowsForkAndExecInTime) {
   name(1, 10, 10, "shell");
   map(2, 10, 0x1000, "/bin/shell");

@@ -68,6 +68,23 @@ TEST_F(StoredProgram, WithoutABuildIdAFileWrittenLaterIsRefused) {
   EXPECT_EQ(code_path(module_, {.recorded_at = 1}), program_);
 }
 
+TEST_F(StoredProgram, ADebugFileNamedAfterTheBinaryNeedsItsBuildId) {
+  const std::string debug = folder_ / "right";
+  test::output_of({"objcopy", "--only-keep-debug", program_, debug});
+  test::output_of({"strip", program_});
+  move_to(program_, "root/opt/app");
+  module_.path = "/opt/app";
+  const std::string wrong = test::build_workload(folder_, "named.c", {"-O1"});
+  for (const char* place : {"root/usr/lib/debug/opt/app", "root/usr/lib/debug/opt/app.debug", "root/opt/app.debug"}) {
+    const std::string path = move_to(wrong, place);
+    EXPECT_EQ(debug_path(with_symfs_), "none");
+    std::filesystem::rename(path, wrong);
+    std::filesystem::rename(debug, path);
+    EXPECT_EQ(debug_path(with_symfs_), path);
+    std::filesystem::rename(path, debug);
+  }
+}
+
 TEST(FileIdentity, AllowsForWhatFileSystemsDoToInodes) {
   FileFacts facts{.inode = {.major = 8, .minor = 1, .number = 50, .generation = 7}};
   EXPECT_TRUE(facts.has_inode({.major = 8, .minor = 1, .number = 50}));

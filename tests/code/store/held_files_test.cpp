@@ -17,16 +17,16 @@
 namespace scorch::store {
 namespace {
 
-struct LiveMapping {
+struct SeenMapping {
   Module module;
   RuntimeAddress start{};
   RuntimeAddress end{};
 
-  BuildId hold_in(BinaryStore& store) const { return store.hold_mapped_file(module, start, end); }
+  BuildId hold_in(BinaryStore& store) const { return store.hold_mapped_file(module, {start, end}).build_id; }
 };
 
 /// Waits until the process maps a file whose path holds `part`.
-LiveMapping await_mapping(Pid pid, std::string_view part) {
+SeenMapping await_mapping(Pid pid, std::string_view part) {
   for (int attempt = 0; attempt < 6000; ++attempt) {
     std::ifstream maps(fmt::format("/proc/{}/maps", pid));
     for (std::string line; std::getline(maps, line);) {
@@ -47,9 +47,8 @@ LiveMapping await_mapping(Pid pid, std::string_view part) {
 
 class HeldProgram : public testing::Test {
  protected:
-  /// Both as it was recorded, and with the build id in place of the inode.
+  /// With the build id in place of the inode, as the recorder writes it.
   void expect_found(Module module) {
-    EXPECT_EQ(test::must(store_.code_file(module))->build_id(), build_id_);
     module.build_id = build_id_;
     module.inode = {};
     EXPECT_EQ(test::must(store_.code_file(module))->build_id(), build_id_);
@@ -67,7 +66,7 @@ class HeldProgram : public testing::Test {
 };
 
 TEST_F(HeldProgram, OutlivesItsFileAndItsProcess) {
-  LiveMapping mapping;
+  SeenMapping mapping;
   {
     const test::Running process({program_});
     await_mapping(process.pid(), program_);
@@ -77,14 +76,14 @@ TEST_F(HeldProgram, OutlivesItsFileAndItsProcess) {
     ASSERT_TRUE(mapping.module.path.ends_with(" (deleted)"));
     EXPECT_FALSE(store_.code_file(mapping.module));
     // With a range that map_files does not list, as for a user who may not follow it.
-    EXPECT_EQ(BinaryStore().hold_mapped_file(mapping.module, {}, {}), build_id_);
+    EXPECT_EQ(BinaryStore().hold_mapped_file(mapping.module, {}).build_id, build_id_);
     EXPECT_EQ(mapping.hold_in(store_), build_id_);
   }
   expect_found(mapping.module);
 }
 
 TEST_F(HeldProgram, IsFoundAfterItsProcessHasGoneUnlessItWasReplaced) {
-  const LiveMapping mapping = await_mapping(test::Running({program_}).pid(), program_);
+  const SeenMapping mapping = await_mapping(test::Running({program_}).pid(), program_);
   EXPECT_EQ(mapping.hold_in(store_), build_id_);
   std::filesystem::rename(program_, folder_ / "kept");
   test::build_workload(folder_, "named.c", {"-O1"});
@@ -96,7 +95,7 @@ TEST_F(HeldProgram, IsFoundInAContainerAlsoThroughANeighbour) {
   const std::string mount = "mkdir -p inside; mount -t tmpfs none inside; ";
   SKIP_WITHOUT(user_namespaces());
   const test::Running process(with_own_mounts(mount + "cp named inside/app; rm named; exec inside/app"));
-  LiveMapping mapping = await_mapping(process.pid(), "inside/app");
+  SeenMapping mapping = await_mapping(process.pid(), "inside/app");
   EXPECT_EQ(mapping.hold_in(store_), build_id_);
   expect_found(mapping.module);
 
@@ -113,11 +112,11 @@ TEST_F(HeldProgram, IsFoundInAChrootThoughAnotherFileHasItsPathOutside) {
   std::filesystem::rename(test::build_workload(folder_, "named.c", {"-static"}), jail + "/bin/sh");
   build_id_ = test::build_id_by_readelf(jail + "/bin/sh");
   const test::Running process(with_own_mounts("exec chroot jail /bin/sh"));
-  LiveMapping mapping = await_mapping(process.pid(), "jail/bin/sh");
+  SeenMapping mapping = await_mapping(process.pid(), "jail/bin/sh");
   // The kernel's records give the path as the process sees it, and /proc as its reader does.
   mapping.module.path = "/bin/sh";
   EXPECT_FALSE(BinaryStore().code_file(mapping.module));
-  EXPECT_EQ(store_.hold_mapped_file(mapping.module, {}, {}), build_id_);
+  EXPECT_EQ(store_.hold_mapped_file(mapping.module, {}).build_id, build_id_);
   expect_found(mapping.module);
 }
 
@@ -140,8 +139,8 @@ TEST_F(HeldProgram, ManyMemoryFilesTakeNoDescriptors) {
     const FileDescriptor file(memfd_create(name.c_str(), MFD_CLOEXEC));
     test::must(write_all(file.get(), as_bytes(image)));
     void* start = mmap(nullptr, image.size(), PROT_READ, MAP_PRIVATE, file.get(), 0);
-    const LiveMapping mapping = await_mapping(getpid(), name);
-    EXPECT_EQ(store_.hold_mapped_file(mapping.module, {}, {}), build_id_);
+    const SeenMapping mapping = await_mapping(getpid(), name);
+    EXPECT_EQ(store_.hold_mapped_file(mapping.module, {}).build_id, build_id_);
     munmap(start, image.size());
     modules.push_back(mapping.module);
   }
