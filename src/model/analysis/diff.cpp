@@ -3,59 +3,15 @@
 #include <algorithm>
 #include <cmath>
 #include <functional>
+#include <map>
 #include <numbers>
 #include <utility>
 
-#include "base/text.h"
+#include "model/analysis/run_spread.h"
 #include "model/analysis/selection.h"
 
 namespace scorch::analysis {
 namespace {
-
-/// An event's name without what only says how it was sampled: "cpu-cycles/freq=99/ppu" is "cycles:u".
-std::string counted_thing(std::string_view name) {
-  std::string levels;
-  const size_t end = name.find_last_of(":/");
-  if (end != std::string_view::npos && name.find_first_not_of("ukhIGHpPSDWeb", end + 1) == std::string_view::npos) {
-    for (const char level : {'u', 'k', 'h', 'G'}) {
-      if (name.find(level, end) != std::string_view::npos) levels += level;
-    }
-    name = name.substr(0, end);
-  }
-  std::string words(name);
-  std::ranges::replace(words, '/', ',');
-  std::string thing;
-  for (std::string_view word : split(words, ',')) {
-    const std::string_view term = word.substr(0, word.find('='));
-    if (term.empty() || term == "cpu" || term == "period" || term == "freq" || term == "call-graph") continue;
-    if (word == "cpu-cycles") word = "cycles";
-    if (word == "branch-instructions") word = "branches";
-    if (word == "faults") word = "page-faults";
-    if (word == "cs") word = "context-switches";
-    thing.append(word).append(",");
-  }
-  return thing + ':' + levels;
-}
-
-bool count_the_same(const profile::Event& left, const profile::Event& right) {
-  const auto thing = [](const profile::Event& event) {
-    return counted_thing(event.standard_name.empty() ? event.name : event.standard_name);
-  };
-  return left.kind == right.kind && left.unit == right.unit && thing(left) == thing(right);
-}
-
-Weight before_filters(const profile::Event& event) {
-  Weight weight = event.total;
-  return weight += event.filtered_out;
-}
-
-std::string sampled_event_names(const profile::Profile& profile) {
-  std::string names;
-  for (const profile::Event& event : profile.events) {
-    if (before_filters(event).samples > 0) names += (names.empty() ? "" : ", ") + event.name;
-  }
-  return names;
-}
 
 /// How many standard deviations a normal variable exceeds, in either direction, with that chance.
 double deviations_for(double chance) {
@@ -68,10 +24,9 @@ double deviations_for(double chance) {
   return high;
 }
 
-/// One profile's samples as a measuring device.
+/// One side's samples as a measuring device.
 struct Gauge {
-  Gauge(const Cost& all, const profile::Event& event) : total(all) {
-    const Weight recorded = before_filters(event);
+  Gauge(const Cost& all, const Weight& recorded, size_t run_count) : total(all), runs(static_cast<double>(run_count)) {
     usual_period = all.amount > 0 ? static_cast<double>(all.squares) / static_cast<double>(all.amount)
                                   : static_cast<double>(recorded.period) / static_cast<double>(recorded.samples);
     usual_period = std::max(usual_period, 1.0);
@@ -87,7 +42,14 @@ struct Gauge {
     return {total.samples - cost.samples, total.amount - cost.amount, total.squares - cost.squares};
   }
 
+  Cost mean(const Cost& cost) const {
+    const auto count = static_cast<uint64_t>(runs);
+    return {cost.samples, (cost.amount + count / 2) / count, cost.squares};
+  }
+
+  /// Of all runs together.
   Cost total;
+  double runs = 1;
   double usual_period = 1;
 };
 
@@ -97,9 +59,10 @@ class Comparer {
       : before_(before), after_(after), deviations_(deviations) {}
 
   Change of_costs(const Cost& before, const Cost& after) const {
-    const double delta = static_cast<double>(after.amount) - static_cast<double>(before.amount);
-    const double noise = deviations_ * std::sqrt(variance(before, 1, after, 1));
-    return {before, after, delta, noise, delta / whole(before_)};
+    const double delta =
+        static_cast<double>(after.amount) / after_.runs - static_cast<double>(before.amount) / before_.runs;
+    const double noise = deviations_ * std::sqrt(variance(before, before_.runs, after, after_.runs));
+    return {before_.mean(before), after_.mean(after), delta, noise, delta * before_.runs / whole(before_)};
   }
 
   /// A share is noisy through its own samples and through all the others.
@@ -110,7 +73,7 @@ class Comparer {
     const double own = variance(before, whole(before_), after, whole(after_));
     const double others = variance(before_.rest(before), whole(before_), after_.rest(after), whole(after_));
     const double noise = deviations_ * std::sqrt((1 - mean) * (1 - mean) * own + mean * mean * others);
-    return {before, after, new_share - old_share, noise, new_share - old_share};
+    return {before_.mean(before), after_.mean(after), new_share - old_share, noise, new_share - old_share};
   }
 
  private:
@@ -131,6 +94,98 @@ class Comparer {
   double deviations_;
 };
 
+/// The costs of one side's runs.
+struct DiffSide {
+  /// Binaries get the names that they have in `model`.
+  DiffSide(std::span<const DiffRun> given, const profile::Profile& model, const Keys& keys, bool children) {
+    for (const DiffRun& run : given) {
+      const Renames renames = run.profile == &model ? Renames() : find_renamed_binaries(*run.profile, model);
+      total += runs.emplace_back(gather_costs(*run.profile, run.event, keys, children, renames)).total;
+      recorded += before_filters(run.profile->events[run.event]);
+    }
+  }
+
+  Gauge gauge() const { return {total, recorded, runs.size()}; }
+
+  std::vector<double> totals() const {
+    std::vector<double> values(runs.size());
+    std::ranges::transform(runs, values.begin(),
+                           [](const Costs& run) { return static_cast<double>(run.total.amount); });
+    return values;
+  }
+
+  /// One for each run.
+  std::vector<double> values_of(const RowName& name, bool shares) const {
+    std::vector<double> values;
+    for (const Costs& run : runs) {
+      const auto row = run.rows.find(name);
+      const Cost cost = row == run.rows.end() ? Cost() : row->second;
+      values.push_back(shares ? share_of(cost, run.total) : static_cast<double>(cost.amount));
+    }
+    return values;
+  }
+
+  std::vector<Costs> runs;
+  Cost total;
+  Weight recorded;
+};
+
+/// Each row's cost before and after, over all runs.
+using PairedCosts = std::map<RowName, std::pair<Cost, Cost>>;
+
+PairedCosts pair_costs(const DiffSide& before, const DiffSide& after) {
+  PairedCosts rows;
+  for (const DiffSide* side : {&before, &after}) {
+    for (const Costs& run : side->runs) {
+      for (const auto& [name, cost] : run.rows) {
+        (side == &before ? rows[name].first : rows[name].second) += cost;
+      }
+    }
+  }
+  return rows;
+}
+
+/// Half of the chance of a false alarm goes to the total. The rows share the other half by their size, since equal
+/// parts would spend nearly all of it on rows that are too small to matter.
+void widen_by_spread(Diff& diff, const DiffSide& before, const DiffSide& after) {
+  constexpr double chance = false_alarm_rate_of_runs / 2;
+  diff.total.noise = std::max(diff.total.noise, noise_between_runs(before.totals(), after.totals(), chance));
+  const auto size_of = [](const Diff::Row& row) {
+    return 1 + static_cast<double>(row.change.before.amount) + static_cast<double>(row.change.after.amount);
+  };
+  double all_sizes = 0;
+  for (const Diff::Row& row : diff.rows) {
+    all_sizes += size_of(row);
+  }
+  for (Diff::Row& row : diff.rows) {
+    const double spread =
+        noise_between_runs(before.values_of(row.name, diff.options.shares),
+                           after.values_of(row.name, diff.options.shares), chance * size_of(row) / all_sizes);
+    row.change.noise = std::max(row.change.noise, spread);
+  }
+}
+
+/// Whether no row's share changed, and the profile moved about as much without the row that moved most. A change in
+/// one function fails the second test even where there are too few samples for the first. The sides hold own costs.
+bool moved_in_step(const DiffSide& before, const DiffSide& after, const Change& total) {
+  const PairedCosts rows = pair_costs(before, after);
+  const Gauge old_gauge = before.gauge();
+  const Gauge new_gauge = after.gauge();
+  const Comparer strictly(old_gauge, new_gauge, row_deviations(rows.size()));
+  Change largest;
+  for (const auto& [name, sides] : rows) {
+    if (strictly.of_shares(sides.first, sides.second).significant()) return false;
+    const Change change = strictly.of_costs(sides.first, sides.second);
+    if (change.delta * total.delta > largest.delta * total.delta) largest = change;
+  }
+  // This only chooses a hint, so it asks for less proof than a verdict does.
+  constexpr double deviations = 2;
+  const Change rest = Comparer(old_gauge, new_gauge, deviations)
+                          .of_costs(old_gauge.rest(largest.before), new_gauge.rest(largest.after));
+  if (!rest.significant() || rest.before.amount == 0) return false;
+  return rest.delta / static_cast<double>(rest.before.amount) / total.impact >= 0.5;
+}
+
 }  // namespace
 
 double row_deviations(size_t rows) {
@@ -142,52 +197,41 @@ double share_of(const Cost& part, const Cost& whole) {
   return whole.amount > 0 ? static_cast<double>(part.amount) / static_cast<double>(whole.amount) : 0;
 }
 
-Result<std::vector<EventPair>> match_events(const profile::Profile& before, const profile::Profile& after) {
-  for (const profile::Profile* side : {&before, &after}) {
-    if (sampled_event_names(*side).empty()) {
-      const bool has_known_cause = !side->health.warnings.empty() || side->health.lost_samples > 0;
-      return fail("{} has no samples to compare{}", side->metadata.source,
-                  has_known_cause ? "" : ". Record for longer, or at a higher rate (-F)");
-    }
-  }
-  std::vector<EventPair> pairs;
-  bool has_common_event = false;
-  for (const EventId old_id : before.events.ids()) {
-    for (const EventId new_id : after.events.ids()) {
-      const profile::Event& old_event = before.events[old_id];
-      const profile::Event& new_event = after.events[new_id];
-      if (before_filters(old_event).samples == 0 || before_filters(new_event).samples == 0) continue;
-      if (!count_the_same(old_event, new_event)) continue;
-      has_common_event = true;
-      if (old_event.total.samples + new_event.total.samples > 0) pairs.push_back({old_id, new_id});
-    }
-  }
-  if (!pairs.empty()) return pairs;
-  if (has_common_event) return fail("no sample passes the filters on either side. A report shows what there is");
-  return fail("cannot compare different events: {} has {}, and {} has {}. Record both with the same -e",
-              before.metadata.source, sampled_event_names(before), after.metadata.source, sampled_event_names(after));
-}
-
 Diff compare_profiles(const profile::Profile& before, const profile::Profile& after, EventPair events,
                       const DiffOptions& options) {
-  Diff diff{.options = options, .event = after.events[events.after], .renames = find_renamed_binaries(before, after)};
-  const Costs old_costs = gather_costs(before, events.before, options.keys, options.children, diff.renames);
-  const Costs new_costs = gather_costs(after, events.after, options.keys, options.children);
-  std::map<RowName, std::pair<Cost, Cost>> rows;
-  for (const auto& [name, cost] : old_costs.rows) {
-    rows[name].first = cost;
-  }
-  for (const auto& [name, cost] : new_costs.rows) {
-    rows[name].second = cost;
-  }
+  const DiffRun old_run{&before, events.before};
+  const DiffRun new_run{&after, events.after};
+  return compare_runs({&old_run, 1}, {&new_run, 1}, options);
+}
 
-  const Gauge old_gauge(old_costs.total, before.events[events.before]);
-  const Gauge new_gauge(new_costs.total, after.events[events.after]);
-  diff.total = Comparer(old_gauge, new_gauge, row_deviations(1)).of_costs(old_costs.total, new_costs.total);
+Diff compare_runs(std::span<const DiffRun> before, std::span<const DiffRun> after, const DiffOptions& options) {
+  const profile::Profile& model = *after[0].profile;
+  Diff diff{.options = options,
+            .event = model.events[after[0].event],
+            .renames = find_renamed_binaries(*before[0].profile, model),
+            .runs_before = before.size(),
+            .runs_after = after.size()};
+  const DiffSide old_side(before, model, options.keys, options.children);
+  const DiffSide new_side(after, model, options.keys, options.children);
+  const PairedCosts rows = pair_costs(old_side, new_side);
+
+  const Gauge old_gauge = old_side.gauge();
+  const Gauge new_gauge = new_side.gauge();
+  diff.total = Comparer(old_gauge, new_gauge, row_deviations(1)).of_costs(old_side.total, new_side.total);
   const Comparer compare(old_gauge, new_gauge, row_deviations(rows.size()));
   for (const auto& [name, sides] : rows) {
     diff.rows.push_back({name, options.shares ? compare.of_shares(sides.first, sides.second)
                                               : compare.of_costs(sides.first, sides.second)});
+  }
+
+  const auto is_significant = [](const Diff::Row& row) { return row.change.significant(); };
+  if (diff.has_several_runs()) {
+    widen_by_spread(diff, old_side, new_side);
+  } else if (!options.shares && diff.total.delta != 0 &&
+             (diff.total.significant() || std::ranges::any_of(diff.rows, is_significant))) {
+    diff.moved_together = options.children ? moved_in_step({before, model, options.keys, false},
+                                                           {after, model, options.keys, false}, diff.total)
+                                           : moved_in_step(old_side, new_side, diff.total);
   }
   std::ranges::stable_sort(diff.rows, std::greater(), [](const Diff::Row& row) { return std::abs(row.change.delta); });
   return diff;

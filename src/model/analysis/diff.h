@@ -1,22 +1,20 @@
-// What changed between two profiles, and whether sampling alone could explain it. docs/diff.md has the statistics.
+// What changed between two profiles, and whether chance alone could explain it. docs/diff.md has the statistics.
 #pragma once
 
+#include <span>
 #include <vector>
 
 #include "model/analysis/costs.h"
+#include "model/analysis/event_matching.h"
 
 namespace scorch::analysis {
 
 /// The most that the chance may be of any significant change between two recordings of the same costs.
 inline constexpr double false_alarm_rate = 0.001;
 
-struct EventPair {
-  EventId before{};
-  EventId after{};
-};
-
-/// The events with samples that count the same thing in both, whatever their rates and precision. Never empty.
-Result<std::vector<EventPair>> match_events(const profile::Profile& before, const profile::Profile& after);
+/// With several runs a side, the same for their spread. Few runs say so little of it that a smaller chance would hide
+/// all but huge changes.
+inline constexpr double false_alarm_rate_of_runs = 0.01;
 
 struct DiffOptions {
   Keys keys = {Key::named("symbol")};
@@ -26,6 +24,7 @@ struct DiffOptions {
 };
 
 struct Change {
+  /// Of several runs, `amount` is the mean and `samples` the sum.
   Cost before;
   Cost after;
   /// In the event's unit; for shares, from -1 to 1.
@@ -47,10 +46,16 @@ struct Diff {
   DiffOptions options;
   profile::Event event;
   Renames renames;
+  size_t runs_before = 1;
+  size_t runs_after = 1;
+  /// With one run a side: the rows rose or fell in step, as they do when the machine changed and not the code.
+  bool moved_together = false;
   /// Always of costs.
   Change total;
   /// Largest change first.
   std::vector<Row> rows;
+
+  bool has_several_runs() const { return runs_before + runs_after > 2; }
 
   /// Whether it is a significant rise by more than that part of the earlier total.
   static bool is_regression(const Change& change, double limit) {
@@ -60,6 +65,15 @@ struct Diff {
 
 Diff compare_profiles(const profile::Profile& before, const profile::Profile& after, EventPair events,
                       const DiffOptions& options);
+
+struct DiffRun {
+  const profile::Profile* profile = nullptr;
+  EventId event{};
+};
+
+/// Compares the sides' means. A change is significant if it exceeds both the sampling noise and what the spread between
+/// the runs of a side can explain. Neither side may be empty.
+Diff compare_runs(std::span<const DiffRun> before, std::span<const DiffRun> after, const DiffOptions& options);
 
 /// How many standard deviations a change in one of that many rows must exceed.
 double row_deviations(size_t rows);

@@ -92,10 +92,13 @@ void write_diff_summary(Output& output, const Diff& diff, const DiffView& view) 
   const Change& total = diff.total;
   output.print("# Event:  {}, {} {}\n", printable(diff.event.name), diff.options.shares ? "shares of" : "each row's",
                diff.options.children ? "cost with callees" : "own cost");
-  output.print("# Before: {} in {} samples, {}\n", unit.text(total.before), with_separators(total.before.samples),
-               printable(view.before_name));
-  output.print("# After:  {} in {} samples, {}\n", unit.text(total.after), with_separators(total.after.samples),
-               printable(view.after_name));
+  const auto side = [&](const analysis::Cost& cost, size_t runs, const std::string& name) {
+    return fmt::format("{}{} in {} samples, {}", unit.text(cost),
+                       runs > 1 ? fmt::format(" (mean of {} runs)", runs) : "", with_separators(cost.samples),
+                       printable(name));
+  };
+  output.print("# Before: {}\n", side(total.before, diff.runs_before, view.before_name));
+  output.print("# After:  {}\n", side(total.after, diff.runs_after, view.after_name));
   output.print("# Total:  {} ({}), noise {}: {}\n", unit.signed_text(total.delta),
                relative_change(total.before, total.delta), unit.text(total.noise),
                total.significant() ? verdict_on(total, diff, false) : "no significant change");
@@ -124,7 +127,8 @@ void write_diff_text(Output& output, const Diff& diff, const DiffView& view, con
   for (size_t row = 0; row < shown.size(); ++row) {
     text.write_row(output, row, tone_of(shown[row]->change));
   }
-  output.print("#\n# Rows that changed by more than the sampling noise: {} of {}.\n", with_separators(significant),
+  output.print("#\n# Rows that changed by more than the sampling noise{}: {} of {}.\n",
+               diff.has_several_runs() ? " and the spread between runs" : "", with_separators(significant),
                with_separators(diff.rows.size()));
   if (const size_t hidden = diff.rows.size() - shown.size(); hidden > 0) {
     output.print("# Not shown: {} under {}% of the total. --percent-limit 0 shows all.\n", with_separators(hidden),

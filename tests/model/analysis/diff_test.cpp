@@ -3,8 +3,10 @@
 #include <gmock/gmock.h>
 
 #include <array>
+#include <cmath>
 #include <random>
 
+#include "model/analysis/run_spread.h"
 #include "model/profile/builder.h"
 #include "support/profiles.h"
 
@@ -78,7 +80,8 @@ TEST(Diff, ComparesOnlyEventsThatCountTheSame) {
 }
 
 /// Twenty functions of falling cost, sampled as a Poisson process. Each costs the same whatever the periods.
-profile::Profile simulated_run(std::mt19937_64& random, std::array<uint64_t, 2> periods, double first_factor = 1) {
+profile::Profile simulated_run(std::mt19937_64& random, std::array<uint64_t, 2> periods, double first_factor = 1,
+                               double machine_factor = 1) {
   profile::Builder builder;
   const EventId event = builder.event({.name = "cycles"});
   const ModuleId module = builder.module({.kind = ModuleKind::file, .path = "/app"});
@@ -87,7 +90,7 @@ profile::Profile simulated_run(std::mt19937_64& random, std::array<uint64_t, 2> 
     const std::string name = fmt::format("f{}", rank);
     const std::array frames = {profile::Builder::NamedFrame{name}};
     const std::array stack = {builder.location(module, rank, frames)};
-    const double cost = 1e6 / static_cast<double>(rank * rank) * (rank == 1 ? first_factor : 1);
+    const double cost = machine_factor * 1e6 / static_cast<double>(rank * rank) * (rank == 1 ? first_factor : 1);
     for (size_t half = 0; half < periods.size(); ++half) {
       const uint64_t period = periods.at(half);
       const uint64_t samples = std::poisson_distribution<uint64_t>(cost / 2 / static_cast<double>(period))(random);
@@ -120,6 +123,70 @@ TEST(Diff, EqualCostsRaiseNoAlarmAndARealChangeDoes) {
   }
   // The promised rate gives 0.6 in 600.
   EXPECT_LE(alarms, 2);
+}
+
+TEST(Diff, TheSpreadOfRunsIsWelchs) {
+  // Both variances are 2.5, so the standard error is 1. Tables give t = 2.306 for 8 degrees of freedom and 2.776 for 4.
+  const std::vector<double> runs = {1, 2, 3, 4, 5};
+  EXPECT_NEAR(noise_between_runs(runs, std::vector<double>{11, 12, 13, 14, 15}, 0.05), 2.306, 0.001);
+  EXPECT_NEAR(noise_between_runs(runs, std::vector<double>{9}, 0.05), 2.776 * std::sqrt(2.5 * 1.2), 0.002);
+  EXPECT_EQ(noise_between_runs(std::vector<double>{1}, std::vector<double>{9}, 0.05), 0);
+}
+
+/// Runs of about 16,000 samples on a machine whose speed varies by 5% from run to run.
+Diff diff_on_a_busy_machine(std::mt19937_64& random, size_t runs_before, size_t runs_after, double first_factor) {
+  std::vector<profile::Profile> profiles;
+  profiles.reserve(runs_before + runs_after);
+  std::vector<DiffRun> runs;
+  for (size_t run = 0; run < runs_before + runs_after; ++run) {
+    const double machine = std::lognormal_distribution<double>(0, 0.05)(random);
+    profiles.push_back(simulated_run(random, {100, 100}, run < runs_before ? 1 : first_factor, machine));
+    runs.push_back({&profiles.back()});
+  }
+  return compare_runs(std::span(runs).first(runs_before), std::span(runs).subspan(runs_before), {});
+}
+
+bool fails_above_five(const Diff& diff) {
+  const auto regressed = [](const Diff::Row& row) { return Diff::is_regression(row.change, 0.05); };
+  return Diff::is_regression(diff.total, 0.05) || std::ranges::any_of(diff.rows, regressed);
+}
+
+TEST(Diff, SeveralRunsTellABusyMachineFromARegression) {
+  std::mt19937_64 random(2);  // NOLINT(cert-msc32-c,cert-msc51-cpp): the test must repeat.
+  const auto failures = [&](int trials, size_t before, size_t after, double factor) {
+    int failed = 0;
+    for (int trial = 0; trial < trials; ++trial) {
+      failed += fails_above_five(diff_on_a_busy_machine(random, before, after, factor)) ? 1 : 0;
+    }
+    RecordProperty(fmt::format("failed_of_{}_with_{}_and_{}_runs_at_{}", trials, before, after, factor), failed);
+    return failed;
+  };
+  EXPECT_GE(failures(100, 1, 1, 1), 12);
+  // Rises alone get half of the promised rate, which gives 0.5 in 100.
+  EXPECT_LE(failures(100, 3, 3, 1), 2);
+  EXPECT_LE(failures(100, 5, 5, 1), 2);
+  EXPECT_LE(failures(100, 5, 1, 1), 2);
+  // The first function has 63% of the cost, so this adds 19% to the whole.
+  EXPECT_GE(failures(50, 5, 5, 1.3), 45);
+}
+
+TEST(Diff, RunsThatAgreeExactlyStillHaveSamplingNoise) {
+  const profile::Profile less = test::profile_of({"app;f 100"});
+  const profile::Profile more = test::profile_of({"app;f 110"});
+  const std::vector<DiffRun> before(3, {&less});
+  const std::vector<DiffRun> after(2, {&more});
+  EXPECT_THAT(changes_in(compare_runs(before, after, {})), ElementsAre("f 100000 110000"));
+}
+
+TEST(Diff, SaysWhenEverythingMovedTogether) {
+  const std::vector<std::string_view> before = {"app;main;a 6000", "app;main;b 3000", "app;main;c 1000"};
+  const std::vector<std::string_view> slower = {"app;main;a 6700", "app;main;b 3300", "app;main;c 1130"};
+  EXPECT_TRUE(diff_of(before, slower).moved_together);
+  EXPECT_TRUE(diff_of(slower, before, {.children = true}).moved_together);
+  EXPECT_FALSE(diff_of(before, before).moved_together);
+  EXPECT_FALSE(diff_of(before, {"app;main;a 6600", "app;main;b 3000", "app;main;c 1000"}).moved_together);
+  EXPECT_FALSE(diff_of(before, {"app;main;a 6600", "app;main;b 3300", "app;main;c 2000"}).moved_together);
+  EXPECT_FALSE(diff_of({"app;main;a 6000"}, {"app;main;a 9000"}, {.children = true}).moved_together);
 }
 
 }  // namespace

@@ -7,6 +7,7 @@
 #include <memory>
 #include <utility>
 
+#include "apps/cli/diff_inputs.h"
 #include "apps/cli/messages.h"
 #include "apps/cli/reading.h"
 #include "apps/cli/text_destination.h"
@@ -21,6 +22,9 @@ struct DiffChoices {
   ReadingOptions reading;
   std::string before;
   std::string after;
+  /// What --before and --after name.
+  std::vector<std::string> runs_before;
+  std::vector<std::string> runs_after;
   std::string sort = "symbol";
   analysis::DiffOptions compare;
   report::DiffView view;
@@ -32,40 +36,39 @@ struct DiffChoices {
   bool pager = true;
 };
 
-struct DiffInput {
-  profile::Profile profile;
-  std::vector<analysis::Finding> findings;
-};
-
-Result<profile::Profile> read_diff_side(ReadingOptions reading, const std::string& path, profile::Detail detail) {
-  if (reading.source.is_server()) return read_selection(reading, path, detail);
-  reading.source.file.path = path;
-  SCORCH_ASSIGN(ingest::Recording recording, open_recording(reading));
-  // The noise depends on each sample's period. Even a clock's varies, when its timer is late.
-  detail.periods = true;
-  Result<profile::Profile> profile = read_profile(recording, reading, detail);
-  if (!profile) profile.error().message.insert(0, path + ": ");
-  return profile;
+/// The two operands are sides of one run each.
+Result<> settle_diff_sides(DiffChoices& choices) {
+  if (choices.runs_before.empty() && choices.runs_after.empty()) {
+    if (choices.before.empty()) {
+      choices.before = "perf.data.old";
+      choices.after = "perf.data";
+    }
+    if (choices.after.empty()) return fail_usage("name two recordings, or none for perf.data.old and perf.data");
+    choices.runs_before = {choices.before};
+    choices.runs_after = {choices.after};
+    return {};
+  }
+  if (!choices.before.empty()) {
+    return fail_usage("unexpected argument '{}'. Put quotes around a pattern, as in --before 'main-*.data'",
+                      choices.before);
+  }
+  for (std::vector<std::string>* side : {&choices.runs_before, &choices.runs_after}) {
+    SCORCH_ASSIGN(*side, expand_diff_runs(*side, choices.reading));
+    if (side->empty()) return fail_usage("give both --before and --after");
+  }
+  return {};
 }
 
-Result<DiffInput> read_diff_input(const ReadingOptions& reading, const std::string& path, profile::Detail detail) {
-  SCORCH_ASSIGN(profile::Profile profile, read_diff_side(reading, path, detail));
-  const bool filtered = std::any_of(profile.events.begin(), profile.events.end(),
-                                    [](const profile::Event& event) { return event.filtered_out.samples > 0; });
-  std::vector<analysis::Finding> findings = analysis::check_health(profile, filtered);
-  keep_subject(profile, reading);
-  return DiffInput{std::move(profile), std::move(findings)};
+std::string diff_side_name(const std::vector<std::string>& runs) {
+  return runs.size() == 1 ? runs[0] : fmt::format("{} and {} more", runs[0], runs.size() - 1);
 }
 
 Result<DiffChoices> settle_diff_choices(DiffChoices choices) {
-  if (choices.before.empty()) {
-    choices.before = "perf.data.old";
-    choices.after = "perf.data";
-  }
-  if (choices.after.empty()) return fail_usage("name two recordings, or none for perf.data.old and perf.data");
-  if (choices.before == "-" && choices.after == "-")
-    return fail_usage("only one recording can come from standard input");
-  for (const std::string& input : {choices.before, choices.after}) {
+  SCORCH_TRY(settle_diff_sides(choices));
+  std::vector<std::string> inputs = choices.runs_before;
+  inputs.insert(inputs.end(), choices.runs_after.begin(), choices.runs_after.end());
+  if (std::ranges::count(inputs, "-") > 1) return fail_usage("only one recording can come from standard input");
+  for (const std::string& input : inputs) {
     if (std::error_code ignored; std::filesystem::equivalent(input, choices.output, ignored)) {
       return fail_usage("-o names one of the recordings. Choose another file");
     }
@@ -76,9 +79,12 @@ Result<DiffChoices> settle_diff_choices(DiffChoices choices) {
   const bool names_page = choices.output.ends_with(".html") || choices.output.ends_with(".htm");
   if (choices.format.empty() && names_page) choices.format = "html";
   if (choices.format.empty()) choices.format = choices.output.ends_with(".json") ? "json" : "text";
+  if (choices.format == "html" && inputs.size() > 2) {
+    return fail_usage("a flame graph compares one run with one. Name two recordings, or choose text, json or csv");
+  }
   SCORCH_ASSIGN(choices.compare.keys, settle_keys(choices.sort, choices.reading));
-  choices.view.before_name = choices.before;
-  choices.view.after_name = choices.after;
+  choices.view.before_name = diff_side_name(choices.runs_before);
+  choices.view.after_name = diff_side_name(choices.runs_after);
   return choices;
 }
 
@@ -87,25 +93,6 @@ profile::Detail diff_detail(const DiffChoices& choices) {
   detail.whole_functions = true;
   if (choices.format == "html") detail.include(page::diff_page_detail);
   return detail;
-}
-
-std::vector<std::string> diff_warnings(const DiffInput& before, const DiffInput& after, analysis::EventPair events,
-                                       bool children) {
-  std::vector<std::string> warnings;
-  for (const auto& [input, event] : {std::pair(&before, events.before), std::pair(&after, events.after)}) {
-    const std::string& source = input->profile.metadata.source;
-    for (const analysis::Finding& finding : input->findings) {
-      warnings.push_back(fmt::format("{}: {}", source, finding.text));
-    }
-    if (!input->profile.health.warnings.empty() || input->profile.health.lost_samples > 0) {
-      warnings.push_back(source +
-                         " may lack samples, which makes its costs look lower. --shares suffers less from that.");
-    }
-    if (children && !input->profile.events[event].has_stacks) {
-      warnings.push_back(source + " has no call stacks, so its costs leave out callees. Record it with --call-graph.");
-    }
-  }
-  return warnings;
 }
 
 ExitStatus judge_diff(const analysis::Diff& diff, double limit_percent) {
@@ -124,16 +111,10 @@ ExitStatus judge_diff(const analysis::Diff& diff, double limit_percent) {
 
 Result<ExitStatus> run_diff(const DiffChoices& given) {
   SCORCH_ASSIGN(const DiffChoices choices, settle_diff_choices(given));
-  SCORCH_ASSIGN(const DiffInput before, read_diff_input(choices.reading, choices.before, diff_detail(choices)));
-  SCORCH_ASSIGN(const DiffInput after, read_diff_input(choices.reading, choices.after, diff_detail(choices)));
-  SCORCH_ASSIGN(const std::vector<analysis::EventPair> pairs, analysis::match_events(before.profile, after.profile));
-  const analysis::EventPair events = pairs[0];
-  if (pairs.size() > 1) {
-    say(fmt::format("comparing the event {}. Choose another, such as {}, with --event.",
-                    after.profile.events[events.after].name, after.profile.events[pairs[1].after].name));
-  }
-  const analysis::Diff diff = analysis::compare_profiles(before.profile, after.profile, events, choices.compare);
-  const std::vector<std::string> warnings = diff_warnings(before, after, events, choices.compare.children);
+  SCORCH_ASSIGN(const DiffInputs inputs,
+                read_diff_inputs(choices.reading, choices.runs_before, choices.runs_after, diff_detail(choices)));
+  const analysis::Diff diff = analysis::compare_runs(runs_of(inputs.before), runs_of(inputs.after), choices.compare);
+  const std::vector<std::string> warnings = diff_warnings(inputs, diff);
   warn_all(warnings);
 
   SCORCH_ASSIGN(TextDestination destination,
@@ -141,8 +122,10 @@ Result<ExitStatus> run_diff(const DiffChoices& given) {
   if (choices.format == "html") {
     if (destination.output().is_terminal())
       return fail_usage("a page is not for a terminal. Name a file, as in -o diff.html");
-    page::write_diff_page(destination.output(), {before.profile, events.before, before.findings},
-                          {after.profile, events.after, after.findings}, choices.compare.shares);
+    const DiffInput& before = inputs.before[0];
+    const DiffInput& after = inputs.after[0];
+    page::write_diff_page(destination.output(), {before.profile, before.event, before.findings},
+                          {after.profile, after.event, after.findings}, choices.compare.shares);
   } else if (choices.format == "json") {
     report::write_diff_json(destination.output(), diff, warnings);
   } else if (choices.format == "csv") {
@@ -152,6 +135,13 @@ Result<ExitStatus> run_diff(const DiffChoices& given) {
   }
   SCORCH_TRY(destination.finish());
   return judge_diff(diff, choices.fail_above_percent);
+}
+
+Option runs_option(std::string name, std::string help, std::vector<std::string>& target) {
+  return parsed(std::move(name), "FILE", std::move(help), [&target](const std::string& value) {
+    target.push_back(value);
+    return Result<>();
+  });
 }
 
 }  // namespace
@@ -167,6 +157,10 @@ Command diff_command() {
           "it is larger than sampling can explain. Functions match by name, across builds and sampling rates.",
       .options = {text("BEFORE", "FILE", "The earlier recording (default: perf.data.old)", choices->before),
                   text("AFTER", "FILE", "The later recording (default: perf.data)", choices->after),
+                  runs_option("--before", "Earlier runs, in place of BEFORE: a list or a quoted pattern",
+                              choices->runs_before),
+                  runs_option("--after", "Later runs, likewise. The spread between runs then counts as noise",
+                              choices->runs_after),
                   text("-s,--sort", "KEYS", "What a row is, with the keys of report (default: symbol)", choices->sort),
                   flag("--children", "A row's cost includes what it calls", choices->compare.children),
                   flag("--no-children", "A row's cost is its own (the default)", choices->compare.children, false),
@@ -184,6 +178,8 @@ Command diff_command() {
                   flag("--no-pager", "Do not page the text on a terminal", choices->pager, false)},
       .examples = {{"scorch diff", "The last two recordings in this folder"},
                    {"scorch diff --fail-above 5 main.data branch.data", "Fail a CI job on a regression"},
+                   {"scorch diff --before 'main-*.data' --after 'branch-*.data'",
+                    "Several runs a side, for a busy machine"},
                    {"scorch diff --from http://db:8123 version=1.4 version=1.5", "Two releases, across a fleet"},
                    {"scorch diff -o diff.html old.data new.data", "A flame graph coloured by change"}},
       .run = [choices](const auto&) { return run_diff(*choices); }};

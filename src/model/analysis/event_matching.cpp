@@ -1,0 +1,91 @@
+#include "model/analysis/event_matching.h"
+
+#include <algorithm>
+
+#include "base/text.h"
+
+namespace scorch::analysis {
+namespace {
+
+/// An event's name without what only says how it was sampled: "cpu-cycles/freq=99/ppu" is "cycles:u".
+std::string counted_thing(std::string_view name) {
+  std::string levels;
+  const size_t end = name.find_last_of(":/");
+  if (end != std::string_view::npos && name.find_first_not_of("ukhIGHpPSDWeb", end + 1) == std::string_view::npos) {
+    for (const char level : {'u', 'k', 'h', 'G'}) {
+      if (name.find(level, end) != std::string_view::npos) levels += level;
+    }
+    name = name.substr(0, end);
+  }
+  std::string words(name);
+  std::ranges::replace(words, '/', ',');
+  std::string thing;
+  for (std::string_view word : split(words, ',')) {
+    const std::string_view term = word.substr(0, word.find('='));
+    if (term.empty() || term == "cpu" || term == "period" || term == "freq" || term == "call-graph") continue;
+    if (word == "cpu-cycles") word = "cycles";
+    if (word == "branch-instructions") word = "branches";
+    if (word == "faults") word = "page-faults";
+    if (word == "cs") word = "context-switches";
+    thing.append(word).append(",");
+  }
+  return thing + ':' + levels;
+}
+
+bool count_the_same(const profile::Event& left, const profile::Event& right) {
+  const auto thing = [](const profile::Event& event) {
+    return counted_thing(event.standard_name.empty() ? event.name : event.standard_name);
+  };
+  return left.kind == right.kind && left.unit == right.unit && thing(left) == thing(right);
+}
+
+std::string sampled_event_names(const profile::Profile& profile) {
+  std::string names;
+  for (const profile::Event& event : profile.events) {
+    if (before_filters(event).samples > 0) names += (names.empty() ? "" : ", ") + event.name;
+  }
+  return names;
+}
+
+}  // namespace
+
+profile::Weight before_filters(const profile::Event& event) {
+  profile::Weight weight = event.total;
+  return weight += event.filtered_out;
+}
+
+Result<std::vector<EventPair>> match_events(const profile::Profile& before, const profile::Profile& after) {
+  for (const profile::Profile* side : {&before, &after}) {
+    if (sampled_event_names(*side).empty()) {
+      const bool has_known_cause = !side->health.warnings.empty() || side->health.lost_samples > 0;
+      return fail("{} has no samples to compare{}", side->metadata.source,
+                  has_known_cause ? "" : ". Record for longer, or at a higher rate (-F)");
+    }
+  }
+  std::vector<EventPair> pairs;
+  bool has_common_event = false;
+  for (const EventId old_id : before.events.ids()) {
+    for (const EventId new_id : after.events.ids()) {
+      const profile::Event& old_event = before.events[old_id];
+      const profile::Event& new_event = after.events[new_id];
+      if (before_filters(old_event).samples == 0 || before_filters(new_event).samples == 0) continue;
+      if (!count_the_same(old_event, new_event)) continue;
+      has_common_event = true;
+      if (old_event.total.samples + new_event.total.samples > 0) pairs.push_back({old_id, new_id});
+    }
+  }
+  if (!pairs.empty()) return pairs;
+  if (has_common_event) return fail("no sample passes the filters on either side. A report shows what there is");
+  return fail("cannot compare different events: {} has {}, and {} has {}. Record both with the same -e",
+              before.metadata.source, sampled_event_names(before), after.metadata.source, sampled_event_names(after));
+}
+
+Result<EventId> find_same_event(const profile::Profile& run, const profile::Event& wanted) {
+  for (const EventId id : run.events.ids()) {
+    if (before_filters(run.events[id]).samples > 0 && count_the_same(run.events[id], wanted)) return id;
+  }
+  return fail("{} has no samples of {}, which the first runs have. Record all with the same -e", run.metadata.source,
+              wanted.name);
+}
+
+}  // namespace scorch::analysis
