@@ -82,9 +82,8 @@ std::optional<std::string> explain_gap(const profile::Profile& profile, EventId 
   const double most_hidden = static_cast<double>(ended.value_or(0)) * coverage.period_seconds * (is_user_only ? 1 : 2);
   const double least_gap = std::min(least_gap_seconds, least_gap_periods * coverage.period_seconds);
   if (gap >= least_gap && most_hidden >= std::max(least_gap_from_threads * used, least_gap)) {
-    return fmt::format(
-        "{} threads ended, and each hides up to one period, so short-lived ones count for too little: {}{}",
-        with_separators(ended.value_or(0)), thread_fix, is_user_only ? " " + kernel_advice : "");
+    return fmt::format("{} threads ended, and each left up to one period unsampled, which distorts the shares: {}{}",
+                       with_separators(ended.value_or(0)), thread_fix, is_user_only ? " " + kernel_advice : "");
   }
 
   if (gap < least_gap_from_any_cause * used || gap < least_gap_seconds) return std::nullopt;

@@ -33,7 +33,7 @@ TEST(Keys, TakePerfsAbbreviationsOnce) {
   EXPECT_THAT(keys, ElementsAre(testing::Property(&Key::name, "symbol"), testing::Property(&Key::name, "comm"),
                                 testing::Property(&Key::name, "srcfile")));
   EXPECT_THAT(test::error_of(parse_keys("host")), HasSubstr("'host' is not a sort key"));
-  EXPECT_THAT(test::error_of(parse_keys("comm,,dso")), HasSubstr("'' is not a sort key"));
+  EXPECT_EQ(test::must(parse_keys("comm,, dso,")).size(), 2U);
   EXPECT_THAT(test::error_of(parse_keys("")), HasSubstr("no sort key"));
 }
 

@@ -1,5 +1,6 @@
 #include "model/analysis/health.h"
 
+#include <fmt/core.h>
 #include <gmock/gmock.h>
 
 #include "support/profiles.h"
@@ -73,6 +74,96 @@ TEST(Health, ComparesSampledTimeWithTheTargetsOwnUnlessFiltered) {
   profile.health.target_cpu_time = 2'000'000'000;
   EXPECT_THAT(check_health(profile), ElementsAre(says("cover 0.50 s of the 2.00 s", "kernel was not sampled")));
   EXPECT_THAT(check_health(profile, true), IsEmpty());
+}
+
+TEST(Health, ASmallGapNeedsThreadsThatCanAccountForIt) {
+  auto profile = profile_of({"t;f 930,period=930000000"});
+  profile.events[EventId{}].sampling = {.frequency = 1000};
+  profile.health.target_cpu_time = 1'000'000'000;
+  profile.health.ended_threads = 2;
+  EXPECT_THAT(check_health(profile), IsEmpty());
+  profile.health.ended_threads = 140;
+  EXPECT_THAT(check_health(profile), ElementsAre(says("cover 0.93 s of the 1.00 s", "140 threads ended")));
+  profile.health.target_cpu_time = 970'000'000;
+  EXPECT_THAT(check_health(profile), IsEmpty());
+
+  profile.health = {.lost_samples = 70, .target_cpu_time = 1'000'000'000, .ended_threads = 140};
+  EXPECT_THAT(check_health(profile), ElementsAre(says("70 samples were lost", "-m")));
+  profile.health = {.target_cpu_time = 2'000'000'000, .ended_threads = 1};
+  EXPECT_THAT(check_health(profile), ElementsAre(says("cover 0.93 s", "stalled")));
+  profile.events[EventId{}].sampling = {.frequency = 1000, .excludes_user = true};
+  EXPECT_THAT(check_health(profile), IsEmpty());
+}
+
+TEST(Health, CyclesCoverTheirSamplesOverTheirFrequency) {
+  auto profile = profile_of({"t;f 9000,event=cycles:u,period=27000000000"});
+  profile.events[EventId{}].sampling = {.frequency = 1000, .counts_cycles = true, .excludes_kernel = true};
+  profile.health = {.target_cpu_time = 10'000'000'000, .ended_threads = 2000};
+  EXPECT_THAT(check_health(profile), ElementsAre(says("cover 9.00 s of the 10.00 s", "2,000 threads ended")));
+  profile.health.ended_threads = 20;
+  EXPECT_THAT(check_health(profile), IsEmpty());
+  profile.health.ended_threads = 2000;
+  profile.events[EventId{}].sampling = {.period = 3'000'000, .counts_cycles = true};
+  EXPECT_THAT(check_health(profile), IsEmpty());
+}
+
+TEST(Health, OneClockDoesNotFillTheGapOfAnother) {
+  auto profile = profile_of({"t;f 500,period=500000000", "t;kernel!f 1000,period=1000000000,event=task-clock"});
+  profile.events[EventId{1}].kind = profile::EventKind::cpu_time;
+  profile.health.target_cpu_time = 1'000'000'000;
+  EXPECT_THAT(check_health(profile), ElementsAre(says("cpu-clock: The samples cover 0.50 s", ":u")));
+}
+
+TEST(Health, ARareEventIsJudgedByItsOwnTotal) {
+  auto profile = profile_of({"t;main;f 100000", "t;[truncated];f 10,event=faults", "t;main;lib.so!0x10 20,event=faults",
+                             "t;main;f 70,event=faults"});
+  profile.health = {.lost_samples = 105, .lost_by_event = {{EventId{1}, 100}}};
+  EXPECT_THAT(check_health(profile),
+              ElementsAre(says("faults: 100 samples were lost", "(50%)"), says("5 samples were lost", "which event"),
+                          says("faults: 10% of stacks", "truncated"), says("faults: 20% of samples", "lib.so")));
+}
+
+TEST(Health, OnlyEventsThatFollowFramePointersAreDoubted) {
+  auto profile = profile_of({"t;g;f 1000", "t;g;f 10,event=faults"});
+  profile.health.frame_pointer_stacks = true;
+  profile.events[EventId{0}].sampling = profile::Sampling();
+  profile.events[EventId{1}].sampling = {.frame_pointer_stacks = true};
+  EXPECT_THAT(check_health(profile), ElementsAre(says("faults: 100% of stacks do not reach main", "dwarf")));
+}
+
+TEST(Health, ManySmallBinariesWithoutNamesAddUp) {
+  std::vector<std::string> lines = {"t;f 820"};
+  for (int number = 0; number < 30; ++number) {
+    lines.push_back(fmt::format("t;lib{}.so!0x10 6", number));
+  }
+  EXPECT_THAT(check_health(profile_of({lines.begin(), lines.end()})),
+              ElementsAre(says("18% of samples have no name", "30 smaller binaries")));
+}
+
+TEST(Health, AdviceFollowsWhyAndWhereStacksEnded) {
+  using records::StackEnd;
+  const auto advice = [](std::string_view stack, StackEnd end) {
+    auto profile = profile_of({stack});
+    profile.health.stack_size = 8192;
+    profile.entries[0].stack_end = end;
+    return check_health(profile).at(0).text;
+  };
+  EXPECT_THAT(advice("t;[truncated];bare.so!f;g 1", StackEnd::no_unwind_rule),
+              testing::AllOf(HasSubstr("in bare.so"), testing::Not(HasSubstr("65528"))));
+  EXPECT_THAT(advice("t;[truncated];f 1", StackEnd::copy_too_short), testing::EndsWith("dwarf,65528."));
+  EXPECT_THAT(advice("t;[truncated];f 1", StackEnd::depth_limit), HasSubstr("perf_event_max_stack"));
+  EXPECT_THAT(advice("t;[truncated];f 1", StackEnd::branch_stack_full), HasSubstr("record of calls"));
+  EXPECT_THAT(advice("t;[truncated];f 1", StackEnd::deferred_part_missing), HasSubstr("never came"));
+  EXPECT_THAT(advice("node;[truncated];jit!f 1", StackEnd::copy_too_short), HasSubstr("node keeps frame pointers"));
+  EXPECT_THAT(advice("t;[truncated];f;runtime.mallocgc 1", StackEnd::no_unwind_rule), HasSubstr("Go keeps"));
+  EXPECT_THAT(advice("pool-1;[truncated];jit!f;libjvm.so!g 1", StackEnd::no_unwind_rule),
+              HasSubstr("+PreserveFramePointer"));
+
+  auto profile = profile_of({"t;[truncated];f 3", "t;[truncated];g 1"});
+  for (profile::Entry& entry : profile.entries) {
+    entry.stack_end = entry.weight.samples == 3 ? StackEnd::depth_limit : StackEnd::no_unwind_rule;
+  }
+  EXPECT_THAT(check_health(profile), ElementsAre(says("For 75% of them: They follow", "For 25% of them: Unwinding")));
 }
 
 }  // namespace

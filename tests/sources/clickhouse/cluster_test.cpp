@@ -101,6 +101,7 @@ TEST_F(Cluster, KeepsNamesAsDataAndNeverAnswersInPart) {
   EXPECT_EQ(samples_in(must(fetch({.where = {{"host", "a"}, {"host", "b"}}}))), 13);
   EXPECT_THAT(error_of(fetch({.where = {{"version", odd}}})), HasSubstr("no recording"));
   EXPECT_EQ(command({"export", "--from", first, "--format", "folded"}).out, "app;main 1\napp;main;it's\\ 12\n");
+  EXPECT_THAT(command({"report", "--from", first, "-S", "main, absent"}).out, HasSubstr("the function 'absent'"));
   EXPECT_THAT(command({"report", "--from", first, "--sort", "host,version", "--format", "csv"}).out,
               testing::AllOf(HasSubstr("a,1.4"), HasSubstr("b,1.5")));
   EXPECT_THAT(command({"diff", "--from", first, "version=1.4", "version=1.5", "--format", "json"}).out,

@@ -51,5 +51,20 @@ TEST(Corpus, RowsEqualPerfs) {
   EXPECT_GT(compared, 0U);
 }
 
+TEST(Corpus, TellsHowCyclesWereSampledAndWhoseSamplesWereLost) {
+  SKIP_WITHOUT(corpus());
+  const auto load = [](std::string_view name) {
+    const std::string path = fmt::format("{}/files/{}.data", test::corpus_folder().value_or(""), name);
+    Recording recording = test::must(Recording::open({.path = path}));
+    return test::must(load_profile(recording, {}, {}));
+  };
+  // The expected values are those of `perf evlist -v` and `perf report --stats`.
+  const profile::Sampling hybrid = load("q-hybrid-5.15").events[EventId{}].sampling.value_or(profile::Sampling());
+  EXPECT_TRUE(hybrid.counts_cycles);
+  EXPECT_EQ(hybrid.frequency, 4000U);
+  const std::vector<std::pair<EventId, uint64_t>> lost = {{EventId{0}, 1}, {EventId{2}, 1}};
+  EXPECT_EQ(load("q-lost-samples-4.4").health.lost_by_event, lost);
+}
+
 }  // namespace
 }  // namespace scorch::ingest

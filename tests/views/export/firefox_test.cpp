@@ -24,7 +24,7 @@ constexpr std::string_view firefox_thread_rules =
     "processType:string processStartupTime:number processShutdownTime:number? registerTime:number "
     "unregisterTime:number? pausedRanges:array name:string isMainThread:boolean pid:string tid:string";
 constexpr std::array<std::pair<const char*, std::string_view>, 7> firefox_table_rules = {{
-    {"samples", "stack:stackTable? time:number weight:number threadCPUDelta:number?"},
+    {"samples", "stack:stackTable? time:number weight:number"},
     {"markers", "data:object? name:strings startTime:number? endTime:number? phase:number category:categories"},
     {"stackTable", "frame:frameTable prefix:stackTable?"},
     {"frameTable",
@@ -87,6 +87,8 @@ nlohmann::json checked_firefox_profile(const std::vector<std::string_view>& line
     for (const auto& [table, rules] : firefox_table_rules) {
       expect_firefox_rules(thread[table], rules, sizes);
     }
+    EXPECT_EQ(thread["samples"].contains("threadCPUDelta"), file["meta"].contains("sampleUnits"));
+    if (file["meta"].contains("sampleUnits")) expect_firefox_rules(thread["samples"], "threadCPUDelta:number?");
   }
   return file;
 }
@@ -129,6 +131,12 @@ TEST(Firefox, VaryingPeriodsAreTheWeights) {
   const nlohmann::json file = checked_firefox_profile({"app;f 1,period=500000", "app;g 1,period=8000000,time=1000000"});
   EXPECT_EQ(file["threads"][0]["samples"]["weightType"], "tracing-ms");
   EXPECT_THAT(firefox_samples(file), testing::ElementsAre("app 0 0.5 f:null/0", "app 1 8 g:null/0"));
+}
+
+TEST(Firefox, OnlyTimeOnACpuIsCpuUse) {
+  EXPECT_EQ(checked_firefox_profile({"app;f 1"})["meta"]["sampleUnits"]["threadCPUDelta"], "ns");
+  EXPECT_FALSE(checked_firefox_profile({"app;f 1,event=off-cpu"})["meta"].contains("sampleUnits"));
+  EXPECT_FALSE(checked_firefox_profile({"app;f 1,event=page-faults"})["meta"].contains("sampleUnits"));
 }
 
 }  // namespace
