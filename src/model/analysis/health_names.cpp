@@ -28,71 +28,90 @@ std::string why_nameless(const profile::Profile& profile, ModuleId id) {
 
 struct Nameless {
   std::string name;
-  ModuleId largest_module{};
-  uint64_t samples = 0;
+  /// Why this one lacks names stands for all that share the name.
+  ModuleId module{};
+  IdVector<EventId, uint64_t> samples;
+  /// Of any one event.
+  double largest_share = 0;
+
+  void add(const Nameless& other, const profile::Profile& profile) {
+    samples.resize(profile.events.size());
+    for (const EventId event : other.samples.ids()) {
+      samples[event] += other.samples[event];
+      largest_share = std::max(largest_share, ratio(samples[event], profile.events[event].total.samples));
+    }
+  }
 };
 
 /// Largest first. Many processes of one runtime each have their own JIT module and share one cause, so they are one.
-std::vector<Nameless> nameless_code(const profile::Profile& profile, EventId event) {
-  IdVector<ModuleId, uint64_t> in_module;
+std::vector<Nameless> nameless_code(const profile::Profile& profile) {
+  IdVector<ModuleId, Nameless> in_module;
   in_module.resize(profile.modules.size());
   for (const profile::Entry& entry : profile.entries) {
-    if (entry.event != event) continue;
     const profile::Function& function = profile.functions[profile.locations[entry.leaf].symbol];
-    if (!function.named) in_module[function.module] += entry.weight.samples;
+    if (function.named || profile.is_derived(entry)) continue;
+    in_module[function.module].samples.resize(profile.events.size());
+    in_module[function.module].samples[entry.event] += entry.weight.samples;
   }
 
-  std::vector<Nameless> nameless;
-  std::vector<ModuleId> modules;
+  std::vector<Nameless> modules;
   for (const ModuleId id : profile.modules.ids()) {
-    if (in_module[id] > 0 && profile.modules[id].kind != ModuleKind::vdso) modules.push_back(id);
-  }
-  std::ranges::stable_sort(modules, [&](ModuleId left, ModuleId right) { return in_module[left] > in_module[right]; });
-  HashMap<std::string_view, size_t> places;
-  for (const ModuleId id : modules) {
     const Module& module = profile.modules[id];
-    const std::string_view name = module.kind == ModuleKind::jit ? "JIT code" : std::string_view(module.name);
-    const auto [place, is_new] = places.try_emplace(name, nameless.size());
-    if (is_new) nameless.push_back({std::string(name), id});
-    nameless[place->second].samples += in_module[id];
+    if (in_module[id].samples.size() == 0 || module.kind == ModuleKind::vdso) continue;
+    modules.push_back({.name = module.kind == ModuleKind::jit ? "JIT code" : module.name, .module = id});
+    modules.back().add(in_module[id], profile);
   }
-  std::ranges::stable_sort(nameless, std::greater(), &Nameless::samples);
+  std::ranges::stable_sort(modules, std::greater(), &Nameless::largest_share);
+
+  std::vector<Nameless> nameless;
+  HashMap<std::string_view, size_t> places;
+  for (const Nameless& module : modules) {
+    const auto [place, is_new] = places.try_emplace(module.name, nameless.size());
+    if (is_new) nameless.push_back({.name = module.name, .module = module.module});
+    nameless[place->second].add(module, profile);
+  }
+  std::ranges::stable_sort(nameless, std::greater(), &Nameless::largest_share);
   return nameless;
 }
 
-/// For the binaries that get no warning of their own.
-void warn_of_the_rest(const profile::Profile& profile, EventId event, std::span<const Nameless> rest,
-                      Findings& findings) {
-  uint64_t samples = 0;
-  for (const Nameless& item : rest) {
-    samples += item.samples;
+/// "14% of samples". The events of a profile mostly lack the same names, so one warning has all their shares: "14% of
+/// cycles samples and 2.0% of page-faults samples".
+std::string nameless_shares(const profile::Profile& profile, const Nameless& code, const Findings& findings) {
+  if (findings.sampled_events().size() == 1) return percent_text(code.largest_share) + " of samples";
+  std::vector<std::string> parts;
+  for (const EventId event : findings.sampled_events()) {
+    const double share = ratio(code.samples[event], profile.events[event].total.samples);
+    if (share >= least_nameless_share)
+      parts.push_back(fmt::format("{} of {} samples", percent_text(share), profile.events[event].name));
   }
-  const double share = ratio(samples, profile.events[event].total.samples);
-  if (share < least_nameless_share) return;
-  findings.add(
-      event, Finding::Kind::missing_names,
-      fmt::format("{} of samples have no name and are spread over {} smaller binaries, which --sort dso,symbol "
-                  "shows. The largest is {}: {}",
-                  percent_text(share), rest.size(), rest[0].name, why_nameless(profile, rest[0].largest_module)));
+  if (parts.size() == 1) return parts[0];
+  return fmt::format("{} and {}", fmt::join(parts.begin(), parts.end() - 1, ", "), parts.back());
 }
 
 }  // namespace
 
 void check_names(const profile::Profile& profile, Findings& findings) {
-  for (const EventId event : findings.sampled_events()) {
-    const std::vector<Nameless> nameless = nameless_code(profile, event);
-    size_t listed = 0;
-    for (; listed < nameless.size(); ++listed) {
-      const Nameless& item = nameless[listed];
-      const double share = ratio(item.samples, profile.events[event].total.samples);
-      const bool is_last = listed + 1 == nameless.size();
-      if (share < least_nameless_share || (listed == most_nameless_modules && !is_last)) break;
-      findings.add(event, Finding::Kind::missing_names,
-                   fmt::format("{} of samples are in {} and have no name: {}", percent_text(share), item.name,
-                               why_nameless(profile, item.largest_module)));
-    }
-    warn_of_the_rest(profile, event, std::span(nameless).subspan(listed), findings);
+  const std::vector<Nameless> nameless = nameless_code(profile);
+  size_t listed = 0;
+  for (; listed < nameless.size(); ++listed) {
+    const Nameless& code = nameless[listed];
+    const bool is_last = listed + 1 == nameless.size();
+    if (code.largest_share < least_nameless_share || (listed == most_nameless_modules && !is_last)) break;
+    findings.add(Finding::Kind::missing_names,
+                 fmt::format("{} are in {} and have no name: {}", nameless_shares(profile, code, findings), code.name,
+                             why_nameless(profile, code.module)));
   }
+
+  const std::span<const Nameless> others = std::span(nameless).subspan(listed);
+  Nameless rest;
+  for (const Nameless& code : others) {
+    rest.add(code, profile);
+  }
+  if (rest.largest_share < least_nameless_share) return;
+  findings.add(Finding::Kind::missing_names, fmt::format("{} have no name and are spread over {} smaller binaries, "
+                                                         "which --sort dso,symbol shows. The largest is {}: {}",
+                                                         nameless_shares(profile, rest, findings), others.size(),
+                                                         others[0].name, why_nameless(profile, others[0].module)));
 }
 
 }  // namespace scorch::analysis::health

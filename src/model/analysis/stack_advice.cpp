@@ -74,7 +74,9 @@ std::string advice_on_missing_rules(const Module& module, Runtime runtime) {
       return "They end in node's generated code, which has frame pointers and no unwind rules: record with "
              "--call-graph fp.";
     case Runtime::go:
-      return fmt::format("They end in {}, and Go keeps frame pointers: record with --call-graph fp.", module.name);
+      return fmt::format(
+          "They end in {}, most likely where Go switches stacks. Go keeps frame pointers: record with --call-graph fp.",
+          module.name);
     case Runtime::native:
       break;
   }

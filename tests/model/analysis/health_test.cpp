@@ -120,7 +120,7 @@ TEST(Health, ARareEventIsJudgedByItsOwnTotal) {
   profile.health = {.lost_samples = 105, .lost_by_event = {{EventId{1}, 100}}};
   EXPECT_THAT(check_health(profile),
               ElementsAre(says("faults: 100 samples were lost", "(50%)"), says("5 samples were lost", "which event"),
-                          says("faults: 10% of stacks", "truncated"), says("faults: 20% of samples", "lib.so")));
+                          says("faults: 10% of stacks", "truncated"), says("20% of faults samples", "lib.so")));
 }
 
 TEST(Health, OnlyEventsThatFollowFramePointersAreDoubted) {
