@@ -208,8 +208,10 @@ std::vector<Option> sample_content_options(SamplingOptions& options) {
 Result<CaptureOptions> complete_sampling(const SamplingOptions& options, const kernel::EventRoots& roots) {
   CaptureOptions capture = options.capture;
   SCORCH_ASSIGN(std::vector<RateOption> rates, rates_by_event_list(options));
-  capture.frequency = rates[0].frequency;
-  capture.period = rates[0].period;
+  if (!options.rates.empty()) {
+    capture.frequency = rates[0].frequency;
+    capture.period = rates[0].period;
+  }
   if (capture.raw_stacks && capture.stacks != StackMode::dwarf) {
     return fail_usage("--raw-stacks goes only with --call-graph dwarf");
   }

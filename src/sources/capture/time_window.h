@@ -28,8 +28,11 @@ class TimeWindow {
   /// The part of `count` things, spread evenly from `from` to `to`, that falls inside the window.
   uint64_t part_inside(uint64_t count, Timestamp from, Timestamp to) const {
     if (to < start() || from > end()) return 0;
-    if (from >= to || (from >= start() && to <= end())) return count;
+    // Disabling always takes a moment. A count stays exact unless a real part of it may lie outside.
+    constexpr Nanoseconds least_overhang = 100'000'000;
+    if (from >= to) return count;
     const Nanoseconds inside = std::min(to, end()) - std::max(from, start());
+    if (to - from - inside < least_overhang) return count;
     return static_cast<uint64_t>(__uint128_t{count} * inside / (to - from));
   }
 

@@ -81,13 +81,18 @@ TEST(Pipeline, KeepsOnlyWhatFallsInsideItsWindow) {
 }
 
 TEST(Pipeline, ALossCountsAsFarAsItFallsInsideTheWindow) {
+  constexpr Nanoseconds second = 1'000'000'000;
   TimeWindow window;
-  window.open(100, 200);
-  Replay replay(false, false, &window);
-  replay.ring.sample(200, 8);
-  // The ring was full from 200 to 600, and the window closed a quarter of the way through.
-  replay.run(600, 40);
-  EXPECT_EQ(replay.pipeline.stats().lost_in_kernel, 10U);
+  window.open(second, 2 * second);
+  const auto lost_if_disabled_at = [&](Timestamp time) {
+    Replay replay(false, false, &window);
+    replay.ring.sample(2 * second, 8);
+    replay.run(time, 40);
+    return replay.pipeline.stats().lost_in_kernel;
+  };
+  // The ring was full from its last sample on, and the window closed a quarter of the way through that time.
+  EXPECT_EQ(lost_if_disabled_at(6 * second), 10U);
+  EXPECT_EQ(lost_if_disabled_at(3 * second + 1000), 40U);
 }
 
 TEST(Pipeline, PreemptionIsNoWait) {
