@@ -36,8 +36,13 @@ void scan_segments(const elf::ElfFile& file, uint32_t segment_flag, const Matche
 }  // namespace
 
 bool GoImage::may_be_go(const elf::ElfFile& file) {
+  // The note is found by its owner's name, because llvm-strip garbles the section names of some Go programs.
+  const auto is_go_note = [&](const elf::SectionHeader& section) {
+    constexpr size_t note_header_size = 12;
+    return section.type == SHT_NOTE && elf::string_at(file.contents(section), note_header_size) == "Go";
+  };
   return file.headers().sections.empty() || go_table_section(file) != nullptr ||
-         file.find_section(".go.buildinfo") != nullptr || file.find_section(".note.go.buildid") != nullptr;
+         file.find_section(".go.buildinfo") != nullptr || std::ranges::any_of(file.headers().sections, is_go_note);
 }
 
 GoImage::GoImage(const elf::ElfFile& file) : file_(&file) {

@@ -11,7 +11,7 @@ namespace scorch::symbols {
 /// A Go program's memory as it would be if it were loaded at its link addresses.
 class GoImage {
  public:
-  /// False only if the file is sure to hold no Go code. It reads nothing but section headers.
+  /// False only if the file is sure to hold no Go code. It reads only section headers and notes.
   static bool may_be_go(const elf::ElfFile& file);
 
   /// `file` must outlive this.

@@ -13,7 +13,10 @@ std::optional<Symbol> carried_symbol_at(const SimpleperfFile& file, uint64_t off
   if (above == file.symbols.begin()) return std::nullopt;
   const SimpleperfFile::Symbol& symbol = *std::prev(above);
   if (offset + bias - symbol.address >= symbol.size) return std::nullopt;
-  return Symbol{.name = symbol.name, .start = symbol.address - bias, .size = symbol.size};
+  // Android puts this before every name in its dynamic linker, where it would prevent demangling.
+  constexpr std::string_view linker_prefix = "__dl_";
+  const std::string_view name = symbol.name.substr(symbol.name.starts_with(linker_prefix) ? linker_prefix.size() : 0);
+  return Symbol{.name = name, .start = symbol.address - bias, .size = symbol.size};
 }
 
 /// Nothing where the recording does not say how the file's addresses relate to the module's.

@@ -74,12 +74,15 @@ class Packer {
     ++outcome_.samples;
     const perf_event_attr& original = next.events[*event].attr;
     const perf_event_attr& packed = events_[*event].attr;
+    // simpleperf can announce an id after the header of the copy has been written.
+    const bool has_listed_id = events_.owner_of(next.record).has_value();
+    if (!has_listed_id) sample.id = events_[*event].ids.empty() ? 0 : events_[*event].ids.front();
     if (unwind::has_raw_stacks(original) && !unwind::has_raw_stacks(packed)) {
       ++outcome_.unwound;
       if (rewriter_.rewrite(original, sample) != records::StackEnd::root) ++truncated_;
     } else if (unwind::deferred_cookie(sample.callchain)) {
       rewriter_.rewrite(original, sample, next.deferred_chain);
-    } else {
+    } else if (has_listed_id) {
       return file_.add(next.record);
     }
     output_.clear();
