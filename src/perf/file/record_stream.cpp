@@ -90,12 +90,12 @@ Result<> RecordStream::use_up(const LoneRecord& lone) {
 }
 
 Result<bool> RecordStream::interpret(const LoneRecord& lone) {
-  if (SimpleperfRecords::handles(lone.record)) return header_.add_simpleperf_record(lone.record);
   const uint64_t following = payload_size(lone.record);
   const RecordType type = lone.record.type();
   if (type == RecordType::finished_init) return is_unpacking_ || take_own_record(lone.record);
   if (type == RecordType::compressed || type == RecordType::compressed2) return !is_unpacking_ && unpack(lone);
   if (!is_unpacking_) verifier_.add_plain(lone.record.bytes());
+  if (SimpleperfRecords::handles(lone.record)) return header_.add_simpleperf_record(lone.record);
   switch (type) {
     case RecordType::auxtrace: {
       SCORCH_ASSIGN(const uint64_t skipped, current_splitter().skip_payload(following));

@@ -6,8 +6,10 @@ namespace scorch::counters {
 
 std::string shown_value(const counting::CounterLine& line, bool with_commas) {
   if (!line.value) return line.supported ? "<not counted>" : "<not supported>";
-  const int decimals = line.is_clock() || line.is_fractional ? 2 : 0;
-  std::string text = fmt::format("{:.{}f}", line.is_clock() ? *line.value / 1e6L : *line.value, decimals);
+  const long double value = line.is_clock() ? *line.value / 1e6L : *line.value;
+  // fmt 9 drops a decimal when it rounds a long double up to a power of ten, and prints 0.997 as "1.0".
+  std::string text = line.is_clock() || line.is_fractional ? fmt::format("{:.2f}", static_cast<double>(value))
+                                                           : fmt::format("{:.0f}", value);
   if (!with_commas) return text;
   const size_t point = std::min(text.find('.'), text.size());
   const auto whole = parse_integer<uint64_t>(std::string_view(text).substr(0, point));

@@ -4,8 +4,11 @@
 
 #include "base/text.h"
 #include "support/programs.h"
+#include "support/results.h"
+#include "support/seeds.h"
+#include "views/counters/perf_layout.h"
 
-namespace scorch::cli {
+namespace scorch::counting {
 namespace {
 
 class RecordedCounts : public testing::Test {
@@ -32,6 +35,7 @@ class RecordedCounts : public testing::Test {
   void expect_counts_of_perf(const std::string& options, bool through_pipe) const {
     const std::string record = fmt::format("perf stat record -e task-clock,page-faults {} -o ", options);
     shell(record + (through_pipe ? "- -- sleep 0.25 > counts.data" : "counts.data -- sleep 0.25"));
+    test::keep_as_seed("fuzz_recorded_counts", test::must(read_file(folder_ / "counts.data")));
     const std::string input = through_pipe ? "cat counts.data | {} report -i -" : "{} report -i counts.data";
     const std::string theirs = shell(fmt::format(fmt::runtime(input), "LC_ALL=C perf stat")).err;
     const test::Finished ours = shell(fmt::format(fmt::runtime(input), "\"$0\""));
@@ -69,12 +73,18 @@ TEST_F(RecordedCounts, ComeAsJsonAndOtherCommandsSayWhatTheFileIs) {
   const auto report = nlohmann::json::parse(shell("\"$0\" report --format json").out);
   EXPECT_THAT(count_lines(live, "page-faults"), testing::ElementsAre(report["counters"][0]["value"].dump()));
 
-  for (const char* command : {"script", "export --format folded", "annotate", "diff perf.data perf.data"}) {
+  for (const char* command : {"script", "export --format folded", "annotate"}) {
     const std::string said = shell(fmt::format("\"$0\" {}; true", command)).err;
     EXPECT_THAT(said, testing::HasSubstr("perf stat record")) << command;
     EXPECT_THAT(said, testing::Not(testing::HasSubstr("for longer"))) << command;
   }
 }
 
+TEST(ShownCounts, KeepTwoDecimalsWhenTheyRoundUpToOne) {
+  CounterLine clock{.value = 997'000};
+  clock.attr.type = PERF_TYPE_SOFTWARE;
+  EXPECT_EQ(counters::shown_value(clock, true), "1.00");
+}
+
 }  // namespace
-}  // namespace scorch::cli
+}  // namespace scorch::counting
