@@ -153,6 +153,7 @@ TEST_F(RecordSafety, SoDoesAFileThatCannotGrow) {
   const Finished done = run(command, here());
   EXPECT_EQ(done.status, 1);
   EXPECT_THAT(done.err, testing::HasSubstr("stopped recording"));
+  EXPECT_THAT(attempt("report").err, testing::HasSubstr("ulimit -f"));
   EXPECT_GT(report_of()["events"][0]["samples"], 0);
 }
 
