@@ -57,7 +57,10 @@ profile::Weight before_filters(const profile::Event& event) {
 Result<std::vector<EventPair>> match_events(const profile::Profile& before, const profile::Profile& after) {
   for (const profile::Profile* side : {&before, &after}) {
     if (sampled_event_names(*side).empty()) {
-      const bool has_known_cause = !side->health.warnings.empty() || side->health.lost_samples > 0;
+      if (!side->health.warnings.empty()) {
+        return fail("{} has no samples to compare: {}", side->metadata.source, side->health.warnings.front());
+      }
+      const bool has_known_cause = side->health.lost_samples > 0;
       return fail("{} has no samples to compare{}", side->metadata.source,
                   has_known_cause ? "" : ". Record for longer, or at a higher rate (-F)");
     }

@@ -73,7 +73,7 @@ TEST_F(RecordedCounts, ComeAsJsonAndOtherCommandsSayWhatTheFileIs) {
   const auto report = nlohmann::json::parse(shell("\"$0\" report --format json").out);
   EXPECT_THAT(count_lines(live, "page-faults"), testing::ElementsAre(report["counters"][0]["value"].dump()));
 
-  for (const char* command : {"script", "export --format folded", "annotate"}) {
+  for (const char* command : {"script", "export --format folded", "annotate", "diff perf.data perf.data"}) {
     const std::string said = shell(fmt::format("\"$0\" {}; true", command)).err;
     EXPECT_THAT(said, testing::HasSubstr("perf stat record")) << command;
     EXPECT_THAT(said, testing::Not(testing::HasSubstr("for longer"))) << command;
