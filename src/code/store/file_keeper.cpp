@@ -129,7 +129,9 @@ bool FileKeeper::close_if_changed(WatchedFile& watched) {
   const bool is_large = missing_bytes > budget_.recent_file || copied_bytes_ + missing_bytes > budget_.beyond_names;
   if (is_large && (has_ample_room(path, watched.facts) || is_mapped_by(watched.pid, watched.facts))) return false;
 
-  copy_parts(watched, budget_.total, UINT64_MAX);
+  // The job may need the space of a large file at once, and would not get it while all the lines were being copied.
+  const uint64_t names_bytes = watched.copied_parts == 0 ? watched.file->memory_for(elf::FilePart::names) : 0;
+  copy_parts(watched, budget_.total, is_large ? names_bytes + budget_.older_file : UINT64_MAX);
   watched.file->close_file();
   if (watched.copied_parts == 0) {
     losses_[watched.file] =

@@ -1,6 +1,8 @@
 #include "code/store/file_keeper.h"
 
 #include <gmock/gmock.h>
+#include <sys/mman.h>
+#include <unistd.h>
 
 #include <filesystem>
 
@@ -47,6 +49,23 @@ TEST_F(KeptProgram, AnotherIsCopiedOnceItIsDeleted) {
   EXPECT_FALSE(is_mapped());
   EXPECT_THAT(symbol_names(file), testing::HasSubstr("first_build"));
   EXPECT_FALSE(file.has_lost(FilePart::lines));
+}
+
+TEST_F(KeptProgram, ALargeOneStaysOpenOnlyWhereThatHarmsNobody) {
+  // A memfd is a deleted file with no file system whose free space could be measured.
+  const FileDescriptor memory(memfd_create("large", MFD_CLOEXEC));
+  test::must(write_all(memory.get(), as_bytes(test::must(read_file(program_)))));
+  FilePool pool({.recent_file = 0, .older_file = 0});
+  const elf::ElfFile& file = *test::must(pool.open(fmt::format("/proc/self/fd/{}", memory.get()))).elf;
+  pool.keeper().protect(file, getpid());
+  pool.keeper().close_changed_files();
+  EXPECT_FALSE(file.is_closed());
+
+  pool.keeper().protect(file, INT32_MAX);
+  pool.keeper().close_changed_files();
+  EXPECT_TRUE(file.is_closed());
+  EXPECT_THAT(symbol_names(file), testing::HasSubstr("first_build"));
+  EXPECT_TRUE(file.has_lost(FilePart::lines));
 }
 
 TEST_F(KeptProgram, LinesAreGivenUpBeforeNames) {
