@@ -79,6 +79,18 @@ TEST_F(ChangingFiles, DeletedProgramsFreeTheirSpaceAndKeepTheirNames) {
   EXPECT_THAT(stacks(), HasSubstr("main;first_build "));
 }
 
+TEST_F(ChangingFiles, AReportSaysWhenItHadNoMemoryForLines) {
+  SKIP_WITHOUT(no_sanitizer());
+  build("app");
+  const std::string script =
+      "objcopy --dump-section .debug_line=lines app; truncate -s 200M lines; "
+      "objcopy --update-section .debug_line=lines app; objcopy --compress-debug-sections=zlib app; rm lines; "
+      "$0 record -o - ./app spin >perf.data; ulimit -v 190000; $0 report -j1 --sort symbol,srcline 2>&1";
+  const std::string report = output_of({"sh", "-ec", script, scorch({}).front()}, here());
+  EXPECT_THAT(report, HasSubstr("first_build"));
+  EXPECT_THAT(report, HasSubstr("app: source lines and inlined functions were dropped for lack of memory"));
+}
+
 TEST_F(ChangingFiles, MovedCodeIsNamedAndUnwound) {
   build("app");
   for (const std::string memory : {"anonymous", "memfd"}) {
