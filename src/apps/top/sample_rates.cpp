@@ -17,7 +17,7 @@ namespace {
 bool is_idle(const profile::Profile& profile, const profile::Entry& entry) {
   if (profile.threads[entry.thread].pid != 0) return false;
   constexpr std::array<std::string_view, 5> words{"idle", "safe_halt", "mwait", "sched_op", "snooze_loop"};
-  const std::string_view name = profile.functions[profile.locations[entry.leaf].symbol].name;
+  const std::string_view name = profile.functions[profile.locations[entry.leaf].symbol].symbol;
   return std::ranges::any_of(words, [&](std::string_view word) { return name.find(word) != std::string_view::npos; });
 }
 

@@ -37,7 +37,8 @@ bool serves(const ElfSymbolTable& table, const ElfSymbol& symbol, SymbolUse use)
   return !name.starts_with('$') && !name.starts_with(".L");
 }
 
-std::vector<SymbolEntry> collect_entries(const std::vector<ElfSymbolTable>& tables, SymbolUse use) {
+std::vector<SymbolEntry> collect_entries(const std::vector<ElfSymbolTable>& tables, SymbolUse use,
+                                         std::vector<uint32_t>& file_ids) {
   size_t total = 0;
   for (const ElfSymbolTable& table : tables) {
     total += table.size();
@@ -53,6 +54,7 @@ std::vector<SymbolEntry> collect_entries(const std::vector<ElfSymbolTable>& tabl
     const size_t count = std::min<size_t>(table.size(), symbol_index_mask);
     for (uint32_t index = 0; index < count; ++index) {
       const ElfSymbol symbol = table[index];
+      if (symbol.type == STT_FILE) file_ids.push_back(number << symbol_index_bits | index);
       if (!serves(table, symbol, use) || (headers.type == ET_REL && table.section(symbol) != only_section)) continue;
       entries.push_back({.start = symbol.value & address_mask,
                          .size = static_cast<uint32_t>(std::min<uint64_t>(symbol.size, UINT32_MAX)),
@@ -95,7 +97,7 @@ struct ElfSymbols::Candidate {
 };
 
 ElfSymbols::ElfSymbols(std::vector<ElfSymbolTable> tables, SymbolUse use)
-    : tables_(std::move(tables)), index_(collect_entries(tables_, use)), choices_(index_.entries().size()) {
+    : tables_(std::move(tables)), index_(collect_entries(tables_, use, file_ids_)), choices_(index_.entries().size()) {
   inside_earlier_.reserve(index_.entries().size());
   uint64_t reach = 0;
   for (const SymbolEntry& entry : index_.entries()) {
@@ -129,10 +131,21 @@ const SymbolEntry& ElfSymbols::best_of(SymbolIndex::Aliases aliases) const {
   return aliases[best_rank];
 }
 
+std::string_view ElfSymbols::unit_of(const SymbolEntry& entry, const Candidate& symbol) const {
+  if (symbol.symbol.binding != STB_LOCAL) return {};
+  const auto next_file = std::ranges::upper_bound(file_ids_, entry.id);
+  if (next_file == file_ids_.begin()) return {};
+  const uint32_t file = *std::prev(next_file);
+  if (file >> symbol_index_bits != entry.id >> symbol_index_bits) return {};
+  return symbol.table->name((*symbol.table)[file & symbol_index_mask]);
+}
+
 SymbolMatch ElfSymbols::match(SymbolIndex::Aliases aliases) const {
-  const Candidate best = candidate(best_of(aliases));
+  const SymbolEntry& entry = best_of(aliases);
+  const Candidate best = candidate(entry);
   const uint64_t start = aliases.front().start;
-  if (const uint64_t size = stated_size(aliases)) return {.symbol = {best.name(), start, size}};
+  if (const uint64_t size = stated_size(aliases))
+    return {.symbol = {.name = best.name(), .start = start, .size = size, .unit = unit_of(entry, best)}};
 
   const SymbolIndex::Aliases next = index_.after(aliases);
   uint64_t end = next.empty() ? start + 1 : next.front().start;
@@ -140,7 +153,8 @@ SymbolMatch ElfSymbols::match(SymbolIndex::Aliases aliases) const {
     const uint64_t section_end = std::max(section->address + section->size, start);
     end = next.empty() ? section_end : std::min(end, section_end);
   }
-  return {.symbol = {best.name(), start, end - start}, .states_size = false};
+  return {.symbol = {.name = best.name(), .start = start, .size = end - start, .unit = unit_of(entry, best)},
+          .states_size = false};
 }
 
 std::optional<SymbolMatch> ElfSymbols::find(uint64_t address) const {

@@ -45,7 +45,11 @@ class ElfSymbols {
   const SymbolEntry& best_of(SymbolIndex::Aliases aliases) const;
   SymbolMatch match(SymbolIndex::Aliases aliases) const;
 
+  std::string_view unit_of(const SymbolEntry& entry, const Candidate& symbol) const;
+
   std::vector<ElfSymbolTable> tables_;
+  /// The ids of the STT_FILE symbols, in ascending order. The local symbols of each file follow it.
+  std::vector<uint32_t> file_ids_;
   SymbolIndex index_;
   /// By position: whether the entry starts within the stated size of one before it.
   std::vector<bool> inside_earlier_;

@@ -2,8 +2,10 @@
 #include <tuple>
 
 #include "base/hash_map.h"
+#include "base/text.h"
 #include "code/symbols/packed_format.h"
 #include "code/symbols/packed_variables.h"
+#include "code/symbols/signature.h"
 #include "code/symbols/symbolizer.h"
 
 namespace scorch::symbols {
@@ -166,6 +168,16 @@ class ModulePacker {
     }
   }
 
+  /// After `add_addresses`. Only a function that another file could also define needs its file.
+  void add_units() {
+    if (std::ranges::all_of(units_, &std::string_view::empty)) return;
+    column(packed::symbol_units).uleb128(strings_.next_number());
+    uint32_t previous = 0;
+    for (const std::string_view unit : units_) {
+      previous = strings_.write_reference(column(packed::symbol_units), unit, previous);
+    }
+  }
+
   void add_frames(std::span<const NamingTask> tasks) {
     if (std::ranges::all_of(tasks, [](const NamingTask& task) { return task.frames.empty(); })) return;
     column(packed::frame_functions).uleb128(strings_.next_number());
@@ -214,6 +226,7 @@ class ModulePacker {
     column(packed::symbol_bounds).uleb128(named.address.offset - symbol.start);
     column(packed::symbol_bounds).uleb128(symbol.size);
     strings_.write_reference(column(packed::symbol_names), symbol.name, 0);
+    units_.push_back(may_be_private_to_its_file(symbol.name) ? base_name(symbol.unit) : "");
     symbol_ = symbol;
   }
 
@@ -249,6 +262,8 @@ class ModulePacker {
 
   PackedStringTable& strings_;
   std::array<ByteBuffer, packed::column_count> columns_;
+  /// For each symbol.
+  std::vector<std::string_view> units_;
 
   // What the previous address had.
   uint64_t offset_ = 0;
@@ -281,6 +296,7 @@ ByteBuffer pack_names(Symbolizer& symbolizer, const Modules& modules, std::span<
     packer.add_identity(module, names.problem(), names.source_problem());
     packer.add_addresses({first, last});
     packer.add_frames({first, last});
+    packer.add_units();
     packer.write(module_writer);
     first = last;
   }

@@ -26,6 +26,7 @@ enum Column : uint8_t {
   frame_functions = 8,
   frame_files = 9,
   frame_lines = 10,
+  symbol_units = 11,
   other_names = 12,
   column_count,
 };

@@ -172,6 +172,16 @@ std::optional<PackedAddresses> PackedReader::addresses(const PackedModule& modul
     row.symbol = static_cast<uint32_t>(addresses.symbols.size() - 1);
   }
   if (!was_read_exactly(steps) || !was_read_exactly(bounds) || !was_read_exactly(names)) return std::nullopt;
+
+  ByteCursor units(module.columns[packed::symbol_units]);
+  if (units.at_end()) return addresses;
+  StringReferences unit_references(units.uleb128(), strings_.size());
+  uint32_t unit = 0;
+  for (Symbol& symbol : addresses.symbols) {
+    unit = unit_references.read(units, unit);
+    symbol.unit = strings_[unit];
+  }
+  if (!was_read_exactly(units)) return std::nullopt;
   return addresses;
 }
 

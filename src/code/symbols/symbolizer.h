@@ -28,6 +28,8 @@ struct Symbol {
   /// Every offset from the one asked for up to this gives the same answer. It is short of the function's end where
   /// another symbol starts inside it, and 0 where that was not worked out.
   uint64_t same_until = 0;
+  /// For a function that is local to one translation unit: the source file that was compiled, if the table tells.
+  std::string_view unit;
 };
 
 struct SourceFrame {

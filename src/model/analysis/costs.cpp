@@ -61,7 +61,7 @@ FunctionsByBinary functions_by_binary(const profile::Profile& profile) {
     const Module& module = profile.modules[function.module];
     if (module.kind != ModuleKind::file && module.kind != ModuleKind::jit) continue;
     std::set<std::string_view>& names = binaries[module.name];
-    if (function.named) names.insert(function.name);
+    if (function.named) names.insert(function.symbol);
   }
   return binaries;
 }

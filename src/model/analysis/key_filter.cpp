@@ -49,6 +49,7 @@ void keep_matching(profile::Profile& profile, std::span<const KeyCondition> cond
       matches[row.id] = true;
       for (const KeyCondition& condition : conditions) {
         std::string value = condition.key.text(profile, row.values);
+        if (std::ranges::count(condition.values, value) == 0) value = condition.key.plain_text(profile, row.values);
         if (std::ranges::count(condition.values, value) > 0) {
           matched.emplace(&condition, std::move(value));
         } else {

@@ -118,6 +118,11 @@ std::string Key::text(const profile::Profile& profile, const KeyValues& values) 
   return std::string(found.text);
 }
 
+std::string Key::plain_text(const profile::Profile& profile, const KeyValues& values) const {
+  if (definition_->aspect != Aspect::function) return text(profile, values);
+  return std::string(profile.functions[looked_at(profile, values).symbol].symbol);
+}
+
 Result<Keys> parse_keys(std::string_view list, KeyContext context) {
   Keys keys;
   for (const std::string_view word : split_list(list)) {

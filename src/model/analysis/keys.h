@@ -39,6 +39,10 @@ class Key {
   KeyValue value(const profile::Profile& profile, const KeyValues& values) const;
   /// Not yet printable. It is the same in every profile, so rows of two profiles match by it.
   std::string text(const profile::Profile& profile, const KeyValues& values) const;
+  /// The same, except that a function goes by `Function::symbol`, which its namesakes share.
+  std::string plain_text(const profile::Profile& profile, const KeyValues& values) const;
+  /// For a key of functions: the field of JSON and CSV that has `text`, where that is not `plain_text`.
+  std::string distinct_name() const { return "distinct_" + name_; }
 
  private:
   explicit Key(const KeyDefinition& definition)

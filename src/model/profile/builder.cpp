@@ -6,6 +6,7 @@
 
 #include "base/hash_map.h"
 #include "base/text.h"
+#include "model/profile/namesakes.h"
 #include "model/profile/stack_set.h"
 
 namespace scorch::profile {
@@ -55,8 +56,13 @@ void sort_tables(Profile& profile) {
   for (Function& function : profile.functions) {
     function.module = modules[function.module];
   }
-  const auto functions = sort_by_content(
-      profile.functions, 0, [](const Function& function) { return std::tie(function.module, function.name); });
+  auto functions = sort_by_content(profile.functions, 0, [](const Function& function) { return function.identity(); });
+  const std::vector<Function> sorted(profile.functions.begin(), profile.functions.end());
+  profile.functions.clear();
+  const std::vector<FunctionId> distinct = add_functions(profile, sorted);
+  for (FunctionId& id : functions) {
+    id = distinct[raw(id)];
+  }
 
   for (Frame& frame : profile.frames) {
     frame.function = functions[frame.function];
@@ -90,7 +96,8 @@ struct Builder::State {
   HashSet<std::string_view> texts;
   HashMap<std::tuple<ModuleKind, std::string, std::string>, ModuleId> modules;
   HashMap<std::tuple<Pid, Pid, std::string_view>, ThreadId> threads;
-  HashMap<std::pair<ModuleId, std::string_view>, FunctionId> functions;
+  HashMap<std::tuple<ModuleId, std::string_view, std::string_view, std::string_view, LinkAddress, bool>, FunctionId>
+      functions;
   /// By the bytes of module, offset and frames.
   HashMap<ByteBuffer, LocationId> locations;
   ByteBuffer location_key;
@@ -101,10 +108,17 @@ struct Builder::State {
     return found != texts.end() ? *found : *texts.insert(profile.strings.back().keep(text)).first;
   }
 
-  FunctionId function(ModuleId module, std::string_view name) {
-    if (const auto found = functions.find({module, name}); found != functions.end()) return found->second;
-    const Function function{.name = keep(name), .module = module, .named = !name.starts_with("0x")};
-    return functions[{module, function.name}] = profile.functions.add(function);
+  FunctionId function(ModuleId module, const NamedFrame& frame) {
+    const Function function{.symbol = keep(frame.function),
+                            .module = module,
+                            .named = !frame.function.starts_with("0x"),
+                            .linkage_name = keep(frame.linkage_name),
+                            .unit = keep(frame.unit),
+                            .start = frame.start,
+                            .has_own_symbol = frame.has_own_symbol};
+    const auto [place, is_new] = functions.try_emplace(function.identity());
+    if (is_new) place->second = profile.functions.add(function);
+    return place->second;
   }
 };
 
@@ -151,7 +165,7 @@ LocationId Builder::location(ModuleId module, uint64_t offset, std::span<const N
   key.write(module);
   key.u64(offset);
   for (const NamedFrame& named : frames) {
-    const Frame frame{state_->function(module, named.function), named.line, state_->keep(named.file)};
+    const Frame frame{state_->function(module, named), named.line, state_->keep(named.file)};
     all_frames.push_back(frame);
     key.write(frame.function);
     key.u32(frame.line);
@@ -175,7 +189,9 @@ LocationId Builder::location(const Profile& other, LocationId id) {
   const Location& original = other.locations[id];
   std::vector<NamedFrame> frames;
   for (const Frame& frame : other.frames_at(id)) {
-    frames.push_back({other.functions[frame.function].name, frame.file, frame.line});
+    const Function& function = other.functions[frame.function];
+    frames.push_back({function.symbol, frame.file, frame.line, function.linkage_name, function.unit, function.start,
+                      function.has_own_symbol});
   }
   const LocationId copied = location(module(other.modules[original.address.module]), original.address.offset, frames);
   Location& copy = state_->profile.locations[copied];

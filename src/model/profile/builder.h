@@ -14,6 +14,11 @@ class Builder {
     std::string_view function;
     std::string_view file;
     uint32_t line = 0;
+    /// As in `Function`, whose `symbol` is `function` here.
+    std::string_view linkage_name;
+    std::string_view unit;
+    LinkAddress start{};
+    bool has_own_symbol = false;
   };
 
   explicit Builder(Detail detail = {.stacks = true, .threads = true, .cpus = true, .inlines = true, .lines = true});

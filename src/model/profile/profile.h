@@ -10,6 +10,7 @@
 #include <span>
 #include <string>
 #include <string_view>
+#include <tuple>
 #include <utility>
 #include <vector>
 
@@ -32,12 +33,28 @@ struct Thread {
   std::string_view comm;
 };
 
-/// One per module and name, whether it was called or inlined. Overloads, which show as one name, are one function.
+/// One per function of a module, whether it was called or inlined.
 struct Function {
-  /// Demangled. Code without a name has one made from its address, such as "0x1140", and `named` unset.
+  /// What views show, and distinct within the module: `symbol`, and where that is not enough also the parameters or
+  /// the file, as in "work(int)" and "step [parser.c]". See namesakes.h.
   std::string_view name;
+  /// As perf shows it: demangled, without parameters. Code without a name has one made from its address, such as
+  /// "0x1140", and `named` unset.
+  std::string_view symbol;
   ModuleId module = ModuleId::unknown;
   bool named = true;
+
+  // These tell it from others of the same symbol. Each is empty or 0 where it is not known.
+  /// Mangled. Empty if it is the same as `symbol`.
+  std::string_view linkage_name;
+  /// The base name of its source file, if it may be private to that file.
+  std::string_view unit;
+  /// A server keeps no addresses, since they differ from build to build.
+  LinkAddress start{};
+  /// False where only its name was seen: if it was only inlined, or is JIT code, which moves when it is compiled again.
+  bool has_own_symbol = false;
+
+  auto identity() const { return std::tie(module, symbol, linkage_name, unit, start, has_own_symbol); }
 };
 
 struct Frame {

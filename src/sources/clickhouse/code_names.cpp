@@ -24,6 +24,28 @@ Failure missing_from(std::string_view table) {
   return fail("{} lacks rows that samples refer to. Were its partitions dropped before theirs? Narrow --since.", table);
 }
 
+/// For each function of a location.
+struct Signatures {
+  std::vector<std::string_view> linkage_names;
+  std::vector<std::string_view> units;
+  std::vector<uint8_t> own_symbols;
+};
+
+/// They point into `answer`.
+Result<HashMap<uint64_t, Signatures>> read_signatures(std::string_view answer) {
+  HashMap<uint64_t, Signatures> by_location;
+  for (RowReader rows(answer); !rows.at_end();) {
+    uint64_t id = 0;
+    Signatures signatures;
+    SCORCH_TRY(rows.read(id, signatures.linkage_names, signatures.units, signatures.own_symbols));
+    const size_t count = signatures.units.size();
+    if (signatures.linkage_names.size() != count || signatures.own_symbols.size() != count)
+      return RowReader::malformed();
+    by_location.emplace(id, std::move(signatures));
+  }
+  return by_location;
+}
+
 Failure shared_id(std::string_view table, uint64_t id) {
   return fail("different rows of {} have the id {}, so names would be wrong. Delete one of them.", table, id);
 }
@@ -32,9 +54,10 @@ Failure shared_id(std::string_view table, uint64_t id) {
 /// just as when a recording is read from a file.
 void reduce_frames(std::vector<profile::Builder::NamedFrame>& frames, const profile::Detail& detail) {
   if (detail.inlines) return;
-  frames.front().function = frames.back().function;
-  frames.resize(1);
-  if (!detail.lines) frames.front() = {.function = frames.front().function};
+  profile::Builder::NamedFrame only = frames.back();
+  only.file = detail.lines ? frames.front().file : "";
+  only.line = detail.lines ? frames.front().line : 0;
+  frames = {only};
 }
 
 }  // namespace
@@ -76,6 +99,12 @@ Result<> CodeNames::fetch_locations(const Server& server, std::vector<uint64_t> 
                                     profile::Builder& builder) {
   SCORCH_ASSIGN(location_rows_, rows_with_ids(server, "kind, path, dso, build_id, problem, functions, files, lines",
                                               locations_table, ids));
+  SCORCH_ASSIGN(has_signatures_, has_signatures_table(server));
+  SCORCH_ASSIGN(const std::string signature_rows,
+                has_signatures_ ? rows_with_ids(server, "linkage_names, units, own_symbols", signatures_table, ids)
+                                : std::string());
+  SCORCH_ASSIGN(const auto signatures, read_signatures(signature_rows));
+
   for (RowReader rows(location_rows_); !rows.at_end();) {
     uint64_t id = 0;
     uint8_t kind = 0;
@@ -102,6 +131,14 @@ Result<> CodeNames::fetch_locations(const Server& server, std::vector<uint64_t> 
     for (size_t index = 0; index < functions.size(); ++index) {
       frames.push_back({functions[index], files[index], lines[index]});
     }
+    if (const auto found = signatures.find(id); found != signatures.end()) {
+      if (found->second.units.size() != frames.size()) return shared_id(signatures_table, id);
+      for (size_t index = 0; index < frames.size(); ++index) {
+        frames[index].linkage_name = found->second.linkage_names[index];
+        frames[index].unit = found->second.units[index];
+        frames[index].has_own_symbol = found->second.own_symbols[index] != 0;
+      }
+    }
     reduce_frames(frames, detail);
     const ModuleId module_id = builder.module(module);
     const Location location{.id = builder.location(module_id, 0, frames),
@@ -116,6 +153,11 @@ Result<> CodeNames::fetch_locations(const Server& server, std::vector<uint64_t> 
 }
 
 void CodeNames::add_problems_to(profile::Profile& profile) const {
+  if (!has_signatures_) {
+    profile.health.warnings.emplace_back(
+        "this server cannot keep apart different functions of one name, such as overloads, so they are one row. Run "
+        "'scorch fleet init' again to add the table for that.");
+  }
   for (const ModuleId id : profile.modules.ids()) {
     const auto found = problems_.find({profile.modules[id].path, profile.modules[id].build_id});
     if (found != problems_.end()) profile.health.name_problems.emplace_back(id, found->second);

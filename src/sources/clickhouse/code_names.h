@@ -46,6 +46,7 @@ class CodeNames {
   std::map<std::pair<std::string, BuildId>, std::string> problems_;
   HashMap<uint64_t, Location> locations_;
   HashMap<uint64_t, Code> code_;
+  bool has_signatures_ = true;
   bool met_unknown_level_ = false;
   bool met_unknown_kind_ = false;
 };

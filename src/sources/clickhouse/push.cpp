@@ -71,6 +71,8 @@ class PushRows {
   }
 
   Result<> send(const Server& server, const std::string& recording) const {
+    SCORCH_ASSIGN(const bool keeps_signatures, has_signatures_table(server));
+    if (keeps_signatures) SCORCH_TRY(server.insert(signatures_table, signatures_.bytes()));
     SCORCH_TRY(server.insert(locations_table, locations_.bytes()));
     SCORCH_TRY(server.insert(stacks_table, stacks_.bytes()));
     SCORCH_TRY(server.insert(samples_table, samples_.bytes()));
@@ -89,27 +91,39 @@ class PushRows {
     std::vector<std::string_view> functions;
     std::vector<std::string_view> files;
     std::vector<uint32_t> lines;
+    std::vector<std::string_view> linkage_names;
+    std::vector<std::string_view> units;
+    std::vector<uint8_t> own_symbols;
     for (const profile::Frame& frame : profile_.frames_at(id)) {
-      functions.push_back(profile_.functions[frame.function].name);
+      const profile::Function& function = profile_.functions[frame.function];
+      functions.push_back(function.symbol);
+      linkage_names.push_back(function.linkage_name);
+      units.push_back(function.unit);
+      own_symbols.push_back(function.has_own_symbol ? 1 : 0);
       files.push_back(frame.file);
       lines.push_back(frame.line);
     }
-    return add_once(locations_, module.kind, module.path, module.name, as_text(module.build_id.bytes()), problem,
-                    functions, files, lines);
-  }
 
-  template <class... Columns>
-  uint64_t add_once(RowWriter& table, const Columns&... columns) {
     RowWriter content;
-    content.add(columns...);
-    const uint64_t id = content_id(content.bytes());
-    if (added_.insert(id).second) table.add(time_, id, columns...);
-    return id;
+    content.add(module.kind, module.path, module.name, as_text(module.build_id.bytes()), problem, functions, files,
+                lines);
+    content.add(linkage_names, units, own_symbols);
+    const uint64_t location = content_id(content.bytes());
+    if (!added_.insert(location).second) return location;
+    locations_.add(time_, location, module.kind, module.path, module.name, as_text(module.build_id.bytes()), problem);
+    locations_.add(functions, files, lines);
+    signatures_.add(time_, location, linkage_names, units, own_symbols);
+    return location;
   }
 
   uint64_t add_stack(const profile::Entry& entry, const std::vector<uint64_t>& locations) {
-    return add_once(stacks_, profile_.events[entry.event].name, profile_.threads[entry.thread].comm, entry.level,
-                    locations);
+    const std::string& event = profile_.events[entry.event].name;
+    const std::string_view comm = profile_.threads[entry.thread].comm;
+    RowWriter content;
+    content.add(event, comm, entry.level, locations);
+    const uint64_t stack = content_id(content.bytes());
+    if (added_.insert(stack).second) stacks_.add(time_, stack, event, comm, entry.level, locations);
+    return stack;
   }
 
   void add_samples() {
@@ -166,6 +180,7 @@ class PushRows {
   IdVector<LocationId, uint64_t> location_ids_;
   HashSet<uint64_t> added_;
   RowWriter locations_;
+  RowWriter signatures_;
   RowWriter stacks_;
   RowWriter samples_;
 };

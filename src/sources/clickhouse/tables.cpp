@@ -15,10 +15,13 @@ struct TableDefinition {
 };
 
 // A push writes the columns in this order. Released tables never change: a new layout gets a new version.
-constexpr std::array<TableDefinition, 4> table_definitions = {{
+constexpr std::array<TableDefinition, 5> table_definitions = {{
     {locations_table,
      "time DateTime, id UInt64, kind UInt8, path String, dso String, build_id String, problem String, "
      "functions Array(String), files Array(String), lines Array(UInt32)",
+     "ReplacingMergeTree PARTITION BY toYYYYMM(time) ORDER BY id", "id"},
+    {signatures_table,
+     "time DateTime, id UInt64, linkage_names Array(String), units Array(String), own_symbols Array(UInt8)",
      "ReplacingMergeTree PARTITION BY toYYYYMM(time) ORDER BY id", "id"},
     {stacks_table, "time DateTime, id UInt64, event String, comm String, level UInt8, locations Array(UInt64)",
      "ReplacingMergeTree PARTITION BY toYYYYMM(time) ORDER BY id", "id"},
@@ -74,6 +77,12 @@ Result<> create_tables(const Server& server, const std::string& cluster) {
         "", fmt::format("Distributed({}, scorch, {}_local, {})", sql_text(cluster), short_name, table.sharding_key)));
   }
   return {};
+}
+
+Result<bool> has_signatures_table(const Server& server) {
+  SCORCH_ASSIGN(const uint64_t tables,
+                count_of(server, "system.tables WHERE database = 'scorch' AND name = 'signatures_v1'"));
+  return tables > 0;
 }
 
 Result<> check_tables(const Server& server) {

@@ -18,6 +18,9 @@ inline constexpr std::string_view recordings_table = "scorch.recordings_v1";
 inline constexpr std::string_view samples_table = "scorch.samples_v1";
 inline constexpr std::string_view stacks_table = "scorch.stacks_v1";
 inline constexpr std::string_view locations_table = "scorch.locations_v1";
+/// What tells a location's functions from their namesakes. A server that the first release set up lacks it until
+/// `fleet init` runs again, and works without it.
+inline constexpr std::string_view signatures_table = "scorch.signatures_v1";
 
 /// The bits of the `event_flags` column. Never change or reuse one. A reader ignores bits that it does not know.
 enum EventFlag : uint8_t {
@@ -31,6 +34,8 @@ enum EventFlag : uint8_t {
 
 /// Creates what is missing on this one server. With a cluster, the tables are `Distributed` over `NAME_local`.
 Result<> create_tables(const Server& server, const std::string& cluster);
+Result<bool> has_signatures_table(const Server& server);
+
 /// Whether every shard answers and has the tables.
 Result<> check_tables(const Server& server);
 

@@ -154,7 +154,10 @@ void filter_by_code(const SampleMatcher& matcher, profile::Profile& profile) {
 
   IdVector<profile::FunctionId, uint8_t> wanted;
   for (const profile::Function& function : profile.functions) {
-    wanted.add(filter.wants_module(profile.modules[function.module]) && filter.wants_symbol(function.name) ? 1 : 0);
+    wanted.add(filter.wants_module(profile.modules[function.module]) &&
+                       (filter.wants_symbol(function.symbol) || filter.wants_symbol(function.name))
+                   ? 1
+                   : 0);
   }
   std::erase_if(profile.entries, [&](const Entry& entry) {
     if (wanted[profile.locations[entry.leaf].symbol] != 0 || profile.is_derived(entry)) return false;

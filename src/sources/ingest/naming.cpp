@@ -7,6 +7,9 @@
 #include <tuple>
 
 #include "base/hash_map.h"
+#include "base/text.h"
+#include "code/symbols/signature.h"
+#include "model/profile/namesakes.h"
 #include "sources/ingest/shared_names.h"
 
 namespace scorch::ingest {
@@ -62,7 +65,7 @@ class Namer {
       const std::optional<symbols::Symbol> symbol = is_known ? previous : names.symbol_at(address);
       if (!symbol || !previous || symbol->start != previous->start || symbol->name.data() != previous->name.data()) {
         function = symbol && !symbol->name.empty()
-                       ? named_function(symbol->name, address.module)
+                       ? function_of(*symbol, address, names, profile.modules[address.module])
                        : unnamed_function(name_from_address(names, address, symbol), address.module);
       }
       previous = symbol;
@@ -94,19 +97,34 @@ class Namer {
     for (const symbols::SourceFrame& frame : source_) {
       const bool inlined = &frame != &source_.back();
       const std::string_view name = frame.function.empty() ? "[inlined]" : frame.function;
-      frames.push_back(
-          {inlined ? named_function(name, location.address.module) : location.symbol, frame.line, file(frame.file)});
+      frames.push_back({inlined ? named_function(name, location.address.module, frame.file, {}) : location.symbol,
+                        frame.line, file(frame.file)});
     }
   }
 
-  FunctionId named_function(std::string_view mangled, ModuleId module) {
-    const auto [entry, is_new] = known_functions_.try_emplace({{mangled.data(), mangled.size()}, raw(module)});
-    if (is_new) entry->second = functions.add({strings.keep(symbols::demangled(mangled)), module});
-    return entry->second;
+  FunctionId function_of(const symbols::Symbol& symbol, const CodeAddress& address, const symbols::ModuleNames& names,
+                         const Module& module) {
+    const std::string_view whole = symbols::without_cold_suffix(symbol.name);
+    const bool is_known_by_name = module.kind == ModuleKind::jit || whole.size() != symbol.name.size();
+    const uint64_t start = is_known_by_name ? 0 : raw(names.link_address(address)) - (address.offset - symbol.start);
+    return named_function(whole, address.module, symbol.unit, LinkAddress{start});
+  }
+
+  FunctionId named_function(std::string_view mangled, ModuleId module, std::string_view path, LinkAddress start) {
+    const auto [entry, is_new] =
+        known_functions_.try_emplace({{mangled.data(), mangled.size()}, path.data(), module, start});
+    if (!is_new) return entry->second;
+    Function function{.symbol = strings.keep(symbols::demangled(mangled)),
+                      .module = module,
+                      .start = start,
+                      .has_own_symbol = start != LinkAddress{}};
+    if (function.symbol != mangled) function.linkage_name = strings.keep(mangled);
+    if (!path.empty() && symbols::may_be_private_to_its_file(mangled)) function.unit = base_name(file(path));
+    return entry->second = functions.add(function);
   }
 
   FunctionId unnamed_function(std::string_view name, ModuleId module) {
-    return functions.add({strings.keep(name), module, module == ModuleId::truncated});
+    return functions.add({.symbol = strings.keep(name), .module = module, .named = module == ModuleId::truncated});
   }
 
   std::string_view file(std::string_view path) {
@@ -116,7 +134,7 @@ class Namer {
   }
 
   profile::Detail detail_;
-  HashMap<std::pair<TextKey, uint32_t>, FunctionId> known_functions_;
+  HashMap<std::tuple<TextKey, const char*, ModuleId, LinkAddress>, FunctionId> known_functions_;
   HashMap<TextKey, std::string_view> known_files_;
   std::vector<symbols::SourceFrame> source_;
 };
@@ -126,17 +144,17 @@ using Renumbering = std::vector<IdVector<FunctionId, FunctionId>>;
 
 Renumbering merge_functions(const std::deque<Namer>& namers, Profile& profile, WorkerPool& pool) {
   struct Candidate {
-    Function function;
+    const Function* function;
     FunctionId* merged_id;
   };
-  const auto content = [](const Candidate& item) { return std::tie(item.function.module, item.function.name); };
+  const auto content = [](const Candidate& item) { return item.function->identity(); };
 
   Renumbering renumbering(namers.size());
   std::vector<std::vector<Candidate>> lists(namers.size());
   pool.for_each(namers.size(), [&](size_t index, unsigned /*worker*/) {
     renumbering[index].resize(namers[index].functions.size());
     for (const FunctionId id : namers[index].functions.ids()) {
-      lists[index].push_back({namers[index].functions[id], &renumbering[index][id]});
+      lists[index].push_back({&namers[index].functions[id], &renumbering[index][id]});
     }
     std::ranges::sort(lists[index], {}, content);
   });
@@ -145,11 +163,11 @@ Renumbering merge_functions(const std::deque<Namer>& namers, Profile& profile, W
   for (const std::vector<Candidate>& list : lists) {
     std::ranges::inplace_merge(all, all.insert(all.end(), list.begin(), list.end()), {}, content);
   }
-  profile.functions.reserve(all.size());
-  FunctionId id{};
+  std::vector<Function> sorted(all.size());
+  std::ranges::transform(all, sorted.begin(), [](const Candidate& item) { return *item.function; });
+  const std::vector<FunctionId> ids = profile::add_functions(profile, sorted);
   for (size_t index = 0; index < all.size(); ++index) {
-    if (index == 0 || content(all[index - 1]) != content(all[index])) id = profile.functions.add(all[index].function);
-    *all[index].merged_id = id;
+    *all[index].merged_id = ids[index];
   }
   return renumbering;
 }

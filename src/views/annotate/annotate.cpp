@@ -45,6 +45,7 @@ class Annotator {
     const Module& module = profile_.modules[function.module];
     const profile::Event& event = profile_.events[selection.event];
     result_.symbol = function.name;
+    result_.plain_symbol = function.symbol;
     result_.dso = module.name;
     result_.event = event.name;
     result_.whole = event.filtered_out;

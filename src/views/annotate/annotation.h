@@ -66,7 +66,7 @@ struct Instruction {
   /// The index of that instruction, if it is among this function's.
   std::optional<size_t> target_index;
   bool is_jump_target = false;
-  /// One name can stand for several pieces of code: overloads, or what a JIT compiled again.
+  /// One name can stand for several pieces of code: its cold part, or what a JIT compiled again.
   bool starts_body = false;
   /// Innermost first; all but the last were inlined. Empty where no line is known.
   std::vector<LineId> lines;
@@ -81,7 +81,9 @@ struct Note {
 };
 
 struct Annotation {
+  /// As views show it, and as perf does. They differ for a function that has namesakes.
   std::string symbol;
+  std::string plain_symbol;
   std::string dso;
   std::string event;
   /// The sum over `instructions`.

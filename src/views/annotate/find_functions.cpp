@@ -37,12 +37,17 @@ Result<std::vector<FunctionId>> find_functions(const profile::Profile& profile, 
   if (sampled.empty()) return fail("there are no samples to annotate.");
   const auto those = [&](const auto& matches) {
     std::vector<FunctionId> found = sampled;
-    std::erase_if(found, [&](FunctionId id) { return !matches(profile.functions[id].name); });
+    std::erase_if(found, [&](FunctionId id) {
+      return !matches(profile.functions[id].name) && !matches(profile.functions[id].symbol);
+    });
     return found;
   };
 
   const std::string wanted = symbols::demangled(name);
-  auto found = those([&](std::string_view other) { return name.empty() || other == name || other == wanted; });
+  std::vector<FunctionId> found = sampled;
+  std::erase_if(found, [&](FunctionId id) { return name.empty() || profile.functions[id].linkage_name != name; });
+  if (found.empty())
+    found = those([&](std::string_view other) { return name.empty() || other == name || other == wanted; });
   if (found.empty()) found = those([&](std::string_view other) { return without_version(other) == wanted; });
   if (found.empty()) found = those([end = "::" + wanted](std::string_view other) { return other.ends_with(end); });
   if (!found.empty()) return found;

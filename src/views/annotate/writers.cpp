@@ -43,7 +43,7 @@ void write_place(JsonWriter& json, const Annotation& annotation, const SourceLin
 }
 
 void write_line(JsonWriter& json, const Annotation& annotation, const SourceLine& line) {
-  json.field("symbol", line.inlined_function.empty() ? annotation.symbol : line.inlined_function);
+  json.field("symbol", line.inlined_function.empty() ? annotation.plain_symbol : line.inlined_function);
   write_place(json, annotation, &line);
 }
 
@@ -99,7 +99,9 @@ void write_text(Output& output, const Annotation& annotation, const View& view, 
 
 void write_json(Output& output, const Annotation& annotation) {
   JsonWriter json(output);
-  json.begin_object().field("symbol", annotation.symbol).field("dso", annotation.dso).field("event", annotation.event);
+  json.begin_object().field("symbol", annotation.plain_symbol);
+  if (annotation.symbol != annotation.plain_symbol) json.field("distinct_symbol", annotation.symbol);
+  json.field("dso", annotation.dso).field("event", annotation.event);
   json.field("samples", annotation.weight.samples).field("period", annotation.weight.period);
   json.key("instructions").begin_array();
   for (const Instruction& instruction : annotation.instructions) {

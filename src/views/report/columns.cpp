@@ -1,6 +1,10 @@
 #include "views/report/columns.h"
 
+#include <algorithm>
+
 namespace scorch::report {
+
+namespace {
 
 table::Column key_column(const profile::Profile& profile, const analysis::Key& key,
                          std::span<const analysis::Row> rows) {
@@ -12,6 +16,34 @@ table::Column key_column(const profile::Profile& profile, const analysis::Key& k
     return address == 0 ? table::Cell() : RuntimeAddress{address};
   };
   return {.name = key.name(), .heading = key.heading(), .role = table::Role::key, .cell = cell};
+}
+
+}  // namespace
+
+void add_key_columns(table::Table& table, const profile::Profile& profile, const analysis::Keys& keys,
+                     std::span<const analysis::Row> rows) {
+  std::vector<table::Column> distinct_columns;
+  for (const analysis::Key& key : keys) {
+    table.columns.push_back(key_column(profile, key, rows));
+    if (key.definition().aspect != analysis::Aspect::function) continue;
+    const auto function_of = [&profile, key](const analysis::Row& row) -> const profile::Function& {
+      return profile.functions[key.looked_at(profile, row.values).symbol];
+    };
+    const auto has_namesake = [=](const analysis::Row& row) {
+      return function_of(row).name != function_of(row).symbol;
+    };
+    if (std::ranges::none_of(rows, has_namesake)) continue;
+
+    table.columns.back().name.clear();
+    table.columns.push_back({.name = key.name(), .role = table::Role::key, .cell = [=](size_t row) {
+                               return std::string(function_of(rows[row]).symbol);
+                             }});
+    distinct_columns.push_back({.name = key.distinct_name(), .role = table::Role::key, .cell = [=](size_t row) {
+                                  return has_namesake(rows[row]) ? std::string(function_of(rows[row]).name)
+                                                                 : table::Cell();
+                                }});
+  }
+  table.columns.insert(table.columns.end(), distinct_columns.begin(), distinct_columns.end());
 }
 
 void begin_json_event(JsonWriter& json, const profile::Event& event) {

@@ -10,9 +10,10 @@
 
 namespace scorch::report {
 
-/// The key's value in its own type. The profile and the rows must outlive the column.
-table::Column key_column(const profile::Profile& profile, const analysis::Key& key,
-                         std::span<const analysis::Row> rows);
+/// A column for each key. JSON and CSV give a function under perf's name, which its namesakes share. So if there are
+/// any, a last column has the name that text shows. The profile and the rows must outlive the table.
+void add_key_columns(table::Table& table, const profile::Profile& profile, const analysis::Keys& keys,
+                     std::span<const analysis::Row> rows);
 
 /// Opens the event's object, and writes its name and its totals.
 void begin_json_event(JsonWriter& json, const profile::Event& event);

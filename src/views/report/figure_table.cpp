@@ -187,9 +187,7 @@ FigureTable make_figure_table(const profile::Profile& profile, EventId event, co
   columns.add_samples();
   layout.add_figures(columns);
   if (counted.kind != EventKind::branches) columns.add_period(periods);
-  for (const analysis::Key& key : figures.view.keys) {
-    figures.table.columns.push_back(key_column(profile, key, rows));
-  }
+  add_key_columns(figures.table, profile, figures.view.keys, rows);
   return figures;
 }
 

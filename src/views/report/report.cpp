@@ -31,9 +31,7 @@ table::Table data_table(const profile::Profile& profile, const ReportView& view,
   };
   add_weight("", &Row::self);
   if (view.children) add_weight("total_", &Row::total);
-  for (const analysis::Key& key : view.keys) {
-    table.columns.push_back(key_column(profile, key, rows));
-  }
+  add_key_columns(table, profile, view.keys, rows);
   return table;
 }
 

@@ -40,8 +40,10 @@ table::Table text_table(const profile::Profile& profile, const ReportView& view,
   if (view.show_period) add_count("Period", &profile::Weight::period);
 
   for (const analysis::Key& key : view.keys) {
-    table::Column& column = table.columns.emplace_back(key_column(profile, key, rows));
+    const size_t place = table.columns.size();
+    add_key_columns(table, profile, {key}, rows);
     if (key.aspect() != analysis::Aspect::function) continue;
+    table::Column& column = table.columns[place];
     column.room = 3;
     column.cell = [&profile, key, rows](size_t row) {
       const analysis::KeyValues& values = rows[row].values;

@@ -9,6 +9,7 @@
 #include "sources/clickhouse/fetch.h"
 #include "sources/clickhouse/push.h"
 #include "sources/ingest/load_profile.h"
+#include "support/namesakes.h"
 #include "support/profiles.h"
 #include "support/programs.h"
 #include "support/results.h"
@@ -90,6 +91,29 @@ TEST_F(Cluster, GivesTheSameViewsAsTheFile) {
     EXPECT_EQ(command(view).out, from_file);
   }
   EXPECT_THAT(command({"report", "--from", first, "--until", "1h"}).err, HasSubstr("no recording"));
+}
+
+TEST_F(Cluster, KeepsNamesakesApartAndWorksWithTheFirstReleasesTables) {
+  SKIP_WITHOUT_SAMPLING();
+  const auto folded = [&](const Arguments& source) {
+    Arguments words = {"export", "--format", "folded", "--no-inline", "-S", "work,step"};
+    words.insert(words.end(), source.begin(), source.end());
+    return command(words);
+  };
+  for (const std::string& url : {first, second}) {
+    must(must(clickhouse::Server::at(url)).execute("DROP TABLE scorch.signatures_v1"));
+  }
+  ASSERT_EQ(command({"push", "-i", record_namesakes(folder, "old"), "--to", first, "--label", "era=old"}).status, 0);
+  const Finished merged = folded({"--from", second});
+  EXPECT_THAT(merged.out, HasSubstr(";main;work;work 20\n"));
+  EXPECT_THAT(merged.err, HasSubstr("fleet init"));
+
+  output_of(scorch({"fleet", "init", "--to", first, "--to", second, "--cluster", "local"}));
+  const std::string file = record_namesakes(folder, "new");
+  ASSERT_EQ(command({"push", "-i", file, "--to", first, "--label", "era=new"}).status, 0);
+  EXPECT_THAT(folded({"-i", file}).out, HasSubstr(";main;work(int);work(double) 20\n"));
+  EXPECT_EQ(folded({"--from", second, "--where", "era=new"}).out, folded({"-i", file}).out);
+  EXPECT_EQ(folded({"--from", second, "--where", "era=old"}).out, merged.out);
 }
 
 TEST_F(Cluster, KeepsNamesAsDataAndNeverAnswersInPart) {

@@ -1,0 +1,34 @@
+// Four functions under two names. Their page faults are known: each touches its own number of fresh pages.
+// Build it together with namesakes_other.cpp. With -DSECOND_BUILD, everything moves, and work(int) does twice as much.
+#include "touch_pages.h"
+
+#ifdef SECOND_BUILD
+constexpr int factor = 2;
+NOT_INLINED void added_in_front() {
+  touch_pages(1);
+}
+#else
+constexpr int factor = 1;
+#endif
+
+NOT_INLINED static void step() {
+  touch_pages(10);
+}
+
+NOT_INLINED void work(double /*unused*/) {
+  touch_pages(20);
+}
+
+NOT_INLINED void work(int /*unused*/) {
+  work(1.0);
+  touch_pages(40 * factor);
+}
+
+void run_other_step();
+
+int main() {
+  work(1);
+  step();
+  run_other_step();
+  return 0;
+}
