@@ -32,7 +32,7 @@ export class Measure {
    * @param {Weight[]} wholes
    */
   constructor(profile, series, wholes) {
-    this.isTime = Boolean(profile.about.series[series]?.countsTime && profile.hasPeriods[series]);
+    this.unit = profile.hasPeriods[series] ? (profile.about.series[series]?.unit ?? "events") : "events";
     this.byShare = profile.about.compares === "shares";
     this.wholes = wholes;
     this.limits = profile.about.noiseLimits ?? { whole: 0, part: 0 };
@@ -41,7 +41,8 @@ export class Measure {
 
   /** @param {number} cost */
   text(cost) {
-    return this.isTime ? timeText(cost) : countText(cost);
+    if (this.unit === "nanoseconds") return timeText(cost);
+    return this.unit === "events" ? countText(cost) : `${countText(cost)} ${this.unit}`;
   }
 
   /**

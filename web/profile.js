@@ -15,7 +15,7 @@
  * @property {{whole: number, part: number}} [noiseLimits] In standard deviations.
  * @property {number} timeStep In nanoseconds; 0 without times.
  * @property {Recording[]} recordings
- * @property {{name: string, countsTime: boolean}[]} series
+ * @property {{name: string, unit: "events" | "nanoseconds" | "bytes" | "cycles"}[]} series
  * @property {{name: string, tid: number}[]} threads
  * @property {string[]} strings
  * @property {string} functions

@@ -13,6 +13,11 @@ Option flag(std::string names, std::string help, bool& target, bool value) {
                                                               })};
 }
 
+Option newer(Option option) {
+  option.is_newer = true;
+  return option;
+}
+
 Option parsed(std::string names, std::string value_name, std::string help, Option::OnValue action) {
   return {.names = std::move(names),
           .value_name = std::move(value_name),

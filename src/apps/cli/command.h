@@ -31,6 +31,9 @@ struct Option {
   std::vector<std::string> choices;
   /// The value may be left out, and then `action` gets an empty one.
   bool value_optional = false;
+  /// Scripts may abbreviate a long option to any unique start. One that came after the first release leaves such an
+  /// abbreviation to the option that had it.
+  bool is_newer = false;
 };
 
 Option flag(std::string names, std::string help, bool& target, bool value = true);
@@ -40,6 +43,9 @@ Option choice(std::string names, std::vector<std::string> choices, std::string h
 Option list(std::string names, std::string value_name, std::string help, std::vector<std::string>& target);
 Option decimal(std::string names, std::string value_name, std::string help, double& target, double least = 0);
 Option parsed(std::string names, std::string value_name, std::string help, Option::OnValue action);
+
+/// Sets `Option::is_newer`.
+Option newer(Option option);
 
 Result<uint64_t> parse_count(const std::string& value, uint64_t least, uint64_t most);
 

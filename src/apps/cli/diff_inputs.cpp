@@ -12,6 +12,7 @@
 #include "apps/cli/messages.h"
 #include "apps/cli/reading.h"
 #include "base/lists.h"
+#include "model/profile/namesakes.h"
 
 namespace scorch::cli {
 namespace {
@@ -46,7 +47,6 @@ Result<std::vector<DiffInput>> read_diff_side(const ReadingOptions& reading, con
   for (const std::string& path : paths) {
     SCORCH_ASSIGN(profile::Profile profile, read_diff_profile(reading, path, detail));
     std::vector<Finding> findings = analysis::check_health(profile, reading.selection.is_partial());
-    keep_subject(profile, reading);
     side.push_back({std::move(profile), std::move(findings)});
   }
   return side;
@@ -85,10 +85,32 @@ const profile::Profile& first_with_samples(const std::vector<DiffInput>& side) {
   return (found == side.end() ? side[0] : *found).profile;
 }
 
-Result<> choose_diff_event(DiffInputs& inputs) {
+/// Fetches and ops have no data, so they would all fall into one row without a name.
+bool has_keys(const profile::Event& event, const analysis::Keys& keys) {
+  const auto is_of_data = [](const analysis::Key& key) {
+    return key.definition().scope == analysis::KeyScope::memory_accesses;
+  };
+  return event.kind == profile::EventKind::accesses || std::ranges::none_of(keys, is_of_data);
+}
+
+/// What is shown, and under which names, depends on all runs.
+void align_runs(DiffInputs& inputs, const ReadingOptions& reading) {
+  std::vector<profile::Profile*> profiles;
+  for (auto* side : {&inputs.before, &inputs.after}) {
+    for (DiffInput& input : *side) {
+      profiles.push_back(&input.profile);
+    }
+  }
+  show_subject_as_events(profiles, reading);
+  profile::align_namesakes(profiles);
+}
+
+Result<> choose_diff_event(DiffInputs& inputs, const analysis::Keys& keys) {
   const profile::Profile& before = first_with_samples(inputs.before);
   const profile::Profile& after = first_with_samples(inputs.after);
-  SCORCH_ASSIGN(const std::vector<analysis::EventPair> pairs, analysis::match_events(before, after));
+  SCORCH_ASSIGN(std::vector<analysis::EventPair> pairs, analysis::match_events(before, after));
+  std::erase_if(pairs, [&](analysis::EventPair pair) { return !has_keys(after.events[pair.after], keys); });
+  if (pairs.empty()) return fail("only loads and stores have these sort keys, and the recordings have none to compare");
   const profile::Event& chosen = after.events[pairs[0].after];
   if (pairs.size() > 1) {
     say(fmt::format("comparing the event {}. Choose another, such as {}, with --event.", chosen.name,
@@ -96,7 +118,7 @@ Result<> choose_diff_event(DiffInputs& inputs) {
   }
   for (auto* side : {&inputs.before, &inputs.after}) {
     for (DiffInput& input : *side) {
-      SCORCH_ASSIGN(input.event, analysis::find_same_event(input.profile, chosen));
+      SCORCH_ASSIGN(input.event, analysis::find_same_event(input.profile, after, pairs[0].after));
     }
   }
   return {};
@@ -156,12 +178,13 @@ Result<std::vector<std::string>> expand_diff_runs(const std::vector<std::string>
 }
 
 Result<DiffInputs> read_diff_inputs(const ReadingOptions& reading, const std::vector<std::string>& before,
-                                    const std::vector<std::string>& after, profile::Detail detail) {
+                                    const std::vector<std::string>& after, profile::Detail detail, const analysis::Keys& keys) {
   DiffInputs inputs;
   SCORCH_ASSIGN(inputs.before, read_diff_side(reading, before, detail));
   SCORCH_ASSIGN(inputs.after, read_diff_side(reading, after, detail));
   drop_items_matched_elsewhere(inputs);
-  const Result<> chosen = choose_diff_event(inputs);
+  align_runs(inputs, reading);
+  const Result<> chosen = choose_diff_event(inputs, keys);
   if (!chosen) warn_of_why_samples_lack(inputs);
   SCORCH_TRY(chosen);
   return inputs;

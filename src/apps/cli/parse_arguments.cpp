@@ -26,6 +26,7 @@ class GetoptTable {
         positionals_.push_back(&option);
       }
     }
+    keep_older_abbreviations();
     for (const LongName& name : long_names_) {
       long_options_.push_back({name.text.c_str(), name.argument, nullptr, name.code});
     }
@@ -50,7 +51,23 @@ class GetoptTable {
     std::string text;
     int argument;
     int code;
+    bool is_newer = false;
   };
+
+  /// getopt takes a whole name before an abbreviation, so each abbreviation that a newer option would make ambiguous
+  /// becomes a whole name of the older option.
+  void keep_older_abbreviations() {
+    const std::vector<LongName> names = long_names_;
+    for (const LongName& added : names) {
+      for (size_t size = 1; added.is_newer && size < added.text.size(); ++size) {
+        const std::string start = added.text.substr(0, size);
+        const auto had_it = [&](const LongName& name) { return !name.is_newer && name.text.starts_with(start); };
+        if (std::ranges::count_if(names, had_it) != 1) continue;
+        const LongName& older = *std::ranges::find_if(names, had_it);
+        long_names_.push_back({start, older.argument, older.code});
+      }
+    }
+  }
 
   void add(const Option& option) {
     int argument = option.value_optional ? optional_argument : required_argument;
@@ -60,7 +77,7 @@ class GetoptTable {
 
     for (const std::string_view name : split(option.names, ',')) {
       if (name.starts_with("--")) {
-        long_names_.push_back({std::string(name.substr(2)), argument, long_code});
+        long_names_.push_back({std::string(name.substr(2)), argument, long_code, option.is_newer});
       } else {
         letters_ += name[1];
         letters_.append(static_cast<size_t>(argument), ':');

@@ -66,7 +66,7 @@ Result<> check_subject_was_recorded(const profile::Profile& profile, profile::Su
 
 }  // namespace
 
-Result<analysis::Keys> settle_keys(const std::string& sort, ReadingOptions& options) {
+Result<analysis::Keys> parse_sort_keys(const std::string& sort, ReadingOptions& options) {
   SCORCH_TRY(check_one_subject(options));
   SCORCH_ASSIGN(analysis::Keys keys, analysis::parse_keys(sort, load::key_context(options.source, options.selection)));
   options.source.keep_labels_apart(keys);
@@ -134,10 +134,9 @@ std::vector<analysis::Finding> announce_health(const profile::Profile& profile, 
   for (const analysis::Finding& finding : findings) {
     if (finding.kind == analysis::Finding::Kind::damage || shown == FindingsShown::nowhere_else) warn(finding.text);
   }
-  // --only narrows the derived events and leaves their recorded ones whole.
+  // --only and --event can narrow the derived events, and leave their recorded ones whole.
   const auto is_derived = [&](const profile::Entry& entry) { return profile.is_derived(entry); };
-  const bool narrows_derived =
-      options.selection.subject != profile::Subject::samples && !options.selection.conditions.empty();
+  const bool narrows_derived = options.selection.subject != profile::Subject::samples && filtered;
   if (narrows_derived ? std::ranges::none_of(profile.entries, is_derived)
                       : std::ranges::none_of(profile.events, event_has_samples)) {
     if (filtered) {
@@ -150,9 +149,8 @@ std::vector<analysis::Finding> announce_health(const profile::Profile& profile, 
   return findings;
 }
 
-void keep_subject(profile::Profile& profile, const ReadingOptions& options) {
-  if (options.selection.subject == profile::Subject::samples) return;
-  profile::keep_derived_events(profile, options.selection.filter.events);
+void show_subject_as_events(std::span<profile::Profile* const> profiles, const ReadingOptions& options) {
+  if (options.selection.subject != profile::Subject::samples) profile::keep_derived_events(profiles);
 }
 
 EventId choose_event(const profile::Profile& profile) {

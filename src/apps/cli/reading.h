@@ -9,7 +9,7 @@
 namespace scorch::cli {
 
 /// The keys in the value of --sort. A server will keep apart the labels among them.
-Result<analysis::Keys> settle_keys(const std::string& sort, ReadingOptions& options);
+Result<analysis::Keys> parse_sort_keys(const std::string& sort, ReadingOptions& options);
 
 /// Refuses the options of a server, for a view that only a file has.
 Result<> require_file(const ReadingOptions& options);
@@ -32,8 +32,8 @@ std::vector<analysis::Finding> announce_health(const profile::Profile& profile, 
                                                FindingsShown shown);
 
 /// For an export or a diff, once health has been checked: with --mem or -b, leaves only the accesses or the branches in
-/// the profile, so that the view shows them as it would any event.
-void keep_subject(profile::Profile& profile, const ReadingOptions& options);
+/// the profiles, so that the view shows them as it would any event.
+void show_subject_as_events(std::span<profile::Profile* const> profiles, const ReadingOptions& options);
 
 /// For a view of one event: the first that has samples. It says so if others have some too. Derived events do not
 /// count while they stand beside their recorded ones.

@@ -187,11 +187,12 @@ std::vector<Option> subject_options(ReadingOptions& options) {
               profile::Subject::memory),
       subject("--mem-mode", "The same as --mem", profile::Subject::memory),
       subject("-b,--branch-stack", "Show recorded branches: from, to, mispredictions", profile::Subject::branches),
-      parsed("--only", "KEY=VALUE", "Only samples with this value of a sort key, such as srcfile=parse.c or mem=dram",
-             [&options](const std::string& value) {
-               options.selection.conditions.push_back(value);
-               return Result<>();
-             }),
+      newer(parsed("--only", "KEY=VALUE",
+                   "Only samples with this value of a sort key, such as srcfile=parse.c or mem=dram",
+                   [&options](const std::string& value) {
+                     options.selection.conditions.push_back(value);
+                     return Result<>();
+                   })),
   };
 }
 

@@ -70,7 +70,7 @@ std::vector<Option> table_options(TableChoices& choices) {
   return {
       text("-s,--sort", "KEYS", fmt::format("Group by any of {} (default: comm,dso,symbol)", analysis::key_names()),
            choices.sort),
-      action("--children", "Add the cost of what each row calls (the default for text)",
+      action("--children", "Add the cost of what each row calls (the default for text, except with --mem or -b)",
              [&choices] { choices.children = true; }),
       action("--no-children", "Show and order by each row's own cost only", [&choices] { choices.children = false; }),
       trees,
@@ -89,7 +89,7 @@ std::vector<Option> table_options(TableChoices& choices) {
 
 Result<report::ReportView> settle_view(const TableChoices& choices, bool as_text, ReadingOptions& reading) {
   report::ReportView view = choices.view;
-  SCORCH_ASSIGN(view.keys, settle_keys(choices.sort, reading));
+  SCORCH_ASSIGN(view.keys, parse_sort_keys(choices.sort, reading));
   const bool is_plain = reading.selection.subject == profile::Subject::samples;
   view.children = choices.children.value_or(as_text && is_plain);
   view.trees.shown = view.trees.shown && as_text && (is_plain || view.trees.asked_for);

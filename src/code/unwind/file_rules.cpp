@@ -88,12 +88,11 @@ std::optional<FrameRules> FileRules::debug_frame_rules_at(const Abi& abi, LinkAd
 }
 
 const FrameTable& FileRules::debug_frame() const {
-  std::call_once(debug_frame_loaded_, [this] {
-    debug_frame_ = FrameTable::from_debug_frame(file_);
-    if (debug_frame_.size() > 0 || !find_debug_file_) return;
-    if (const elf::ElfFile* debug_file = find_debug_file_()) debug_frame_ = FrameTable::from_debug_frame(*debug_file);
+  return debug_frame_.get([this] {
+    FrameTable own = FrameTable::from_debug_frame(file_);
+    const elf::ElfFile* debug_file = own.size() == 0 && find_debug_file_ ? find_debug_file_() : nullptr;
+    return debug_file != nullptr ? FrameTable::from_debug_frame(*debug_file) : std::move(own);
   });
-  return debug_frame_;
 }
 
 }  // namespace scorch::unwind

@@ -1,9 +1,9 @@
 #pragma once
 
 #include <functional>
-#include <mutex>
 #include <optional>
 
+#include "base/lazy.h"
 #include "code/cfi/frame_table.h"
 #include "code/unwind/rule.h"
 
@@ -32,8 +32,7 @@ class FileRules {
   bool is_go_;
   cfi::FrameTable eh_frame_;
   DebugFileFinder find_debug_file_;
-  mutable std::once_flag debug_frame_loaded_;
-  mutable cfi::FrameTable debug_frame_;
+  Lazy<cfi::FrameTable> debug_frame_;
 };
 
 }  // namespace scorch::unwind

@@ -101,7 +101,7 @@ struct Breakdown::State {
 };
 
 void Breakdown::State::count_own_samples(const SampleGroups& samples, const CodeGroups& code, RowIndex& index) {
-  if (options.figures) row_of_entry.resize(profile.entries.size(), no_row);
+  if (options.entry_rows) row_of_entry.resize(profile.entries.size(), no_row);
   for (size_t position = 0; position < profile.entries.size(); ++position) {
     const uint32_t group = samples.of_entry[position];
     if (group == SampleGroups::unselected) continue;
@@ -110,7 +110,7 @@ void Breakdown::State::count_own_samples(const SampleGroups& samples, const Code
     row.self += entry.weight;
     row.values.level = std::max(row.values.level, entry.level);
     total += entry.weight;
-    if (options.figures) row_of_entry[position] = row.id;
+    if (options.entry_rows) row_of_entry[position] = row.id;
   }
 }
 

@@ -30,7 +30,7 @@ struct BreakdownOptions {
   /// Functions of one name are one row. Otherwise, as in perf, those of different binaries stay apart.
   bool merge_names = false;
   /// Keeps what `Breakdown::for_each_entry` needs.
-  bool figures = false;
+  bool entry_rows = false;
 };
 
 enum class RowTree : uint8_t {

@@ -70,7 +70,9 @@ FunctionsByBinary functions_by_binary(const profile::Profile& profile) {
 
 Cost cost_of(const Weight& weight, const profile::Event& event) {
   const uint64_t amount = event.total.period > 0 ? weight.period : weight.samples;
-  return {weight.samples, amount, __uint128_t{amount} * amount / std::max<uint64_t>(weight.samples, 1)};
+  const __uint128_t squares = __uint128_t{amount} * amount / std::max<uint64_t>(weight.samples, 1);
+  // The branches of one sample come and go together. At worst they all lie in one row, and count as one large sample.
+  return {weight.samples, amount, squares * event.largest_cluster};
 }
 
 std::string unnamed_code_in(const std::string& binary) {

@@ -186,6 +186,14 @@ bool moved_in_step(const DiffSide& before, const DiffSide& after, const Change& 
   return rest.delta / static_cast<double>(rest.before.amount) / total.impact >= 0.5;
 }
 
+void note_namesakes(Diff& diff, std::span<const DiffRun> runs) {
+  for (const DiffRun& run : runs) {
+    for (const profile::Function& function : run.profile->functions) {
+      if (function.name != function.symbol) diff.symbols_of_namesakes.emplace(function.name, function.symbol);
+    }
+  }
+}
+
 }  // namespace
 
 double row_deviations(size_t rows) {
@@ -211,6 +219,8 @@ Diff compare_runs(std::span<const DiffRun> before, std::span<const DiffRun> afte
             .renames = find_renamed_binaries(*before[0].profile, model),
             .runs_before = before.size(),
             .runs_after = after.size()};
+  note_namesakes(diff, before);
+  note_namesakes(diff, after);
   const DiffSide old_side(before, model, options.keys, options.children);
   const DiffSide new_side(after, model, options.keys, options.children);
   const PairedCosts rows = pair_costs(old_side, new_side);

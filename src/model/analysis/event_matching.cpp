@@ -32,17 +32,29 @@ std::string counted_thing(std::string_view name) {
   return thing + ':' + levels;
 }
 
-bool count_the_same(const profile::Event& left, const profile::Event& right) {
+bool have_equal_processors(const profile::Profile& left, const profile::Profile& right) {
+  return left.metadata.cpu_description == right.metadata.cpu_description;
+}
+
+bool count_the_same(const profile::Event& left, const profile::Event& right, bool on_equal_processors) {
+  if (left.kind != right.kind || left.unit != right.unit) return false;
+  if (on_equal_processors && !left.encoding.empty() && !right.encoding.empty()) return left.encoding == right.encoding;
   const auto thing = [](const profile::Event& event) {
     return counted_thing(event.standard_name.empty() ? event.name : event.standard_name);
   };
-  return left.kind == right.kind && left.unit == right.unit && thing(left) == thing(right);
+  return thing(left) == thing(right);
+}
+
+/// With what it counts, where a name from `name=` would mislead.
+std::string described(const profile::Event& event) {
+  const std::string_view standard = std::string_view(event.standard_name).substr(0, event.standard_name.find(':'));
+  return event.name.find(standard) != std::string::npos ? event.name : fmt::format("{} ({})", event.name, standard);
 }
 
 std::string sampled_event_names(const profile::Profile& profile) {
   std::string names;
   for (const profile::Event& event : profile.events) {
-    if (before_filters(event).samples > 0) names += (names.empty() ? "" : ", ") + event.name;
+    if (before_filters(event).samples > 0) names += (names.empty() ? "" : ", ") + described(event);
   }
   return names;
 }
@@ -72,7 +84,7 @@ Result<std::vector<EventPair>> match_events(const profile::Profile& before, cons
       const profile::Event& old_event = before.events[old_id];
       const profile::Event& new_event = after.events[new_id];
       if (before_filters(old_event).samples == 0 || before_filters(new_event).samples == 0) continue;
-      if (!count_the_same(old_event, new_event)) continue;
+      if (!count_the_same(old_event, new_event, have_equal_processors(before, after))) continue;
       has_common_event = true;
       if (old_event.total.samples + new_event.total.samples > 0) pairs.push_back({old_id, new_id});
     }
@@ -83,9 +95,11 @@ Result<std::vector<EventPair>> match_events(const profile::Profile& before, cons
               before.metadata.source, sampled_event_names(before), after.metadata.source, sampled_event_names(after));
 }
 
-Result<EventId> find_same_event(const profile::Profile& run, const profile::Event& wanted) {
+Result<EventId> find_same_event(const profile::Profile& run, const profile::Profile& model, EventId event) {
+  const profile::Event& wanted = model.events[event];
+  const bool on_equal_processors = have_equal_processors(run, model);
   for (const EventId id : run.events.ids()) {
-    if (before_filters(run.events[id]).samples > 0 && count_the_same(run.events[id], wanted)) return id;
+    if (before_filters(run.events[id]).samples > 0 && count_the_same(run.events[id], wanted, on_equal_processors)) return id;
   }
   return fail("{} has no samples of {}, which the first runs have. Record all with the same -e", run.metadata.source,
               wanted.name);

@@ -17,7 +17,7 @@ struct EventPair {
 Result<std::vector<EventPair>> match_events(const profile::Profile& before, const profile::Profile& after);
 
 /// For a further run of a side.
-Result<EventId> find_same_event(const profile::Profile& run, const profile::Event& wanted);
+Result<EventId> find_same_event(const profile::Profile& run, const profile::Profile& model, EventId event);
 
 /// The event's total with the samples that filters hid.
 profile::Weight before_filters(const profile::Event& event);

@@ -12,7 +12,7 @@ namespace scorch::analysis {
 /// Each row's samples, by the text that one attribute has in them.
 class AttributeCounts {
  public:
-  /// `breakdown` was made with `BreakdownOptions::figures`.
+  /// `breakdown` was made with `BreakdownOptions::entry_rows`.
   AttributeCounts(const profile::Profile& profile, const Breakdown& breakdown, std::string_view attribute);
 
   uint64_t with_value(const Row& row, std::string_view value) const;
@@ -31,7 +31,7 @@ struct Distribution {
   uint64_t max = 0;
 };
 
-/// `breakdown` was made with `BreakdownOptions::figures`.
+/// `breakdown` was made with `BreakdownOptions::entry_rows`.
 std::vector<Distribution> distributions_of(const profile::Profile& profile, const Breakdown& breakdown,
                                            profile::Measure measure);
 

@@ -149,7 +149,7 @@ void check_frame_pointers(const profile::Profile& profile, EventId event, Findin
 
   const std::vector<uint8_t> marks = marks_of_entries(profile, [&](const profile::Function& function) -> uint8_t {
     if (profile.modules[function.module].in_kernel()) return 0;
-    const bool is_settled = function.module == ModuleId::truncated || is_root_function(function.name);
+    const bool is_settled = function.module == ModuleId::truncated || is_root_function(function.symbol);
     return is_settled ? in_user_code | settled : in_user_code;
   });
 
@@ -180,9 +180,22 @@ void check_frame_pointers(const profile::Profile& profile, EventId event, Findin
                            advice_on_frame_pointers(2 * in_java > unrooted ? Runtime::java : Runtime::native)));
 }
 
+void check_stacks_of_branches(const profile::Profile& profile, Findings& findings) {
+  for (const EventId id : profile.events.ids()) {
+    const profile::Event& event = profile.events[id];
+    const double cut = ratio(event.truncated_samples, event.total.samples);
+    if (event.kind != profile::EventKind::branches || cut < least_cut_share) continue;
+    findings.add(id, Finding::Kind::cut_stacks,
+                 fmt::format("{} of branches stand under [truncated], because their callers could not be worked "
+                             "out. Record with -j any,save_type and whole stacks, or give the binaries with --symfs.",
+                             percent_text(cut)));
+  }
+}
+
 }  // namespace
 
 void check_stacks(const profile::Profile& profile, Findings& findings) {
+  check_stacks_of_branches(profile, findings);
   for (const EventId event : findings.sampled_events()) {
     if (!profile.events[event].has_stacks) continue;
     check_cut_stacks(profile, event, findings);

@@ -31,7 +31,8 @@ Result<std::vector<KeyCondition>> parse_key_conditions(std::span<const std::stri
   return conditions;
 }
 
-void keep_matching(profile::Profile& profile, std::span<const KeyCondition> conditions, bool after_other_filters) {
+void keep_matching(profile::Profile& profile, std::span<const KeyCondition> conditions, bool after_other_filters,
+                   profile::Subject subject) {
   if (conditions.empty()) return;
   Keys keys;
   for (const KeyCondition& condition : conditions) {
@@ -42,8 +43,8 @@ void keep_matching(profile::Profile& profile, std::span<const KeyCondition> cond
   std::vector<bool> hidden(profile.entries.size());
   for (const EventId id : profile.events.ids()) {
     profile::Event& event = profile.events[id];
-    if (profile.detail.subject != profile::Subject::samples && !event.derived_from) continue;
-    const Breakdown breakdown(profile, {.selection = {id}, .keys = keys, .figures = true});
+    if (subject != profile::Subject::samples && !event.derived_from) continue;
+    const Breakdown breakdown(profile, {.selection = {id}, .keys = keys, .entry_rows = true});
     std::vector<bool> matches(breakdown.id_count());
     for (const Row& row : breakdown.rows()) {
       matches[row.id] = true;

@@ -18,10 +18,10 @@ struct KeyCondition {
 /// Takes terms such as "mem=dram". Those of one key are alternatives.
 Result<std::vector<KeyCondition>> parse_key_conditions(std::span<const std::string> terms, KeyContext context);
 
-/// Hides the samples that fail any of the conditions. Keys of code look at the sampled instruction. In a profile with
-/// a `Detail::subject`, it narrows the derived events and leaves the recorded ones whole. Values that no sample has
-/// go to `Health::unmatched_items`.
+/// Hides the samples that fail any of the conditions. Keys of code look at the sampled instruction. Conditions that
+/// were parsed for a `subject` narrow only the derived events, since the recorded ones lack those keys. Values that no
+/// sample has go to `Health::unmatched_items`.
 void keep_matching(profile::Profile& profile, std::span<const KeyCondition> conditions,
-                   bool after_other_filters = false);
+                   bool after_other_filters = false, profile::Subject subject = profile::Subject::samples);
 
 }  // namespace scorch::analysis

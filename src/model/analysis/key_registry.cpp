@@ -47,7 +47,7 @@ KeyValue level_of(const Profile& /*profile*/, const KeyValues& values) {
 }
 
 KeyValue stack_end_of(const Profile& /*profile*/, const KeyValues& values) {
-  constexpr auto names = std::to_array<std::string_view>({"root", "unexplained", "copy-too-short", "no-unwind-rule",
+  constexpr auto names = std::to_array<std::string_view>({"not-cut", "unexplained", "copy-too-short", "no-unwind-rule",
                                                           "depth-limit", "branch-stack-full", "deferred-part-missing"});
   static_assert(names.size() == records::stack_end_count);
   return {.text = names[raw(values.stack_end)]};
@@ -99,6 +99,9 @@ constexpr auto definitions = std::to_array<KeyDefinition>({
     {.name = profile::attribute::operation, .heading = "Access", .scope = KeyScope::memory_accesses},
     {.name = profile::attribute::memory_level, .heading = "Served By", .scope = KeyScope::memory_accesses},
     {.name = profile::attribute::tlb, .heading = "TLB", .scope = KeyScope::memory_accesses},
+    {.name = profile::attribute::l1_cache, .heading = "L1 Cache", .scope = KeyScope::memory_accesses},
+    {.name = profile::attribute::snoop, .heading = "Snoop", .scope = KeyScope::memory_accesses},
+    {.name = profile::attribute::lock, .heading = "Lock", .scope = KeyScope::memory_accesses},
 
     {.name = profile::attribute::prediction, .alias = "mispredict", .heading = "Prediction", .scope = KeyScope::branches},
 });

@@ -25,8 +25,12 @@ std::string_view recorded_name(std::string_view wanted);
 /// Where a derived event's samples have latencies, makes those its periods, so that shares are of the cycles spent.
 void weigh_by_latency(Profile& profile);
 
-/// For a view that takes all events as equals, such as an export: leaves the derived events alone in the profile,
-/// weighed by latency. If `wanted` is not empty, it leaves only those that it names.
-void keep_derived_events(Profile& profile, std::span<const std::string> wanted = {});
+/// Drops the samples of the derived events that none of `wanted` names. An empty list names all.
+void choose_derived_events(Profile& profile, std::span<const std::string> wanted);
+
+/// For a view that takes all events as equals, such as an export or a diff: leaves the derived events alone in the
+/// profiles, weighed by latency. Events that count the same thing get the same unit in all the profiles, and one that
+/// a filter has emptied stays, so that it compares as zero.
+void keep_derived_events(std::span<Profile* const> profiles);
 
 }  // namespace scorch::profile

@@ -46,8 +46,14 @@ struct Event {
   /// What it counts, for matching it in another profile: "cycles:u", whatever the user called it. Empty where the
   /// event's encoding differs from machine to machine, and so the name is all there is to go by.
   std::string standard_name;
+  /// For one of those: its PMU and its configuration, such as "cpu/0x3c,0x0,0x0/u". On equal processors, this tells.
+  std::string encoding;
   /// Set for a derived event: one that was read out of the samples of this recorded event. See derived_events.h.
   std::optional<EventId> derived_from;
+  /// The most samples that came from one recorded sample. They are not independent, so they make for more noise.
+  uint32_t largest_cluster = 1;
+  /// Whether the hardware was asked for latencies. Then a sample without one, such as a hit under IBS, cost nothing.
+  bool is_timed = false;
   /// Whether its samples stop at the instruction that caused them, without skid.
   bool precise = false;
   bool has_stacks = false;

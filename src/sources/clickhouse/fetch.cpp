@@ -70,7 +70,16 @@ Result<> add_overview_row(RowReader& rows, Overview& overview) {
   metadata.wall_time = metadata.first_sample;
   overview.samples += samples;
   for (size_t index = 0; index < names.size(); ++index) {
+    const size_t known_events = overview.events.size();
     const size_t place = overview.index_of(names[index]);
+    const bool was_time = overview.events[place].unit == profile::Unit::nanoseconds;
+    if (place < known_events && was_time != ((flags[index] & event_counts_time) != 0)) {
+      overview.health.warnings.push_back(
+          fmt::format("the event '{}' counts time in some of these recordings and not in others, so its sums mean "
+                      "nothing. Pick one "
+                      "kind with --where, and do not give different events one name=.",
+                      names[index]));
+    }
     if ((flags[index] & event_counts_time) != 0) {
       overview.events[place].kind = kind_of_time(flags[index], names[index]);
       overview.events[place].unit = profile::Unit::nanoseconds;

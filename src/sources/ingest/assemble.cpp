@@ -29,6 +29,10 @@ void add_derived_events(std::span<Counts> counts, profile::Profile& profile) {
   for_each_derived([](SampleContext&, EventId) {});
   for (auto& [source, id] : ids) {
     id = profile::add_derived_event(profile, source.first, source.second);
+    uint32_t& cluster = profile.events[id].largest_cluster;
+    for (const Counts& part : counts) {
+      if (raw(source.first) < part.events.size()) cluster = std::max(cluster, part.events[source.first].most_branches);
+    }
   }
   for_each_derived([](SampleContext& context, EventId id) { context.event = id; });
 }
@@ -149,7 +153,9 @@ void filter_by_code(const SampleMatcher& matcher, profile::Profile& profile) {
     const profile::FunctionId id = profile.locations[entry.leaf].symbol;
     if (is_noted[raw(id)] || profile.is_derived(entry)) continue;
     is_noted[raw(id)] = true;
-    matcher.matches().note_code(profile.modules[profile.functions[id].module], profile.functions[id].name);
+    const profile::Function& function = profile.functions[id];
+    matcher.matches().note_code(profile.modules[function.module], function.symbol);
+    matcher.matches().note_code(profile.modules[function.module], function.name);
   }
 
   IdVector<profile::FunctionId, uint8_t> wanted;

@@ -46,6 +46,8 @@ struct CountedStack {
 struct EventCounts {
   profile::Weight filtered_out;
   bool has_stacks = false;
+  /// The most branches in one sample.
+  uint32_t most_branches = 1;
 };
 
 struct Counts {

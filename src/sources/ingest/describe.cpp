@@ -42,6 +42,14 @@ bool is_raised_in_place(const records::Event& event) {
          (event.attr.type == PERF_TYPE_SOFTWARE && event.kind() == records::EventKind::occurrences);
 }
 
+std::string levels_of(const perf_event_attr& attr) {
+  std::string levels;
+  if (attr.exclude_kernel != 0 && attr.exclude_user == 0) levels += 'u';
+  if (attr.exclude_user != 0 && attr.exclude_kernel == 0) levels += 'k';
+  if (attr.exclude_host != 0) levels += 'G';
+  return levels;
+}
+
 /// Only the kernel's generic events have the same numbers on every machine. On a hybrid one, the upper half of `config`
 /// numbers a kind of core, and that differs.
 std::string standard_name(const perf_event_attr& attr) {
@@ -51,12 +59,17 @@ std::string standard_name(const perf_event_attr& attr) {
   const bool is_output = attr.type == PERF_TYPE_SOFTWARE && attr.config == PERF_COUNT_SW_BPF_OUTPUT;
   if (!is_generic || is_output || attr.config >> 32 != 0) return {};
 
-  std::string name = records::default_event_name(attr);
-  name = name.substr(0, name.find(':')) + ':';
-  if (attr.exclude_kernel != 0 && attr.exclude_user == 0) name += 'u';
-  if (attr.exclude_user != 0 && attr.exclude_kernel == 0) name += 'k';
-  if (attr.exclude_host != 0) name += 'G';
-  return name;
+  const std::string name = records::default_event_name(attr);
+  return name.substr(0, name.find(':')) + ':' + levels_of(attr);
+}
+
+/// A PMU's number changes from boot to boot, so it goes by its name. So does a tracepoint's `config`, which leaves
+/// nothing to go by.
+std::string encoding_of(const perf_event_attr& attr, const perfdata::Features& features) {
+  if (attr.type != PERF_TYPE_RAW && attr.type < PERF_TYPE_MAX) return {};
+  const auto pmu = features.pmu_names.find(attr.type);
+  if (pmu == features.pmu_names.end() || pmu->second.ends_with("probe")) return {};
+  return fmt::format("{}/{:#x},{:#x},{:#x}/{}", pmu->second, attr.config, attr.config1, attr.config2, levels_of(attr));
 }
 
 profile::Sampling sampling_of(const perf_event_attr& attr) {
@@ -78,6 +91,8 @@ void describe_events(const perfdata::Header& header, std::span<const Counts> cou
                         .kind = event.kind(),
                         .unit = records::unit_of(event.kind()),
                         .standard_name = standard_name(event.attr),
+                        .encoding = encoding_of(event.attr, header.features),
+                        .is_timed = ibs.is_ibs(event.attr) || (event.attr.sample_type & PERF_SAMPLE_WEIGHT_TYPE) != 0,
                         .precise = event.attr.precise_ip > 0 || is_raised_in_place(event) || ibs.is_ibs(event.attr),
                         .has_stacks = unwind::has_stacks(event.attr),
                         .sampling = sampling_of(event.attr)});

@@ -94,6 +94,9 @@ void SampleCounter::count_derived(const ParsedSample& sample, const DerivedSampl
   }
   derived_.clear();
   deriver_->derive(sample, itself, derived_);
+  uint32_t& most_branches = counts_.events[sample.event].most_branches;
+  if (plan_.detail.subject == profile::Subject::branches)
+    most_branches = std::max(most_branches, static_cast<uint32_t>(derived_.size()));
   for (const DerivedSample& derived : derived_) {
     if (plan_.detail.periods) context.period = derived.period;
     context.attributes = derived.attributes;

@@ -16,17 +16,19 @@ namespace {
 struct Plan {
   profile::Detail detail;
   profile::Filter filter;
+  const Selection& selection;
   analysis::Keys condition_keys;
   std::vector<analysis::KeyCondition> conditions;
 
   profile::Profile finish(profile::Profile profile) const {
-    analysis::keep_matching(profile, conditions, !filter.empty());
+    profile::choose_derived_events(profile, selection.filter.events);
+    analysis::keep_matching(profile, conditions, !filter.empty(), selection.subject);
     return profile;
   }
 };
 
 Result<Plan> make_plan(const Selection& selection, analysis::KeyContext context, profile::Detail detail) {
-  Plan plan{.detail = detail, .filter = selection.filter};
+  Plan plan{.detail = detail, .filter = selection.filter, .selection = selection};
   SCORCH_ASSIGN(plan.conditions, analysis::parse_key_conditions(selection.conditions, context));
   for (const analysis::KeyCondition& condition : plan.conditions) {
     plan.condition_keys.push_back(condition.key);

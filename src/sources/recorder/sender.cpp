@@ -80,7 +80,7 @@ Result<> Sender::send_waiting(const std::string& open_path, size_t failures) con
 }
 
 Result<> Sender::send(const std::string& path) const {
-  // clickhouse::Labels first: `clickhouse::Spool::trim` removes them last.
+  // The labels are read first. `Spool::trim` removes them last, so a file that is still there has had them.
   const Result<clickhouse::Labels> labels = clickhouse::Spool::labels_of(path);
   const Result<profile::Profile> profile = labels ? load_for_push(path) : Failure(labels.error());
   if (!profile) {

@@ -29,10 +29,7 @@ void write_recording(JsonWriter& json, const profile::Profile& profile, std::spa
 }
 
 void write_series(JsonWriter& json, const profile::Event& event) {
-  json.begin_object()
-      .field("name", printable(event.name))
-      .field("countsTime", event.unit == profile::Unit::nanoseconds)
-      .end_object();
+  json.begin_object().field("name", printable(event.name)).field("unit", profile::name_of(event.unit)).end_object();
 }
 
 void write_threads(JsonWriter& json, const profile::Profile& profile) {

@@ -82,7 +82,7 @@ uint32_t PageData::intern_function(const profile::Profile& profile, profile::Fun
   return place->second;
 }
 
-PageData::SiteId PageData::intern_site(uint32_t function, FrameKind kind, const profile::Frame& frame) {
+PageData::SiteId PageData::intern_site(uint32_t function, FrameCategory kind, const profile::Frame& frame) {
   const uint32_t file = intern_string(base_name(frame.file));
   const auto [place, is_new] =
       site_ids_.try_emplace({function, kind, file, frame.line}, static_cast<SiteId>(site_ids_.size()));
@@ -96,7 +96,7 @@ void PageData::add(const profile::Profile& profile, std::optional<EventId> only,
   for (const profile::Location& location : profile.locations) {
     for (uint32_t index = 0; index < location.frame_count; ++index) {
       const profile::Frame& frame = profile.frames[location.first_frame + index];
-      const FrameKind kind = frame_kind(profile, frame.function, index + 1 < location.frame_count);
+      const FrameCategory kind = frame_category(profile, frame.function, index + 1 < location.frame_count);
       site_of_frame[location.first_frame + index] = intern_site(intern_function(profile, frame.function), kind, frame);
     }
   }

@@ -11,7 +11,7 @@
 #include "base/json_writer.h"
 #include "model/analysis/costs.h"
 #include "model/profile/stack_set.h"
-#include "views/page/frame_kind.h"
+#include "views/page/frame_category.h"
 
 namespace scorch::page {
 
@@ -54,7 +54,7 @@ class PageData {
   void add(const profile::Profile& profile, std::optional<EventId> only, uint32_t series);
   uint32_t intern_string(std::string_view text);
   uint32_t intern_function(const profile::Profile& profile, profile::FunctionId id);
-  SiteId intern_site(uint32_t function, FrameKind kind, const profile::Frame& frame);
+  SiteId intern_site(uint32_t function, FrameCategory kind, const profile::Frame& frame);
   std::string pack_nodes();
   std::string pack_cells();
 
@@ -66,7 +66,7 @@ class PageData {
   std::string functions_;
   /// Owns those of `strings_` that no profile does.
   std::deque<std::string> labels_;
-  HashMap<std::tuple<uint32_t, FrameKind, uint32_t, uint32_t>, SiteId> site_ids_;
+  HashMap<std::tuple<uint32_t, FrameCategory, uint32_t, uint32_t>, SiteId> site_ids_;
   std::string sites_;
   profile::StackSet tree_;
   std::vector<Cell> cells_;

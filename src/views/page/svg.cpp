@@ -8,7 +8,7 @@
 #include "base/short_name.h"
 #include "base/text.h"
 #include "model/analysis/call_tree.h"
-#include "views/page/frame_kind.h"
+#include "views/page/frame_category.h"
 
 namespace scorch::page {
 namespace {
@@ -22,7 +22,7 @@ constexpr double row_height = 18;
 constexpr double narrowest_box = 0.3;
 constexpr double letter_width = 6.7;
 
-/// By `FrameKind`.
+/// By `FrameCategory`.
 constexpr std::array<std::string_view, 5> kind_names = {"user", "inlined", "kernel", "JIT", "truncated"};
 
 constexpr std::string_view svg_style = R"(<style>
@@ -122,7 +122,7 @@ void write_flame_svg(Output& output, const profile::Profile& profile, const anal
   tree.walk([&](analysis::NodeId id, uint32_t depth) {
     const analysis::CallNode& node = tree.nodes[id];
     const SvgBox box = {printable(analysis::node_name(profile, node)),
-                        kind_names[raw(frame_kind(profile, node.function, node.inlined))], next_x[depth], depth + 1,
+                        kind_names[raw(frame_category(profile, node.function, node.inlined))], next_x[depth], depth + 1,
                         analysis::share(node.total, whole)};
     write_box(output, box, weight_text(event, node.total));
     next_x[depth + 1] = box.x;

@@ -35,11 +35,32 @@ void add_change_columns(table::Table& table, DiffRows rows, const analysis::Chan
   add("after_samples", [](const Change& change) { return change.after.samples; });
 }
 
+/// As in a report, a function goes by perf's name, and one that has namesakes also gets its longer name.
+void add_function_columns(table::Table& table, std::vector<table::Column>& distinct_columns, const analysis::Diff& diff,
+                          size_t key_index) {
+  const analysis::Key& key = diff.options.keys[key_index];
+  const auto name_in = [&diff, key_index](size_t row) -> const std::string& { return diff.rows[row].name[key_index]; };
+  const auto& symbols = diff.symbols_of_namesakes;
+  table.columns.push_back({.name = key.name(), .role = table::Role::key, .cell = [&symbols, name_in](size_t row) {
+                             return symbols.contains(name_in(row)) ? symbols.at(name_in(row)) : name_in(row);
+                           }});
+  if (symbols.empty()) return;
+  distinct_columns.push_back(
+      {.name = key.distinct_name(), .role = table::Role::key, .cell = [&symbols, name_in](size_t row) {
+         return symbols.contains(name_in(row)) ? name_in(row) : table::Cell();
+       }});
+}
+
 table::Table diff_data_table(const analysis::Diff& diff) {
   const DiffRows rows = diff.rows;
   table::Table table{.row_count = rows.size()};
+  std::vector<table::Column> distinct_columns;
   for (size_t index = 0; index < diff.options.keys.size(); ++index) {
     const analysis::Key& key = diff.options.keys[index];
+    if (key.definition().aspect == analysis::Aspect::function) {
+      add_function_columns(table, distinct_columns, diff, index);
+      continue;
+    }
     const auto cell = [rows, index, type = key.definition().type](size_t row) -> table::Cell {
       const std::string& text = rows[row].name[index];
       if (type == analysis::KeyType::number) return parse_integer<int64_t>(text).value_or(-1);
@@ -48,6 +69,7 @@ table::Table diff_data_table(const analysis::Diff& diff) {
     table.columns.push_back({.name = key.name(), .role = table::Role::key, .cell = cell});
   }
   add_change_columns(table, rows, diff.total, diff.options.shares);
+  table.columns.insert(table.columns.end(), distinct_columns.begin(), distinct_columns.end());
   return table;
 }
 

@@ -36,16 +36,16 @@ class FigureColumns {
   }
 
   /// What a row shows if none of its samples has the attribute at all.
-  enum class Untold : uint8_t { zero, absent };
+  enum class IfUnknown : uint8_t { zero, absent };
 
   /// The samples in which an attribute has `value`; with an empty one, any value.
   void add_count(std::string name, std::string heading, std::string_view attribute, std::string_view value,
-                 Untold untold = Untold::zero) {
+                 IfUnknown if_unknown = IfUnknown::zero) {
     std::shared_ptr<const analysis::AttributeCounts>& counts = counts_[attribute];
     if (!counts) counts = std::make_shared<analysis::AttributeCounts>(profile_, breakdown_, attribute);
-    add(std::move(name), std::move(heading), [counts, value, untold](const analysis::Row& row) -> Cell {
+    add(std::move(name), std::move(heading), [counts, value, if_unknown](const analysis::Row& row) -> Cell {
       const uint64_t told = counts->with_any_value(row);
-      if (told == 0 && untold == Untold::absent) return {};
+      if (told == 0 && if_unknown == IfUnknown::absent) return {};
       return value.empty() ? told : counts->with_value(row, value);
     });
   }
@@ -98,7 +98,7 @@ void add_access_figures(FigureColumns& columns) {
                                                                                        {"unknown", ""}}};
   columns.add_count("loads", "Loads", attribute::operation, "load");
   columns.add_count("stores", "Stores", attribute::operation, "store");
-  columns.add_count("misses", "Misses", attribute::l1_cache, "miss", FigureColumns::Untold::absent);
+  columns.add_count("misses", "Misses", attribute::l1_cache, "miss", FigureColumns::IfUnknown::absent);
   for (const auto& [level, heading] : levels_and_headings) {
     columns.add_count(level, heading, attribute::memory_level, level);
   }
@@ -108,7 +108,7 @@ void add_access_figures(FigureColumns& columns) {
 }
 
 void add_fetch_figures(FigureColumns& columns) {
-  columns.add_count("misses", "Icache miss", attribute::l1_cache, "miss", FigureColumns::Untold::absent);
+  columns.add_count("misses", "Icache miss", attribute::l1_cache, "miss", FigureColumns::IfUnknown::absent);
   columns.add_count("l1_tlb_misses", "L1 ITLB miss", attribute::l1_tlb, "miss");
   columns.add_count("tlb_misses", "L2 ITLB miss", attribute::tlb, "miss");
   columns.add_distribution("latency", profile::Measure::latency);
@@ -116,7 +116,7 @@ void add_fetch_figures(FigureColumns& columns) {
 
 void add_mispredictions(FigureColumns& columns) {
   columns.add_count("mispredicted", "Mispredicted", attribute::prediction, "mispredicted",
-                    FigureColumns::Untold::absent);
+                    FigureColumns::IfUnknown::absent);
 }
 
 void add_op_figures(FigureColumns& columns) {
@@ -176,7 +176,7 @@ FigureTable make_figure_table(const profile::Profile& profile, EventId event, co
                                                                          .children = figures.view.children,
                                                                          .trees = figures.view.trees.shown,
                                                                          .merge_names = true,
-                                                                         .figures = true,
+                                                                         .entry_rows = true,
                                                                      });
   const std::span<const analysis::Row> rows = view.shown_rows(*figures.breakdown, counted);
   figures.table.row_count = rows.size();

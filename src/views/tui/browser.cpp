@@ -130,7 +130,8 @@ bool Browser::act_on(Key pressed) {
       return Result<>();
     });
   } else if (pressed == key('g')) {
-    regroup(static_cast<Grouping>((raw(options.grouping) + 1) % (raw(Grouping::line) + 1)));
+    options.group_by_next(*profile_);
+    regroup(options.grouping);
   } else if (pressed == key('t') || pressed == key('b')) {
     zoom(pressed == key('t'));
   } else if (pressed == key('c') || pressed == key('C')) {
@@ -188,6 +189,7 @@ void Browser::zoom(bool into_thread) {
   const RankedRow* row = selected_row();
   const Grouping grouping = options().grouping;
   if (row == nullptr) return;
+  if (grouping == Grouping::attribute) return status_.say("This row has no one thread or binary: c shows its code");
   if (tree_) return status_.say("Zooming starts from a row: Escape goes back to them");
   if (std::ranges::any_of(options().zooms, [&](const Zoom& made) { return made.tid.has_value() == into_thread; })) {
     return status_.say("Already zoomed in: Left goes back");

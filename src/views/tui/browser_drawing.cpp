@@ -83,7 +83,7 @@ std::vector<KeyHelp> Browser::help() const {
               {{"Arrows", "Move; also j, k, PgUp, PgDn, Home and End"},
                {"Enter", "Annotate; on a binary or a thread, zoom in"},
                {"/", "Search", options().search},
-               {"g", "Group by function, binary, thread or line", std::string(name_of(options().grouping))},
+               {"g", "Group by function, binary, thread or line", std::string(options().grouping_name())},
                {"t, b", "Zoom into the row's thread, or its binary"},
                {"Esc, Left", "Go back"},
                {"c, C", "The row's callers, or its callees"},

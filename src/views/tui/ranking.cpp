@@ -56,9 +56,33 @@ CountColumns count_columns(const Profile& profile, EventId chosen, size_t room) 
 
 }  // namespace
 
-std::string_view name_of(Grouping grouping) {
+std::string_view RankingOptions::grouping_name() const {
   constexpr std::array<std::string_view, 4> names{"function", "binary", "thread", "line"};
-  return names[raw(grouping)];
+  return grouping == Grouping::attribute ? attribute->name() : names[raw(grouping)];
+}
+
+void RankingOptions::group_by_next(const Profile& profile) {
+  if (grouping < Grouping::line) {
+    grouping = static_cast<Grouping>(raw(grouping) + 1);
+    return;
+  }
+  bool is_past_current = grouping == Grouping::line;
+  for (const analysis::KeyDefinition& definition : analysis::key_registry()) {
+    if (!is_past_current) {
+      is_past_current = definition.name == attribute->name();
+      continue;
+    }
+    if (definition.aspect != analysis::Aspect::attributes) continue;
+    const profile::AttributeSets::Column values = profile.attributes.column(definition.name);
+    const auto has_it = [&](const profile::Entry& entry) {
+      return entry.event == event && !values.text(entry.attributes).empty();
+    };
+    if (std::ranges::none_of(profile.entries, has_it)) continue;
+    grouping = Grouping::attribute;
+    attribute = analysis::Key::named(definition.name);
+    return;
+  }
+  grouping = Grouping::function;
 }
 
 analysis::Selection RankingOptions::selection(const Profile& profile) const {
@@ -74,6 +98,7 @@ analysis::Selection RankingOptions::selection(const Profile& profile) const {
 
 analysis::Keys RankingOptions::keys() const {
   using analysis::Key;
+  if (grouping == Grouping::attribute) return {*attribute};
   if (grouping == Grouping::thread) return {Key::named("tid"), Key::named("comm")};
   analysis::Keys keys{Key::named("dso")};
   if (grouping != Grouping::binary) keys.push_back(Key::named("symbol"));
@@ -160,13 +185,14 @@ void Ranking::rank() {
 
 std::string Ranking::label(const RankedRow& ranked) const {
   const analysis::KeyValues& values = ranked.row.values;
+  if (options_.grouping == Grouping::attribute) return printable(options_.attribute->text(*profile_, values));
   if (options_.grouping == Grouping::thread) return printable(profile_->threads[values.thread].comm);
   if (options_.grouping == Grouping::binary) return printable(binary_name(*profile_, values.symbol));
   return fmt::format("[{}] {}", analysis::level_mark(values.level), printable(profile_->functions[values.symbol].name));
 }
 
 std::string Ranking::context(const RankedRow& ranked) const {
-  if (options_.grouping == Grouping::binary) return {};
+  if (options_.grouping == Grouping::binary || options_.grouping == Grouping::attribute) return {};
   constexpr std::array keys{"dso", "dso", "tid", "srcline"};
   return printable(analysis::Key::named(keys[raw(options_.grouping)]).text(*profile_, ranked.row.values));
 }
@@ -181,7 +207,7 @@ Line Ranking::figures(const RankedRow& ranked) const {
 }
 
 Lines Ranking::lines(size_t first, size_t count, size_t width) const {
-  constexpr std::array<std::string_view, 4> context_headings{"Binary", "", "Tid", "Line"};
+  constexpr std::array<std::string_view, 5> context_headings{"Binary", "", "Tid", "Line", ""};
   constexpr std::array<std::string_view, 4> label_headings{"Function", "Binary", "Thread", "Function"};
   const auto room_after = [width](const std::string& text) { return width - std::min(width, display_width(text)); };
   first = std::min(first, rows_.size());
@@ -207,7 +233,9 @@ Lines Ranking::lines(size_t first, size_t count, size_t width) const {
   const size_t label_width = std::max<size_t>(room_after(heading), 8);
 
   Lines lines = wrapped(counts.legend, width, Tone::faint);
-  lines.push_back(Line::of(heading.append(label_headings[raw(options_.grouping)]), Tone::strong));
+  const bool by_attribute = options_.grouping == Grouping::attribute;
+  heading += by_attribute ? options_.attribute->heading() : label_headings[raw(options_.grouping)];
+  lines.push_back(Line::of(heading, Tone::strong));
   for (const RankedRow& ranked : shown) {
     Line& line = lines.emplace_back(figures(ranked));
     for (size_t index = 0; index < ranked.samples.size(); ++index) {

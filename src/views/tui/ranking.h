@@ -10,8 +10,7 @@
 
 namespace scorch::tui {
 
-enum class Grouping : uint8_t { function, binary, thread, line };
-std::string_view name_of(Grouping grouping);
+enum class Grouping : uint8_t { function, binary, thread, line, attribute };
 
 /// Narrows the samples to a thread or a binary. It holds no ids, so it carries over from one profile to the next.
 struct Zoom {
@@ -22,6 +21,8 @@ struct Zoom {
 
 struct RankingOptions {
   Grouping grouping = Grouping::function;
+  /// For `Grouping::attribute`.
+  std::optional<analysis::Key> attribute;
   /// Shares, order, trees and annotation are of this event.
   EventId event{};
   /// Rank by the samples that have the row anywhere in their stack.
@@ -39,6 +40,9 @@ struct RankingOptions {
   /// The profile must outlive it.
   analysis::Selection selection(const profile::Profile& profile) const;
   analysis::Keys keys() const;
+  std::string_view grouping_name() const;
+  /// Steps through the fixed groupings, and then through the keys of the registry that the event's attributes have.
+  void group_by_next(const profile::Profile& profile);
 };
 
 struct RankedRow {

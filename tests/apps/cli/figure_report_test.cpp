@@ -5,6 +5,7 @@
 #include <filesystem>
 #include <map>
 #include <nlohmann/json.hpp>
+#include <random>
 
 #include "base/text.h"
 #include "sources/ingest/load_profile.h"
@@ -179,6 +180,58 @@ TEST_F(GeneratedIbs, ExportsAndDiffsWeighAccessesByTheirLatency) {
   EXPECT_THAT(
       output_of(scorch({"diff", "--mem", "-s", "mem", "--format", "csv", before, file_})),
       testing::StartsWith("mem,before,after,delta,noise,significant,before_samples,after_samples\ndram,400,450,50,"));
+}
+
+TEST_F(GeneratedIbs, ADiffShowsMissesThatAFixHasRemoved) {
+  for (int count = 0; count < 100; ++count) {
+    add({.data3 = load_bits});
+  }
+  const std::string fixed = builder_.write(folder_ / "fixed.data");
+  for (int count = 0; count < 100; ++count) {
+    add({.ip = 0x1020, .data2 = 3, .data3 = load_bits | l2_miss | uint64_t{300} << 32});
+  }
+  builder_.write(file_);
+
+  for (const Arguments& filter : {Arguments{}, {"--only", "mem=dram"}, {"-S", "0x20"}}) {
+    Arguments words = {"diff", "--mem", "-s", "mem", "--format", "json", file_, fixed};
+    words.insert(words.end(), filter.begin(), filter.end());
+    const json diff = json::parse(output_of(scorch(words)));
+    EXPECT_EQ(diff["event"], "ibs_op//:accesses");
+    EXPECT_ROW(diff["rows"], R"({"mem":"dram","before":30000,"after":0,"significant":true})");
+  }
+  EXPECT_EQ(run(scorch({"diff", "--mem", "--only", "mem=dram", "--fail-above", "5", fixed, file_})).status, 3);
+  EXPECT_EQ(run(scorch({"diff", "--mem", "--event", "ibs_op//:ops", "-s", "mem", fixed, file_})).status, 1);
+  EXPECT_FALSE(json::parse(output_of(
+      scorch({"report", "--mem", "--event", "ibs_op//:ops", "--format", "json", "-i", file_})))["events"][0]
+                   .contains("accesses"));
+}
+
+TEST(BranchDiff, TheBranchesOfOneSampleCountAsOneDraw) {
+  // Each sample catches one of two loops, with all of its 32 branches. Which one is a toss of a coin.
+  std::mt19937 random(1);
+  const ScratchFolder folder;
+  const auto recorded = [&](const std::string& name) {
+    RecordingBuilder builder(
+        {RecordingBuilder::event("cycles", RecordingBuilder::default_fields | PERF_SAMPLE_BRANCH_STACK)});
+    builder.mmap(7, 0x1000, 0x1000, "/none/first").mmap(7, 0x2000, 0x1000, "/none/second");
+    for (int sample = 0; sample < 200; ++sample) {
+      const uint64_t loop = random() % 2 == 0 ? 0x1010 : 0x2010;
+      std::vector<uint64_t> words;
+      for (int branch = 0; branch < 32; ++branch) {
+        words.insert(words.end(), {loop + 8, loop, 0});
+      }
+      builder.sample({.level = CpuLevel::user,
+                      .ip = RuntimeAddress{loop},
+                      .pid = 7,
+                      .tid = 7,
+                      .branches = Words(std::span<const uint64_t>(words))});
+    }
+    return builder.write(folder / name);
+  };
+  for (int pair = 0; pair < 10; ++pair) {
+    EXPECT_EQ(run(scorch({"diff", "-b", "--fail-above", "1", recorded("before.data"), recorded("after.data")})).status,
+              0);
+  }
 }
 
 TEST_F(GeneratedIbs, NoOutputDependsOnTheNumberOfThreads) {

@@ -7,6 +7,7 @@
 #include <nlohmann/json.hpp>
 #include <sstream>
 
+#include "base/file.h"
 #include "base/text.h"
 #include "support/programs.h"
 #include "support/recording_builder.h"
@@ -173,6 +174,13 @@ TEST(ReportErrors, BadFilesFailWithOneMessageAndLeaveNoOutput) {
       EXPECT_FALSE(read_file(folder / "out.folded"));
     }
   }
+}
+
+TEST(ReportOptions, AReleasedAbbreviationKeepsItsMeaning) {
+  const test::ScratchFolder folder;
+  test::output_of(
+      test::scorch({"report", "-i", test::source_path("tests/fixtures/version1.data"), "--o", folder / "report.txt"}));
+  EXPECT_THAT(read_file(folder / "report.txt").value_or(""), testing::HasSubstr("Samples: 41"));
 }
 
 TEST(ReportErrors, WrongUsageIsFoundBeforeTheFileIsOpened) {

@@ -86,6 +86,17 @@ TEST_F(BrowserTest, GroupsAndChangesEvent) {
   EXPECT_EQ(selected_line(browser), "50.00% 50 0 app [.] parse");
 }
 
+TEST_F(BrowserTest, GroupsByTheAttributesThatItsEventHas) {
+  Browser loads(shared_profile({"app;main;find 3,mem=dram", "app;main;sum 1,mem=l1"}), setup());
+  type(loads, U"gggg");
+  EXPECT_THAT(shown(loads), HasSubstr("Served By"));
+  EXPECT_EQ(selected_line(loads), "75.00% 3 dram");
+  type(loads, U"c");
+  EXPECT_THAT(shown(loads), testing::AllOf(HasSubstr("find"), Not(HasSubstr("sum"))));
+  type(loads, U"g");
+  EXPECT_THAT(selected_line(loads), HasSubstr("[.] find"));
+}
+
 TEST_F(BrowserTest, ZoomsInAndComesBackToTheSameRow) {
   type(browser, U"jt");
   EXPECT_THAT(shown(browser), HasSubstr("In thread pool (2)"));

@@ -82,7 +82,7 @@ Result<DiffChoices> settle_diff_choices(DiffChoices choices) {
   if (choices.format == "html" && inputs.size() > 2) {
     return fail_usage("a flame graph compares one run with one. Name two recordings, or choose text, json or csv");
   }
-  SCORCH_ASSIGN(choices.compare.keys, settle_keys(choices.sort, choices.reading));
+  SCORCH_ASSIGN(choices.compare.keys, parse_sort_keys(choices.sort, choices.reading));
   choices.view.before_name = diff_side_name(choices.runs_before);
   choices.view.after_name = diff_side_name(choices.runs_after);
   return choices;
@@ -112,7 +112,7 @@ ExitStatus judge_diff(const analysis::Diff& diff, double limit_percent) {
 Result<ExitStatus> run_diff(const DiffChoices& given) {
   SCORCH_ASSIGN(const DiffChoices choices, settle_diff_choices(given));
   SCORCH_ASSIGN(const DiffInputs inputs,
-                read_diff_inputs(choices.reading, choices.runs_before, choices.runs_after, diff_detail(choices)));
+                read_diff_inputs(choices.reading, choices.runs_before, choices.runs_after, diff_detail(choices), choices.compare.keys));
   const analysis::Diff diff = analysis::compare_runs(runs_of(inputs.before), runs_of(inputs.after), choices.compare);
   const std::vector<std::string> warnings = diff_warnings(inputs, diff);
   warn_all(warnings);
@@ -138,10 +138,10 @@ Result<ExitStatus> run_diff(const DiffChoices& given) {
 }
 
 Option runs_option(std::string name, std::string help, std::vector<std::string>& target) {
-  return parsed(std::move(name), "FILE", std::move(help), [&target](const std::string& value) {
+  return newer(parsed(std::move(name), "FILE", std::move(help), [&target](const std::string& value) {
     target.push_back(value);
     return Result<>();
-  });
+  }));
 }
 
 }  // namespace

@@ -144,9 +144,8 @@ Result<ExitStatus> run_export(const ExportOptions& options) {
   const std::vector<analysis::Finding> findings =
       announce_health(profile, options.reading, FindingsShown::nowhere_else);
   if (profile.events.empty()) return fail("{} has no events to export. Record it again", profile.metadata.source);
-  keep_subject(profile, options.reading);
-  if (profile.events.empty())
-    return fail("there is nothing to export. 'scorch report' with the same options shows why");
+  show_subject_as_events(std::array{&profile}, options.reading);
+  if (profile.events.empty()) return fail("there is nothing to export. Check the filters, and --event");
   SCORCH_ASSIGN(Output output, Output::create(options.output));
   SCORCH_TRY(format->write({output, profile, findings, options}));
   SCORCH_TRY(output.finish());
