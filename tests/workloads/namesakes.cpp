@@ -20,7 +20,7 @@ NOT_INLINED void work(double /*unused*/) {
 }
 
 NOT_INLINED void work(int /*unused*/) {
-  work(1.0);
+  work(0.0);
   touch_pages(40 * factor);
 }
 

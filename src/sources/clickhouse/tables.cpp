@@ -80,9 +80,9 @@ Result<> create_tables(const Server& server, const std::string& cluster) {
 }
 
 Result<bool> has_signatures_table(const Server& server) {
-  SCORCH_ASSIGN(const uint64_t tables,
-                count_of(server, "system.tables WHERE database = 'scorch' AND name = 'signatures_v1'"));
-  return tables > 0;
+  SCORCH_ASSIGN(const std::string answer,
+                server.select("SELECT name FROM system.tables WHERE database = 'scorch' AND name = 'signatures_v1'"));
+  return !answer.empty();
 }
 
 Result<> check_tables(const Server& server) {
