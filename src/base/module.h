@@ -96,12 +96,14 @@ struct Module {
   std::string jitdump_path;
   /// JIT code: the base name of the process's program, such as "node".
   std::string runtime;
-  /// JIT code: when the process was forked or ran its program; 0 if that was before the recording.
+  /// JIT code: when the process was forked or ran its program; 0 if that was before the recording. A file without a
+  /// build id: when its code was first mapped, since a file that changed after that is no longer what ran.
   Timestamp process_start = 0;
   /// Kernel: a symbol whose address was recorded. Comparing that with its address in a symbol table gives the offset
   /// that KASLR added. KSYMBOL code: its name.
   std::string anchor_symbol;
   /// Kernel: the address of `anchor_symbol`, or 0 if the kernel hid its addresses. Kernel module: its load address.
+  /// A member of an archive: its offset in the archive.
   RuntimeAddress anchor_address{};
 
   bool in_kernel() const { return kind == ModuleKind::kernel || kind == ModuleKind::kernel_module; }

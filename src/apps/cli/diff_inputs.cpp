@@ -178,7 +178,8 @@ Result<std::vector<std::string>> expand_diff_runs(const std::vector<std::string>
 }
 
 Result<DiffInputs> read_diff_inputs(const ReadingOptions& reading, const std::vector<std::string>& before,
-                                    const std::vector<std::string>& after, profile::Detail detail, const analysis::Keys& keys) {
+                                    const std::vector<std::string>& after, profile::Detail detail,
+                                    const analysis::Keys& keys) {
   DiffInputs inputs;
   SCORCH_ASSIGN(inputs.before, read_diff_side(reading, before, detail));
   SCORCH_ASSIGN(inputs.after, read_diff_side(reading, after, detail));

@@ -30,7 +30,8 @@ Result<std::vector<std::string>> expand_diff_runs(const std::vector<std::string>
 
 /// Also chooses the event, and says so if there was a choice.
 Result<DiffInputs> read_diff_inputs(const ReadingOptions& reading, const std::vector<std::string>& before,
-                                    const std::vector<std::string>& after, profile::Detail detail, const analysis::Keys& keys);
+                                    const std::vector<std::string>& after, profile::Detail detail,
+                                    const analysis::Keys& keys);
 
 /// `side` must outlive them.
 std::vector<analysis::DiffRun> runs_of(const std::vector<DiffInput>& side);

@@ -26,7 +26,7 @@ Option id_list_option(std::string names, std::string value_name, std::string hel
 std::vector<Option> target_options(kernel::Target& target) {
   return {
       id_list_option("-p,--pid", "PIDS", "Running processes, with all their threads", target.pids),
-      flag("--with-children", "With -p: also their descendants that already run", target.with_children),
+      newer(flag("--with-children", "With -p: also their descendants that already run", target.with_children)),
       id_list_option("-t,--tid", "TIDS", "Running threads", target.tids),
       flag("-a,--all-cpus", "The whole system", target.all_cpus),
       parsed("-C,--cpu", "CPUS", "Everything on these CPUs, such as 0,2-5",

@@ -4,6 +4,8 @@
 #include <set>
 #include <string>
 
+#include "code/symbols/signature.h"
+
 namespace scorch::symbols {
 namespace {
 
@@ -28,8 +30,8 @@ bool has_internal_alias(std::span<const FunctionSymbol> symbols) {
 std::string function_identity(const FunctionSymbol& symbol) {
   // Versions, and suffixes such as ".localalias", mark further symbols of the same function.
   const std::string_view name = symbol.name.substr(0, symbol.name.find('@'));
-  // A constructor's or a destructor's variants demangle alike.
-  if (is_cpp_or_rust(name)) return demangled(name.substr(0, name.find(".localalias")));
+  // A constructor's or a destructor's variants have one signature, and overloads do not.
+  if (is_cpp_or_rust(name)) return signature_of(name.substr(0, name.find(".localalias"))).text;
   // C libraries give a function its further names with weak symbols, or with leading underscores.
   if (symbol.is_weak || name.starts_with('_')) return {};
   return std::string(name.substr(0, name.find('.')));

@@ -52,6 +52,15 @@ struct NamedGroups {
   std::vector<RowName> names;
 };
 
+/// A target without a name shows as its address, which two binaries can share, but its row is named after the binary.
+Keys with_binaries_of_targets(Keys keys) {
+  const auto is_target_function = [](const Key& key) {
+    return key.definition().aspect == Aspect::function && !key.describes_code();
+  };
+  if (std::ranges::any_of(keys, is_target_function)) keys.push_back(Key::named("dso").at(Key::BranchEnd::target));
+  return keys;
+}
+
 using FunctionsByBinary = std::map<std::string_view, std::set<std::string_view>>;
 
 FunctionsByBinary functions_by_binary(const profile::Profile& profile) {
@@ -81,7 +90,7 @@ std::string unnamed_code_in(const std::string& binary) {
 
 Costs gather_costs(const profile::Profile& profile, EventId event, const Keys& keys, bool children,
                    const Renames& renames) {
-  const SampleGroups samples = group_samples(profile, {event}, keys);
+  const SampleGroups samples = group_samples(profile, {event}, with_binaries_of_targets(keys));
   const CodeGroups code(profile, keys, classify_functions(profile, false));
   const NamedGroups sample_names(profile, keys, false, samples.values, renames);
   const NamedGroups code_names(profile, keys, true, code.values(), renames);

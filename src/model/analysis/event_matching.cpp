@@ -99,7 +99,8 @@ Result<EventId> find_same_event(const profile::Profile& run, const profile::Prof
   const profile::Event& wanted = model.events[event];
   const bool on_equal_processors = have_equal_processors(run, model);
   for (const EventId id : run.events.ids()) {
-    if (before_filters(run.events[id]).samples > 0 && count_the_same(run.events[id], wanted, on_equal_processors)) return id;
+    if (before_filters(run.events[id]).samples > 0 && count_the_same(run.events[id], wanted, on_equal_processors))
+      return id;
   }
   return fail("{} has no samples of {}, which the first runs have. Record all with the same -e", run.metadata.source,
               wanted.name);

@@ -1,6 +1,18 @@
 #include "sources/ingest/shared_names.h"
 
+#include "code/symbols/signature.h"
+
 namespace scorch::ingest {
+namespace {
+
+/// An overload of the function that is shown needs its parameters to be told from it.
+std::string name_beside(const profile::Function& shown, std::string_view linkage_name) {
+  std::string name = symbols::demangled(linkage_name);
+  std::string signature = name == shown.symbol ? symbols::signature_of(linkage_name).text : "";
+  return signature.empty() ? name : signature;
+}
+
+}  // namespace
 
 void note_shared_names(profile::Profile& profile, symbols::Symbolizer& symbolizer) {
   const symbols::ModuleNames* names = nullptr;
@@ -22,7 +34,7 @@ void note_shared_names(profile::Profile& profile, symbols::Symbolizer& symbolize
     } else if (here.count > 0) {
       shared.push_back({address.module, address.offset, address.offset, {}, here.count});
       for (const std::string_view name : here.first) {
-        shared.back().others.push_back(symbols::demangled(name));
+        shared.back().others.push_back(name_beside(profile.functions[location.symbol], name));
       }
     }
     others = std::move(here);

@@ -11,9 +11,9 @@ namespace {
 class FoldedBy : public testing::TestWithParam<const char*> {
  protected:
   /// The program is deleted before the report, so the warnings come from the recording alone.
-  std::vector<std::string> doubts_with(const std::string& folding) {
+  std::vector<std::string> doubts_with(const std::string& folding, std::string_view source = "folded.c") {
     const std::string program = test::build_workload(
-        folder_, "folded.c", {"-ffunction-sections", "-fno-ipa-icf", fmt::format("-fuse-ld={}", GetParam()), folding});
+        folder_, source, {"-ffunction-sections", "-fno-ipa-icf", fmt::format("-fuse-ld={}", GetParam()), folding});
     const test::RunOptions here{.folder = folder_.path()};
     test::output_of(test::scorch({"record", "-e", "cpu-clock:u", "-F", "2000", "--", program}), here);
     std::filesystem::remove(program);
@@ -34,6 +34,13 @@ TEST_P(FoldedBy, OnlyHotFoldedFunctionsAreInDoubt) {
   EXPECT_THAT(doubts_with("-Wl,--icf=all"),
               testing::ElementsAre(testing::HasSubstr("under count_apples, but may belong to count_pears:")));
   EXPECT_THAT(doubts_with("-Wl,--icf=none"), testing::IsEmpty());
+}
+
+TEST_P(FoldedBy, AnOverloadIsNamedWithItsParameters) {
+  SKIP_WITHOUT_SAMPLING();
+  SKIP_WITHOUT_PROGRAM(fmt::format("ld.{}", GetParam()));
+  EXPECT_THAT(doubts_with("-Wl,--icf=all", "folded_overloads.cpp"),
+              testing::ElementsAre(testing::ContainsRegex("under count, but may belong to count\\((Apples|Pears)")));
 }
 
 INSTANTIATE_TEST_SUITE_P(Linkers, FoldedBy, testing::Values("lld", "gold", "mold"),

@@ -111,8 +111,8 @@ ExitStatus judge_diff(const analysis::Diff& diff, double limit_percent) {
 
 Result<ExitStatus> run_diff(const DiffChoices& given) {
   SCORCH_ASSIGN(const DiffChoices choices, settle_diff_choices(given));
-  SCORCH_ASSIGN(const DiffInputs inputs,
-                read_diff_inputs(choices.reading, choices.runs_before, choices.runs_after, diff_detail(choices), choices.compare.keys));
+  SCORCH_ASSIGN(const DiffInputs inputs, read_diff_inputs(choices.reading, choices.runs_before, choices.runs_after,
+                                                          diff_detail(choices), choices.compare.keys));
   const analysis::Diff diff = analysis::compare_runs(runs_of(inputs.before), runs_of(inputs.after), choices.compare);
   const std::vector<std::string> warnings = diff_warnings(inputs, diff);
   warn_all(warnings);
