@@ -9,7 +9,7 @@
 #include <mutex>
 #include <utility>
 
-#include "base/text.h"
+#include "base/time_namespace.h"
 #include "code/store/running_process.h"
 
 namespace scorch::store {
@@ -48,19 +48,9 @@ bool is_missing(const Result<JitFile>& file) {
   return !file && file.error().system_code == ENOENT;
 }
 
-/// From the line "monotonic SECONDS NANOSECONDS", which counts from the initial time namespace, as samples do. Nothing
-/// for a process that has ended, or on a kernel without time namespaces.
 std::optional<int64_t> monotonic_offset_of(Pid pid) {
-  const std::string offsets = read_file(fmt::format("/proc/{}/timens_offsets", pid)).value_or("");
-  for (const std::string_view line : split(offsets, '\n')) {
-    std::vector<std::string_view> fields = split(line, ' ');
-    std::erase(fields, "");
-    if (fields.size() != 3 || fields[0] != "monotonic") continue;
-    const auto seconds = parse_integer<int64_t>(fields[1]);
-    const auto nanoseconds = parse_integer<int64_t>(fields[2]);
-    if (seconds && nanoseconds) return *seconds * 1'000'000'000 + *nanoseconds;
-  }
-  return std::nullopt;
+  const std::optional<ClockOffsets> offsets = clock_offsets_of(pid);
+  return offsets ? std::optional(offsets->monotonic) : std::nullopt;
 }
 
 /// A process, and the way to its files.

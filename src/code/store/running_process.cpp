@@ -27,10 +27,6 @@ std::optional<uint64_t> start_in_ticks(std::string_view stat) {
 
 }  // namespace
 
-Nanoseconds boot_time() {
-  return read_clock(CLOCK_REALTIME) - read_clock(CLOCK_BOOTTIME);
-}
-
 std::optional<RunningProcess> running_process(Pid pid) {
   const std::string status = read_file(fmt::format("/proc/{}/status", pid)).value_or("");
   const std::optional<uint32_t> user = last_number_of_status_line(status, "Uid:");
@@ -39,8 +35,11 @@ std::optional<RunningProcess> running_process(Pid pid) {
 
   const Nanoseconds tick = nanoseconds_in_second / static_cast<Nanoseconds>(sysconf(_SC_CLK_TCK));
   const std::optional<uint32_t> own_pid = last_number_of_status_line(status, "NStgid:");
-  return RunningProcess{
-      .user = *user, .own_pid = own_pid ? static_cast<Pid>(*own_pid) : pid, .started = boot_time() + *ticks * tick};
+  // /proc gives the start by the reader's own clock, so a time namespace cancels out.
+  const Nanoseconds age = read_clock(CLOCK_BOOTTIME) - *ticks * tick;
+  return RunningProcess{.user = *user,
+                        .own_pid = own_pid ? static_cast<Pid>(*own_pid) : pid,
+                        .started = read_clock(CLOCK_REALTIME) - age};
 }
 
 }  // namespace scorch::store

@@ -21,7 +21,4 @@ struct RunningProcess {
 /// Nothing if it has gone.
 std::optional<RunningProcess> running_process(Pid pid);
 
-/// In nanoseconds since 1970.
-Nanoseconds boot_time();
-
 }  // namespace scorch::store

@@ -2,8 +2,8 @@
 
 #include <fcntl.h>
 
-#include "base/clock.h"
 #include "base/text.h"
+#include "base/time_namespace.h"
 #include "code/symbols/source_lines.h"
 
 namespace scorch::symbols {
@@ -180,7 +180,7 @@ bool KernelSources::recorded_on_running_kernel() const {
 }
 
 bool KernelSources::recorded_since_boot() const {
-  const uint64_t booted_at = read_clock(CLOCK_REALTIME) - read_clock(CLOCK_BOOTTIME);
+  const Nanoseconds booted_at = boot_time();
   return recorded_on_running_kernel() && binaries_.options().recorded_at.value_or(booted_at) >= booted_at;
 }
 
