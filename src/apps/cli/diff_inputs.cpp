@@ -5,8 +5,10 @@
 #include <unistd.h>
 
 #include <algorithm>
+#include <cmath>
 #include <filesystem>
 #include <memory>
+#include <optional>
 #include <utility>
 
 #include "apps/cli/messages.h"
@@ -102,7 +104,7 @@ void align_runs(DiffInputs& inputs, const ReadingOptions& reading) {
     }
   }
   show_subject_as_events(profiles, reading);
-  profile::align_namesakes(profiles);
+  profile::align_namesakes(profiles, inputs.before.size());
 }
 
 Result<> choose_diff_event(DiffInputs& inputs, const analysis::Keys& keys) {
@@ -149,6 +151,22 @@ void add_warnings_of_run(const DiffInput& input, bool children, std::vector<std:
   if (children && !input.profile.events[input.event].has_stacks) {
     warnings.push_back(source + " has no call stacks, so its costs leave out callees. Record it with --call-graph.");
   }
+}
+
+/// Few runs can hide even a large change, and "no significant change" would then be taken for none.
+std::optional<std::string> doubt_about_runs(const analysis::Diff& diff) {
+  constexpr double large_impact = 0.1;
+  if (!diff.has_several_runs()) return std::nullopt;
+  if (std::max(diff.runs_before, diff.runs_after) < 3) {
+    return "Two runs say little of their spread, so only a huge change can show. Give five a side.";
+  }
+  const auto hidden = std::ranges::find_if(diff.rows, [](const analysis::Diff::Row& row) {
+    return !row.change.significant() && std::abs(row.change.impact) >= large_impact;
+  });
+  if (hidden == diff.rows.end()) return std::nullopt;
+  return fmt::format(
+      "{} changed by {:+.0f}% of the total, but these runs are too few or too unequal to be sure. Give more runs.",
+      fmt::join(hidden->name, " "), 100 * hidden->change.impact);
 }
 
 }  // namespace
@@ -207,15 +225,12 @@ std::vector<std::string> diff_warnings(const DiffInputs& inputs, const analysis:
     }
   }
   if (diff.moved_together) {
-    warnings.push_back(
-        fmt::format("Everything moved together, by about {:+.0f}%. That points to the machine's speed or to the amount "
-                    "of work, and "
-                    "not to the code. Give several runs a side with --before and --after, or compare --shares.",
-                    100 * diff.total.impact));
+    warnings.push_back(fmt::format(
+        "Everything moved together, by about {:+.0f}%. That points to the machine's speed or to the amount of work, "
+        "and not to the code. Give several runs a side with --before and --after, or compare --shares.",
+        100 * diff.total.impact));
   }
-  if (diff.has_several_runs() && std::max(diff.runs_before, diff.runs_after) < 3) {
-    warnings.emplace_back("Two runs say little of their spread, so only a huge change can show. Give five a side.");
-  }
+  if (std::optional<std::string> doubt = doubt_about_runs(diff)) warnings.push_back(std::move(*doubt));
   return warnings;
 }
 

@@ -186,8 +186,9 @@ bool moved_in_step(const DiffSide& before, const DiffSide& after, const Change& 
   return rest.delta / static_cast<double>(rest.before.amount) / total.impact >= 0.5;
 }
 
-void note_namesakes(Diff& diff, std::span<const DiffRun> runs) {
+void describe_runs(Diff& diff, std::span<const DiffRun> runs) {
   for (const DiffRun& run : runs) {
+    diff.stopped_early |= run.profile->health.stopped_early;
     for (const profile::Function& function : run.profile->functions) {
       if (function.name != function.symbol) diff.symbols_of_namesakes.emplace(function.name, function.symbol);
     }
@@ -219,8 +220,8 @@ Diff compare_runs(std::span<const DiffRun> before, std::span<const DiffRun> afte
             .renames = find_renamed_binaries(*before[0].profile, model),
             .runs_before = before.size(),
             .runs_after = after.size()};
-  note_namesakes(diff, before);
-  note_namesakes(diff, after);
+  describe_runs(diff, before);
+  describe_runs(diff, after);
   const DiffSide old_side(before, model, options.keys, options.children);
   const DiffSide new_side(after, model, options.keys, options.children);
   const PairedCosts rows = pair_costs(old_side, new_side);
@@ -237,7 +238,7 @@ Diff compare_runs(std::span<const DiffRun> before, std::span<const DiffRun> afte
   const auto is_significant = [](const Diff::Row& row) { return row.change.significant(); };
   if (diff.has_several_runs()) {
     widen_by_spread(diff, old_side, new_side);
-  } else if (!options.shares && diff.total.delta != 0 &&
+  } else if (!options.shares && !diff.stopped_early && diff.total.delta != 0 &&
              (diff.total.significant() || std::ranges::any_of(diff.rows, is_significant))) {
     diff.moved_together = options.children ? moved_in_step({before, model, options.keys, false},
                                                            {after, model, options.keys, false}, diff.total)

@@ -50,6 +50,8 @@ struct Diff {
   size_t runs_after = 1;
   /// With one run a side: the rows rose or fell in step, as they do when the machine changed and not the code.
   bool moved_together = false;
+  /// Whether a run covers only a part of its work. Shares still compare, but costs do not.
+  bool stopped_early = false;
   /// The `Function::symbol` of each function whose name in the rows is a longer one.
   std::map<std::string, std::string> symbols_of_namesakes;
   /// Always of costs.

@@ -102,6 +102,7 @@ Result<EventId> find_same_event(const profile::Profile& run, const profile::Prof
     if (before_filters(run.events[id]).samples > 0 && count_the_same(run.events[id], wanted, on_equal_processors))
       return id;
   }
+  if (sampled_event_names(run).empty()) return fail("{} has no samples to compare", run.metadata.source);
   return fail("{} has no samples of {}, which the first runs have. Record all with the same -e", run.metadata.source,
               wanted.name);
 }

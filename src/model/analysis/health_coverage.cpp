@@ -90,15 +90,14 @@ std::optional<std::string> explain_gap(const profile::Profile& profile, EventId 
   if (is_user_only) return kernel_advice;
   if (!ended) return "Threads that live for less than one period go unseen: " + thread_fix;
   return "Unless another warning explains that, the machine stalled or its host took the CPU away: record again when "
-         "it "
-         "is less busy.";
+         "it is less busy.";
 }
 
 }  // namespace
 
 void check_coverage(const profile::Profile& profile, Findings& findings) {
   const double used = static_cast<double>(profile.health.target_cpu_time) / 1e9;
-  if (used == 0) return;
+  if (used == 0 || profile.health.stopped_early) return;
   for (const EventId event : profile.events.ids()) {
     const std::optional<Coverage> coverage = coverage_of(profile, event);
     const std::optional<std::string> why = coverage ? explain_gap(profile, event, *coverage, used) : std::nullopt;

@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "base/text.h"
+#include "model/profile/namesakes.h"
 
 namespace scorch::profile {
 namespace {
@@ -32,12 +33,9 @@ Filter::Verdict Filter::judge(const Sample& sample) const {
   return shown ? Verdict::wanted : Verdict::hidden;
 }
 
-bool Filter::wants_module(const Module& module) const {
-  return lets_through(dsos, module.name) || lets_through(dsos, module.path);
-}
-
-bool Filter::wants_symbol(std::string_view name) const {
-  return lets_through(symbols, name);
+bool Filter::wants_code(const Module& module, const Function& function) const {
+  return (lets_through(dsos, module.name) || lets_through(dsos, module.path)) &&
+         (symbols.empty() || goes_by_any(function, symbols));
 }
 
 bool Filter::tests_samples() const {

@@ -15,6 +15,7 @@ namespace scorch::profile {
 bool names_event(std::string_view wanted, std::string_view name);
 
 struct FilterItem;
+struct Function;
 
 /// An empty list lets all through. Binaries and symbols are those of the sampled instruction.
 struct Filter {
@@ -60,9 +61,8 @@ struct Filter {
   /// that is left out for its event, time or CPU does not.
   enum class Verdict : uint8_t { wanted, hidden, left_out };
   Verdict judge(const Sample& sample) const;
-  /// A sample that fails either of these is hidden.
-  bool wants_module(const Module& module) const;
-  bool wants_symbol(std::string_view name) const;
+  /// A sample that fails this is hidden.
+  bool wants_code(const Module& module, const Function& function) const;
 
   bool tests_samples() const;
   bool tests_code() const { return !dsos.empty() || !symbols.empty(); }

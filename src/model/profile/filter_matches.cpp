@@ -31,8 +31,8 @@ void FilterMatches::note(const Filter::Sample& sample) {
   of_samples_.note([&](const Filter& filter) { return filter.judge(sample) == Filter::Verdict::wanted; });
 }
 
-void FilterMatches::note_code(const Module& module, std::string_view symbol) {
-  of_code_.note([&](const Filter& filter) { return filter.wants_module(module) && filter.wants_symbol(symbol); });
+void FilterMatches::note_code(const Module& module, const Function& function) {
+  of_code_.note([&](const Filter& filter) { return filter.wants_code(module, function); });
 }
 
 std::vector<std::string> FilterMatches::warnings() const {

@@ -23,7 +23,7 @@ class FilterMatches {
   /// Takes every sample, whatever the filter's verdict.
   void note(const Filter::Sample& sample);
   /// Takes the sampled code of those that `Filter::judge` wanted.
-  void note_code(const Module& module, std::string_view symbol);
+  void note_code(const Module& module, const Function& function);
 
   /// One for each item that nothing has matched.
   std::vector<std::string> warnings() const;

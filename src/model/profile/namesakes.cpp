@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <array>
 #include <map>
 #include <set>
 
@@ -47,6 +48,14 @@ std::optional<size_t> only_fit(const Namesake& vague, std::span<const Namesake> 
   return fits.size() == 1 ? std::optional(fits.front()) : std::nullopt;
 }
 
+std::string bracketed(std::string_view addition) {
+  return fmt::format(" [{}]", addition);
+}
+
+std::string address_text(const Function& function) {
+  return function.start == LinkAddress{} ? std::string() : fmt::format("{:#x}", raw(function.start));
+}
+
 /// Adds `more(index)` to each name that stands twice, if that tells any of the alike ones apart.
 template <class More>
 void tell_apart(std::vector<std::string>& names, const More& more) {
@@ -56,7 +65,7 @@ void tell_apart(std::vector<std::string>& names, const More& more) {
   }
   for (size_t index = 0; index < names.size(); ++index) {
     const std::string addition = more(index);
-    if (additions[names[index]].size() > 1 && !addition.empty()) names[index] += " [" + addition + ']';
+    if (additions[names[index]].size() > 1 && !addition.empty()) names[index] += bracketed(addition);
   }
 }
 
@@ -79,10 +88,7 @@ std::vector<std::string> distinct_names(std::span<const Namesake> namesakes) {
   std::vector<std::string> names = names_by_signature(namesakes);
   tell_apart(names, [&](size_t index) { return namesakes[index].signature.variant; });
   tell_apart(names, [&](size_t index) { return std::string(namesakes[index].function.unit); });
-  tell_apart(names, [&](size_t index) {
-    const LinkAddress start = namesakes[index].function.start;
-    return start == LinkAddress{} ? std::string() : fmt::format("{:#x}", raw(start));
-  });
+  tell_apart(names, [&](size_t index) { return address_text(namesakes[index].function); });
   return names;
 }
 
@@ -119,9 +125,10 @@ std::vector<FunctionId> add_namesakes(Profile& profile, std::span<const Function
 struct Member {
   size_t profile = 0;
   FunctionId id{};
+  bool is_before = false;
 };
 
-/// `members` have one symbol, and are in the order of their profiles.
+/// `members` have one symbol.
 std::vector<std::string> aligned_names(std::span<Profile* const> profiles, std::span<const Member> members) {
   std::vector<Namesake> namesakes;
   for (const Member& member : members) {
@@ -130,15 +137,22 @@ std::vector<std::string> aligned_names(std::span<Profile* const> profiles, std::
   std::vector<std::string> names = names_by_signature(namesakes);
   tell_apart(names, [&](size_t index) { return std::string(namesakes[index].function.unit); });
 
-  // Rust's hashes all change with the compiler or its flags, and older recordings have no files. If no name is on two
-  // sides, the parts cannot be matched, and only their sum compares.
-  std::map<std::string_view, size_t> first_profiles;
-  bool is_shared = members.front().profile == members.back().profile;
+  std::set<std::string> before;
+  std::set<std::string> after;
   for (size_t index = 0; index < members.size(); ++index) {
-    is_shared |=
-        first_profiles.try_emplace(names[index], members[index].profile).first->second != members[index].profile;
+    (members[index].is_before ? before : after).insert(names[index]);
   }
-  if (!is_shared) std::ranges::fill(names, namesakes.front().function.symbol);
+  const std::string_view symbol = namesakes.front().function.symbol;
+  // A closure's hash comes from its position, so after one is added the others take each other's names.
+  const bool distrusts_matches =
+      symbol.ends_with("{{closure}}") && !before.empty() && !after.empty() && before != after;
+  // If each side has a name that the other lacks, one may have become the other: through new parameters, a renamed file
+  // or Rust's hashes, which change with the compiler. Only their sum compares then.
+  const bool sums_the_rest = !std::ranges::includes(before, after) && !std::ranges::includes(after, before);
+  for (std::string& name : names) {
+    const bool is_matched = before.contains(name) && after.contains(name);
+    if (distrusts_matches || (sums_the_rest && !is_matched)) name = symbol;
+  }
   return names;
 }
 
@@ -177,7 +191,20 @@ std::vector<FunctionId> add_functions(Profile& profile, std::span<const Function
   return ids;
 }
 
-void align_namesakes(std::span<Profile* const> profiles) {
+bool goes_by_any(const Function& function, std::span<const std::string> names) {
+  if (std::ranges::find(names, function.symbol) != names.end()) return true;
+  const symbols::Signature signature = symbols::signature_of(function.linkage_name);
+  const std::array additions = {signature.variant, std::string(function.unit), address_text(function)};
+  return std::ranges::any_of(names, [&](std::string_view name) {
+    for (auto addition = additions.rbegin(); addition != additions.rend(); ++addition) {
+      const std::string suffix = bracketed(*addition);
+      if (!addition->empty() && name.ends_with(suffix)) name.remove_suffix(suffix.size());
+    }
+    return !name.empty() && (name == function.symbol || name == signature.text);
+  });
+}
+
+void align_namesakes(std::span<Profile* const> profiles, size_t runs_before) {
   // A name that no profile has twice matches as it is, also if its parameters or its file have changed.
   HashMap<std::string_view, std::vector<Member>> ambiguous;
   for (const Profile* profile : profiles) {
@@ -189,7 +216,7 @@ void align_namesakes(std::span<Profile* const> profiles) {
     profiles[index]->strings.emplace_back();
     for (const FunctionId id : profiles[index]->functions.ids()) {
       const auto found = ambiguous.find(profiles[index]->functions[id].symbol);
-      if (found != ambiguous.end()) found->second.push_back({index, id});
+      if (found != ambiguous.end()) found->second.push_back({index, id, index < runs_before});
     }
   }
 

@@ -15,8 +15,13 @@ namespace scorch::profile {
 /// each. One of which less is known, such as an inlined copy, joins the function that it fits, if only one does.
 std::vector<FunctionId> add_functions(Profile& profile, std::span<const Function> sorted);
 
-/// Renames namesakes so that their names match between profiles of different builds. Addresses and the compiler's
-/// clones change from build to build, so functions that differ only in those get one name.
-void align_namesakes(std::span<Profile* const> profiles);
+/// Whether the function has one of these names, or would have it beside the right namesakes. So "work(int)" picks the
+/// same function in every profile, whichever other overloads were sampled.
+bool goes_by_any(const Function& function, std::span<const std::string> names);
+
+/// Renames namesakes so that their names match between the runs of two builds, of which the first `runs_before` are of
+/// the earlier one. Addresses and the compiler's clones change from build to build, so functions that differ only in
+/// those get one name.
+void align_namesakes(std::span<Profile* const> profiles, size_t runs_before);
 
 }  // namespace scorch::profile

@@ -140,6 +140,8 @@ struct Health {
   uint32_t stack_size = 0;
   /// Whether user stacks came from frame pointers, which end early without a sign in code that has none.
   bool frame_pointer_stacks = false;
+  /// Whether recording ended before its user meant it to, as on a full disk. One of `warnings` says why.
+  bool stopped_early = false;
   /// CPU time that the target used; 0 where unknown.
   Nanoseconds target_cpu_time = 0;
   /// How many threads ended during the recording, if the source tells.

@@ -226,8 +226,7 @@ Result<bool> HeaderReader::add_record(records::RecordView record) {
 
 std::vector<std::string> HeaderReader::warnings() const {
   std::vector<std::string> warnings = warnings_;
-  // Old files have no sections either, but only scorch also describes the machine in records.
-  if (lacks_final_sections_ && !header_.features.sections.empty() && !early_end_warning(end_cause())) {
+  if (is_unfinished() && !early_end_warning(end_cause())) {
     warnings.emplace_back(
         "the recording was never finished: its recorder was stopped by force, ran out of space or still runs. The "
         "last samples may be missing, and names come from the binaries where the file is read");

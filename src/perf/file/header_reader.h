@@ -36,6 +36,9 @@ class HeaderReader {
 
   /// Whether the sections already show that records are missing, or that the last one may be torn.
   bool expects_ragged_end() const { return expects_ragged_end_; }
+  /// Whether scorch's recorder never came to finish the file. Old files have no sections either, but only scorch also
+  /// describes the machine in records.
+  bool is_unfinished() const { return lacks_final_sections_ && !header_.features.sections.empty(); }
   bool is_sealed() const { return seal_.has_value(); }
   bool has_file_layout() const { return has_file_layout_; }
   EndCause end_cause() const;

@@ -297,6 +297,10 @@ EndCause Reader::end_cause() const {
   return state_->header.end_cause();
 }
 
+bool Reader::was_stopped_early() const {
+  return early_end_warning(end_cause()) || state_->header.is_unfinished() || state_->header.expects_ragged_end();
+}
+
 std::vector<std::string> Reader::damage_warnings() const {
   return state_->damage_warnings();
 }

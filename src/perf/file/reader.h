@@ -78,6 +78,8 @@ class Reader final : public records::ChunkSource {
 
   /// A pipe tells this only at its end.
   EndCause end_cause() const;
+  /// Whether the end of the run is missing, through a limit, a killed recorder or a file that was cut.
+  bool was_stopped_early() const;
   /// An early end, the recorder's advice, and what was missing or skipped so far, each with its cause.
   std::vector<std::string> warnings() const;
   /// Those of `warnings` that tell of a damaged or unfinished file.

@@ -169,8 +169,8 @@ void RecordStream::add_verifier_warnings(std::vector<std::string>& warnings) con
   if (const uint64_t batches = verifier_.changed_plain_batches();
       batches > outer_.damage().places && !has_broken_frame) {
     warnings.push_back(fmt::format(
-        "{} batch(es) of records do not match their checksums: they are damaged, or a tool has rewritten them. They "
-        "were used, so some names and numbers may be wrong",
+        "records do not match their checksums in {} of the file's batches: they are damaged, or a tool has rewritten "
+        "them. They were used, so some names and numbers may be wrong",
         with_separators(batches)));
   }
   if (has_last_checkpoint_ && !verifier_.is_on() && !header_.has_file_layout() && !options_.swapped) {

@@ -86,7 +86,7 @@ Result<> CodeNames::fetch(const Server& server, std::vector<uint64_t> ids, const
     Code& code = code_.at(id);
     const Location& leaf = locations_.at(stack.front());
     code.module = leaf.module;
-    code.symbol = leaf.symbol;
+    code.function = leaf.function;
     code.stack.reserve(stack.size());
     for (const uint64_t location : stack) {
       code.stack.push_back(locations_.at(location).id);
@@ -100,10 +100,10 @@ Result<> CodeNames::fetch_locations(const Server& server, std::vector<uint64_t> 
   SCORCH_ASSIGN(location_rows_, rows_with_ids(server, "kind, path, dso, build_id, problem, functions, files, lines",
                                               locations_table, ids));
   SCORCH_ASSIGN(has_signatures_, has_signatures_table(server));
-  SCORCH_ASSIGN(const std::string signature_rows,
-                has_signatures_ ? rows_with_ids(server, "linkage_names, units, own_symbols", signatures_table, ids)
-                                : std::string());
-  SCORCH_ASSIGN(const auto signatures, read_signatures(signature_rows));
+  SCORCH_ASSIGN(signature_rows_, has_signatures_
+                                     ? rows_with_ids(server, "linkage_names, units, own_symbols", signatures_table, ids)
+                                     : std::string());
+  SCORCH_ASSIGN(const auto signatures, read_signatures(signature_rows_));
 
   for (RowReader rows(location_rows_); !rows.at_end();) {
     uint64_t id = 0;
@@ -141,9 +141,11 @@ Result<> CodeNames::fetch_locations(const Server& server, std::vector<uint64_t> 
     }
     reduce_frames(frames, detail);
     const ModuleId module_id = builder.module(module);
-    const Location location{.id = builder.location(module_id, 0, frames),
-                            .module = &modules_.try_emplace(module_id, std::move(module)).first->second,
-                            .symbol = functions.back()};
+    const Location location{
+        .id = builder.location(module_id, 0, frames),
+        .module = &modules_.try_emplace(module_id, std::move(module)).first->second,
+        .function = {
+            .symbol = functions.back(), .linkage_name = frames.back().linkage_name, .unit = frames.back().unit}};
     if (!locations_.try_emplace(id, location).second) return shared_id(locations_table, id);
   }
   if (!std::ranges::all_of(ids, [&](uint64_t id) { return locations_.contains(id); })) {

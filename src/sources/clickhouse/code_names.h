@@ -17,9 +17,9 @@ class CodeNames {
     CpuLevel level{};
     /// Innermost first.
     std::vector<profile::LocationId> stack;
-    /// The module and the symbol of the sampled instruction.
+    /// The module and the function of the sampled instruction.
     const Module* module = nullptr;
-    std::string_view symbol;
+    profile::Function function;
   };
 
   /// `ids` are of stacks, and may repeat.
@@ -34,7 +34,7 @@ class CodeNames {
   struct Location {
     profile::LocationId id{};
     const Module* module = nullptr;
-    std::string_view symbol;
+    profile::Function function;
   };
 
   Result<> fetch_locations(const Server& server, std::vector<uint64_t> ids, const profile::Detail& detail,
@@ -42,6 +42,7 @@ class CodeNames {
 
   std::string stack_rows_;
   std::string location_rows_;
+  std::string signature_rows_;
   std::map<ModuleId, Module> modules_;
   std::map<std::pair<std::string, BuildId>, std::string> problems_;
   HashMap<uint64_t, Location> locations_;

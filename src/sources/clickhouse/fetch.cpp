@@ -144,9 +144,9 @@ Verdict judge(const SampleGroup& group, const CodeNames::Code& code, const profi
                                       .level = code.level};
   const Verdict verdict = filter.judge(facts);
   matches.note(facts);
-  if (verdict == Verdict::wanted) matches.note_code(*code.module, code.symbol);
-  const bool wants_code = filter.wants_module(*code.module) && filter.wants_symbol(code.symbol);
-  return verdict == Verdict::wanted && !wants_code ? Verdict::hidden : verdict;
+  if (verdict != Verdict::wanted) return verdict;
+  matches.note_code(*code.module, code.function);
+  return filter.wants_code(*code.module, code.function) ? verdict : Verdict::hidden;
 }
 
 /// Any word can be a label, so a mistyped sort key would otherwise show only as an empty column.

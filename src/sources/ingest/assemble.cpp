@@ -148,25 +148,18 @@ void merge_stacks(std::span<Counts> counts, std::span<const uint32_t> locations,
 /// The samples of derived events passed this filter while they were counted.
 void filter_by_code(const SampleMatcher& matcher, profile::Profile& profile) {
   const profile::Filter& filter = matcher.filter();
-  std::vector<bool> is_noted(profile.functions.size());
-  for (const Entry& entry : profile.entries) {
-    const profile::FunctionId id = profile.locations[entry.leaf].symbol;
-    if (is_noted[raw(id)] || profile.is_derived(entry)) continue;
-    is_noted[raw(id)] = true;
-    const profile::Function& function = profile.functions[id];
-    matcher.matches().note_code(profile.modules[function.module], function.symbol);
-    matcher.matches().note_code(profile.modules[function.module], function.name);
-  }
-
-  IdVector<profile::FunctionId, uint8_t> wanted;
-  for (const profile::Function& function : profile.functions) {
-    wanted.add(filter.wants_module(profile.modules[function.module]) &&
-                       (filter.wants_symbol(function.symbol) || filter.wants_symbol(function.name))
-                   ? 1
-                   : 0);
-  }
+  IdVector<profile::FunctionId, std::optional<bool>> wanted;
+  wanted.resize(profile.functions.size());
   std::erase_if(profile.entries, [&](const Entry& entry) {
-    if (wanted[profile.locations[entry.leaf].symbol] != 0 || profile.is_derived(entry)) return false;
+    if (profile.is_derived(entry)) return false;
+    const profile::FunctionId id = profile.locations[entry.leaf].symbol;
+    std::optional<bool>& is_wanted = wanted[id];
+    if (!is_wanted) {
+      const profile::Function& function = profile.functions[id];
+      matcher.matches().note_code(profile.modules[function.module], function);
+      is_wanted = filter.wants_code(profile.modules[function.module], function);
+    }
+    if (*is_wanted) return false;
     profile.events[entry.event].filtered_out += entry.weight;
     return true;
   });

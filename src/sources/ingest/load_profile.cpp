@@ -44,6 +44,7 @@ Result<profile::Profile> load_profile(Recording& recording, const profile::Detai
   profile::Profile profile = assemble_profile(std::move(counted.counts), plan, recording.workspace());
   profile.metadata.source = recording.options().path;
   profile.health.warnings = recording.warnings();
+  profile.health.stopped_early = recording.reader().was_stopped_early();
   counted.tally.add_to(profile.health);
   warn_of_ibs_problems(counted.tally, recording.header(), profile);
   return profile;

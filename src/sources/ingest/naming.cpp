@@ -50,6 +50,24 @@ std::string name_from_address(const symbols::ModuleNames& names, CodeAddress add
   return fmt::format("{:#x}", raw(names.link_address(address)));
 }
 
+/// What tells a function from its namesakes, before anything is demangled.
+struct MangledFunction {
+  std::string_view name;
+  /// The source file.
+  std::string_view path;
+  LinkAddress start{};
+
+  bool is_private_to_its_file() const { return !path.empty() && symbols::may_be_private_to_its_file(name); }
+};
+
+MangledFunction mangled_function(const symbols::Symbol& symbol, const CodeAddress& address,
+                                 const symbols::ModuleNames& names, const Module& module) {
+  const std::string_view whole = symbols::without_cold_suffix(symbol.name);
+  const bool is_known_by_name = module.kind == ModuleKind::jit || whole.size() != symbol.name.size();
+  const uint64_t start = is_known_by_name ? 0 : raw(names.link_address(address)) - (address.offset - symbol.start);
+  return {whole, symbol.unit, LinkAddress{start}};
+}
+
 /// One worker's functions and text. A symbol is demangled once, however many addresses it holds.
 class Namer {
  public:
@@ -65,7 +83,8 @@ class Namer {
       const std::optional<symbols::Symbol> symbol = is_known ? previous : names.symbol_at(address);
       if (!symbol || !previous || symbol->start != previous->start || symbol->name.data() != previous->name.data()) {
         function = symbol && !symbol->name.empty()
-                       ? function_of(*symbol, address, names, profile.modules[address.module])
+                       ? named_function(mangled_function(*symbol, address, names, profile.modules[address.module]),
+                                        address.module)
                        : unnamed_function(name_from_address(names, address, symbol), address.module);
       }
       previous = symbol;
@@ -97,29 +116,21 @@ class Namer {
     for (const symbols::SourceFrame& frame : source_) {
       const bool inlined = &frame != &source_.back();
       const std::string_view name = frame.function.empty() ? "[inlined]" : frame.function;
-      frames.push_back({inlined ? named_function(name, location.address.module, frame.file, {}) : location.symbol,
+      frames.push_back({inlined ? named_function({name, frame.file}, location.address.module) : location.symbol,
                         frame.line, file(frame.file)});
     }
   }
 
-  FunctionId function_of(const symbols::Symbol& symbol, const CodeAddress& address, const symbols::ModuleNames& names,
-                         const Module& module) {
-    const std::string_view whole = symbols::without_cold_suffix(symbol.name);
-    const bool is_known_by_name = module.kind == ModuleKind::jit || whole.size() != symbol.name.size();
-    const uint64_t start = is_known_by_name ? 0 : raw(names.link_address(address)) - (address.offset - symbol.start);
-    return named_function(whole, address.module, symbol.unit, LinkAddress{start});
-  }
-
-  FunctionId named_function(std::string_view mangled, ModuleId module, std::string_view path, LinkAddress start) {
-    const auto [entry, is_new] =
-        known_functions_.try_emplace({{mangled.data(), mangled.size()}, path.data(), module, start});
+  FunctionId named_function(const MangledFunction& mangled, ModuleId module) {
+    const auto [entry, is_new] = known_functions_.try_emplace(
+        {{mangled.name.data(), mangled.name.size()}, mangled.path.data(), module, mangled.start});
     if (!is_new) return entry->second;
-    Function function{.symbol = strings.keep(symbols::demangled(mangled)),
+    Function function{.symbol = strings.keep(symbols::demangled(mangled.name)),
                       .module = module,
-                      .start = start,
-                      .has_own_symbol = start != LinkAddress{}};
-    if (function.symbol != mangled) function.linkage_name = strings.keep(mangled);
-    if (!path.empty() && symbols::may_be_private_to_its_file(mangled)) function.unit = base_name(file(path));
+                      .start = mangled.start,
+                      .has_own_symbol = mangled.start != LinkAddress{}};
+    if (function.symbol != mangled.name) function.linkage_name = strings.keep(mangled.name);
+    if (mangled.is_private_to_its_file()) function.unit = base_name(file(mangled.path));
     return entry->second = functions.add(function);
   }
 
@@ -201,9 +212,20 @@ std::vector<Slice*> work_order(std::vector<Slice>& slices, std::span<const CodeA
 
 }  // namespace
 
-std::string function_name_at(const symbols::ModuleNames& names, const CodeAddress& address) {
-  const std::optional<symbols::Symbol> symbol = names.symbol_at(address);
-  return symbol && !symbol->name.empty() ? symbols::demangled(symbol->name) : name_from_address(names, address, symbol);
+Function function_at(const symbols::ModuleNames& names, const Module& module, const CodeAddress& address,
+                     std::string& symbol) {
+  const std::optional<symbols::Symbol> found = names.symbol_at(address);
+  if (!found || found->name.empty()) {
+    symbol = name_from_address(names, address, found);
+    return {.symbol = symbol, .module = address.module, .named = false};
+  }
+  const MangledFunction mangled = mangled_function(*found, address, names, module);
+  symbol = symbols::demangled(mangled.name);
+  return {.symbol = symbol,
+          .module = address.module,
+          .linkage_name = mangled.name,
+          .unit = mangled.is_private_to_its_file() ? base_name(mangled.path) : "",
+          .start = mangled.start};
 }
 
 void name_locations(Profile& profile, std::span<const CodeAddress> addresses, symbols::Symbolizer& symbolizer,

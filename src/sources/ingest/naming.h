@@ -14,7 +14,8 @@ namespace scorch::ingest {
 void name_locations(profile::Profile& profile, std::span<const CodeAddress> addresses, symbols::Symbolizer& symbolizer,
                     WorkerPool& pool);
 
-/// The name that `name_locations` gives the function at one address.
-std::string function_name_at(const symbols::ModuleNames& names, const CodeAddress& address);
+/// The function that `name_locations` finds at one address. Its text points into `symbol` and into `names`.
+profile::Function function_at(const symbols::ModuleNames& names, const Module& module, const CodeAddress& address,
+                              std::string& symbol);
 
 }  // namespace scorch::ingest

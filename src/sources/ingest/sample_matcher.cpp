@@ -82,10 +82,12 @@ bool CodeMatcher::wants(const CodeAddress& sampled) {
   const auto [entry, is_new] = verdicts_.try_emplace(sampled);
   if (is_new) {
     const Module& module = workspace_.machine.modules()[sampled.module];
-    const std::string name(
-        filter_.symbols.empty() ? "" : function_name_at(workspace_.symbolizer.names_for(module), sampled));
-    matches_.note_code(module, name);
-    entry->second = filter_.wants_module(module) && filter_.wants_symbol(name);
+    std::string symbol;
+    const profile::Function function =
+        filter_.symbols.empty() ? profile::Function()
+                                : function_at(workspace_.symbolizer.names_for(module), module, sampled, symbol);
+    matches_.note_code(module, function);
+    entry->second = filter_.wants_code(module, function);
   }
   return entry->second;
 }

@@ -139,6 +139,7 @@ Result<PackOutcome> pack(ingest::Recording& recording, const Destination& destin
   SCORCH_TRY(file->finish());
   SCORCH_TRY(append_packed_names(recording, *file));
   SCORCH_TRY(file->publish());
+  file->hand_over();
 
   PackOutcome outcome = packer.outcome();
   outcome.bytes = file->size();

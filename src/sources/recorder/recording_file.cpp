@@ -167,6 +167,8 @@ Result<> RecordingFile::copy_to(const std::string& wanted_path) {
     unlink(copy_path.c_str());
     return fail_system(code, "cannot write {}", wanted_path);
   }
+  // A reader takes a descriptor that is not at its start for a stream.
+  lseek(copy.get(), 0, SEEK_SET);
   const bool has_name = renameat2(AT_FDCWD, copy_path.c_str(), AT_FDCWD, wanted_path.c_str(), RENAME_NOREPLACE) == 0;
   destination_.path = has_name ? wanted_path : copy_path;
   file_ = std::move(copy);

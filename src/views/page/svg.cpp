@@ -112,8 +112,9 @@ void write_flame_svg(Output& output, const profile::Profile& profile, const anal
                picture_width, heading_height + rows * row_height + margin);
   output.write(svg_style);
   output.print(R"(<rect class="paper" width="100%" height="100%"/>)"
-               R"(<text class="heading" x="{:.0f}" y="24">{}: {}</text>)",
-               margin, xml_text(printable(event.name), 50), weight_text(event, whole));
+               R"(<text class="heading" x="{:.0f}" y="24">{}: {}{}</text>)",
+               margin, xml_text(printable(event.name), 50), weight_text(event, whole),
+               profile.health.stopped_early ? ", stopped early" : "");
   write_legend(output);
   write_box(output, {"all", "all", margin, 0, 1}, weight_text(event, whole));
 

@@ -80,7 +80,7 @@ void write_diff_json(Output& output, const analysis::Diff& diff, std::span<const
   json.begin_object().field("event", diff.event.name).field("unit", profile::name_of(diff.event.unit));
   json.field("children", diff.options.children).field("shares", diff.options.shares);
   json.field("before_runs", diff.runs_before).field("after_runs", diff.runs_after);
-  json.field("moved_together", diff.moved_together);
+  json.field("moved_together", diff.moved_together).field("stopped_early", diff.stopped_early);
 
   const analysis::Diff::Row whole{.change = diff.total};
   table::Table total{.row_count = 1};

@@ -39,8 +39,13 @@ std::string relative_change(const analysis::Cost& before, double delta) {
 std::string_view verdict_on(const Change& change, const Diff& diff, bool of_shares) {
   if (!change.significant()) return "";
   const bool is_duration = diff.event.unit == profile::Unit::nanoseconds || diff.event.unit == profile::Unit::cycles;
-  if (is_duration && !of_shares) return change.delta > 0 ? "slower" : "faster";
+  if (is_duration && !of_shares && !diff.stopped_early) return change.delta > 0 ? "slower" : "faster";
   return change.delta > 0 ? "more" : "less";
+}
+
+std::string_view verdict_on_total(const Diff& diff) {
+  if (diff.stopped_early) return "not comparable, since a recording was stopped early";
+  return diff.total.significant() ? verdict_on(diff.total, diff, false) : "no significant change";
 }
 
 Tone tone_of(const Change& change) {
@@ -100,8 +105,7 @@ void write_diff_summary(Output& output, const Diff& diff, const DiffView& view) 
   output.print("# Before: {}\n", side(total.before, diff.runs_before, view.before_name));
   output.print("# After:  {}\n", side(total.after, diff.runs_after, view.after_name));
   output.print("# Total:  {} ({}), noise {}: {}\n", unit.signed_text(total.delta),
-               relative_change(total.before, total.delta), unit.text(total.noise),
-               total.significant() ? verdict_on(total, diff, false) : "no significant change");
+               relative_change(total.before, total.delta), unit.text(total.noise), verdict_on_total(diff));
   for (const auto& [from, to] : diff.renames) {
     output.print("# {} is taken to be {} under another name.\n", printable(to), printable(from));
   }

@@ -89,10 +89,42 @@ TEST_F(Namesakes, MatchAcrossBuilds) {
   EXPECT_EQ(samples_by_name(rows, "after"), doubled);
 }
 
+TEST_F(Namesakes, OneThatChangedItsParametersIsNoRegression) {
+  const std::string before = record_namesakes(folder_, "first");
+  const std::string after = record_namesakes(folder_, "second", "g++", {"-DREAL=float"});
+  const auto copy_of = [](const std::string& file) {
+    std::filesystem::copy_file(file, file + "2");
+    return file + "2";
+  };
+  const nlohmann::json rows =
+      nlohmann::json::parse(output_of(scorch({"diff", "--format", "json", "--before", before, "--before",
+                                              copy_of(before), "--after", after, "--after", copy_of(after)})))["rows"];
+  Samples summed = by_construction;
+  summed[""] = summed.extract("work(double)").mapped();
+  EXPECT_EQ(samples_by_name(rows, "before"), summed);
+  EXPECT_EQ(samples_by_name(rows, "after"), summed);
+}
+
+TEST_F(Namesakes, ALongerNamePicksOneInScriptToo) {
+  const std::string file = record_namesakes(folder_, "app");
+  for (const auto& [name, samples] : by_construction) {
+    const std::string lines = output_of(scorch({"script", "-i", file, "-F", "tid", "-S", name}));
+    EXPECT_EQ(std::ranges::count(lines, '\n'), samples) << name;
+  }
+}
+
+TEST_F(Namesakes, ALongerNamePicksAFunctionThatHasNone) {
+  const std::string file = record_namesakes(folder_, "app", "g++", {"-DSECOND_BUILD"});
+  // work(double) runs first, so a profile from this time on has only one overload.
+  const std::string first = output_of(scorch({"script", "-i", file, "-F", "time", "-S", "work(int)", "--ns"}));
+  const std::string from(trimmed(first.substr(0, first.find(':'))));
+  EXPECT_EQ(reported(file, {"--time", from + ",", "-S", "work(int)"}), (Samples{{"", 80}}));
+}
+
 TEST_F(Namesakes, RustsClosuresStayApartAndStillCompareWhenTheirHashesChange) {
   SKIP_WITHOUT_PROGRAM("rustc");
-  const auto recorded = [&](const std::string& name) {
-    output_of({"rustc", "-O", "-Cmetadata=" + name, "-o", folder_ / name, source_path("tests/workloads/closures.rs")});
+  const auto recorded = [&](const std::string& name, const char* flag) {
+    output_of({"rustc", "-O", flag, "-o", folder_ / name, source_path("tests/workloads/closures.rs")});
     output_of(
         scorch({"record", "-e", "cpu-clock:u", "-F", "10000", "-o", folder_ / (name + ".data"), "--", folder_ / name}));
     return folder_ / (name + ".data");
@@ -102,17 +134,15 @@ TEST_F(Namesakes, RustsClosuresStayApartAndStillCompareWhenTheirHashesChange) {
       return row["symbol"].get<std::string>().starts_with("closures::main::{");
     });
   };
-  const std::string first = recorded("first");
+  const std::string first = recorded("first", "--cfg=as_it_is");
   EXPECT_EQ(closure_rows(nlohmann::json::parse(
                 output_of(scorch({"report", "-i", first, "--format", "json"})))["events"][0]["rows"]),
             2);
 
-  const nlohmann::json rows =
-      nlohmann::json::parse(output_of(scorch({"diff", "--format", "json", first, recorded("second")})))["rows"];
-  ASSERT_GT(closure_rows(rows), 0);
-  for (const nlohmann::json& row : rows) {
-    if (closure_rows(nlohmann::json::array({row})) == 0) continue;
-    EXPECT_GT(std::min(row["before_samples"], row["after_samples"]), 0) << row;
+  for (const char* change : {"-Cmetadata=other", "--cfg=one_more"}) {
+    const nlohmann::json rows = nlohmann::json::parse(
+        output_of(scorch({"diff", "--format", "json", first, recorded("second", change)})))["rows"];
+    EXPECT_EQ(closure_rows(rows), 1) << change;
   }
 }
 

@@ -93,6 +93,14 @@ TEST_F(RecordSafety, TheRecordingIsWhereTheSummarySays) {
   }
 }
 
+TEST_F(RecordSafety, ARemovedRecordingStillGetsItsFlameGraph) {
+  const std::string script = "./record_scenes faults 50; until test -s a; do sleep 0.1; done; rm a";
+  output_of(
+      scorch({"record", "-e", "page-faults:u", "-c", "1", "-o", "a", "--flamegraph", "a.svg", "sh", "-c", script}),
+      here());
+  EXPECT_THAT(contents("a.svg"), testing::HasSubstr("touch_pages"));
+}
+
 TEST_F(RecordSafety, UnderSudoFilesGoToTheUserWhereTheyCouldWrite) {
   SKIP_WITHOUT(root());
   constexpr uid_t nobody = 65534;
@@ -121,6 +129,7 @@ TEST_F(RecordSafety, UnderSudoFilesGoToTheUserWhereTheyCouldWrite) {
     EXPECT_EQ(owner_of(path), owner) << path;
   }
   output_of(scorch(words_of("record -o theirs/b --flamegraph theirs/b.svg ./record_scenes busy 30")), sudo);
+  output_of(scorch(words_of("pack -i theirs/b -o theirs/packed")), sudo);
   output_of(scorch(words_of("record -o theirs/c --every 1s --label a=b sleep 1.7")), sudo);
   for (const auto& entry : std::filesystem::directory_iterator(folder_ / "theirs")) {
     if (entry.is_symlink()) continue;
@@ -146,7 +155,19 @@ TEST_F(RecordSafety, ASizeLimitStopsItWithAValidFile) {
   EXPECT_GT(report_of()["events"][0]["samples"], 0);
 }
 
-TEST_F(RecordSafety, SoDoesAFileThatCannotGrow) {
+TEST_F(RecordSafety, AStoppedRecordingIsNotCalledFaster) {
+  succeed("record -e cpu-clock:u -F 5000 -z 0 -o whole ./record_scenes busy 600");
+  EXPECT_EQ(attempt("record -e cpu-clock:u -F 5000 -z 0 --max-size 24K -o cut ./record_scenes busy 3000").status, 1);
+  const Finished judged = attempt("diff --fail-above 5 whole cut");
+  EXPECT_EQ(judged.status, 1);
+  EXPECT_THAT(judged.out,
+              testing::AllOf(testing::HasSubstr("not comparable"), testing::Not(testing::HasSubstr("faster"))));
+  EXPECT_EQ(attempt("diff --shares --fail-above 50 whole cut").status, 0);
+  EXPECT_THAT(attempt("report -i cut").err, testing::Not(testing::HasSubstr("samples cover")));
+  EXPECT_THAT(attempt("export -i cut --format svg").out, testing::HasSubstr("stopped early"));
+}
+
+TEST_F(RecordSafety, AFileThatCannotGrowStopsItWithAValidFile) {
   SKIP_WITHOUT_PROGRAM("prlimit");
   Arguments command = scorch(words_of("record -e page-faults:u -c 1 -z 0 ./record_scenes serve"));
   command.insert(command.begin(), {"prlimit", "--fsize=50000"});

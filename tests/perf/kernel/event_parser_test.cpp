@@ -144,7 +144,7 @@ TEST_F(EventParsing, MistakesAreNamed) {
   machine_.add_core("cpu", 4, {{"format/odd", "config:9-3"}, {"format/newer", "config3:0-7"}});
   const std::map<std::string, std::string> messages{
       {"", "name is missing"},
-      {"cs,", "name is missing"},
+      {",", "name is missing"},
       {"{}", "name is missing"},
       {"{cs", "closing '}'"},
       {"cs}", "closes nothing"},

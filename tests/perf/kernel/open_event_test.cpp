@@ -63,7 +63,8 @@ TEST(Refusal, TellsTheCausesOfOneErrorApart) {
 
 TEST(CpuList, ReadsRangesAndRefusesTheRest) {
   EXPECT_THAT(test::must(parse_cpu_list("4,0-2,1\n")), testing::ElementsAre(0, 1, 2, 4));
-  for (const char* text : {"a", "3-1", "-1", "1,,2", "0-99999999"}) {
+  EXPECT_THAT(test::must(parse_cpu_list("1,, 2,")), testing::ElementsAre(1, 2));
+  for (const char* text : {"a", "3-1", "-1", "1 2", "0-99999999"}) {
     EXPECT_FALSE(parse_cpu_list(text)) << text;
   }
 }

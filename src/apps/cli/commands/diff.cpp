@@ -95,12 +95,18 @@ profile::Detail diff_detail(const DiffChoices& choices) {
   return detail;
 }
 
-ExitStatus judge_diff(const analysis::Diff& diff, double limit_percent) {
+Result<ExitStatus> judge_diff(const analysis::Diff& diff, double limit_percent) {
   if (limit_percent < 0) return ExitStatus::done;
+  if (diff.stopped_early && !diff.options.shares) {
+    return fail(
+        "--fail-above cannot judge the costs of a recording that was stopped early. Record again, or use --shares");
+  }
   const auto regressed = [&](const analysis::Change& change, std::string_view name) {
     if (!analysis::Diff::is_regression(change, limit_percent / 100)) return false;
-    say(fmt::format("regression: {} grew by {:.1f}% of the total, which is above {}%", name, 100 * change.impact,
-                    limit_percent));
+    say(diff.total.before.amount == 0
+            ? fmt::format("regression: {} is new, and no earlier sample passes the filters", name)
+            : fmt::format("regression: {} grew by {:.1f}% of the total, which is above {}%", name, 100 * change.impact,
+                          limit_percent));
     return true;
   };
   for (const analysis::Diff::Row& row : diff.rows) {

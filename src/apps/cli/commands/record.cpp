@@ -97,8 +97,8 @@ Result<ExitStatus> run_record(RecordOptions& options, const std::vector<std::str
     warn(fmt::format("another program moved or replaced {}, so this recording is in {}", wanted_path, path));
   if (outcome.write_error) {
     recorder->hand_over();
-    return fail("stopped recording to {}, whose {} so far can be read: {}", path, human_size(outcome.bytes),
-                outcome.write_error->message);
+    return fail("stopped recording to {}, whose {} so far can be read: {}", path == "-" ? "standard output" : path,
+                human_size(outcome.bytes), outcome.write_error->message);
   }
   if (!options.quiet) {
     for (const std::string& line : recording_summary(outcome, recorder->capture(), path, options.verbose)) {
