@@ -1,4 +1,10 @@
 # The man page and the shell completions, written at build time from the commands' own definitions.
+if(CMAKE_CROSSCOMPILING AND NOT CMAKE_CROSSCOMPILING_EMULATOR)
+  message(NOTICE "The man page and the completions are left out: the program that writes them cannot run here. "
+                 "To have them, set CMAKE_CROSSCOMPILING_EMULATOR.")
+  return()
+endif()
+
 add_executable(scorch_manual bash_completion.cpp completion.cpp main.cpp man_page.cpp zsh_completion.cpp)
 target_include_directories(scorch_manual PRIVATE ${PROJECT_SOURCE_DIR}/tools)
 target_compile_definitions(scorch_manual PRIVATE MANUAL_VERSION="${PROJECT_VERSION}")
