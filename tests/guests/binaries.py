@@ -1,0 +1,49 @@
+"""Builds scorch and the workloads for a guest's architecture."""
+import os
+import subprocess
+from pathlib import Path
+
+from .architectures import Architecture
+from .host import PROJECT, SetupError, output_of
+
+OWN = Path(__file__).with_name("workloads")
+COMMON = PROJECT / "tests" / "workloads"
+# With these a function that calls nothing has no frame, as in most distributions that keep frame pointers.
+FRAME_POINTERS = ("-fno-omit-frame-pointer", "-momit-leaf-frame-pointer")
+
+# The program's name in the guest, its source, and its flags.
+WORKLOADS = (
+    ("shares", COMMON / "shares.c", ()),
+    ("stack_shapes", COMMON / "stack_shapes.c", ("-fomit-frame-pointer",)),
+    ("counted_loops", OWN / "counted_loops.c", FRAME_POINTERS),
+    ("reads_clock", OWN / "reads_clock.c", FRAME_POINTERS),
+    ("kernel_hashes", OWN / "kernel_hashes.c", ()),
+)
+
+
+def run_visibly(*command: str | Path) -> None:
+    if subprocess.run(command, cwd=PROJECT).returncode != 0:
+        raise SetupError(f"{' '.join(map(str, command))} failed")
+
+
+def build_scorch(architecture: Architecture) -> Path:
+    if architecture.is_native:
+        run_visibly("scripts/build")
+        return PROJECT / "build" / "release" / "scorch"
+    folder = PROJECT / "build" / architecture.name
+    # Optimising would take several times as long as the guests then save.
+    run_visibly("cmake", "--preset", "release", "-B", folder, "--toolchain", f"{PROJECT}/cmake/{architecture.name}.cmake",
+                f"-DCMAKE_SYSROOT={architecture.unpacked_root()}", "-DCMAKE_CXX_FLAGS_RELEASE=-O0",
+                "-DSCORCH_TESTS=OFF", "--log-level=WARNING")
+    run_visibly("cmake", "--build", folder, "--parallel", str(len(os.sched_getaffinity(0))), "--target", "scorch")
+    return folder / "scorch"
+
+
+def guest_programs(architecture: Architecture, scorch: Path, folder: Path) -> dict[str, Path]:
+    """scorch and the workloads by name. They are written to `folder`."""
+    folder.mkdir()
+    # A copy is smaller, and stays the same if a build replaces the original meanwhile.
+    output_of(f"{architecture.triplet}-strip", "-o", folder / "scorch", scorch)
+    for name, source, flags in WORKLOADS:
+        output_of(f"{architecture.triplet}-gcc", "-O2", "-g", *flags, f"-I{COMMON}", source, "-o", folder / name)
+    return {path.name: path for path in folder.iterdir()}
