@@ -19,6 +19,8 @@ namespace scorch::profile {
 
 /// The names of the attributes that scorch sets, and their values. A fleet's labels go by their own keys.
 namespace attribute {
+/// On a hybrid processor, the PMU of the kind of core that took the sample, such as "cpu_atom".
+inline constexpr std::string_view pmu = "pmu";
 /// "load", "store", "prefetch", "execute" or "unknown"
 inline constexpr std::string_view operation = "op";
 /// What served an access: "l1", "fill_buffer", "l2", "l3", "other_cache", "dram", "remote", "other" or "unknown".

@@ -4,6 +4,7 @@
 #include <optional>
 #include <string>
 #include <string_view>
+#include <vector>
 
 #include "base/ids.h"
 #include "perf/records/event_kind.h"
@@ -38,6 +39,17 @@ struct Sampling {
   bool frame_pointer_stacks = false;
 };
 
+/// What was recorded of an event on one kind of core.
+struct EventPart {
+  /// As the recording has it: "cpu_atom/cycles/".
+  std::string name;
+  std::string pmu;
+  /// Its place among the recording's events.
+  uint32_t position = 0;
+  /// Before any filter by key.
+  Weight total;
+};
+
 struct Event {
   /// For people to read and to choose the event by. Users can set it with `name=`, so nothing else may depend on it.
   std::string name;
@@ -65,6 +77,8 @@ struct Event {
   uint64_t truncated_samples = 0;
   /// Only a recording tells this, and not a server.
   std::optional<Sampling> sampling;
+  /// On a hybrid processor: the recorded events of which this one is the sum. See core_kinds.h.
+  std::vector<EventPart> parts;
 };
 
 /// "events", "nanoseconds", "bytes" or "cycles"

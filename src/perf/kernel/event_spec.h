@@ -2,6 +2,8 @@
 
 #include <linux/perf_event.h>
 
+#include <cstdint>
+#include <optional>
 #include <string>
 #include <vector>
 
@@ -21,19 +23,29 @@ struct EventSpec {
   std::vector<int> cpus;
   /// Its PMU belongs to no CPU core, so it counts for the whole system or not at all.
   bool is_uncore = false;
+  /// On a hybrid processor: the kind of core that it counts on, as a place in `PmuCatalog::cores`.
+  std::optional<uint8_t> core_kind;
+  /// What the user wrote, if that named no kind of core and this event stands for it on one. See core_kinds.h.
+  std::string common_name;
+  /// It has a `common_name`, but some kind of core has no such event.
+  bool misses_core_kinds = false;
+  /// One of Intel's top-down metrics, which count only in a group that `slots` leads.
+  bool is_topdown_metric = false;
   double scale = 1;
   std::string unit;
   /// It joins the group of the event before it. The first of a group, its leader, has this unset.
   bool follows_leader = false;
   /// `:u`, `:k` or `:h` was given, so falling back to user level would change what was asked for.
   bool levels_given = false;
+  /// `:G` or `:H` was given, or leaving out guests has been tried.
+  bool guests_settled = false;
   /// `:P`: try each precision from the highest down.
   bool highest_precision = false;
   /// `:S`: samples of the leader read the whole group.
   bool samples_read_group = false;
   /// `:W`: if the group does not open as a whole, its members may count apart.
   bool weak_group = false;
-  /// The name stands for several uncore PMUs, this being one. Their counts add up.
+  /// Events of several PMUs have its name, as the instances of an uncore PMU do. Their counts add up.
   bool one_of_several = false;
   /// Its value is a level, such as bytes in use, and not a running total.
   bool is_snapshot = false;
