@@ -9,6 +9,8 @@ set(CMAKE_SYSTEM_PROCESSOR aarch64)
 set(triplet aarch64-linux-gnu)
 set(CMAKE_C_COMPILER ${triplet}-gcc)
 set(CMAKE_CXX_COMPILER ${triplet}-g++)
+# Otherwise GCC notes, at length, that it passes pairs differently than before version 10.1.
+set(CMAKE_CXX_FLAGS_INIT -Wno-psabi)
 
 set(ENV{PKG_CONFIG_LIBDIR} "${CMAKE_SYSROOT}/usr/lib/${triplet}/pkgconfig:${CMAKE_SYSROOT}/usr/share/pkgconfig")
 if(CMAKE_SYSROOT)

@@ -5,6 +5,7 @@ Packages are fetched once, into build/guests. The exit status is 1 if a check fa
 import argparse
 import platform
 import re
+import signal
 import sys
 import tempfile
 import textwrap
@@ -113,6 +114,8 @@ def main() -> int:
         return 0
     if platform.machine() != X86_64.name:
         sys.exit("The guests need an x86-64 host, whose own libraries and perf go into the x86-64 guests.")
+    # Leaves by an exception, so that the running guest is ended and its files are removed.
+    signal.signal(signal.SIGTERM, lambda number, _: sys.exit(128 + number))
     failures = [failure for guest, checks in plan.items() for failure in failures_in(guest, checks, arguments)]
     if failures:
         print("Failed:", *failures, sep="\n  ")

@@ -3,7 +3,7 @@ import os
 import subprocess
 from pathlib import Path
 
-from .architectures import Architecture
+from .architectures import AARCH64, Architecture
 from .host import PROJECT, SetupError, output_of
 
 OWN = Path(__file__).with_name("workloads")
@@ -13,12 +13,12 @@ FRAME_POINTERS = ("-fno-omit-frame-pointer", "-momit-leaf-frame-pointer")
 
 # The program's name in the guest, its source, and its flags.
 WORKLOADS = (
-    ("shares", COMMON / "shares.c", ()),
     ("stack_shapes", COMMON / "stack_shapes.c", ("-fomit-frame-pointer",)),
     ("counted_loops", OWN / "counted_loops.c", FRAME_POINTERS),
     ("reads_clock", OWN / "reads_clock.c", FRAME_POINTERS),
     ("kernel_hashes", OWN / "kernel_hashes.c", ()),
 )
+AARCH64_WORKLOADS = (("signed_shapes", COMMON / "stack_shapes.c", ("-mbranch-protection=standard",)),)
 
 
 def run_visibly(*command: str | Path) -> None:
@@ -44,6 +44,6 @@ def guest_programs(architecture: Architecture, scorch: Path, folder: Path) -> di
     folder.mkdir()
     # A copy is smaller, and stays the same if a build replaces the original meanwhile.
     output_of(f"{architecture.triplet}-strip", "-o", folder / "scorch", scorch)
-    for name, source, flags in WORKLOADS:
+    for name, source, flags in (*WORKLOADS, *(AARCH64_WORKLOADS if architecture == AARCH64 else ())):
         output_of(f"{architecture.triplet}-gcc", "-O2", "-g", *flags, f"-I{COMMON}", source, "-o", folder / name)
     return {path.name: path for path in folder.iterdir()}

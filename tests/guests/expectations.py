@@ -63,3 +63,17 @@ def is_whole(stack: Stack) -> bool:
 
 def set_paranoid(shell: Shell, level: int) -> None:
     run(shell, f"sysctl -w kernel.perf_event_paranoid={level}")
+
+
+def expect_loop_shares(shell: Shell) -> str:
+    """perf.data, a recording of counted_loops, shows the shares that the program is built to have."""
+    shares = shares_by(shell, "symbol")
+    return ", ".join(expect_near(name, shares.get(name, 0), share, 0.08)
+                     for name, share in (("three_quarters", 0.75), ("quarter", 0.25)))
+
+
+def perf_samples_by(shell: Shell, key: str) -> dict[str, int]:
+    """What perf reads in perf.data."""
+    table = run(shell, f"perf report -f -i perf.data --stdio --no-children -g none --fields sample,{key}")
+    rows = (line.split() for line in table.splitlines() if line.strip() and not line.startswith("#"))
+    return {row[-1]: int(row[0]) for row in rows}

@@ -12,10 +12,6 @@ from .qemu import Shell
 # A check raises Mismatch, or returns a line with what it measured.
 Check = Callable[[Shell], str]
 
-# Every instruction takes one cycle and one nanosecond of the guest's time, so no result depends on the host's load.
-# The emulated PMU needs this to count instructions at all.
-COUNTED_TIME = ("-icount", "shift=0,sleep=off")
-
 
 @dataclass(frozen=True)
 class Guest:
@@ -24,16 +20,28 @@ class Guest:
     release: str  # of Debian, whose kernel it boots
     checks: tuple[Check, ...]
     cpus: int = 1
-    options: tuple[str, ...] = COUNTED_TIME
+    options: tuple[str, ...] = ()  # for QEMU
 
 
-EVERYWHERE = (stacks.shares_are_known,)
+KERNEL = (stacks.shares_are_known, stacks.each_reads_the_other, stacks.stacks_are_whole, stacks.clock_reader_by_dwarf,
+          kernel.modules_have_names, kernel.modules_have_names_in_perfs_file, kernel.whole_system_has_earlier_programs,
+          kernel.blocked_time_is_measured)
+USER = (privileges.advice_at_paranoid_3_works, privileges.perfmon_at_paranoid_3_is_explained,
+        privileges.user_level_at_paranoid_2, privileges.kernel_too_at_paranoid_1, privileges.doctor_agrees_with_perf,
+        privileges.doctors_fixes_work)
+ARM = (counters.cycles_are_the_default, counters.group_counts_as_perf_does, counters.multiplexed_counts_are_scaled,
+       counters.oversized_group_is_explained, counters.leader_samples_its_group, counters.pmcstat_counts_cycles,
+       stacks.clock_reader_by_frame_pointers, stacks.leaf_keeps_its_caller)
 
 GUESTS = (
-    Guest("x86-5.10", X86_64, "bullseye", EVERYWHERE),
-    Guest("x86-6.1", X86_64, "bookworm", EVERYWHERE),
-    Guest("x86-6.12", X86_64, "trixie", EVERYWHERE),
-    Guest("x86-32-cpus", X86_64, "bookworm", EVERYWHERE, cpus=32),
-    Guest("arm-6.1", AARCH64, "bookworm", EVERYWHERE),
-    Guest("arm-6.12", AARCH64, "trixie", EVERYWHERE),
+    Guest("x86-5.10", X86_64, "bullseye", (*KERNEL, *USER)),
+    Guest("x86-6.1", X86_64, "bookworm", (*KERNEL, *USER)),
+    Guest("x86-6.12", X86_64, "trixie", (*KERNEL, *USER)),
+    Guest("arm-6.1", AARCH64, "bookworm", (*KERNEL, *ARM, *USER)),
+    # This CPU signs return addresses, with an algorithm that is quick to emulate.
+    Guest("arm-6.12", AARCH64, "trixie", (*KERNEL, *ARM, stacks.signed_stacks_are_whole),
+          options=("-cpu", "max,pauth-impdef=on,sve=off")),
+    # The default interrupt controller serves 8 CPUs at most. An x86-64 guest of this size takes many minutes to boot.
+    Guest("arm-32-cpus", AARCH64, "bookworm", (privileges.deep_stacks_without_root, stacks.shares_are_known), cpus=32,
+          options=("-machine", "gic-version=3")),
 )

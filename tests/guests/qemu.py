@@ -13,7 +13,11 @@ from pathlib import Path
 from .architectures import Architecture
 
 # Only there to end a guest that hangs: nothing should come near it, even on a busy host.
-PATIENCE_SECONDS = 600
+PATIENCE_SECONDS = 300
+
+# Every instruction takes one cycle and one nanosecond of the guest's time, so no result depends on the host's load.
+# The emulated PMU needs this to count instructions at all.
+COUNTED_TIME = ("-accel", "tcg", "-icount", "shift=0,sleep=off")
 
 
 class GuestLost(Exception):
@@ -68,7 +72,7 @@ def as_user(script: str, capability: str | None = None) -> str:
 
 @contextmanager
 def boot(architecture: Architecture, kernel: Path, image: Path, cpus: int, options: Sequence[str]) -> Iterator[Shell]:
-    command = [*architecture.emulator, "-accel", "tcg", "-smp", str(cpus), "-m", "1536", "-nodefaults", "-nic", "none",
+    command = [*architecture.emulator, *COUNTED_TIME, "-smp", str(cpus), "-m", "1536", "-nodefaults", "-nic", "none",
                "-display", "none", "-serial", "stdio", "-no-reboot", "-kernel", str(kernel), "-initrd", str(image),
                "-append", f"console={architecture.console} quiet panic=-1 cryptomgr.notests", *options]
     with subprocess.Popen(command, stdin=subprocess.PIPE, stdout=subprocess.PIPE, stderr=subprocess.STDOUT) as emulator:
