@@ -11,7 +11,7 @@
 namespace scorch::cli {
 
 Result<ExitStatus> print_recorded_counts(ingest::Recording& recording, const ReadingOptions& options,
-                                         const std::string& format, const std::string& output) {
+                                         const std::string& format, const std::string& output, bool merge) {
   if (options.selection.is_partial()) warn("filters choose among samples, so they do not apply to these counts.");
   SCORCH_ASSIGN(TextDestination destination, TextDestination::open(output, false));
   const std::vector<std::string>& command = recording.header().features.command_line;
@@ -19,7 +19,7 @@ Result<ExitStatus> print_recorded_counts(ingest::Recording& recording, const Rea
   const auto writer = format == "json"  ? counters::json_stat_writer(destination.output())
                       : format == "csv" ? counters::csv_stat_writer(destination.output())
                                         : counters::text_stat_writer(destination.output(), subject);
-  const Result<std::vector<std::string>> warnings = counting::write_recorded_counts(recording.reader(), *writer);
+  const Result<std::vector<std::string>> warnings = counting::write_recorded_counts(recording.reader(), *writer, merge);
   SCORCH_TRY(destination.finish());
   if (!warnings) {
     warn_all(recording.reader().warnings());

@@ -9,6 +9,8 @@
 #include "base/lists.h"
 #include "base/quantities.h"
 #include "base/text.h"
+#include "perf/kernel/core_kinds.h"
+#include "perf/kernel/event_groups.h"
 #include "perf/kernel/event_parser.h"
 #include "perf/kernel/ring.h"
 #include "sources/capture/precise_events.h"
@@ -150,6 +152,17 @@ Option::OnValue applied_to(CaptureOptions& options, Result<> (*set)(const std::s
   return [&options, set](const std::string& value) { return set(value, options); };
 }
 
+/// A hybrid processor needs one for each kind of core.
+std::vector<capture::EventRequest> in_one_group(const std::vector<capture::EventRequest>& requests) {
+  std::vector<kernel::EventSpec> specs(requests.size());
+  std::ranges::transform(requests, specs.begin(), &capture::EventRequest::spec);
+  std::vector<capture::EventRequest> grouped;
+  for (kernel::GroupMember& member : kernel::group_by_pmu(specs)) {
+    grouped.emplace_back(requests[member.source]).spec = std::move(member.event);
+  }
+  return grouped;
+}
+
 }  // namespace
 
 std::vector<Option> sampling_options(SamplingOptions& options) {
@@ -233,12 +246,14 @@ Result<CaptureOptions> complete_sampling(const SamplingOptions& options, const k
   rates.resize(event_lists.size() + 1);
   for (size_t list = 0; list < event_lists.size(); ++list) {
     SCORCH_ASSIGN(std::vector<kernel::EventSpec> specs, kernel::parse_events(event_lists[list], roots));
+    kernel::drop_unchosen_core_kinds(specs, capture.target.cpus);
+    warn_all(kernel::missing_core_kinds_warnings(specs));
     const RateOption& rate = rates[list + 1];
     for (kernel::EventSpec& spec : specs) {
-      if (options.one_group) spec.follows_leader = !capture.events.empty();
       capture.events.push_back({.spec = std::move(spec), .frequency = rate.frequency, .period = rate.period});
     }
   }
+  if (options.one_group) capture.events = in_one_group(capture.events);
   SCORCH_ASSIGN(const std::vector<std::string> warnings, capture::apply_ibs_rules(capture, roots));
   warn_all(warnings);
   return capture;

@@ -16,6 +16,7 @@ constexpr auto aliases = std::to_array<std::pair<std::string_view, std::string_v
     {"branch-mispredicts", "branch-misses"},
     {"branch-misses-retired", "branch-misses"},
     {"cycles", "msr/tsc/"},
+    {"cycles", "cpu-cycles"},
     {"dc-misses", "L1-dcache-load-misses"},
     {"ic-misses", "L1-icache-load-misses"},
     {"instruction-retired", "instructions"},
@@ -104,9 +105,6 @@ std::string event_name(std::string_view spec) {
 
 Result<Specs> resolve_event(std::string_view spec, bool samples, const kernel::EventRoots& roots) {
   const std::string name = event_name(spec);
-  if (samples && lower_case(name) == "cycles") {
-    return fail("'cycles' is the time stamp counter, which cannot sample. Use unhalted-cycles, or cpu-clock.");
-  }
   Qualifiers qualifiers;
   const std::string rest = lower_case(spec.substr(name.size()));
   for (const std::string_view text : split(rest, ',')) {
@@ -116,6 +114,10 @@ Result<Specs> resolve_event(std::string_view spec, bool samples, const kernel::E
   SCORCH_ASSIGN(Specs specs, find_with_masks(name, qualifiers.mask_keywords, roots));
   for (kernel::EventSpec& event : specs) {
     perf_event_attr& attr = event.attr;
+    if (samples && event.pmu == "msr" && lower_case(name) == "cycles") {
+      return fail("'cycles' is the time stamp counter, which cannot sample. Use unhalted-cycles, or cpu-clock.");
+    }
+    if (event.is_topdown_metric) return fail("'{}' counts only in a group with slots. Use 'scorch stat'.", name);
     if (qualifiers.config != 0 && attr.type != PERF_TYPE_RAW && attr.type < PERF_TYPE_MAX) {
       return fail("'{}' takes only usr and os. The other qualifiers need one of the CPU's own events.", name);
     }

@@ -193,9 +193,10 @@ class Measurement {
   /// With no table, the counters that -E and -W do not cover would leave no trace.
   void log_last_counts() {
     counters_->stop();
-    const std::vector<counting::Count> totals = counting::sum_by_request(counters_->finish(), plan_.counts.size());
+    const counting::CoreSums& sums = counters_->core_sums();
+    const std::vector<counting::Count> totals = counters_->sum_by_event(counters_->finish());
     for (size_t index = 0; index < totals.size(); ++index) {
-      if (plan_.counts[index].at_exit || plan_.counts[index].at_switch) continue;
+      if (plan_.counts[index].at_exit || plan_.counts[index].at_switch || sums.first_part(index) != index) continue;
       log_->add_count({.request = index, .time = kernel::event_time_now(), .count = totals[index]});
     }
     if (counters_->overflowed()) {
@@ -264,6 +265,9 @@ Result<> measure(const Context& context) {
                                      .say = context.warn};
   SCORCH_ASSIGN(const auto run, kernel::TargetRun::prepare(target, launch));
   SCORCH_ASSIGN(Plan plan, make_plan(context.arguments, target, run->command_pid()));
+  for (const std::string& warning : plan.warnings) {
+    context.warn(warning);
+  }
   Result<> done = Measurement(context, *run, std::move(plan)).run();
   const int code = done ? 0 : done.error().system_code;
   if (target.attaches() && (code == EACCES || code == EPERM)) return bad_data(done.error().message);

@@ -4,11 +4,13 @@
 #include <unistd.h>
 
 #include <algorithm>
+#include <iterator>
 #include <set>
 
 #include "apps/pmcstat/events.h"
 #include "apps/pmcstat/status.h"
 #include "base/text.h"
+#include "perf/kernel/core_kinds.h"
 #include "perf/kernel/open_event.h"
 #include "perf/kernel/proc.h"
 
@@ -65,6 +67,8 @@ Result<Plan> make_plan(const Arguments& arguments, const kernel::Target& target,
     const Counter& counter = arguments.counters[index];
     const kernel::Target own = target_of(counter, target, command_pid);
     SCORCH_ASSIGN(std::vector<kernel::EventSpec> specs, resolve_event(counter.spec, counter.samples));
+    kernel::drop_unchosen_core_kinds(specs, own.cpus);
+    std::ranges::move(kernel::missing_core_kinds_warnings(specs), std::back_inserter(plan.warnings));
     for (kernel::EventSpec& spec : specs) {
       if (needs_hardware(spec) && !kernel::has_hardware_counters()) {
         return unavailable(

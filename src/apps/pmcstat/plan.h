@@ -11,6 +11,7 @@ struct Plan {
   std::vector<counting::CounterRequest> counts;
   /// For each of `counts`, its place in `Arguments::counters`.
   std::vector<size_t> owners;
+  std::vector<std::string> warnings;
   /// Without events, there is no log and only the table is printed.
   capture::CaptureOptions capture;
 };

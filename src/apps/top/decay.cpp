@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <optional>
 #include <tuple>
+#include <utility>
 
 #include "base/hash_map.h"
 #include "model/profile/builder.h"
@@ -19,6 +20,7 @@ constexpr uint64_t decay_divisor = 8;
 void copy_entries(const Profile& from, std::span<const Entry> entries, profile::Builder& builder) {
   IdVector<LocationId, std::optional<LocationId>> copies;
   copies.resize(from.locations.size());
+  const profile::AttributeSets::Column pmus = from.attributes.column(profile::attribute::pmu);
   std::vector<LocationId> stack;
   for (Entry entry : entries) {
     stack.clear();
@@ -28,6 +30,9 @@ void copy_entries(const Profile& from, std::span<const Entry> entries, profile::
       stack.push_back(*copy);
     });
     entry.thread = builder.thread(from.threads[entry.thread]);
+    // The kind of core is the only attribute that a live sample has.
+    const std::string_view pmu = pmus.text(std::exchange(entry.attributes, profile::AttributeSetId::none));
+    if (!pmu.empty()) entry.attributes = builder.attributes().with(entry.attributes, profile::attribute::pmu, pmu);
     builder.add(entry, stack);
   }
 }

@@ -87,6 +87,7 @@ constexpr auto definitions = std::to_array<KeyDefinition>({
     {.name = "level", .heading = "Level", .aspect = Aspect::level, .scope = KeyScope::all, .value = level_of},
     {.name = "stack_end", .heading = "Stack End", .aspect = Aspect::stack_end, .needs = {.stacks = true},
      .value = stack_end_of},
+    {.name = profile::attribute::pmu, .alias = "cputype", .heading = "PMU"},
 
     {.name = profile::attribute::data_symbol, .alias = "data", .heading = "Data Symbol",
      .scope = KeyScope::memory_accesses},

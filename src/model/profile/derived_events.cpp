@@ -117,7 +117,9 @@ void weigh_by_latency(Profile& profile) {
 void choose_derived_events(Profile& profile, std::span<const std::string> wanted) {
   if (wanted.empty()) return;
   std::erase_if(profile.entries, [&](const Entry& entry) {
-    const auto picks_it = [&](const std::string& name) { return names_event(name, profile.events[entry.event].name); };
+    const auto picks_it = [&](const std::string& name) {
+      return names_event_with_any_modifiers(name, profile.events[entry.event].name);
+    };
     return profile.is_derived(entry) && std::ranges::none_of(wanted, picks_it);
   });
   add_up_totals(profile);

@@ -19,6 +19,10 @@ bool names_event(std::string_view wanted, std::string_view name) {
   return name == wanted || (name.starts_with(wanted) && (name[wanted.size()] == ':' || name[wanted.size()] == '/'));
 }
 
+bool names_event_with_any_modifiers(std::string_view wanted, std::string_view name) {
+  return names_event(wanted, name) || (wanted.ends_with('/') && names_event(wanted.substr(0, wanted.size() - 1), name));
+}
+
 Filter::Verdict Filter::judge(const Sample& sample) const {
   const auto is_its_event = [&](const std::string& wanted) { return names_event(wanted, sample.event); };
   const auto holds_it = [&](TimeRange range) { return sample.time >= range.first && sample.time <= range.last; };

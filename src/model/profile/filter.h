@@ -13,6 +13,8 @@ namespace scorch::profile {
 
 /// Whether `wanted` picks the event called `name`: "cycles" picks "cycles", "cycles:u" and "cycles/period=9/".
 bool names_event(std::string_view wanted, std::string_view name);
+/// The same, but "cpu_core/cycles/" also picks "cpu_core/cycles/u" and "cpu_core/cycles:ppp/".
+bool names_event_with_any_modifiers(std::string_view wanted, std::string_view name);
 
 struct FilterItem;
 struct Function;

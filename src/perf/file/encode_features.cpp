@@ -2,6 +2,7 @@
 #include <climits>
 
 #include "perf/file/feature_sections.h"
+#include "perf/file/hardware.h"
 #include "perf/file/layout.h"
 #include "perf/records/sideband.h"
 
@@ -160,6 +161,17 @@ std::map<Feature, ByteBuffer> encode_features(const Features& features, const re
   encode_events(features, events, sections);
   encode_run(features, sections);
   return sections;
+}
+
+void set_core_types(const std::vector<Hardware::CoreType>& types, Features& features) {
+  ByteBuffer section;
+  ByteWriter writer(section);
+  put_count(types.size(), writer);
+  for (const Hardware::CoreType& type : types) {
+    put_string(type.pmu, writer);
+    put_string(type.cpus, writer);
+  }
+  features.sections[Feature::hybrid_topology] = std::move(section);
 }
 
 void append_build_id(const BuildIdEntry& entry, ByteBuffer& out) {

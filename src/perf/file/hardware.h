@@ -55,6 +55,9 @@ struct Hardware {
 
 Hardware hardware_of(const Features& features);
 
+/// Gives a new recording the section that lists the kinds of core.
+void set_core_types(const std::vector<Hardware::CoreType>& types, Features& features);
+
 /// The size of the first cache whose line size is plausible, or else 64.
 uint64_t cache_line_bytes(const Features& features);
 

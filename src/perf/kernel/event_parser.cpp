@@ -1,42 +1,30 @@
 #include "perf/kernel/event_parser.h"
 
-#include <algorithm>
-
+#include "perf/kernel/event_groups.h"
 #include "perf/kernel/event_resolver.h"
 #include "perf/kernel/event_syntax.h"
 
 namespace scorch::kernel {
 namespace {
 
-struct GroupMember {
-  EventSpec event;
-  std::string modifiers;
-};
-
-/// The kernel takes no group that spans two hardware PMUs. So where names stand for several, such as both kinds of
-/// core, each of those PMUs gets a group of its own. All other members stay in the first.
 Result<> append_group(EventResolver& resolver, const GroupText& group, std::vector<EventSpec>& events) {
-  std::vector<GroupMember> members;
-  std::vector<std::string> pmus;
+  std::vector<EventSpec> found;
+  std::vector<std::string> modifiers;
   for (const std::string_view whole : group.members) {
     SCORCH_ASSIGN(const EventText text, split_event(whole));
-    SCORCH_ASSIGN(std::vector<EventSpec> found, resolver.resolve(text));
-    for (EventSpec& event : found) {
-      if (found.size() > 1 && !event.pmu.empty() && std::ranges::count(pmus, event.pmu) == 0) pmus.push_back(event.pmu);
-      members.push_back({std::move(event), fmt::format("{}{}", text.modifiers, group.modifiers)});
-    }
+    SCORCH_ASSIGN(const std::vector<EventSpec> named, resolver.resolve(text));
+    found.insert(found.end(), named.begin(), named.end());
+    modifiers.resize(found.size(), fmt::format("{}{}", text.modifiers, group.modifiers));
   }
 
-  const auto part_of = [&](const GroupMember& member) {
-    const auto found = std::ranges::find(pmus, member.event.pmu);
-    return found == pmus.end() ? 0 : found - pmus.begin();
-  };
-  std::ranges::stable_sort(members, {}, part_of);
-  for (size_t index = 0; index < members.size(); ++index) {
-    EventSpec event = members[index].event;
-    event.follows_leader = group.has_braces && index > 0 && part_of(members[index]) == part_of(members[index - 1]);
-    SCORCH_TRY(apply_modifiers(members[index].modifiers, event));
-    events.push_back(std::move(event));
+  std::vector<GroupMember> members;
+  if (group.has_braces) members = group_by_pmu(found);
+  for (size_t index = 0; index < found.size() && !group.has_braces; ++index) {
+    members.push_back({index, found[index]});
+  }
+  for (GroupMember& member : members) {
+    SCORCH_TRY(apply_modifiers(modifiers[member.source], member.event));
+    events.push_back(std::move(member.event));
   }
   return {};
 }
@@ -52,6 +40,7 @@ Result<std::vector<EventSpec>> parse_events(std::span<const std::string> lists, 
       SCORCH_TRY(append_group(resolver, group, events));
     }
   }
+  lead_topdown_metrics(events);
   return events;
 }
 

@@ -12,10 +12,11 @@
 
 namespace scorch::kernel {
 
-/// Parses the value of one `-e`, such as "cycles:u,{cs,faults}". Nothing is opened.
+/// Parses the value of one `-e`, such as "cycles:u,{cs,faults}". None of the events is opened.
 ///
 /// One name may give several events: a wildcard, or a name that several PMUs have. A group's members are adjacent in
-/// the result. Malformed text is an error of usage; a name that this machine lacks is an ordinary one.
+/// the result, and top-down metrics get `slots` as their leader. Malformed text is an error of usage; a name that this
+/// machine lacks is an ordinary one.
 Result<std::vector<EventSpec>> parse_events(std::string_view list, const EventRoots& roots = system_event_roots());
 
 /// The same for several uses of `-e`. Collect their values whole: commas also occur inside an event.

@@ -4,11 +4,14 @@
 
 #include "base/text.h"
 #include "perf/kernel/breakpoint_event.h"
+#include "perf/kernel/core_kinds.h"
+#include "perf/kernel/event_groups.h"
 #include "perf/kernel/generic_events.h"
 #include "perf/kernel/kernel_files.h"
 #include "perf/kernel/spelling.h"
 #include "perf/kernel/tracepoints.h"
 #include "perf/kernel/vendor_events.h"
+#include "perf/records/core_part.h"
 
 namespace scorch::kernel {
 namespace {
@@ -36,7 +39,7 @@ Result<Events> encode_for_each(std::span<const Pmu* const> pmus, std::span<const
   return events;
 }
 
-/// Each kind of core gets a name of its own, since their counts do not add up to anything.
+/// Each kind of core gets a name of its own, as in perf, which also reads these recordings.
 void name_by_core(Events& events, std::string_view terms, std::string_view modifiers) {
   for (EventSpec& event : events) {
     if (event.name.empty()) event.name = fmt::format("{}/{}/{}", event.pmu, terms, modifiers);
@@ -63,8 +66,35 @@ Result<Events> EventResolver::resolve(const EventText& text) {
   }
   for (EventSpec& event : events) {
     event.one_of_several = !event.pmu.empty() && std::ranges::count(events, event.name, &EventSpec::name) > 1;
+    event.is_topdown_metric = is_topdown(event);
   }
+  fit_to_core_kinds(text, events);
   return events;
+}
+
+bool EventResolver::is_topdown(const EventSpec& event) {
+  if (event.attr.type != PERF_TYPE_RAW) return false;
+  const std::vector<const Pmu*> cores = catalog().cores();
+  return std::ranges::any_of(cores, [&](const Pmu* core) { return is_topdown_metric(event, *core); });
+}
+
+void EventResolver::fit_to_core_kinds(const EventText& text, Events& events) {
+  const auto is_part = [](const EventSpec& event) { return event.core_kind.has_value(); };
+  const auto parts = static_cast<size_t>(std::ranges::count_if(events, is_part));
+  if (parts == 0) return;
+  const std::vector<const Pmu*> cores = catalog().cores();
+  const bool names_one_kind = text.terms && catalog().matching(text.name).size() == 1;
+  for (EventSpec& event : events) {
+    if (!is_part(event)) continue;
+    if (!names_one_kind) {
+      event.common_name = text.whole;
+      event.misses_core_kinds = parts < cores.size();
+    }
+    if (records::extended_type(event.attr) == 0) continue;
+    if (!takes_extended_type_) takes_extended_type_ = takes_extended_type(*cores.front(), roots_);
+    // Without it, the kernel gives the event to the PMU of the CPU that it is opened on.
+    if (!*takes_extended_type_) event.attr = records::without_extended_type(event.attr);
+  }
 }
 
 Result<Events> EventResolver::look_up(const EventText& text, Terms terms) {

@@ -34,10 +34,14 @@ class EventResolver {
   Result<Events> vendor_name(const EventText& text, Terms terms);
   Failure unknown(const EventText& text);
 
+  bool is_topdown(const EventSpec& event);
+  void fit_to_core_kinds(const EventText& text, Events& events);
+
   const PmuCatalog& catalog();
 
   EventRoots roots_;
   std::optional<PmuCatalog> catalog_;
+  std::optional<bool> takes_extended_type_;
 };
 
 }  // namespace scorch::kernel

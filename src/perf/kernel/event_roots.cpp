@@ -5,6 +5,8 @@
 #include <cerrno>
 #include <cstdlib>
 
+#include "perf/kernel/open_event.h"
+
 namespace scorch::kernel {
 namespace {
 
@@ -19,7 +21,10 @@ std::string find_tracefs() {
 
 EventRoots system_event_roots() {
   const char* sysfs = std::getenv("SYSFS_PATH");
-  return {.sysfs = sysfs != nullptr ? sysfs : "/sys", .tracefs = find_tracefs(), .vendor_names = true};
+  return {.sysfs = sysfs != nullptr ? sysfs : "/sys",
+          .tracefs = find_tracefs(),
+          .vendor_names = true,
+          .can_open = can_open_on_cpu};
 }
 
 }  // namespace scorch::kernel

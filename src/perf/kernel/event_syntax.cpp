@@ -139,6 +139,7 @@ Result<> apply_modifiers(std::string_view letters, EventSpec& event) {
     attr.exclude_hv = !has("h");
   }
   if (has("GH")) {
+    event.guests_settled = true;
     attr.exclude_guest = !has("G");
     attr.exclude_host = !has("H");
   }

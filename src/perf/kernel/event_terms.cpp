@@ -84,7 +84,7 @@ class PmuEncoder {
       SCORCH_TRY(apply_alias(*alias, all_terms));
     } else if (const auto generic = find_generic_event(name); generic && pmu_.is_core && generic->is_hardware()) {
       event_.attr.type = generic->type;
-      event_.attr.config = generic->config | (pmu_.cpus.empty() ? 0 : uint64_t{pmu_.type} << PERF_PMU_TYPE_SHIFT);
+      event_.attr.config = generic->config | (pmu_.core_kind ? uint64_t{pmu_.type} << PERF_PMU_TYPE_SHIFT : 0);
     } else if (const std::optional<uint64_t> code = parse_raw_event(name)) {
       event_.attr.config = *code;
     } else {

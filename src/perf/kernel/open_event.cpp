@@ -39,6 +39,16 @@ bool leave_out_kernel(EventSpec& spec) {
   return true;
 }
 
+/// Apple's PMU cannot count in guests, and refuses every event that does not leave them out.
+bool leave_out_guests(EventSpec& spec) {
+  const uint32_t type = spec.attr.type;
+  const bool is_software = type == PERF_TYPE_SOFTWARE || type == PERF_TYPE_TRACEPOINT || type == PERF_TYPE_BREAKPOINT;
+  if (spec.guests_settled || spec.attr.exclude_guest || is_software || spec.is_uncore) return false;
+  spec.guests_settled = true;
+  spec.attr.exclude_guest = 1;
+  return true;
+}
+
 /// Newest first: Linux 6.0, 5.13, 5.12 and 5.1. Then what PMUs reject that cannot filter or have their own clock.
 bool drop_optional_bit(perf_event_attr& attr) {
   if ((attr.read_format & PERF_FORMAT_LOST) != 0) {
@@ -72,6 +82,7 @@ Result<FileDescriptor> open_event(const EventSpec& spec, const Placement& placem
 
 bool weaken(EventSpec& spec, int code) {
   if (code == EACCES || code == EPERM) return leave_out_kernel(spec);
+  if (code == EOPNOTSUPP && leave_out_guests(spec)) return true;
   return (code == EINVAL || code == EOPNOTSUPP) && drop_optional_bit(spec.attr);
 }
 
@@ -101,6 +112,10 @@ Result<FileDescriptor> open_event_adapting(EventSpec& spec, const Placement& pla
 bool is_unsupported(const Error& error) {
   const int code = error.system_code;
   return code == ENOENT || code == ENODEV || code == ENXIO || code == EOPNOTSUPP || code == EINVAL;
+}
+
+bool can_open_on_cpu(const perf_event_attr& attr, int cpu) {
+  return static_cast<bool>(call_perf_event_open(attr, {.tid = 0, .cpu = cpu}, -1));
 }
 
 bool has_hardware_counters() {

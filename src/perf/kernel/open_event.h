@@ -14,8 +14,9 @@ namespace scorch::kernel {
 Result<FileDescriptor> open_event(const EventSpec& spec, const Placement& placement, int group_leader = -1);
 
 /// Like `open_event`, but gives up what the user did not ask for until the kernel agrees: the kernel level (the name
-/// then ends in ":u"), precision under `:P`, and attribute bits that older kernels or some PMUs reject. On success
-/// `spec` is what was opened, so further descriptors need only `open_event`.
+/// then ends in ":u"), precision under `:P`, and attribute bits that older kernels or some PMUs reject; and it
+/// leaves out guests on a PMU that cannot count them. On success `spec` is what was opened, so further descriptors need
+/// only `open_event`.
 Result<FileDescriptor> open_event_adapting(EventSpec& spec, const Placement& placement, int group_leader = -1);
 
 /// The next, weaker thing to try after the `errno` value `code`. False if nothing is left.
@@ -23,6 +24,9 @@ bool weaken(EventSpec& spec, int code);
 
 /// Whether a refusal means that this machine has no such event.
 bool is_unsupported(const Error& error);
+
+/// Whether this thread may open such an event for itself, on that CPU.
+bool can_open_on_cpu(const perf_event_attr& attr, int cpu);
 
 /// False only if the kernel is sure to refuse every generic hardware event.
 bool has_hardware_counters();

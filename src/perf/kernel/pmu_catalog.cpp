@@ -100,6 +100,7 @@ EventSpec Pmu::blank_event() const {
   event.pmu = name;
   event.cpus = cpus;
   event.is_uncore = is_uncore;
+  event.core_kind = core_kind;
   return event;
 }
 
@@ -111,6 +112,11 @@ PmuCatalog::PmuCatalog(const std::string& sysfs) {
   // The big cores have the type of the raw events, and lead as they do in perf.
   const auto rank = [](const Pmu& pmu) { return pmu.type == PERF_TYPE_RAW ? 0 : pmu.is_core ? 1 : 2; };
   std::ranges::stable_sort(pmus_, {}, rank);
+  if (cores().size() < 2) return;
+  uint8_t kind = 0;
+  for (Pmu& pmu : pmus_) {
+    if (pmu.is_core) pmu.core_kind = kind++;
+  }
 }
 
 std::vector<const Pmu*> PmuCatalog::matching(std::string_view name) const {

@@ -41,6 +41,8 @@ struct Pmu {
   std::vector<int> cpus;
   bool is_core = false;
   bool is_uncore = false;
+  /// On a hybrid processor, its place in `PmuCatalog::cores`.
+  std::optional<uint8_t> core_kind;
 
   std::vector<std::string> field_names() const;
   /// The text of the field's `format` file.

@@ -5,6 +5,7 @@
 #include <cerrno>
 
 #include "perf/kernel/capabilities.h"
+#include "perf/kernel/core_refusal.h"
 #include "perf/kernel/ibs_refusal.h"
 #include "perf/kernel/open_event.h"
 #include "perf/kernel/proc.h"
@@ -70,11 +71,12 @@ std::string explain_rejection(const EventSpec& spec, const Placement& placement,
   }
   if (code == ENOENT || code == ENODEV || code == ENXIO) return "this machine does not have it. See 'scorch list'.";
   if (const auto reason = explain_ibs_rejection(spec, placement)) return *reason;
+  if (const auto reason = explain_core_rejection(spec, code)) return *reason;
   if ((attr.sample_type & PERF_SAMPLE_BRANCH_STACK) != 0) {
     return "it cannot record branches here. That takes a hardware event on a CPU with LBR, BRS or BRBE.";
   }
   if (attr.precise_ip != 0) return "this CPU cannot sample it so precisely. Use fewer 'p' modifiers, or ':P'.";
-  if (!spec.cpus.empty() && placement.tid >= 0) return "its PMU counts for whole CPUs only. Add -a.";
+  if (spec.is_uncore && placement.tid >= 0) return "its PMU counts for whole CPUs only. Add -a.";
   if (attr.type == PERF_TYPE_BREAKPOINT) return "the CPU cannot watch that address, length and kind of access.";
   if (spec.follows_leader) return "it cannot be counted together with the rest of its group. Use a smaller group.";
   if (attr.sample_period != 0)

@@ -6,12 +6,14 @@
 
 #include "base/text.h"
 #include "code/unwind/call_chain.h"
+#include "perf/kernel/core_kinds.h"
 #include "perf/kernel/event_clock.h"
 #include "perf/kernel/event_parser.h"
 #include "perf/kernel/open_event.h"
 #include "perf/kernel/priority.h"
 #include "sources/capture/drain.h"
 #include "sources/capture/open_events.h"
+#include "sources/capture/part_totals.h"
 #include "sources/capture/pipeline.h"
 #include "sources/capture/synthesis.h"
 
@@ -25,7 +27,8 @@ Result<OpenEvents> open_as_requested(CaptureOptions options, const SystemLimits&
 
 Result<OpenEvents> open_named(std::string_view name, CaptureOptions options, const SystemLimits& limits,
                               Pid command_pid) {
-  SCORCH_ASSIGN(const auto specs, kernel::parse_events(name));
+  SCORCH_ASSIGN(auto specs, kernel::parse_events(name));
+  kernel::drop_unchosen_core_kinds(specs, options.target.cpus);
   for (const kernel::EventSpec& spec : specs) {
     options.events.push_back({.spec = spec});
   }
@@ -237,7 +240,7 @@ CaptureStats Capture::stop() {
   }
   stats.most_target_cpu_time = totals.cpu_time;
   if (totals.cpu_time && !state.events.may_sample_twice()) {
-    stats.target_cpu_time = part_inside_window(*totals.cpu_time, stats.events[EventId{}]);
+    stats.target_cpu_time = part_inside_window(*totals.cpu_time, with_all_parts(stats, state.delivered, EventId{}));
   }
   // Events on whole CPUs outlast such an exec, and lost mappings would look like one.
   if (totals.cpu_time && stats.lost_sideband == 0) {

@@ -11,9 +11,11 @@
 #include "base/file.h"
 #include "base/text.h"
 #include "code/store/running_system.h"
+#include "perf/file/hardware.h"
 #include "perf/kernel/cpus.h"
 #include "perf/kernel/event_clock.h"
 #include "perf/kernel/event_roots.h"
+#include "perf/kernel/kernel_files.h"
 #include "perf/kernel/pmu_catalog.h"
 #include "perf/kernel/ring.h"
 #include "perf/kernel/tracing_data.h"
@@ -31,8 +33,10 @@ std::string start_of_cpuinfo() {
 
 void describe_pmus(perfdata::Features& features) {
   const kernel::PmuCatalog catalog(kernel::system_event_roots().sysfs);
+  std::vector<perfdata::Hardware::CoreType> core_types;
   for (const kernel::Pmu& pmu : catalog.all()) {
     features.pmu_names[pmu.type] = pmu.name;
+    if (pmu.core_kind) core_types.push_back({pmu.name, kernel::read_attribute(pmu.folder + "/cpus").value_or("")});
     std::error_code absent;
     for (const auto& entry : std::filesystem::directory_iterator(pmu.folder + "/caps", absent)) {
       if (const auto value = read_file(entry.path())) {
@@ -40,6 +44,7 @@ void describe_pmus(perfdata::Features& features) {
       }
     }
   }
+  if (!core_types.empty()) perfdata::set_core_types(core_types, features);
 }
 
 std::vector<perfdata::EventGroup> groups_of(std::span<const kernel::EventSpec> specs) {

@@ -5,6 +5,7 @@
 #include <tuple>
 
 #include "base/text.h"
+#include "perf/kernel/core_kinds.h"
 #include "perf/kernel/cpus.h"
 #include "perf/kernel/open_event.h"
 #include "perf/records/sample.h"
@@ -230,6 +231,7 @@ records::EventTable OpenEvents::table() const {
   for (size_t index = 0; index < specs_.size(); ++index) {
     events.push_back(opened_event(specs_[index], kinds_[index]));
   }
+  kernel::note_core_parts(specs_, events);
   events.push_back({.attr = sideband_spec_.attr, .name = sideband_spec_.name});
   for (const auto* descriptors : {&sampling_, &sideband_}) {
     for (const Descriptor& descriptor : *descriptors) {
@@ -254,6 +256,7 @@ void OpenEvents::disable() const {
 OpenEvents::Totals OpenEvents::read_totals() const {
   Totals totals{.counts = std::vector<uint64_t>(specs_.size())};
   Nanoseconds cpu_time = 0;
+  const std::vector<size_t> first_parts = kernel::first_parts(specs_);
   // Room for the largest group, with a value, an id and a lost count per member.
   ByteBuffer buffer((3 * specs_.size() + 3) * sizeof(uint64_t));
   for (const Descriptor& descriptor : sampling_) {
@@ -264,7 +267,7 @@ OpenEvents::Totals OpenEvents::read_totals() const {
       totals.lost += values[index].lost;
       totals.counts[descriptor.event] += values[index].value;
     }
-    if (descriptor.event == 0) cpu_time += values.time_running().value_or(0);
+    if (first_parts[descriptor.event] == 0) cpu_time += values.time_running().value_or(0);
   }
   if (first_follows_threads_) totals.cpu_time = cpu_time;
   return totals;

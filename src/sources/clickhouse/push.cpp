@@ -2,6 +2,7 @@
 
 #include <sys/stat.h>
 
+#include <algorithm>
 #include <boost/uuid/name_generator_sha1.hpp>
 #include <ctime>
 #include <map>
@@ -29,12 +30,28 @@ uint64_t content_id(Bytes content) {
   return load_unaligned<uint64_t>(digest.begin()) ^ load_unaligned<uint64_t>(digest.begin() + 8);
 }
 
+/// As the file lists them, with a hybrid processor's kinds of core apart. A recording's id has always gone by these.
+std::vector<profile::EventPart> recorded_events(const Profile& profile) {
+  std::vector<profile::EventPart> events;
+  std::map<uint32_t, profile::EventPart> parts;
+  for (const profile::Event& event : profile.events) {
+    if (event.parts.empty()) events.push_back({.name = event.name, .total = event.total});
+    for (const profile::EventPart& part : event.parts) {
+      parts[part.position] = part;
+    }
+  }
+  for (const auto& [position, part] : parts) {
+    events.insert(events.begin() + static_cast<ptrdiff_t>(std::min<size_t>(position, events.size())), part);
+  }
+  return events;
+}
+
 /// Leaves names out, so that a recording is the same one after it has been packed, or has lost its binaries.
 std::string recording_id(const Profile& profile) {
   const profile::Metadata& metadata = profile.metadata;
   RowWriter facts;
   facts.add(metadata.hostname, metadata.wall_time.value_or(0), metadata.first_sample, metadata.last_sample);
-  for (const profile::Event& event : profile.events) {
+  for (const profile::EventPart& event : recorded_events(profile)) {
     facts.add(event.name, event.total.samples, event.total.period);
   }
   uint64_t thread_sum = 0;
@@ -126,9 +143,23 @@ class PushRows {
     return stack;
   }
 
+  /// The kind of core is one more label. If the user has one of that name, it comes first, and so is the one found.
+  void add_sample_labels(std::string_view pmu) {
+    if (pmu.empty()) {
+      samples_.add(label_keys_, label_values_);
+      return;
+    }
+    std::vector<std::string> keys = label_keys_;
+    std::vector<std::string> values = label_values_;
+    keys.emplace_back(profile::attribute::pmu);
+    values.emplace_back(pmu);
+    samples_.add(keys, values);
+  }
+
   void add_samples() {
     // In this order like values stand together, which the server compresses best.
-    using Group = std::tuple<EventId, profile::ThreadId, uint64_t, uint64_t, int32_t>;
+    using Group = std::tuple<EventId, profile::ThreadId, uint64_t, uint64_t, int32_t, std::string_view>;
+    const profile::AttributeSets::Column pmus = profile_.attributes.column(profile::attribute::pmu);
     std::map<Group, profile::Weight> groups;
     std::vector<uint64_t> stack;
     for (const profile::Entry& entry : profile_.entries) {
@@ -136,12 +167,14 @@ class PushRows {
       profile_.walk_stack(entry, [&](LocationId id) { stack.push_back(location_ids_[id]); });
       const uint64_t stack_id = add_stack(entry, stack);
       stack.resize(1);
-      groups[{entry.event, entry.thread, add_stack(entry, stack), stack_id, entry.cpu}] += entry.weight;
+      groups[{entry.event, entry.thread, add_stack(entry, stack), stack_id, entry.cpu, pmus.text(entry.attributes)}] +=
+          entry.weight;
     }
     for (const auto& [group, weight] : groups) {
-      const auto& [event, thread_id, leaf, stack_id, cpu] = group;
+      const auto& [event, thread_id, leaf, stack_id, cpu, pmu] = group;
       const profile::Thread& thread = profile_.threads[thread_id];
-      samples_.add(time_, attempt_, host_, label_keys_, label_values_);
+      samples_.add(time_, attempt_, host_);
+      add_sample_labels(pmu);
       samples_.add(profile_.events[event].name, thread.comm, thread.pid, thread.tid, cpu, leaf, stack_id);
       samples_.add(weight.samples, weight.period);
     }

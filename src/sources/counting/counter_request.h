@@ -2,6 +2,7 @@
 #pragma once
 
 #include <functional>
+#include <optional>
 #include <string>
 
 #include "perf/kernel/event_spec.h"
@@ -22,6 +23,16 @@ struct CounterRequest {
   /// These two give TaskCounts, and need a target of threads.
   bool at_exit = false;
   bool at_switch = false;
+};
+
+/// What became of a request.
+struct Counter {
+  /// As opened: its name ends in ":u" if the kernel's share had to be left out.
+  kernel::EventSpec event;
+  /// Why this machine or user cannot count it. Then it has no readings.
+  std::optional<std::string> unsupported;
+  bool left_out_kernel = false;
+  CpuSpread spread;
 };
 
 /// The count so far of one request in one place: a thread with all that it started, a CPU, or a cgroup on a CPU.

@@ -9,27 +9,55 @@
 #include "sources/counting/group_opener.h"
 
 namespace scorch::counting {
+namespace {
+
+CpuTimers::Subject subject_of(const kernel::EventSpec& event, const kernel::Placement& place) {
+  return {.tid = place.tid, .inherit = event.attr.inherit != 0, .inherit_thread = event.attr.inherit_thread != 0};
+}
+
+}  // namespace
 
 Result<CounterSet> CounterSet::open(std::span<const CounterRequest> requests, Pid command_pid,
                                     const TaskCountSink& sink) {
   CounterSet set;
+  set.task_adder_ = std::make_unique<TaskCountAdder>(sink);
+  TaskCountSink add_task;
+  if (sink) add_task = [adder = set.task_adder_.get()](const TaskCount& task) { adder->add(task); };
   for (size_t first = 0, end = 0; first < requests.size(); first = end) {
     for (end = first + 1; end < requests.size() && requests[end].event.follows_leader;) {
       ++end;
     }
-    SCORCH_TRY(GroupOpener(set, requests.subspan(first, end - first), command_pid).open(sink));
+    SCORCH_TRY(GroupOpener(set, requests.subspan(first, end - first), command_pid).open(add_task));
   }
   std::ranges::stable_sort(set.descriptors_, {}, &Descriptor::request);
+  set.core_sums_ = CoreSums(set.counters_);
+  set.task_adder_->prepare(set.counters_);
+  SCORCH_TRY(set.time_core_kinds(command_pid));
   return set;
+}
+
+/// The parts of a complete sum tell between them where a thread ran. Only other counters need timers, which make each
+/// fork of the target a little slower.
+Result<> CounterSet::time_core_kinds(Pid command_pid) {
+  for (const Descriptor& descriptor : descriptors_) {
+    const kernel::EventSpec& event = counters_[descriptor.request].event;
+    const kernel::Placement& place = descriptor.place;
+    if (place.tid < 0 || !event.core_kind || core_sums_.is_complete(descriptor.request)) continue;
+    SCORCH_TRY(cpu_timers_.watch(subject_of(event, place), place.pid, place.tid == command_pid));
+  }
+  return {};
 }
 
 void CounterSet::start() {
   for (const Leader& leader : leaders_) {
     if (!leader.starts_at_exec) kernel::enable_event(leader.descriptor);
   }
+  // The timers start last, and are stopped and read first, so that they never suggest that a counter missed some time.
+  cpu_timers_.start();
 }
 
 void CounterSet::stop() {
+  cpu_timers_.stop();
   for (const Leader& leader : leaders_) {
     kernel::disable_event(leader.descriptor);
   }
@@ -56,6 +84,33 @@ void CounterSet::deliver_task_counts() {
 }
 
 std::vector<Reading> CounterSet::read() const {
+  const CpuTimes times = cpu_timers_.read();
+  return limit_to_core_kinds(read_descriptors(), times);
+}
+
+std::vector<Reading> CounterSet::limit_to_core_kinds(std::vector<Reading> readings, const CpuTimes& times) const {
+  std::map<std::pair<size_t, Pid>, std::vector<Count*>> untimed_sums;
+  for (Reading& reading : readings) {
+    const kernel::EventSpec& event = counters_[reading.request].event;
+    if (reading.place.tid < 0 || !event.core_kind) continue;
+    const auto timed = times.find(subject_of(event, reading.place));
+    if (timed == times.end()) {
+      untimed_sums[{core_sums_.first_part(reading.request), reading.place.tid}].push_back(&reading.count);
+      continue;
+    }
+    Nanoseconds on_own_kind = 0;
+    for (const auto& [cpu, time] : timed->second) {
+      if (kernel::opens_at(event, {.cpu = cpu})) on_own_kind += time;
+    }
+    reading.count.enabled = std::max(reading.count.running, std::min(reading.count.enabled, on_own_kind));
+  }
+  for (const auto& [sum, parts] : untimed_sums) {
+    share_enabled_time(parts);
+  }
+  return readings;
+}
+
+std::vector<Reading> CounterSet::read_descriptors() const {
   std::vector<Reading> readings;
   for (const Descriptor& descriptor : descriptors_) {
     Count count;
@@ -76,19 +131,21 @@ std::vector<Reading> CounterSet::read() const {
 
 std::vector<Reading> CounterSet::finish() {
   deliver_task_counts();
-  std::vector<Reading> readings = read();
+  const CpuTimes times = cpu_timers_.read();
+  std::vector<Reading> readings = read_descriptors();
   const Timestamp now = kernel::event_time_now();
   for (TaskLedger& ledger : ledgers_) {
     ledger.finish(readings, now);
   }
   ledgers_.clear();
-  return readings;
+  task_adder_->flush();
+  return limit_to_core_kinds(std::move(readings), times);
 }
 
-std::vector<Count> sum_by_request(std::span<const Reading> readings, size_t request_count) {
-  std::vector<Count> sums(request_count);
+std::vector<Count> CounterSet::sum_by_event(std::span<const Reading> readings) const {
+  std::vector<Count> sums(counters_.size());
   for (const Reading& reading : readings) {
-    sums[reading.request] += reading.count;
+    sums[core_sums_.first_part(reading.request)] += reading.count;
   }
   return sums;
 }

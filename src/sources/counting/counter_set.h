@@ -6,26 +6,20 @@
 //   counters.stop();  run->finish();  counters.finish();
 #pragma once
 
+#include <map>
+#include <memory>
 #include <optional>
 #include <string>
 #include <vector>
 
 #include "perf/kernel/target_run.h"
+#include "sources/counting/core_kinds.h"
 #include "sources/counting/counter_request.h"
+#include "sources/counting/cpu_timers.h"
 #include "sources/counting/task_ledger.h"
 #include "sources/counting/task_rings.h"
 
 namespace scorch::counting {
-
-/// What became of a request.
-struct Counter {
-  /// As opened: its name ends in ":u" if the kernel's share had to be left out.
-  kernel::EventSpec event;
-  /// Why this machine or user cannot count it. Then it has no readings.
-  std::optional<std::string> unsupported;
-  bool left_out_kernel = false;
-  CpuSpread spread;
-};
 
 class CounterSet {
  public:
@@ -45,10 +39,16 @@ class CounterSet {
   /// For a caller with a loop of its own, which then calls this every 10 ms or so.
   void deliver_task_counts();
 
-  /// Totals since the start. Every call gives the same places in the same order.
+  const CoreSums& core_sums() const { return core_sums_; }
+
+  /// Totals since the start. Every call gives the same places in the same order. A thread's counter for one kind of
+  /// core counts as enabled only while the thread was on that kind.
   std::vector<Reading> read() const;
   /// The last TaskCounts, and the final readings.
   std::vector<Reading> finish();
+
+  /// For each request, the sum over all places. The first part of a sum has those of all kinds of core.
+  std::vector<Count> sum_by_event(std::span<const Reading> readings) const;
 
   /// Whether records did not fit a ring. Their counts are part of a later slice, or of the target's own process.
   bool overflowed() const { return rings_.overflowed(); }
@@ -66,7 +66,17 @@ class CounterSet {
     bool starts_at_exec = false;
   };
 
+  using CpuTimes = std::map<CpuTimers::Subject, CpuTimers::Times>;
+
+  Result<> time_core_kinds(Pid command_pid);
+  std::vector<Reading> read_descriptors() const;
+  std::vector<Reading> limit_to_core_kinds(std::vector<Reading> readings, const CpuTimes& times) const;
+
   std::vector<Counter> counters_;
+  CoreSums core_sums_;
+  CpuTimers cpu_timers_;
+  /// The ledgers point to it, so it must stay where it is when the set moves.
+  std::unique_ptr<TaskCountAdder> task_adder_;
   /// By request, then by thread.
   std::vector<Descriptor> descriptors_;
   std::vector<FileDescriptor> switch_events_;
@@ -74,8 +84,5 @@ class CounterSet {
   TaskRings rings_;
   std::vector<TaskLedger> ledgers_;
 };
-
-/// The sum over all places, for each of `request_count` requests.
-std::vector<Count> sum_by_request(std::span<const Reading> readings, size_t request_count);
 
 }  // namespace scorch::counting

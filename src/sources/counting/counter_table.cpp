@@ -5,6 +5,7 @@
 #include <numeric>
 
 #include "perf/kernel/proc.h"
+#include "perf/records/core_part.h"
 
 namespace scorch::counting {
 namespace {
@@ -20,17 +21,12 @@ Scope scope_of(const kernel::Placement& place, const TableOptions& options) {
   return scope;
 }
 
-/// For each request, the one whose lines it adds to: the first instance of the same uncore event, or itself.
-std::vector<size_t> merged_requests(std::span<const Counter> counters, bool merge) {
-  std::vector<size_t> owners(counters.size());
-  std::iota(owners.begin(), owners.end(), size_t{0});
-  // An event that is asked for twice has two lines: the nth use on each PMU goes to the nth.
-  std::map<std::pair<std::string, std::string>, size_t> uses;
-  std::map<std::pair<std::string, size_t>, size_t> firsts;
+/// For each request, the one whose lines it adds to: its first part, or itself.
+std::vector<size_t> merged_requests(std::span<const Counter> counters, const CoreSums& core_sums, bool merge) {
+  std::vector<size_t> owners = first_parts(counters);
   for (size_t request = 0; request < counters.size(); ++request) {
-    const kernel::EventSpec& event = counters[request].event;
-    if (!merge || !event.one_of_several) continue;
-    owners[request] = firsts.try_emplace({event.name, uses[{event.name, event.pmu}]++}, request).first->second;
+    if (counters[request].event.core_kind) owners[request] = core_sums.first_part(request);
+    if (!merge) owners[request] = request;
   }
   return owners;
 }
@@ -72,8 +68,8 @@ CounterLine mean_of_line(std::span<const CounterTable> runs, size_t index) {
 }  // namespace
 
 Tabulator::Tabulator(std::span<const Counter> counters, std::span<const Reading> readings, const TableOptions& options)
-    : counters_(counters), options_(options) {
-  const std::vector<size_t> owners = merged_requests(counters, options.merge);
+    : counters_(counters), core_sums_(counters), options_(options) {
+  const std::vector<size_t> owners = merged_requests(counters, core_sums_, options.merge);
   std::vector<std::map<Scope, size_t>> lines_by_scope(counters.size());
   for (const Reading& reading : readings) {
     lines_by_scope[owners[reading.request]][scope_of(reading.place, options)];
@@ -98,8 +94,14 @@ Tabulator::Tabulator(std::span<const Counter> counters, std::span<const Reading>
 
 CounterLine Tabulator::blank_line(size_t request, Scope scope) const {
   const kernel::EventSpec& event = counters_[request].event;
-  CounterLine line{.event = event.name, .attr = event.attr, .scope = std::move(scope), .unit = event.unit};
-  if (event.one_of_several && !options_.merge) line.event += " [" + event.pmu + "]";
+  CounterLine line{.event = event.name,
+                   .attr = records::without_extended_type(event.attr),
+                   .scope = std::move(scope),
+                   .unit = event.unit};
+  const bool is_sum = options_.merge && (!event.core_kind || core_sums_.is_summed(request));
+  if (event.one_of_several && !is_sum) line.event += " [" + event.pmu + "]";
+  if (event.core_kind && is_sum) line.event = records::name_on_all_cores(event.name, event.pmu);
+  if (event.core_kind && !is_sum) line.core_pmu = event.pmu;
   if (line.is_clock()) line.unit = "ns";
   line.is_fractional = event.scale != 1;
   return line;

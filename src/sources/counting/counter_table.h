@@ -31,7 +31,10 @@ struct Metric {
 
 struct CounterLine {
   std::string event;
+  /// Without an extended type.
   perf_event_attr attr{};
+  /// Set if the line covers only one kind of core: "cpu_atom".
+  std::string core_pmu;
   Scope scope;
   bool supported = true;
   /// Over several runs, the mean.
@@ -66,7 +69,7 @@ struct TableOptions {
   bool per_cpu = false;
   bool per_thread = false;
   bool scale = true;
-  /// Whether the instances of an uncore PMU share a line.
+  /// Whether the kinds of core, and the instances of an uncore PMU, share a line.
   bool merge = true;
 };
 
@@ -85,6 +88,7 @@ class Tabulator {
   void set_value(CounterLine& line, size_t request) const;
 
   std::span<const Counter> counters_;
+  CoreSums core_sums_;
   TableOptions options_;
   std::vector<CounterLine> lines_;
   std::vector<size_t> request_of_line_;

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <cerrno>
 
+#include "perf/kernel/core_kinds.h"
 #include "perf/kernel/open_event.h"
 #include "perf/kernel/proc.h"
 
@@ -66,8 +67,9 @@ bool GroupOpener::starts_at_exec(const Placement& place) const {
 Result<std::vector<Placement>> GroupOpener::find_places() {
   if (lead().counts_command_too && target_.attaches() && command_pid_ > 0) target_.tids.push_back(command_pid_);
   // The kernel gives no ring to an inherited event that follows a thread to any CPU.
+  const bool on_each_cpu = tracks_tasks_ || std::ranges::any_of(group_, kernel::needs_own_cpus, &CounterRequest::event);
   return kernel::place_target(target_, command_pid_,
-                              tracks_tasks_ ? kernel::ThreadPlacement::each_cpu : kernel::ThreadPlacement::any_cpu);
+                              on_each_cpu ? kernel::ThreadPlacement::each_cpu : kernel::ThreadPlacement::any_cpu);
 }
 
 Result<> GroupOpener::open(const TaskCountSink& sink) {

@@ -39,7 +39,7 @@ std::optional<Metric> ratio_to(const CounterLine& line, const Peers& peers, uint
                                bool is_percent) {
   for (const CounterLine* peer : peers) {
     const bool matches = peer->attr.type == line.attr.type && peer->attr.config == base_config &&
-                         levels_of(peer->attr) == levels_of(line.attr);
+                         levels_of(peer->attr) == levels_of(line.attr) && peer->core_pmu == line.core_pmu;
     if (!matches || peer->value.value_or(0) <= 0) continue;
     const auto ratio = static_cast<double>(line.value.value_or(0) / peer->value.value_or(1));
     return Metric{is_percent ? ratio * 100 : ratio, std::move(unit), is_percent, 2};
@@ -48,25 +48,23 @@ std::optional<Metric> ratio_to(const CounterLine& line, const Peers& peers, uint
 }
 
 std::optional<Metric> ratio_metric(const CounterLine& line, const Peers& peers) {
-  const uint64_t event = line.attr.config & PERF_HW_EVENT_MASK;
-  const uint64_t core = line.attr.config - event;
+  const uint64_t event = line.attr.config;
   if (line.attr.type == PERF_TYPE_HW_CACHE && (event & cache_miss_bit) != 0 && (event & 0xff) < cache_titles.size()) {
     return ratio_to(line, peers, line.attr.config - cache_miss_bit,
                     fmt::format("of all {} accesses", cache_titles[event & 0xff]), true);
   }
   for (const HardwareRatio& ratio : hardware_ratios) {
     if (line.attr.type != PERF_TYPE_HARDWARE || ratio.event != event) continue;
-    return ratio_to(line, peers, core | ratio.base, std::string(ratio.unit), ratio.is_percent);
+    return ratio_to(line, peers, ratio.base, std::string(ratio.unit), ratio.is_percent);
   }
   return std::nullopt;
 }
 
 /// The CPU time in which `line` was counted. The clock covers all CPUs, which one kind of core does not.
 long double cpu_time_of(const CounterLine& line, const Peers& peers) {
-  const bool generic = line.attr.type == PERF_TYPE_HARDWARE || line.attr.type == PERF_TYPE_HW_CACHE;
-  if (generic && line.attr.config > PERF_HW_EVENT_MASK) return static_cast<long double>(line.count.enabled);
+  if (!line.core_pmu.empty()) return static_cast<long double>(line.count.enabled);
   for (const CounterLine* peer : peers) {
-    if (peer->is_clock() && peer->value) return peer->value.value_or(0);
+    if (peer->is_clock() && peer->core_pmu.empty() && peer->value) return peer->value.value_or(0);
   }
   return 0;
 }
@@ -75,7 +73,7 @@ std::optional<Metric> rate_metric(const CounterLine& line, const Peers& peers) {
   const long double nanoseconds = cpu_time_of(line, peers);
   if (nanoseconds <= 0 || !line.unit.empty()) return std::nullopt;
   const auto per_second = static_cast<double>(line.value.value_or(0) * 1e9L / nanoseconds);
-  if (line.attr.type == PERF_TYPE_HARDWARE && (line.attr.config & PERF_HW_EVENT_MASK) == PERF_COUNT_HW_CPU_CYCLES) {
+  if (line.attr.type == PERF_TYPE_HARDWARE && line.attr.config == PERF_COUNT_HW_CPU_CYCLES) {
     return Metric{per_second / 1e9, "GHz"};
   }
   if (per_second >= 1e9) return Metric{per_second / 1e9, "G/sec"};

@@ -1,11 +1,15 @@
 #include "sources/counting/recorded_counts.h"
 
+#include <algorithm>
 #include <bit>
 #include <cmath>
 #include <map>
 #include <tuple>
 #include <utility>
 
+#include "perf/file/core_events.h"
+#include "perf/records/core_part.h"
+#include "sources/counting/core_kinds.h"
 #include "sources/counting/metrics.h"
 
 namespace scorch::counting {
@@ -47,7 +51,8 @@ std::vector<int> decode_cpu_map(ByteCursor cursor) {
 
 class CountReplay {
  public:
-  CountReplay(const perfdata::Reader& reader, StatWriter& writer) : reader_(reader), writer_(writer) {}
+  CountReplay(const perfdata::Reader& reader, StatWriter& writer, bool merge)
+      : reader_(reader), writer_(writer), merge_(merge) {}
 
   void add(records::RecordView record) {
     ByteCursor body(record.body());
@@ -80,6 +85,7 @@ class CountReplay {
   };
   /// An event, and positions in the lists of CPUs and of threads.
   using Place = std::tuple<EventId, uint32_t, uint32_t>;
+  using Sums = std::map<EventId, std::map<int, Count>>;
 
   const records::EventTable& events() const { return reader_.header().events; }
 
@@ -118,8 +124,8 @@ class CountReplay {
   }
 
   /// By event and CPU. The file has totals since the start, also for an interval.
-  std::map<EventId, std::map<int, Count>> take_sums() {
-    std::map<EventId, std::map<int, Count>> sums;
+  Sums take_sums() {
+    Sums sums;
     for (const auto& [place, total] : std::exchange(round_, {})) {
       const auto [event, cpu_position, thread_position] = place;
       const std::vector<int>& cpus = details_[event].cpus.empty() ? cpus_ : details_[event].cpus;
@@ -131,7 +137,8 @@ class CountReplay {
 
   CounterLine line_of(EventId event, int cpu, const Count& count) {
     const Details& details = details_[event];
-    CounterLine line{.event = events()[event].name, .attr = events()[event].attr, .count = count};
+    CounterLine line{
+        .event = events()[event].name, .attr = records::without_extended_type(events()[event].attr), .count = count};
     line.scope.cpu = cpu;
     // perf scales clocks to milliseconds, which the writers do themselves.
     const double scale = line.is_clock() ? 1 : details.scale;
@@ -142,6 +149,60 @@ class CountReplay {
     return line;
   }
 
+  /// perf follows a thread on any CPU, so each part was enabled on the other kinds of core too.
+  void share_time_of_threads(const perfdata::CoreEvent& sum, Sums& sums) const {
+    if (!sum.is_sum || std::ranges::count(cpus_, -1) == 0) return;
+    std::vector<Count*> parts;
+    for (const perfdata::CoreEvent::Part& part : sum.parts) {
+      for (auto& [cpu, count] : sums[part.event]) {
+        if (count.enabled > 0) parts.push_back(&count);
+      }
+    }
+    if (parts.size() == sum.parts.size()) share_enabled_time(parts);
+  }
+
+  static void add_parts_to_first(const perfdata::CoreEvent& sum, Sums& sums) {
+    for (const perfdata::CoreEvent::Part& part : std::span(sum.parts).subspan(1)) {
+      for (const auto& [cpu, count] : sums[part.event]) {
+        sums[sum.parts.front().event][cpu] += count;
+      }
+      sums.erase(part.event);
+    }
+  }
+
+  std::vector<CounterLine> take_lines() {
+    Sums sums = take_sums();
+    for (uint32_t position = 0; position < events().size(); ++position) {
+      sums[EventId{position}];
+    }
+    std::map<EventId, std::string> names;
+    std::map<EventId, std::string> pmus;
+    for (const perfdata::CoreEvent& sum : perfdata::find_core_events(reader_.header())) {
+      share_time_of_threads(sum, sums);
+      // A sum without one of its parts would pass for the whole.
+      const auto was_opened = [&](const perfdata::CoreEvent::Part& part) { return !sums[part.event].empty(); };
+      if (merge_ && sum.is_sum && std::ranges::all_of(sum.parts, was_opened)) {
+        add_parts_to_first(sum, sums);
+        names[sum.parts.front().event] = sum.name;
+        continue;
+      }
+      for (const perfdata::CoreEvent::Part& part : sum.parts) {
+        pmus[part.event] = part.pmu;
+      }
+    }
+
+    std::vector<CounterLine> lines;
+    for (auto& [event, counts] : sums) {
+      if (counts.empty()) counts[-1];
+      for (const auto& [cpu, count] : counts) {
+        CounterLine& line = lines.emplace_back(line_of(event, cpu, count));
+        if (names.contains(event)) line.event = names[event];
+        line.core_pmu = pmus[event];
+      }
+    }
+    return lines;
+  }
+
   void finish_round(ByteCursor body) {
     body.skip(8);  // Whether it is the last round.
     CounterTable table{.elapsed = body.u64()};
@@ -149,14 +210,7 @@ class CountReplay {
     if (has_intervals_) table.interval = table.elapsed - std::min(table.elapsed, last_round_time_);
     last_round_time_ = table.elapsed;
 
-    auto sums = take_sums();
-    for (uint32_t position = 0; position < events().size(); ++position) {
-      const auto event = static_cast<EventId>(position);
-      if (sums[event].empty()) sums[event][-1];
-      for (const auto& [cpu, count] : sums[event]) {
-        table.lines.push_back(line_of(event, cpu, count));
-      }
-    }
+    table.lines = take_lines();
     derive_metrics(table);
     writer_.write_table(table, warnings());
     has_written_ = true;
@@ -164,6 +218,7 @@ class CountReplay {
 
   const perfdata::Reader& reader_;
   StatWriter& writer_;
+  bool merge_;
   uint64_t aggregation_ = aggregation_global;
   bool has_intervals_ = false;
   bool scales_ = true;
@@ -178,8 +233,8 @@ class CountReplay {
 
 }  // namespace
 
-Result<std::vector<std::string>> write_recorded_counts(perfdata::Reader& reader, StatWriter& writer) {
-  CountReplay replay(reader, writer);
+Result<std::vector<std::string>> write_recorded_counts(perfdata::Reader& reader, StatWriter& writer, bool merge) {
+  CountReplay replay(reader, writer, merge);
   for (;;) {
     SCORCH_ASSIGN(const std::optional<records::Chunk> chunk, reader.next_chunk());
     if (!chunk) break;

@@ -11,6 +11,7 @@
 namespace scorch::counting {
 
 /// Writes a table for each interval, or one for the whole run, by CPU if it was recorded with -A. Returns the warnings.
-Result<std::vector<std::string>> write_recorded_counts(perfdata::Reader& reader, StatWriter& writer);
+/// `merge` adds up the kinds of core of a hybrid processor.
+Result<std::vector<std::string>> write_recorded_counts(perfdata::Reader& reader, StatWriter& writer, bool merge = true);
 
 }  // namespace scorch::counting

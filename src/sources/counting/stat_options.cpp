@@ -1,6 +1,7 @@
 #include <algorithm>
 #include <array>
 
+#include "perf/kernel/core_kinds.h"
 #include "perf/kernel/event_parser.h"
 #include "perf/kernel/pmu_catalog.h"
 #include "sources/counting/stat_session.h"
@@ -55,7 +56,9 @@ Result<std::vector<kernel::EventSpec>> stat_events(const StatOptions& options, c
   if (lists.empty()) lists = default_event_lists(options.target, roots);
   lists.insert(lists.end(), detail_events.begin(),
                detail_events.begin() + std::min<size_t>(options.detail, detail_events.size()));
-  return kernel::parse_events(lists, roots);
+  SCORCH_ASSIGN(std::vector<kernel::EventSpec> events, kernel::parse_events(lists, roots));
+  kernel::drop_unchosen_core_kinds(events, options.target.cpus);
+  return events;
 }
 
 }  // namespace scorch::counting

@@ -5,6 +5,7 @@
 #include <algorithm>
 
 #include "base/clock.h"
+#include "perf/kernel/core_kinds.h"
 #include "perf/kernel/priority.h"
 #include "sources/counting/metrics.h"
 
@@ -47,9 +48,14 @@ class StatSession {
   StatSession(const StatOptions& options, std::span<const kernel::EventSpec> events, StatWriter& writer, Output& output,
               const WarningSink& warn)
       : options_(options), writer_(writer), output_(output), warn_(warn) {
+    for (const std::string& warning : kernel::missing_core_kinds_warnings(events)) {
+      this->warn(warning);
+    }
     for (const kernel::EventSpec& event : events) {
       requests_.push_back(
           {.event = event, .target = options.target, .at_exit = options.at_exit, .at_switch = options.at_switch});
+      // Each kind of core is then counted as if it had been asked for alone.
+      if (!options.table.merge) requests_.back().event.common_name.clear();
     }
   }
 
@@ -85,7 +91,7 @@ class StatSession {
     if (counters.overflowed()) {
       warn("records of exits and switches were lost, so some counts are part of a later row's. The totals are right.");
     }
-    if (ending == TargetRun::Ending::command_exited) warn_of_uncounted_time(readings, *run);
+    if (ending == TargetRun::Ending::command_exited) warn_of_uncounted_time(counters, readings, *run);
     // The counters of running threads start and stop one after another, which takes seconds for thousands of busy
     // ones. On average, each has counted for half of that time.
     const Nanoseconds staggered = options_.target.attaches() ? (starting + stopping) / 2 : 0;
@@ -129,10 +135,7 @@ class StatSession {
 
   void write(CounterTable table) {
     derive_metrics(table);
-    // A task on a hybrid processor may simply never have met that kind of core.
-    const auto starved = [](const CounterLine& line) {
-      return line.count.enabled > 0 && line.count.running == 0 && !line.event.starts_with("cpu_");
-    };
+    const auto starved = [](const CounterLine& line) { return line.count.enabled > 0 && line.count.running == 0; };
     if (std::ranges::any_of(table.lines, starved)) {
       warn(
           "some events never got a hardware counter. Count fewer at once, use smaller groups, or free a counter with "
@@ -143,13 +146,18 @@ class StatSession {
   }
 
   /// A counter that follows threads is enabled while they are on a CPU, so its time should match the command's own.
-  void warn_of_uncounted_time(std::span<const Reading> readings, const TargetRun& run) {
+  void warn_of_uncounted_time(const CounterSet& counters, std::span<const Reading> readings, const TargetRun& run) {
     constexpr Nanoseconds least_missing = 100'000'000;
     if (!options_.target.is_command() || !options_.target.inherit || readings.empty()) return;
-    const Nanoseconds counted =
-        std::ranges::max(sum_by_request(readings, requests_.size()), {}, &Count::enabled).enabled;
+    const std::vector<Count> totals = counters.sum_by_event(readings);
+    std::optional<Nanoseconds> counted;
+    for (const Reading& reading : readings) {
+      // A counter for one kind of core says nothing of the time on the others.
+      if (requests_[reading.request].event.core_kind && !counters.core_sums().is_complete(reading.request)) continue;
+      counted = std::max(counted.value_or(0), totals[reading.request].enabled);
+    }
     const Nanoseconds used = run.user_time() + run.system_time();
-    if (used < 2 * counted + least_missing) return;
+    if (!counted || used < 2 * *counted + least_missing) return;
     warn(
         "most of the command's CPU time was not counted. The kernel stops counting at the exec of a program that is "
         "setuid, setgid or unreadable, or has file capabilities. To include one, count the whole system as root, with "

@@ -50,19 +50,6 @@ std::string levels_of(const perf_event_attr& attr) {
   return levels;
 }
 
-/// Only the kernel's generic events have the same numbers on every machine. On a hybrid one, the upper half of `config`
-/// numbers a kind of core, and that differs.
-std::string standard_name(const perf_event_attr& attr) {
-  const bool is_generic =
-      attr.type == PERF_TYPE_HARDWARE || attr.type == PERF_TYPE_SOFTWARE || attr.type == PERF_TYPE_HW_CACHE;
-  // What a BPF program writes to its output event could be anything.
-  const bool is_output = attr.type == PERF_TYPE_SOFTWARE && attr.config == PERF_COUNT_SW_BPF_OUTPUT;
-  if (!is_generic || is_output || attr.config >> 32 != 0) return {};
-
-  const std::string name = records::default_event_name(attr);
-  return name.substr(0, name.find(':')) + ':' + levels_of(attr);
-}
-
 /// A PMU's number changes from boot to boot, so it goes by its name. So does a tracepoint's `config`, which leaves
 /// nothing to go by.
 std::string encoding_of(const perf_event_attr& attr, const perfdata::Features& features) {
@@ -108,6 +95,17 @@ void describe_events(const perfdata::Header& header, std::span<const Counts> cou
 }
 
 }  // namespace
+
+std::string standard_name(const perf_event_attr& attr) {
+  const bool is_generic =
+      attr.type == PERF_TYPE_HARDWARE || attr.type == PERF_TYPE_SOFTWARE || attr.type == PERF_TYPE_HW_CACHE;
+  // What a BPF program writes to its output event could be anything.
+  const bool is_output = attr.type == PERF_TYPE_SOFTWARE && attr.config == PERF_COUNT_SW_BPF_OUTPUT;
+  if (!is_generic || is_output || attr.config >> 32 != 0) return {};
+
+  const std::string name = records::default_event_name(attr);
+  return name.substr(0, name.find(':')) + ':' + levels_of(attr);
+}
 
 void describe_recording(const perfdata::Header& header, std::span<const Counts> counts, profile::Profile& profile) {
   describe_machine_and_times(header, counts, profile);

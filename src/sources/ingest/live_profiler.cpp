@@ -6,6 +6,7 @@
 
 #include "perf/records/sideband.h"
 #include "sources/ingest/assemble.h"
+#include "sources/ingest/core_kinds.h"
 #include "sources/ingest/sample_sequencer.h"
 
 namespace scorch::ingest {
@@ -76,6 +77,7 @@ profile::Profile LiveProfiler::take(const profile::Detail& detail) {
   counts.push_back(std::move(counter).take());
   profile::Profile profile = assemble_profile(std::move(counts), plan, state.workspace);
   std::exchange(state.sequencer.tally(), {}).add_to(profile.health);
+  add_up_core_kinds(state.header, {}, profile);
   return profile;
 }
 

@@ -2,6 +2,7 @@
 
 #include "base/text.h"
 #include "sources/ingest/assemble.h"
+#include "sources/ingest/core_kinds.h"
 #include "sources/ingest/count_samples.h"
 #include "sources/ingest/distinct_addresses.h"
 #include "sources/ingest/ibs_events.h"
@@ -47,6 +48,7 @@ Result<profile::Profile> load_profile(Recording& recording, const profile::Detai
   profile.health.stopped_early = recording.reader().was_stopped_early();
   counted.tally.add_to(profile.health);
   warn_of_ibs_problems(counted.tally, recording.header(), profile);
+  add_up_core_kinds(recording.header(), filter.events, profile);
   return profile;
 }
 

@@ -4,6 +4,7 @@
 
 #include <algorithm>
 
+#include "sources/ingest/core_kinds.h"
 #include "sources/ingest/naming.h"
 #include "sources/ingest/workspace.h"
 
@@ -50,9 +51,13 @@ std::string_view comm_text(const process::Machine& machine, process::CommId comm
 }
 
 Result<SampleMatcher> SampleMatcher::create(const profile::Filter& filter, const Recording& recording) {
-  SCORCH_TRY(check_event_names(filter, recording.header().events));
   SampleMatcher matcher;
   matcher.filter_ = filter;
+  matcher.filter_.events = with_names_of_parts(filter.events, recording.header());
+  for (profile::FilterItem& item : matcher.filter_.items) {
+    item.filter.events = with_names_of_parts(item.filter.events, recording.header());
+  }
+  SCORCH_TRY(check_event_names(matcher.filter_, recording.header().events));
   if (!filter.time_shares.empty()) {
     SCORCH_ASSIGN(const profile::Filter::TimeRange whole, time_of_samples(recording));
     matcher.filter_.resolve_time_shares(whole);

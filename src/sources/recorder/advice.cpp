@@ -6,6 +6,8 @@
 #include <optional>
 
 #include "base/text.h"
+#include "perf/records/core_part.h"
+#include "sources/capture/part_totals.h"
 
 namespace scorch::recorder {
 namespace {
@@ -126,7 +128,9 @@ std::vector<std::string> explain_missing_samples(const kernel::Target& target, c
   constexpr size_t most_events = 3;
   if (events.size() > most_events && stats.samples != 0) return advice;
   for (const EventId event : stats.events.ids()) {
-    if (advice.size() < most_events) add(explain_silent_event(events[event], stats.events[event]));
+    // A target may never meet some kind of core, so the first part speaks for them all.
+    if (const auto first = records::stored_first_part(events[event].attr); first && *first != raw(event)) continue;
+    if (advice.size() < most_events) add(explain_silent_event(events[event], with_all_parts(stats, events, event)));
   }
   return advice;
 }

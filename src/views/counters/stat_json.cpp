@@ -51,6 +51,7 @@ class JsonStatWriter : public counting::StatWriter {
   void write_counter(const counting::CounterLine& line) {
     json_.begin_object().field("event", line.event);
     write_scope(line.scope);
+    if (!line.core_pmu.empty()) json_.field("pmu", line.core_pmu);
     json_.field("supported", line.supported);
     write_value(line);
     write_count(line.count);

@@ -49,6 +49,12 @@ void add_key_columns(table::Table& table, const profile::Profile& profile, const
 void begin_json_event(JsonWriter& json, const profile::Event& event) {
   json.begin_object().field("name", event.name);
   json.field("samples", event.total.samples).field("period", event.total.period);
+  if (event.parts.empty()) return;
+  json.key("parts").begin_array();
+  for (const profile::EventPart& part : event.parts) {
+    json.begin_object().field("name", part.name).field("pmu", part.pmu).end_object();
+  }
+  json.end_array();
 }
 
 void end_json_report(JsonWriter& json, const profile::Profile& profile, std::span<const analysis::Finding> findings) {

@@ -65,6 +65,10 @@ void write_event_summary(Output& output, const profile::Event& event, const Repo
       output, style,
       fmt::format("Event count (approx.): {}{}", event.total.period,
                   event.unit == profile::Unit::nanoseconds ? " (" + duration_text(event.total.period) + ")" : ""));
+  const bool has_pmu_key = std::ranges::count(view.keys, profile::attribute::pmu, &analysis::Key::name) > 0;
+  if (event.parts.size() > 1 && !has_pmu_key) {
+    write_comment(output, style, "The kinds of core are added up. The sort key pmu separates them.");
+  }
   if (const profile::Weight whole = view.whole(event); whole != event.total) {
     write_comment(output, style,
                   fmt::format("Shares are of all {} samples, before filtering.", with_separators(whole.samples)));

@@ -107,7 +107,7 @@ TEST_F(EventParsing, HybridCoresEachGetTheEventAndAGroup) {
   EXPECT_EQ(one(events[1].name).attr.config, events[1].attr.config);
   EXPECT_EQ(all("r1a8")[1].attr.type, 8U);
   EXPECT_THAT(names("{cycles,cs,slots,mem-loads}"),
-              ElementsAre("cpu_core/cycles/", "+cs", "+slots", "+cpu_core/mem-loads/", "cpu_atom/cycles/",
+              ElementsAre("cpu_core/cycles/", "+cs", "+slots", "+cpu_core/mem-loads/", "cpu_atom/cycles/", "+cs",
                           "+cpu_atom/mem-loads/"));
   EXPECT_THAT(names("cpu/event=1/k"), ElementsAre("cpu_core/event=1/k", "cpu_atom/event=1/k"));
 }

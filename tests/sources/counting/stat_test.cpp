@@ -193,7 +193,7 @@ TEST_F(WatchedWrites, EachEventOfTheEngineHasItsOwnTarget) {
   counters.start();
   must(target_run->start());
   counters.wait(*target_run, kernel::TargetRun::Clock::time_point::max());
-  const std::vector<counting::Count> sums = sum_by_request(counters.finish(), requests.size());
+  const std::vector<counting::Count> sums = counters.sum_by_event(counters.finish());
   EXPECT_EQ(sums[0].raw, family_writes);
   EXPECT_EQ(sums[1].raw, 1000U);
   EXPECT_EQ(sums[2].raw, 1200U);

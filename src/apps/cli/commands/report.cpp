@@ -1,5 +1,6 @@
 #include "views/report/report.h"
 
+#include <algorithm>
 #include <memory>
 
 #include "apps/cli/browsing.h"
@@ -81,7 +82,8 @@ Result<ExitStatus> run_report(ReportOptions& options) {
 
   SCORCH_ASSIGN(ingest::Recording recording, open_recording(options.reading));
   if (perfdata::are_only_counted(recording.header().events)) {
-    return print_recorded_counts(recording, options.reading, options.format, options.output);
+    const bool merges_core_kinds = std::ranges::count(view.keys, profile::attribute::pmu, &analysis::Key::name) == 0;
+    return print_recorded_counts(recording, options.reading, options.format, options.output, merges_core_kinds);
   }
   const profile::Subject subject = options.reading.selection.subject;
   const bool asks_to_print = subject != profile::Subject::samples || !options.as_text() || options.stdio ||

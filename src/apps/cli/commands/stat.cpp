@@ -87,7 +87,9 @@ std::vector<Option> stat_counting_options(counting::StatOptions& options) {
       flag("--per-thread", "A line for each thread of -p or -t", options.table.per_thread),
       flag("--per-process", "Also show each process's counts when it exits", options.at_exit),
       flag("--per-switch", "Also show a thread's counts whenever it leaves a CPU", options.at_switch),
-      flag("--no-merge", "A line for each instance of an uncore PMU", options.table.merge, false),
+      flag("--no-merge", "A line for each kind of core, and each instance of an uncore PMU", options.table.merge,
+           false),
+      flag("--hybrid-merge", "Add those up, which is the default", options.table.merge),
       flag("--no-scale", "Do not scale up the counts of events that took turns", options.table.scale, false),
   };
 }

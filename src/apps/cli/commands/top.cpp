@@ -1,5 +1,6 @@
 #include <unistd.h>
 
+#include <algorithm>
 #include <memory>
 
 #include "apps/cli/browsing.h"
@@ -12,6 +13,7 @@
 #include "apps/top/loops.h"
 #include "apps/top/session.h"
 #include "base/file.h"
+#include "perf/kernel/core_kinds.h"
 #include "views/tui/terminal.h"
 
 namespace scorch::cli {
@@ -27,12 +29,23 @@ struct TopOptions {
   bool dump_symbols = false;
 };
 
+/// The kinds of core of one event do not count as several.
+bool has_several_events(const capture::CaptureOptions& capture) {
+  std::vector<kernel::EventSpec> specs(capture.events.size());
+  std::ranges::transform(capture.events, specs.begin(), &capture::EventRequest::spec);
+  const std::vector<size_t> firsts = kernel::first_parts(specs);
+  for (size_t index = 1; index < specs.size(); ++index) {
+    if (!specs[index].core_kind || firsts[index] != 0) return true;
+  }
+  return false;
+}
+
 Result<> check_top_options(const TopOptions& options) {
   if (options.session.hide_kernel && options.session.hide_user) return fail_usage("-K and -U together hide everything");
   if (options.settings.delay_seconds > top::Settings::most_delay_seconds) {
     return fail_usage("-d is at most {} seconds", top::Settings::most_delay_seconds);
   }
-  if (options.settings.ranking.weighted && options.session.capture.events.size() < 2) {
+  if (options.settings.ranking.weighted && !has_several_events(options.session.capture)) {
     return fail_usage("--weighted needs two events or more, as in -e cache-misses,cache-references");
   }
   if (options.format == "json" && (options.dump_symbols || !options.settings.symbol.empty())) {
