@@ -3,6 +3,7 @@
 #include <dlfcn.h>
 #include <fcntl.h>
 #include <fmt/format.h>
+#include <linux/bpf.h>
 #include <linux/perf_event.h>
 #include <mntent.h>
 #include <sys/mman.h>
@@ -12,6 +13,7 @@
 
 #include <algorithm>
 #include <array>
+#include <cerrno>
 #include <cstdint>
 #include <cstdlib>
 #include <fstream>
@@ -144,6 +146,17 @@ Need breakpoints() {
   attr.bp_addr = reinterpret_cast<uintptr_t>(&watched);
   attr.bp_len = sizeof watched;
   return {"hardware breakpoints", can_open(attr, {})};
+}
+
+Need compiled_bpf() {
+  const auto is_on = [](const char* setting) {
+    int value = 0;
+    std::ifstream(std::string("/proc/sys/net/core/") + setting) >> value;
+    return value != 0;
+  };
+  std::array<uint32_t, 2> ids{};
+  const bool may_list = syscall(SYS_bpf, BPF_PROG_GET_NEXT_ID, ids.data(), sizeof ids) == 0 || errno == ENOENT;
+  return {"compiled BPF programs", may_list && is_on("bpf_jit_enable") && is_on("bpf_jit_kallsyms")};
 }
 
 Need cgroup_events() {

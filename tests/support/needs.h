@@ -28,6 +28,8 @@ Need hardware_counters();
 Need ibs();
 Need breakpoints();
 Need cgroup_events();
+/// The right to load and list BPF programs, and a kernel that compiles them and lists them in kallsyms.
+Need compiled_bpf();
 /// Enough locked memory for a ring buffer of 4 MiB on every CPU.
 Need large_rings();
 Need perf_event_paranoid(int level);

@@ -3,6 +3,7 @@
 #include <sys/mman.h>
 
 #include <deque>
+#include <set>
 
 #include "base/hash_map.h"
 #include "base/text.h"
@@ -55,6 +56,8 @@ uint64_t saturated_end(RuntimeAddress start, uint64_t length) {
 struct Machine::State {
   ModuleTable modules;
   AddressSpace kernel;
+  /// Of the modules that were loaded when the recording began.
+  std::set<uint64_t> listed_module_starts;
   AddressSpace nothing;
   HashMap<Pid, Thread> threads;
   HashMap<Pid, Process> processes;
@@ -153,17 +156,26 @@ struct Machine::State {
     if (!mmap.path.starts_with('/') && !mmap.path.starts_with('[')) return;
     mapping.module = modules.for_kernel_mapping(mmap);
     mapping.executable = true;
-    if (modules.modules()[mapping.module].kind != ModuleKind::kernel) return kernel.map(now, mapping);
+    if (modules.modules()[mapping.module].kind != ModuleKind::kernel) return map_kernel_module(mapping);
     // Where the kernel's addresses were hidden from the recorder, it wrote an empty range.
     if (mapping.end <= mapping.start) mapping.end = UINT64_MAX;
     kernel.map_beneath(mapping);
   }
 
+  /// Since Linux 6.4 the size in /proc/modules includes a module's data, which lies elsewhere. So a module's stated
+  /// range may cover the code of the next ones, and it must end where they start.
+  void map_kernel_module(Mapping mapping) {
+    if (now == 0) {
+      const auto next = listed_module_starts.upper_bound(mapping.start);
+      if (next != listed_module_starts.end()) mapping.end = std::min(mapping.end, *next);
+      listed_module_starts.insert(mapping.start);
+    }
+    kernel.map(now, mapping);
+  }
+
   void apply(const records::Ksymbol& symbol) {
-    const Module& holder = modules.modules()[kernel.find(symbol.start, now).module];
-    const bool inside_a_binary =
-        holder.kind == ModuleKind::kernel || (holder.in_kernel() && holder.anchor_symbol.empty());
-    if (inside_a_binary) return;
+    // The stated ranges of the image and of modules are only bounds, so this code may lie inside one. It takes
+    // precedence.
     kernel.forget_before(horizon);
     kernel.map(now, {.start = raw(symbol.start),
                      .end = saturated_end(symbol.start, symbol.length),

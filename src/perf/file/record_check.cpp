@@ -7,6 +7,7 @@
 #include "perf/file/simpleperf_records.h"
 #include "perf/records/sample.h"
 #include "perf/records/sideband.h"
+#include "perf/records/stale_end.h"
 
 namespace scorch::perfdata {
 namespace {
@@ -217,11 +218,15 @@ Verdict RecordCheck::judge(RecordView record, Bytes ahead) {
   const size_t size = record.size();
   if (size < RecordView::header_size || size > ahead.size()) return {.damaged_bytes = 1, .next_is_known = false};
   const std::optional<size_t> natural = natural_size(record);
-  // Too large: it swallows the records that follow it.
-  if (natural && *natural < size && starts_records(ahead.subspan(*natural))) return {.damaged_bytes = *natural};
-
   const Bytes after = ahead.subspan(size);
   const bool is_followed = after.size() < RecordView::header_size || stated_size(after) != 0;
+  // A stale end is left over from earlier records, so it may well look like some.
+  const bool is_excused = records::may_have_stale_end(record.type()) && is_followed;
+  // Too large: it swallows the records that follow it.
+  if (natural && *natural < size && !is_excused && starts_records(ahead.subspan(*natural))) {
+    return {.damaged_bytes = *natural};
+  }
+
   if (natural > size) {
     // Old versions of perf make up records that lack their trailer.
     const bool is_usable = record.type() != RecordType::sample && natural < beyond_any_record;

@@ -4,6 +4,8 @@
 #include <bit>
 
 #include "base/hash_map.h"
+#include "perf/records/sideband.h"
+#include "perf/records/stale_end.h"
 
 namespace scorch::records {
 namespace {
@@ -14,13 +16,15 @@ struct FieldPlace {
   size_t from_end = 0;
   bool operator==(const FieldPlace&) const = default;
 
-  std::optional<size_t> position_in(RecordView record) const {
+  /// `trailer_size` matters only for a record that may have a stale end.
+  std::optional<size_t> position_in(RecordView record, size_t trailer_size) const {
     if (record.type() == RecordType::sample) {
       if (in_sample == 0 || in_sample + 8 > record.size()) return std::nullopt;
       return in_sample;
     }
     if (from_end == 0 || from_end + RecordView::header_size > record.size()) return std::nullopt;
-    return record.size() - from_end;
+    const size_t end = written_size(record, std::max(trailer_size, from_end));
+    return end - from_end;
   }
 };
 
@@ -42,6 +46,18 @@ FieldPlace place_of_time(const perf_event_attr& attr) {
                   PERF_SAMPLE_ID | PERF_SAMPLE_STREAM_ID | PERF_SAMPLE_CPU | PERF_SAMPLE_IDENTIFIER);
 }
 
+/// Of the records that announce kernel code. Only the events that asked for them get them.
+size_t announcement_trailer_size(std::span<const Event> events) {
+  size_t of_listeners = 0;
+  size_t of_all = 0;
+  for (const Event& event : events) {
+    const size_t size = sample_id_size(event.attr);
+    of_all = std::max(of_all, size);
+    if (event.attr.ksymbol || event.attr.bpf_event || event.attr.text_poke) of_listeners = std::max(of_listeners, size);
+  }
+  return of_listeners != 0 ? of_listeners : of_all;
+}
+
 }  // namespace
 
 struct EventTable::Index {
@@ -51,6 +67,7 @@ struct EventTable::Index {
   FieldPlace id;
   std::vector<FieldPlace> times;
   bool times_agree = true;
+  size_t announcement_trailer = 0;
 };
 
 EventTable::EventTable(std::vector<Event> events) {
@@ -68,6 +85,7 @@ EventTable::EventTable(std::vector<Event> events) {
     index->id = place_of_id(index->events.front().attr);
     index->owners.try_emplace(0, EventId{});
   }
+  index->announcement_trailer = announcement_trailer_size(index->events);
   events_ = index->events;
   index_ = std::move(index);
 }
@@ -83,7 +101,7 @@ bool EventTable::samples_carry_ids() const {
 
 std::optional<size_t> EventTable::id_position(RecordView record) const {
   if (!index_ || !record.from_kernel()) return std::nullopt;
-  return index_->id.position_in(record);
+  return index_->id.position_in(record, index_->announcement_trailer);
 }
 
 std::optional<EventId> EventTable::owner_among_several(RecordView record) const {
@@ -107,9 +125,13 @@ std::optional<Timestamp> EventTable::time_of(RecordView record) const {
   if (events_.empty() || !record.from_kernel()) return std::nullopt;
   const std::optional<EventId> owner = index_->times_agree ? EventId{} : owner_of(record);
   if (!owner) return std::nullopt;
-  const auto position = index_->times[raw(*owner)].position_in(record);
+  const auto position = index_->times[raw(*owner)].position_in(record, index_->announcement_trailer);
   if (!position) return std::nullopt;
-  return load_unaligned<Timestamp>(record.bytes().data() + *position);
+  // Readers order records by time, so a single wild one would put all that follow it in the past. No clock gets this
+  // far before the year 2116.
+  constexpr Timestamp beyond_any_clock = Timestamp{1} << 62;
+  const auto time = load_unaligned<Timestamp>(record.bytes().data() + *position);
+  return time < beyond_any_clock ? std::optional(time) : std::nullopt;
 }
 
 }  // namespace scorch::records

@@ -52,11 +52,11 @@ class EventTable {
     return owner_among_several(record);
   }
   std::optional<EventId> owner_of_id(uint64_t id) const;
-  /// Where the id lies in a record, judging by its header alone.
+  /// Where the id lies in a record.
   std::optional<size_t> id_position(RecordView record) const;
   bool samples_carry_ids() const;
 
-  /// The time of any kernel record; nothing if this recording's records carry none.
+  /// The time of any kernel record; nothing if this recording's records carry none, or if no clock could show it.
   std::optional<Timestamp> time_of(RecordView record) const;
 
  private:

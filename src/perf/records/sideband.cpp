@@ -5,6 +5,8 @@
 #include <bit>
 #include <cassert>
 
+#include "perf/records/stale_end.h"
+
 namespace scorch::records {
 namespace {
 
@@ -13,6 +15,20 @@ constexpr size_t longest_name = 4095;
 
 void pad_record(size_t start, ByteBuffer& out) {
   ByteWriter(out).zeros((8 - (out.size() - start) % 8) % 8);
+}
+
+/// Older kernels leave the flag for a build id set for every listener that follows one that asked for ids. The record
+/// then holds a device and an inode after all, and the device's major number reads as an id's size.
+bool holds_build_id(RecordView mmap2) {
+  if ((mmap2.misc() & PERF_RECORD_MISC_MMAP_BUILD_ID) == 0) return false;
+  ByteCursor cursor(mmap2.body());
+  cursor.skip(32);
+  const size_t size = cursor.u8();
+  const bool has_high_bits = cursor.u8() != 0;
+  if (size == 0 || size > BuildId::max_size || has_high_bits) return false;
+  // SCSI disks have the major number 8, and some ids are 8 bytes long. But minor numbers are small, and ids random.
+  cursor.skip(2);
+  return size == BuildId::max_size || cursor.u32() >= 256;
 }
 
 }  // namespace
@@ -26,7 +42,7 @@ size_t sample_id_size(const perf_event_attr& attr) {
 std::optional<SampleId> parse_sample_id(const perf_event_attr& attr, RecordView record) {
   const size_t size = sample_id_size(attr);
   if (!attr.sample_id_all || !record.from_kernel() || size > record.body().size()) return std::nullopt;
-  ByteCursor cursor(record.body().last(size));
+  ByteCursor cursor(record.bytes().first(written_size(record, size)).last(size));
   SampleId id;
   if (attr.sample_type & PERF_SAMPLE_TID) {
     id.pid = cursor.i32();
@@ -53,7 +69,7 @@ std::optional<Mmap> parse_mmap(RecordView record) {
   mmap.length = cursor.u64();
   mmap.page_offset = cursor.u64();
   if (record.type() == RecordType::mmap2) {
-    if (record.misc() & PERF_RECORD_MISC_MMAP_BUILD_ID) {
+    if (holds_build_id(record)) {
       const size_t size = cursor.u8();
       cursor.skip(3);
       const Bytes id = cursor.bytes(BuildId::max_size);
@@ -189,6 +205,17 @@ void append_task(const perf_event_attr& attr, RecordType type, const Task& task,
   writer.i32(task.tid);
   writer.i32(task.parent_tid);
   writer.u64(task.time);
+  end_record(start, attr, id, out);
+}
+
+void append_ksymbol(const perf_event_attr& attr, const Ksymbol& symbol, const SampleId& id, ByteBuffer& out) {
+  const size_t start = begin_record(RecordType::ksymbol, 0, out);
+  ByteWriter writer(out);
+  writer.u64(raw(symbol.start));
+  writer.u32(symbol.length);
+  writer.u16(symbol.kind);
+  writer.u16(symbol.unregistered ? PERF_RECORD_KSYMBOL_FLAGS_UNREGISTER : 0);
+  writer.c_string(symbol.name.substr(0, longest_name));
   end_record(start, attr, id, out);
 }
 

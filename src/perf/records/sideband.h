@@ -87,6 +87,7 @@ void end_record(size_t start, const perf_event_attr& attr, const SampleId& id, B
 void append_mmap(const perf_event_attr& attr, const Mmap& mmap, const SampleId& id, ByteBuffer& out);
 void append_comm(const perf_event_attr& attr, const Comm& comm, const SampleId& id, ByteBuffer& out);
 void append_task(const perf_event_attr& attr, RecordType type, const Task& task, const SampleId& id, ByteBuffer& out);
+void append_ksymbol(const perf_event_attr& attr, const Ksymbol& symbol, const SampleId& id, ByteBuffer& out);
 void append_lost(const perf_event_attr& attr, uint64_t count, const SampleId& id, ByteBuffer& out);
 
 }  // namespace scorch::records

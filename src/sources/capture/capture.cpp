@@ -12,6 +12,7 @@
 #include "perf/kernel/open_event.h"
 #include "perf/kernel/priority.h"
 #include "sources/capture/drain.h"
+#include "sources/capture/kernel_code.h"
 #include "sources/capture/open_events.h"
 #include "sources/capture/part_totals.h"
 #include "sources/capture/pipeline.h"
@@ -86,13 +87,16 @@ struct Capture::State {
     return std::ranges::any_of(events.specs(), [](const kernel::EventSpec& spec) { return !spec.attr.exclude_kernel; });
   }
 
-  void add_existing_state() {
+  ByteBuffer kernel_code(const perf_event_attr& attr) const {
+    ByteBuffer code;
+    if (samples_kernel()) synthesize_kernel(attr, "/proc", kernel::loaded_bpf_functions(), code);
+    return code;
+  }
+
+  void add_existing_processes() {
     const perf_event_attr& attr = opened.all().back().attr;
     const kernel::Proc proc;
     ByteBuffer existing;
-    if (samples_kernel()) synthesize_kernel(attr, "/proc", existing);
-    pipeline->add_existing(std::exchange(existing, {}));
-
     const std::set<Pid>& attached = events.attached_processes();
     for (const Pid pid :
          events.watches_whole_system() ? proc.processes() : std::vector(attached.begin(), attached.end())) {
@@ -102,6 +106,8 @@ struct Capture::State {
   }
 
   void work(const OnTick& on_tick) {
+    // Listing the kernel's code can be slow. On this thread, sampling and the command need not wait for it.
+    pipeline->add_existing(kernel_code(opened.all().back().attr));
     kernel::favour_this_thread(-10);
     while (std::optional<Round> round = queue.pop()) {
       const bool ends_batch = round->ends_batch;
@@ -195,7 +201,7 @@ Result<> Capture::start(records::RecordSink& sink, store::BinaryStore& binaries,
 
   // Mappings are watched before /proc is read, so that no change falls between the two.
   state.events.enable_sideband();
-  state.add_existing_state();
+  state.add_existing_processes();
   state.worker = std::thread([&state, on_tick = std::move(on_tick)] { state.work(on_tick); });
   state.events.enable_samples();
   const double seconds = std::min(state.options.target.duration_seconds, 1e9);
@@ -208,8 +214,7 @@ void Capture::cut_waits() {
 }
 
 void Capture::restate(records::RecordSink& other) const {
-  ByteBuffer kernel;
-  if (state_->samples_kernel()) synthesize_kernel(state_->delivered[EventId{}].attr, "/proc", kernel);
+  const ByteBuffer kernel = state_->kernel_code(state_->delivered[EventId{}].attr);
   for (const records::RecordView record : records::RecordRange(kernel)) {
     other.add(record);
   }

@@ -28,6 +28,9 @@ void replace_inode(std::span<uint8_t> record, const BuildId& build_id) {
 void replace_generation(std::span<uint8_t> record, uint64_t generation) {
   constexpr size_t generation_offset = 56;
   store_unaligned(record.data() + generation_offset, generation);
+  // An older kernel may have set this flag for another listener, and perf would believe it.
+  const auto misc = static_cast<uint16_t>(records::RecordView(record.data()).misc() & ~PERF_RECORD_MISC_MMAP_BUILD_ID);
+  store_unaligned(record.data() + offsetof(perf_event_header, misc), misc);
 }
 
 /// When a record was made, in nanoseconds since 1970. Nothing for one that was made up from /proc.

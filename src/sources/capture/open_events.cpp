@@ -68,6 +68,7 @@ class OpenEvents::Opener {
                         return (spec.attr.sample_type & PERF_SAMPLE_ADDR) != 0;
                       }));
     perf_event_attr& sideband = events_.sideband_spec_.attr;
+    if (limits_.build_ids_leak) sideband.build_id = 0;
     sideband.inherit = !events_.watches_whole_system();
     sideband.inherit_thread =
         sideband.inherit && std::ranges::none_of(groups_, [](const Group& group) { return group.target->inherit; });

@@ -4,7 +4,9 @@
 
 #include <algorithm>
 #include <bit>
+#include <cstring>
 
+#include "code/store/running_system.h"
 #include "code/unwind/unwinder.h"
 #include "perf/kernel/capabilities.h"
 #include "perf/kernel/cpus.h"
@@ -103,6 +105,7 @@ SystemLimits SystemLimits::current() {
   limits.cpu_count = kernel::online_cpus().size();
   limits.max_frequency = static_cast<uint64_t>(proc.setting("kernel/perf_event_max_sample_rate").value_or(100'000));
   limits.max_stack = static_cast<uint16_t>(proc.setting("kernel/perf_event_max_stack").value_or(127));
+  limits.build_ids_leak = leaks_build_id_flag(store::running_kernel_release());
 
   rlimit lockable{};
   getrlimit(RLIMIT_MEMLOCK, &lockable);
@@ -158,6 +161,10 @@ EventRequest off_cpu_request() {
   spec.attr.sample_type = PERF_SAMPLE_PERIOD;
   spec.attr.context_switch = 1;
   return {.spec = spec, .kind = records::EventKind::blocked_time};
+}
+
+bool leaks_build_id_flag(const std::string& release) {
+  return strverscmp(release.c_str(), "7.3") < 0;
 }
 
 kernel::EventSpec sideband_spec(bool data_mappings) {

@@ -16,6 +16,8 @@ struct SystemLimits {
   uint64_t max_frequency = 100'000;
   /// Frames in a chain that the kernel walks.
   uint16_t max_stack = 127;
+  /// Whether asking for build ids in mappings would spoil those of other tools: see `leaks_build_id_flag`.
+  bool build_ids_leak = false;
 
   static SystemLimits current();
 };
@@ -36,6 +38,9 @@ kernel::EventSpec sampling_spec(const EventRequest& request, const kernel::Event
 records::Event opened_event(const kernel::EventSpec& spec, std::optional<records::EventKind> kind);
 /// The request behind `--off-cpu`.
 EventRequest off_cpu_request();
+/// Whether the kernel of this release leaves the flag for a build id set in the next listener's MMAP2 record, which has
+/// none. There scorch reads the ids from the files, as it does before Linux 5.12.
+bool leaks_build_id_flag(const std::string& release);
 /// A dummy event that carries only mappings, names, forks and exits.
 kernel::EventSpec sideband_spec(bool data_mappings);
 

@@ -12,6 +12,8 @@ namespace scorch::capture {
 inline constexpr uint64_t ring_fields =
     PERF_SAMPLE_IDENTIFIER | PERF_SAMPLE_IP | PERF_SAMPLE_TID | PERF_SAMPLE_TIME | PERF_SAMPLE_CPU;
 
+inline constexpr size_t ring_trailer_size = 32;
+
 /// A sample starts with id, ip, thread and time. Any other record ends with thread, time, CPU and id.
 inline uint64_t ring_record_id(records::RecordView record) {
   const bool is_sample = record.type() == records::RecordType::sample;
@@ -28,9 +30,12 @@ inline uint32_t ring_record_cpu(records::RecordView record) {
   return load_unaligned<uint32_t>(record.bytes().data() + record.size() - 16);
 }
 
+inline size_t ring_time_offset(records::RecordView record) {
+  return record.type() == records::RecordType::sample ? 32 : record.size() - 24;
+}
+
 inline Timestamp ring_record_time(records::RecordView record) {
-  const bool is_sample = record.type() == records::RecordType::sample;
-  return load_unaligned<Timestamp>(record.bytes().data() + (is_sample ? 32 : record.size() - 24));
+  return load_unaligned<Timestamp>(record.bytes().data() + ring_time_offset(record));
 }
 
 }  // namespace scorch::capture

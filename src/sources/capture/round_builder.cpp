@@ -1,7 +1,9 @@
 #include "sources/capture/round_builder.h"
 
 #include "code/unwind/unwinder.h"
+#include "perf/kernel/event_clock.h"
 #include "perf/records/sample.h"
+#include "perf/records/stale_end.h"
 #include "sources/capture/ring_layout.h"
 
 namespace scorch::capture {
@@ -20,7 +22,31 @@ void RoundBuilder::add(records::RecordView record) {
     return;
   }
 
-  const std::optional<EventId> event = is_sample ? events_.owner_of_id(ring_record_id(record)) : std::nullopt;
+  const size_t start = round_.records.size();
+  if (is_sample) {
+    copy_sample(record, backlog);
+  } else {
+    const size_t size = written_size(record, ring_trailer_size);
+    ByteWriter writer(round_.records);
+    writer.bytes(record.bytes().first(size));
+    writer.patch(start + offsetof(perf_event_header, size), static_cast<uint16_t>(size));
+  }
+  bound_time(start);
+}
+
+/// Everything after this orders records by time, so one from the future would put all later ones in the past.
+void RoundBuilder::bound_time(size_t start) {
+  constexpr Nanoseconds tolerance = 1'000'000'000;
+  const records::RecordView record(round_.records.data() + start);
+  if (ring_record_time(record) <= clock_ + tolerance) return;
+  clock_ = kernel::event_time_now();
+  if (ring_record_time(record) > clock_ + tolerance) {
+    ByteWriter(round_.records).patch(start + ring_time_offset(record), clock_);
+  }
+}
+
+void RoundBuilder::copy_sample(records::RecordView record, size_t backlog) {
+  const std::optional<EventId> event = events_.owner_of_id(ring_record_id(record));
   records::Sample sample;
   if (!event || events_[*event].attr.sample_stack_user == 0 || !parse_sample(events_[*event].attr, record, sample)) {
     round_.records.insert(round_.records.end(), record.bytes().begin(), record.bytes().end());

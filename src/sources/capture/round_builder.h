@@ -7,7 +7,8 @@
 
 namespace scorch::capture {
 
-/// Copies records out of the rings into a round, with only the part of each stack that can hold frames.
+/// Copies records out of the rings into a round, with only the part of each stack that can hold frames, and without
+/// stale ends or times from the future.
 ///
 /// It also bounds the queue. Above half of `queue_limit` it keeps only the top of each stack, and above the limit it
 /// drops samples. Other records are always kept.
@@ -24,9 +25,15 @@ class RoundBuilder final : public records::RecordSink {
   size_t size() const { return round_.records.size(); }
 
  private:
+  void copy_sample(records::RecordView record, size_t backlog);
+  /// Of the record that was copied to `start`.
+  void bound_time(size_t start);
+
   records::EventTable events_;
   size_t limit_;
   size_t queued_bytes_ = 0;
+  /// The latest reading of the events' clock.
+  Timestamp clock_ = 0;
   Round round_;
   StackTrimmer trimmer_;
   records::SampleId last_dropped_;

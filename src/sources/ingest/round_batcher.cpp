@@ -24,8 +24,7 @@ void RoundBatcher::take_in(records::Chunk chunk) {
       ++round_;
       settled_ = std::exchange(latest_of_last_round_, latest_);
     } else if (process::Machine::tracks(record.type())) {
-      Timestamp time = chunk.events.time_of(record).value_or(0);
-      if (time == UINT64_MAX) time = 0;
+      const Timestamp time = chunk.events.time_of(record).value_or(0);
       latest_ = std::max(latest_, time);
       tally_.note(record, chunk.events);
       changes_.push_back({time, ByteBuffer(record.bytes().begin(), record.bytes().end())});

@@ -54,7 +54,7 @@ class TimeOrder {
     if (record.type() == RecordType::finished_round) release(std::exchange(latest_before_marker_, latest_));
 
     const Timestamp time = ordered_ && record.from_kernel() ? events_.time_of(record).value_or(0) : 0;
-    if (time == 0 || time == UINT64_MAX) {
+    if (time == 0) {
       stopped_ = stopped_ || !visit_({record, events_});
       return;
     }

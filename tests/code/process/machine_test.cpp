@@ -56,6 +56,26 @@ TEST_F(MachineTest, OnlyWholeHugePagesOfTheProgramCountAsMovedCode) {
   EXPECT_EQ(seen(7, 10, 10, 0xb80010), "node [JIT] tid 10");
 }
 
+TEST_F(MachineTest, AModuleEndsWhereTheNextOneStartsInWhicheverOrderTheyAreListed) {
+  map(0, -1, 0x14000, "[second]", 0x9000);
+  map(0, -1, 0x10000, "[first]", 0x20000);
+  map(0, -1, 0x18000, "[third]", 0x2000);
+  EXPECT_EQ(seen(1, 0, 0, 0x13fff), "swapper [first]");
+  EXPECT_EQ(seen(1, 0, 0, 0x14000), "swapper [second]");
+  EXPECT_EQ(seen(1, 0, 0, 0x19000), "swapper [third]");
+}
+
+TEST_F(MachineTest, AnnouncedCodeShowsInsideTheStatedRangeOfTheImageOrAModule) {
+  map(0, -1, 0x10000, "[kernel.kallsyms]_text", 0x100000);
+  map(0, -1, 0x20000, "[module]", 0x9000);
+  for (const uint64_t start : {0x24000, 0x80000}) {
+    records::append_ksymbol({}, {.start = RuntimeAddress{start}, .length = 0x100, .name = "bpf_prog_1"}, {}, bytes);
+    apply(5);
+    EXPECT_EQ(seen(6, 0, 0, start + 0xff), "swapper bpf_prog_1");
+  }
+  EXPECT_EQ(seen(4, 0, 0, 0x24000), "swapper [module]");
+}
+
 TEST_F(MachineTest, FollowsForkAndExecInTime) {
   name(1, 10, 10, "shell");
   map(2, 10, 0x1000, "/bin/shell");

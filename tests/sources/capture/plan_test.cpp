@@ -91,5 +91,14 @@ TEST(HostFeatures, TheCpuIdIsSpelledAsPerfSpellsIt) {
   EXPECT_EQ(features.cpu_description, "A: B");
 }
 
+TEST(Plan, AsksForBuildIdsOnlyOfKernelsThatKeepThemFromOtherListeners) {
+  for (const char* release : {"5.10.0-32-amd64", "6.1.0-40-cloud-arm64", "6.12.48+deb13-amd64", "7.2.9"}) {
+    EXPECT_TRUE(leaks_build_id_flag(release)) << release;
+  }
+  for (const char* release : {"7.3.0", "7.10.1-arch1", "10.0.0"}) {
+    EXPECT_FALSE(leaks_build_id_flag(release)) << release;
+  }
+}
+
 }  // namespace
 }  // namespace scorch::capture

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <random>
 
+#include "perf/kernel/event_clock.h"
 #include "sources/capture/ring_layout.h"
 #include "sources/capture/ring_records.h"
 #include "sources/capture/round_builder.h"
@@ -21,6 +22,28 @@ std::vector<Timestamp> times_in(const KeptRecords& kept) {
     times.push_back(ring_record_time(record));
   }
   return times;
+}
+
+TEST(RoundBuilder, CutsOffAStaleEndAndBoundsATimeFromTheFuture) {
+  const records::EventTable events = opened_events(StackMode::none);
+  ByteBuffer ring;
+  records::append_ksymbol(events.all().back().attr, {.name = "bpf_prog_1"}, {.time = 50, .id = sideband_id}, ring);
+  const size_t written = ring.size();
+  ring.resize(written + ring_trailer_size, 0x7f);
+  ByteWriter(ring).patch(offsetof(perf_event_header, size), static_cast<uint16_t>(ring.size()));
+  ByteWriter(ring).bytes(RingRecords(events).comm(Timestamp{1} << 61, 1, "late").take());
+
+  RoundBuilder builder(events, 1 << 20);
+  builder.begin({}, 0);
+  const Timestamp before = kernel::event_time_now();
+  for (const records::RecordView record : records::RecordRange(ring)) {
+    builder.add(record);
+  }
+  KeptRecords kept;
+  kept.bytes = builder.end().records;
+  EXPECT_EQ(records::RecordView(kept.bytes.data()).size(), written);
+  EXPECT_THAT(times_in(kept),
+              ElementsAre(50, testing::AllOf(testing::Ge(before), testing::Le(kernel::event_time_now()))));
 }
 
 TEST(RoundSorter, HoldsARecordUntilEveryRingWasReadAgain) {

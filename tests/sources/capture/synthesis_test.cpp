@@ -2,6 +2,7 @@
 
 #include <gmock/gmock.h>
 
+#include "sources/capture/kernel_code.h"
 #include "sources/capture/ring_records.h"
 #include "support/paths.h"
 
@@ -54,16 +55,43 @@ TEST(Synthesis, AnchorsTheKernelAndListsItsModules) {
   proc.write("kallsyms", symbols + "ffffffff9a000000 T _stext\nffffffff9a000000 T _text\n");
   proc.write("modules", "ext4 999424 1 - Live 0xffffffffc0400000 (E)\nhidden 4096 0 - Live 0x0000000000000000\n");
   ByteBuffer bytes;
-  synthesize_kernel(sideband_spec(false).attr, proc.path(), bytes);
+  synthesize_kernel(sideband_spec(false).attr, proc.path(), std::nullopt, bytes);
   EXPECT_THAT(described(bytes), testing::ElementsAre("ffffffff9a000000 [kernel.kallsyms]_text@ffffffff9a000000",
                                                      "ffffffffc0400000 [ext4]@0"));
+}
+
+TEST(Synthesis, EndsEachModuleAndBpfProgramWhereTheNextStarts) {
+  const test::ScratchFolder proc;
+  proc.write("kallsyms",
+             "ffffffff9a000000 T _text\nffffffff9b000000 T _etext\n"
+             "ffffffffc0403000 t bpf_prog_01_filter\t[bpf]\nffffffffc0404000 t bpf_trampoline_7\t[bpf]\n");
+  proc.write("modules", "late 16384 0 - Live 0xffffffffc0405000\nearly 32768 0 - Live 0xffffffffc0400000\n");
+  const auto ranges_with = [&](const std::optional<kernel::BpfFunctionLengths>& bpf) {
+    ByteBuffer bytes;
+    synthesize_kernel(sideband_spec(false).attr, proc.path(), bpf, bytes);
+    std::vector<std::string> ranges;
+    for (const records::RecordView record : records::RecordRange(bytes)) {
+      if (record.type() == records::RecordType::ksymbol) {
+        const records::Ksymbol symbol = parse_ksymbol(record).value_or(records::Ksymbol{});
+        ranges.push_back(fmt::format("{} {:x}", symbol.name, symbol.length));
+      } else if (const auto mmap = parse_mmap(record); mmap && !mmap->path.starts_with("[kernel")) {
+        ranges.push_back(fmt::format("{} {:x}", mmap->path, mmap->length));
+      }
+    }
+    return ranges;
+  };
+  using testing::ElementsAre;
+  EXPECT_THAT(ranges_with(kernel::BpfFunctionLengths()), ElementsAre("[late] 4000", "[early] 5000"));
+  EXPECT_THAT(ranges_with(kernel::BpfFunctionLengths{{0xffffffffc0403000, 0x120}}),
+              ElementsAre("[late] 4000", "[early] 3000", "bpf_prog_01_filter 120", "bpf_trampoline_7 1000"));
+  EXPECT_THAT(ranges_with(std::nullopt), testing::Contains("bpf_prog_01_filter 1000"));
 }
 
 TEST(Synthesis, HiddenKernelAddressesGiveNoAnchor) {
   const test::ScratchFolder proc;
   proc.write("kallsyms", "0000000000000000 T _text\n");
   ByteBuffer bytes;
-  synthesize_kernel(sideband_spec(false).attr, proc.path(), bytes);
+  synthesize_kernel(sideband_spec(false).attr, proc.path(), std::nullopt, bytes);
   EXPECT_THAT(described(bytes), testing::ElementsAre("0 [kernel.kallsyms]_text@0"));
 }
 

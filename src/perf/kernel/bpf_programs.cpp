@@ -1,0 +1,70 @@
+#include "perf/kernel/bpf_programs.h"
+
+#include <linux/bpf.h>
+#include <sys/syscall.h>
+#include <unistd.h>
+
+#include <algorithm>
+#include <cerrno>
+#include <vector>
+
+#include "base/file.h"
+
+namespace scorch::kernel {
+namespace {
+
+int call_bpf(bpf_cmd command, bpf_attr& request) {
+  return static_cast<int>(syscall(SYS_bpf, command, &request, sizeof request));
+}
+
+/// The kernel refuses a request with any byte set beyond its command's fields, and `{}` clears only a union's first.
+bpf_attr empty_bpf_request() {
+  bpf_attr request;
+  std::fill_n(reinterpret_cast<char*>(&request), sizeof request, 0);
+  return request;
+}
+
+bool describe_bpf_program(const FileDescriptor& program, bpf_prog_info& info) {
+  bpf_attr request = empty_bpf_request();
+  request.info.bpf_fd = static_cast<uint32_t>(program.get());
+  request.info.info_len = sizeof info;
+  request.info.info = reinterpret_cast<uintptr_t>(&info);
+  return call_bpf(BPF_OBJ_GET_INFO_BY_FD, request) == 0;
+}
+
+void add_bpf_functions(uint32_t program_id, BpfFunctionLengths& functions) {
+  bpf_attr request = empty_bpf_request();
+  request.prog_id = program_id;
+  const FileDescriptor program(call_bpf(BPF_PROG_GET_FD_BY_ID, request));
+  // The first call gives the number of functions, and the second fills in arrays of that size.
+  bpf_prog_info counts{};
+  if (!program || !describe_bpf_program(program, counts)) return;
+  std::vector<uint64_t> addresses(counts.nr_jited_ksyms);
+  std::vector<uint32_t> lengths(addresses.size());
+  bpf_prog_info info{};
+  info.nr_jited_ksyms = info.nr_jited_func_lens = counts.nr_jited_ksyms;
+  info.jited_ksyms = reinterpret_cast<uintptr_t>(addresses.data());
+  info.jited_func_lens = reinterpret_cast<uintptr_t>(lengths.data());
+  if (!describe_bpf_program(program, info)) return;
+  for (size_t index = 0; index < addresses.size(); ++index) {
+    if (addresses[index] != 0) functions[addresses[index]] = lengths[index];
+  }
+}
+
+}  // namespace
+
+std::optional<BpfFunctionLengths> loaded_bpf_functions() {
+  BpfFunctionLengths functions;
+  for (uint32_t id = 0;;) {
+    bpf_attr request = empty_bpf_request();
+    request.start_id = id;
+    if (call_bpf(BPF_PROG_GET_NEXT_ID, request) != 0) {
+      // ENOSYS is a kernel without BPF.
+      return errno == ENOENT || errno == ENOSYS ? std::optional(functions) : std::nullopt;
+    }
+    id = request.next_id;
+    add_bpf_functions(id, functions);
+  }
+}
+
+}  // namespace scorch::kernel
