@@ -23,6 +23,7 @@ from .host import SetupError
 
 # What one check leaves behind must not decide the next. Debian's kernels start at this level.
 RESET = "rm -rf /tmp/*; sysctl -w kernel.perf_event_paranoid=3"
+SHOWN_LINES = 12
 
 
 def parse_arguments() -> argparse.Namespace:
@@ -68,7 +69,7 @@ def started(guest: Guest, arguments: argparse.Namespace) -> Iterator[qemu.Shell]
 def print_history(shell: qemu.Shell) -> None:
     for script, outcome in shell.history:
         lines = (outcome.output + outcome.errors).splitlines()
-        shown = [line[:600] for line in lines[:40]] + ["..."] * (len(lines) > 40)
+        shown = [line[:500] for line in lines[:SHOWN_LINES]] + ["..."] * (len(lines) > SHOWN_LINES)
         print(textwrap.indent("\n".join([f"$ {script}", *shown]), " " * 8))
 
 

@@ -32,7 +32,8 @@ def build_scorch(architecture: Architecture) -> Path:
         return PROJECT / "build" / "release" / "scorch"
     folder = PROJECT / "build" / architecture.name
     # Optimising would take several times as long as the guests then save.
-    run_visibly("cmake", "--preset", "release", "-B", folder, "--toolchain", f"{PROJECT}/cmake/{architecture.name}.cmake",
+    run_visibly("cmake", "--preset", "release", "-B", folder,
+                "--toolchain", PROJECT / "cmake" / f"{architecture.name}.cmake",
                 f"-DCMAKE_SYSROOT={architecture.unpacked_root()}", "-DCMAKE_CXX_FLAGS_RELEASE=-O0",
                 "-DSCORCH_TESTS=OFF", "--log-level=WARNING")
     run_visibly("cmake", "--build", folder, "--parallel", str(len(os.sched_getaffinity(0))), "--target", "scorch")

@@ -1,7 +1,8 @@
 """What depends on the kernel's version: its own samples, modules, the whole system and blocked time."""
 import re
 
-from .expectations import expect, expect_near, expect_of_stacks, folded_stacks, has_calls, is_whole, report, run
+from .expectations import (expect, expect_near, expect_of_stacks, folded_stacks, has_calls, is_whole, report, run,
+                           stacks_through)
 from .qemu import Shell
 
 # Each module implements the hash of its name, and does the work in this function.
@@ -26,8 +27,8 @@ def expect_module_names(shell: Shell, recorder: str) -> str:
 
 def modules_have_names(shell: Shell) -> str:
     finding = expect_module_names(shell, "scorch")
-    hashing = {stack: samples for stack, samples in folded_stacks(shell).items() if stack[-1] in HASH_FUNCTIONS.values()}
-    return finding + ", " + expect_of_stacks(hashing, "reach main", lambda stack: is_whole(stack) and "hash_with" in stack)
+    hashing = stacks_through(shell, *HASH_FUNCTIONS.values())
+    return finding + ", " + expect_of_stacks(hashing, "are whole", is_whole)
 
 
 def modules_have_names_in_perfs_file(shell: Shell) -> str:

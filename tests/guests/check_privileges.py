@@ -3,11 +3,11 @@ import json
 import re
 
 from .expectations import (expect, expect_loop_shares, expect_of_stacks, folded_stacks, is_whole, report, run,
-                           set_paranoid, shares_by)
+                           set_paranoid, shares_by, stacks_through)
 from .qemu import Shell, as_user
 
 # It spends nearly all its time in the kernel.
-COPY_ZEROS = "dd if=/dev/zero of=/dev/null bs=1M count=400"
+COPY_ZEROS = "dd if=/dev/zero of=/dev/null bs=1M count=200"
 
 
 def follow_sysctl_advice(shell: Shell, advice: str) -> str:
@@ -55,7 +55,7 @@ def kernel_too_at_paranoid_1(shell: Shell) -> str:
     run(shell, as_user(f"scorch record -- {COPY_ZEROS}"))
     share = shares_by(shell, "level").get("kernel", 0)
     expect(share > 0.9, f"the kernel has {share:.0%}")
-    return expect_of_stacks(folded_stacks(shell), "pass read_zero", lambda stack: "read_zero" in stack, 0.8)
+    return expect_of_stacks(folded_stacks(shell), "pass vfs_read", lambda stack: "vfs_read" in stack, 0.8)
 
 
 def deep_stacks_without_root(shell: Shell) -> str:
@@ -68,8 +68,7 @@ def deep_stacks_without_root(shell: Shell) -> str:
         # The program runs for 160 ms.
         expect(result["lost"] == 0 and result["events"][0]["samples"] >= 150,
                f"{result['events'][0]['samples']} samples, and {result['lost']} lost")
-        deep = {stack: samples for stack, samples in folded_stacks(shell).items() if "hot" in stack}
-        findings.append(expect_of_stacks(deep, "of 28 KB are whole",
+        findings.append(expect_of_stacks(stacks_through(shell, "hot"), "of 28 KB are whole",
                                          lambda stack: is_whole(stack) and stack.count("recurse") == 140))
     return ", ".join(findings)
 

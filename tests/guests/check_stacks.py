@@ -3,7 +3,7 @@ import json
 import re
 
 from .expectations import (Stack, expect, expect_loop_shares, expect_of_stacks, folded_stacks, has_calls, is_whole,
-                           perf_samples_by, report, run)
+                           perf_samples_by, report, run, stacks_through)
 from .qemu import Shell
 
 LEAVES = ("three_quarters", "quarter")
@@ -25,13 +25,9 @@ def each_reads_the_other(shell: Shell) -> str:
     return ", ".join(findings)
 
 
-def in_hot_function(shell: Shell) -> dict[Stack, int]:
-    return {stack: samples for stack, samples in folded_stacks(shell).items() if "hot" in stack}
-
-
 def expect_whole_shapes(shell: Shell, program: str) -> str:
     run(shell, f"scorch record -F 499 -- {program} callback signal 140")
-    stacks = in_hot_function(shell)
+    stacks = stacks_through(shell, "hot")
     for calls in (("main", "sort_pair"), ("by_value", "hot"), ("main", "signal_self"), ("on_signal", "hot"),
                   ("main", *["recurse"] * 140, "hot")):
         expect(any(has_calls(stack, *calls) for stack in stacks), f"no stack goes from {calls[0]} to {calls[-1]}")

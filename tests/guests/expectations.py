@@ -45,6 +45,10 @@ def folded_stacks(shell: Shell) -> dict[Stack, int]:
     return {tuple(frames.split(";")[1:]): int(samples) for frames, _, samples in lines}
 
 
+def stacks_through(shell: Shell, *functions: str) -> dict[Stack, int]:
+    return {stack: samples for stack, samples in folded_stacks(shell).items() if set(stack) & set(functions)}
+
+
 def expect_of_stacks(stacks: dict[Stack, int], what: str, holds: Callable[[Stack], bool], share: float = 1) -> str:
     """At least this share of the samples has a stack for which `holds` is true, and there are enough to tell."""
     total = sum(stacks.values())
