@@ -14,6 +14,7 @@ FRAME_POINTERS = ("-fno-omit-frame-pointer", "-momit-leaf-frame-pointer")
 # The program's name in the guest, its source, and its flags.
 WORKLOADS = (
     ("stack_shapes", COMMON / "stack_shapes.c", ("-fomit-frame-pointer",)),
+    ("bpf_multiplier", COMMON / "bpf_multiplier.c", ()),
     ("counted_loops", OWN / "counted_loops.c", FRAME_POINTERS),
     ("reads_clock", OWN / "reads_clock.c", FRAME_POINTERS),
     ("kernel_hashes", OWN / "kernel_hashes.c", ()),

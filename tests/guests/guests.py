@@ -2,6 +2,7 @@
 from collections.abc import Callable
 from dataclasses import dataclass
 
+from . import check_bpf as bpf
 from . import check_counters as counters
 from . import check_kernel as kernel
 from . import check_privileges as privileges
@@ -25,7 +26,7 @@ class Guest:
 
 KERNEL = (stacks.shares_are_known, stacks.each_reads_the_other, stacks.stacks_are_whole, stacks.clock_reader_by_dwarf,
           kernel.modules_have_names, kernel.modules_have_names_in_perfs_file, kernel.whole_system_has_earlier_programs,
-          kernel.blocked_time_is_measured)
+          kernel.blocked_time_is_measured, bpf.earlier_bpf_program_has_its_name, bpf.two_profilers_leave_each_other_whole)
 USER = (privileges.advice_at_paranoid_3_works, privileges.perfmon_at_paranoid_3_is_explained,
         privileges.user_level_at_paranoid_2, privileges.kernel_too_at_paranoid_1, privileges.doctor_agrees_with_perf,
         privileges.doctors_fixes_work)

@@ -6,6 +6,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/resource.h>
 #include <sys/syscall.h>
 #include <unistd.h>
 
@@ -21,6 +22,8 @@ static long load(void) {
   }
   program[count++] = (struct bpf_insn){.code = BPF_JMP | BPF_EXIT};
 
+  // Before Linux 5.11 a program counts as locked memory, of which a profiler may have taken all.
+  setrlimit(RLIMIT_MEMLOCK, &(struct rlimit){RLIM_INFINITY, RLIM_INFINITY});
   union bpf_attr request;
   memset(&request, 0, sizeof request);
   request.prog_type = BPF_PROG_TYPE_SOCKET_FILTER;
