@@ -1,2 +1,1 @@
-find_library(ZYDIS Zydis REQUIRED)
-scorch_module(unwind USES cfi elf process store PRIVATE ${ZYDIS})
+scorch_module(unwind USES cfi elf process store)

@@ -5,6 +5,14 @@ namespace scorch::unwind {
 using cfi::FrameRules;
 using cfi::RegisterRule;
 
+std::optional<Instruction> Abi::call_before(const Site& site) const {
+  for (const uint8_t length : call_lengths) {
+    const Instruction instruction = decode(site.file, site.before(length));
+    if (instruction.flow == Flow::call && instruction.length == length) return instruction;
+  }
+  return std::nullopt;
+}
+
 FrameRules Abi::plain_rules(uint8_t base, int64_t cfa_offset) const {
   FrameRules rules{.row = {.cfa_offset = cfa_offset, .cfa_register = base}, .return_address_register = link_register};
   if (link_register == no_register) {

@@ -6,6 +6,7 @@
 
 #include "code/cfi/frame_rules.h"
 #include "code/elf/elf_file.h"
+#include "code/unwind/instruction.h"
 
 namespace scorch::unwind {
 
@@ -26,11 +27,14 @@ struct Site {
   bool is_interrupted;
 
   /// The file's bytes, starting `back` bytes before the instruction.
-  Bytes code(uint64_t back = 0) const { return file.bytes_at(LinkAddress{raw(address) - back}); }
+  Bytes code(uint64_t back = 0) const { return file.bytes_at(before(back)); }
+  LinkAddress before(uint64_t bytes) const { return LinkAddress{raw(address) - bytes}; }
 };
 
 struct Abi {
   static constexpr uint8_t no_register = UINT8_MAX;
+  /// The stack pointer is a multiple of this just before a call.
+  static constexpr int stack_alignment = 16;
 
   Architecture architecture;
   /// DWARF numbers.
@@ -50,14 +54,19 @@ struct Abi {
   bool frame_pointer_is_reserved;
   /// Whether the frame records of its 32-bit programs have one layout.
   bool follows_32_bit_records;
+  /// Every instruction starts at a multiple of this.
+  uint8_t instruction_alignment;
+  /// The lengths that a call can have, the most common first.
+  std::span<const uint8_t> call_lengths;
 
   /// Rules for code that is known by its bytes, such as the return from a signal handler or a program's entry.
   std::optional<cfi::FrameRules> (*recognize)(const Site& site);
-  /// Rules from following the instructions up to their return. They can be wrong, so their result needs checking.
-  std::optional<cfi::FrameRules> (*infer)(const Site& site);
-  bool (*follows_call)(const Site& site);
+  Instruction (*decode)(const elf::ElfFile& file, LinkAddress address);
   /// Whether a function of Go's moves to another stack, which its compiled code never does.
-  bool (*switches_stacks)(Bytes function);
+  bool (*switches_stacks)(const elf::ElfFile& file, LinkAddress start, uint64_t size);
+
+  /// The call that returns to `site`, if there is one.
+  std::optional<Instruction> call_before(const Site& site) const;
 
   /// CFA = base + cfa_offset, with the return address where a call leaves it.
   cfi::FrameRules plain_rules(uint8_t base, int64_t cfa_offset) const;

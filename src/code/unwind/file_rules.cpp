@@ -2,6 +2,8 @@
 
 #include <utility>
 
+#include "code/unwind/inference.h"
+
 namespace scorch::unwind {
 
 using cfi::FrameRules;
@@ -21,24 +23,15 @@ Rule FileRules::rule_at(const Abi& abi, FileOffset offset, Arrival arrival) cons
   Rule rule = rules ? compact_rule(abi, *rules) : Rule{};
   // The kernel and language runtimes make up return addresses, to a signal trampoline or to a root.
   const bool needs_no_call = rules && (rules->is_signal_frame || rule.kind == Rule::Kind::root);
-  if (arrival == Arrival::guessed && !needs_no_call && !abi.follows_call(*site)) {
+  if (arrival == Arrival::guessed && !needs_no_call && !abi.call_before(*site)) {
     return {.kind = Rule::Kind::wrong_guess};
   }
-  if (rules || file_.architecture() != abi.architecture) return rule;
-
-  if (const std::optional<FrameRules> inferred = abi.infer(*site)) {
-    rule = compact_rule(abi, *inferred);
-    rule.is_inferred = true;
-  }
-  return rule;
+  return rules || file_.architecture() != abi.architecture ? rule : infer_rule(abi, *site);
 }
 
 std::optional<FrameRules> FileRules::full_rules_at(const Abi& abi, FileOffset offset, Arrival arrival) const {
   const std::optional<Site> site = site_at(offset, arrival);
-  if (!site) return std::nullopt;
-  std::optional<FrameRules> rules = certain_rules_at(abi, *site);
-  if (!rules) rules = abi.infer(*site);
-  return rules;
+  return site ? certain_rules_at(abi, *site) : std::nullopt;
 }
 
 std::optional<Site> FileRules::site_at(FileOffset offset, Arrival arrival) const {
@@ -81,7 +74,7 @@ std::optional<FrameRules> FileRules::debug_frame_rules_at(const Abi& abi, LinkAd
   constexpr uint64_t max_switching_size = 256;
   const cfi::FunctionBounds bounds = debug_frame().function_at(address).value_or(cfi::FunctionBounds{});
   const uint64_t size = raw(bounds.end) - raw(bounds.start);
-  if (size <= max_switching_size && abi.switches_stacks(ByteCursor(file_.bytes_at(bounds.start)).bytes(size))) {
+  if (size <= max_switching_size && abi.switches_stacks(file_, bounds.start, size)) {
     rules->row.cfa_register = cfi::FrameRow::no_register;
   }
   return rules;

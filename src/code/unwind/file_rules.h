@@ -19,6 +19,7 @@ class FileRules {
 
   /// `offset` is that of the frame's next instruction: a return address is not adjusted.
   Rule rule_at(const Abi& abi, FileOffset offset, Arrival arrival) const;
+  /// Nothing where the rule is inferred.
   std::optional<cfi::FrameRules> full_rules_at(const Abi& abi, FileOffset offset, Arrival arrival) const;
 
  private:

@@ -26,19 +26,29 @@ struct Rule {
     wrong_guess,
   };
 
+  enum class Source : uint8_t {
+    /// A table, or code that is known by its bytes.
+    certain,
+    /// The instructions on a way to the function's return.
+    inferred,
+    /// Instructions that look like the function's start, or like its tail call. The rule holds only if it leads to a
+    /// CFA that is aligned as the ABI asks.
+    presumed,
+  };
+
   /// In place of a slot.
   static constexpr int16_t still_in_register = 0;
   static constexpr int16_t overwritten = INT16_MIN;
 
   Kind kind = Kind::none;
-  /// Read off the instructions, not from a table.
-  bool is_inferred = false;
+  Source source = Source::certain;
   int16_t cfa_words = 0;
   /// return address = *(CFA + 8 * return_slot)
   int16_t return_slot = still_in_register;
   /// caller's fp = *(CFA + 8 * fp_slot)
   int16_t fp_slot = still_in_register;
 
+  bool is_certain() const { return source == Source::certain; }
   bool has_offsets() const { return kind == Kind::from_sp || kind == Kind::from_fp; }
 };
 

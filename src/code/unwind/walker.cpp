@@ -75,7 +75,7 @@ class Walk {
     for (;;) {
       stack_.prefetch_from(sp);
       const Rule rule = rule_at(pc, arrival);
-      if (!rule.has_offsets() || rule.is_inferred || rule.return_slot >= 0) break;
+      if (!rule.has_offsets() || !rule.is_certain() || rule.return_slot >= 0) break;
 
       const uint64_t cfa = (rule.kind == Rule::Kind::from_sp ? sp : fp) + bytes(rule.cfa_words);
       const uint64_t return_slot = cfa + bytes(rule.return_slot);
@@ -104,14 +104,25 @@ class Walk {
     const bool has_rules = rule.has_offsets() || rule.kind == Rule::Kind::general;
     if (!has_rules || mode_ == Mode::narrow_records) return checked(frame, step_by_record(frame));
 
+    if (!rule.is_certain()) {
+      const Step caller = checked(frame, step_by_inferred_rule(frame, rule));
+      if (caller || caller.error() != StackEnd::no_unwind_rule) return caller;
+      return checked(frame, step_by_record(frame));
+    }
     const bool is_general = rule.kind == Rule::Kind::general || (mode_ == Mode::all_registers && frame.sp_is_exact);
-    Step caller = is_general ? step_by_full_rules(frame) : step_by_rule(frame, rule);
-    if (!rule.is_inferred) return checked(frame, caller);
+    return checked(frame, is_general ? step_by_full_rules(frame) : step_by_rule(frame, rule));
+  }
 
-    if (caller) caller->arrival = Arrival::guessed;
-    caller = checked(frame, caller);
-    if (caller || caller.error() == StackEnd::copy_too_short) return caller;
-    return checked(frame, step_by_record(frame));
+  Step step_by_inferred_rule(const WalkedFrame& frame, Rule rule) {
+    Step caller = step_by_rule(frame, rule);
+    if (!caller) return caller;
+    if (rule.source == Rule::Source::presumed && caller->sp % Abi::stack_alignment != 0) {
+      return end(StackEnd::no_unwind_rule);
+    }
+    // Start-up code that clears both registers may jump to its first function, which then saves them as they are.
+    if (caller->pc == 0 && caller->fp == 0 && abi_.frame_pointer_is_reserved) return end(StackEnd::root);
+    caller->arrival = Arrival::guessed;
+    return caller;
   }
 
   Step step_by_rule(const WalkedFrame& frame, Rule rule) {
@@ -165,8 +176,9 @@ class Walk {
   /// A frame record is the caller's frame pointer followed by the return address.
   Step step_by_record(const WalkedFrame& frame) {
     const size_t word_size = mode_ == Mode::narrow_records ? 4 : 8;
-    if (frame.fp == 0 && frame.arrival == Arrival::guessed && abi_.frame_pointer_is_reserved)
-      return end(StackEnd::root);
+    // Zero ends a chain of records. Anywhere else it may only mean that no function so far has made one.
+    const bool is_from_record = !frame.sp_is_exact;
+    if (frame.fp == 0 && is_from_record && abi_.frame_pointer_is_reserved) return end(StackEnd::root);
     if (frame.fp < frame.sp || frame.fp % word_size != 0) return end(StackEnd::no_unwind_rule);
 
     const Recovered fp = stack_.read(frame.fp, word_size);

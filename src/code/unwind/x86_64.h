@@ -1,4 +1,4 @@
-// What the two x86-64 files share.
+// What the x86-64 files share.
 #pragma once
 
 #include <algorithm>
@@ -19,14 +19,6 @@ inline bool starts_with(Bytes code, std::initializer_list<int> pattern) {
                     [](int wanted, uint8_t byte) { return wanted == any_byte || wanted == byte; });
 }
 
-/// Follows the instructions from `site` to a return, and derives its rules from what they do to the stack. This is
-/// for code without unwind tables: PLTs from lld and mold, start-up files, and assembly.
-std::optional<cfi::FrameRules> scan_to_return(const Site& site);
-
-/// Whether `site` is in the straight run of instructions at which the kernel starts this file.
-bool is_entry_code(const Site& site);
-
-bool follows_call(const Site& site);
-bool switches_stacks(Bytes function);
+Instruction decode(const elf::ElfFile& file, LinkAddress address);
 
 }  // namespace scorch::unwind::x86_64

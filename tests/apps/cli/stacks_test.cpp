@@ -84,6 +84,62 @@ TEST_F(WholeStacks, InACoroutineFromMakecontext) {
 }
 #endif
 
+class MuslStacks : public WholeStacks {
+ protected:
+  void SetUp() override {
+    SKIP_WITHOUT_SAMPLING();
+    SKIP_WITHOUT_PROGRAM("musl-gcc");
+  }
+
+  std::string build(const Arguments& flags) const {
+    std::string program = folder_ / "inside_libc";
+    Arguments command = {"musl-gcc", "-O2", source_path("tests/workloads/inside_libc.c"), "-o", program};
+    command.insert(command.end(), flags.begin(), flags.end());
+    output_of(command);
+    return program;
+  }
+
+  /// On AArch64, `_start` jumps to its first function and so has no frame.
+  const std::string start_ = "^;(_start;)?[^;[]+;";
+  const std::string main_ = start_ + "main;";
+  /// `clone`, and musl's function that calls the thread's.
+  const std::string thread_ = "^;[^;[]+;[^;]+;runs_in_thread;";
+
+  void expect_callers_of_each_part() const {
+    for (const std::string part : {"copies", "formats", "allocates", "matches"}) {
+      expect_stacks(part, main_ + part + ";");
+    }
+    expect_stacks("sorts", main_ + "sorts;|" + thread_ + "sorts;");
+    expect_stacks("runs_in_thread", thread_);
+    expect_stacks("handles_signal", main_ + some_frames + "handles_signal;");
+    expect_stacks("runs_before_main", start_ + some_frames + "runs_before_main;");
+    expect_stacks("runs_at_exit", start_ + "exit;" + some_frames + "runs_at_exit;");
+    EXPECT_GE(whole_share(), 0.99);
+  }
+};
+
+TEST_F(MuslStacks, InAStaticProgram) {
+  record({build({"-static"})});
+  expect_callers_of_each_part();
+  expect_stacks("trinkle", ";sorts;[^;]*qsort[^;]*;trinkle;");
+  expect_stacks("printf_core", ";formats;snprintf;vsnprintf;vfprintf;printf_core;");
+}
+
+TEST_F(MuslStacks, InADynamicProgram) {
+  record({build({})});
+  expect_callers_of_each_part();
+}
+
+TEST_F(MuslStacks, InAProgramThatHasNoTablesEither) {
+  record({build({"-static", "-fno-asynchronous-unwind-tables"})});
+  expect_callers_of_each_part();
+}
+
+TEST_F(MuslStacks, InAStrippedProgram) {
+  record({build({"-static", "-s"})});
+  EXPECT_GE(whole_share(), 0.99);
+}
+
 TEST_F(WholeStacks, FromTheVdso) {
   record({shapes(), "vdso"});
   size_t in_vdso = 0;

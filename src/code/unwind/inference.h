@@ -1,0 +1,15 @@
+// Rules for code without unwind tables, such as musl, the vDSO of AArch64, PLTs and assembly.
+//
+// A function has no frame at its entry and at its exits. Following the instructions between one of those and the site
+// shows how large the frame is there, and where the caller's registers are. It needs no symbols.
+#pragma once
+
+#include "code/unwind/rule.h"
+
+namespace scorch::unwind {
+
+/// A rule with offsets, or one of `Rule::Kind::none`. It can be wrong, so the caller that it leads to needs checking.
+/// The work for one site is bounded.
+Rule infer_rule(const Abi& abi, const Site& site);
+
+}  // namespace scorch::unwind
