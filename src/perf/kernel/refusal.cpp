@@ -69,6 +69,13 @@ std::string explain_rejection(const EventSpec& spec, const Placement& placement,
     return "this machine has no hardware counters, as is usual in a virtual machine. Use a software event such as "
            "cpu-clock.";
   }
+  // Every kernel has the software events, so what is missing is the cgroup's state for perf events.
+  if (code == ENOENT && placement.cgroup && attr.type == PERF_TYPE_SOFTWARE && attr.config <= PERF_COUNT_SW_DUMMY) {
+    return fmt::format(
+        "cgroup {} has no perf_event controller. In a hierarchy that nothing has set up, turn on any controller, as "
+        "with 'echo +pids | sudo tee /sys/fs/cgroup/cgroup.subtree_control'.",
+        placement.cgroup->name);
+  }
   if (code == ENOENT || code == ENODEV || code == ENXIO) return "this machine does not have it. See 'scorch list'.";
   if (const auto reason = explain_ibs_rejection(spec, placement)) return *reason;
   if (const auto reason = explain_core_rejection(spec, code)) return *reason;
