@@ -8,6 +8,9 @@ set(CPACK_STRIP_FILES ON)
 set(CPACK_DEBIAN_FILE_NAME DEB-DEFAULT)
 set(CPACK_DEBIAN_PACKAGE_SECTION devel)
 set(CPACK_DEBIAN_PACKAGE_SHLIBDEPS ON)
-# Loaded on demand, so the dependency scan does not see them.
-set(CPACK_DEBIAN_PACKAGE_DEPENDS "libcapstone4, libcurl4, libdebuginfod1, libpfm4")
+# These are loaded on demand, so the dependency scan does not see them.
+pkg_check_modules(capstone REQUIRED capstone)
+string(REGEX MATCH "^[0-9]+" capstone_major ${capstone_VERSION})
+set(CPACK_LOADED_LIBRARIES libcapstone.so.${capstone_major} libcurl.so.4 libdebuginfod.so.1 libpfm.so.4)
+set(CPACK_PROJECT_CONFIG_FILE ${CMAKE_CURRENT_LIST_DIR}/PackageDepends.cmake)
 include(CPack)

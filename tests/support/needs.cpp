@@ -38,6 +38,20 @@ constexpr std::array<std::string_view, 4> excused_in_ci = {
     "a build without sanitizers",  // CI runs the same tests in the release build too.
 };
 
+/// Debian 12 has these and Debian 13 has not. Only on Debian 12 can CI be expected to provide them.
+constexpr std::array<std::string_view, 1> only_in_debian_12 = {"the program clickhouse-server"};
+
+bool is_debian_12() {
+  std::string version;
+  std::ifstream("/etc/debian_version") >> version;
+  return version.starts_with("12.");
+}
+
+bool may_skip_in_ci(const Need& need) {
+  if (std::ranges::count(excused_in_ci, need.name) > 0) return true;
+  return std::ranges::count(only_in_debian_12, need.name) > 0 && !is_debian_12();
+}
+
 /// A perf event, opened with the bare system call.
 class ProbeEvent {
  public:
@@ -282,7 +296,7 @@ Need no_sanitizer() {
 bool is_available(const Need& need) {
   const char* ci = std::getenv("CI");
   const bool in_ci = ci != nullptr && std::string_view(ci) == "true";
-  if (in_ci && !need.is_met && std::ranges::count(excused_in_ci, need.name) == 0) {
+  if (in_ci && !need.is_met && !may_skip_in_ci(need)) {
     ADD_FAILURE() << "This test needs " << need.name << ", and may not skip in CI. Provide it, as "
                   << "scripts/install-dependencies does for programs, or excuse it in tests/support/needs.cpp.";
   }

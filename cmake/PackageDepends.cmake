@@ -1,0 +1,13 @@
+# Run by cpack. Each release has its own names for a library's package, so dpkg is asked which one holds the file.
+if(NOT CPACK_GENERATOR STREQUAL "DEB")
+  return()
+endif()
+set(packages)
+foreach(library IN LISTS CPACK_LOADED_LIBRARIES)
+  execute_process(COMMAND dpkg-query --search */${library} OUTPUT_VARIABLE owner)
+  if(NOT owner MATCHES "^([a-z0-9.+-]+):")
+    message(FATAL_ERROR "No installed package holds ${library}. Run: scripts/install-dependencies build")
+  endif()
+  list(APPEND packages ${CMAKE_MATCH_1})
+endforeach()
+list(JOIN packages ", " CPACK_DEBIAN_PACKAGE_DEPENDS)
