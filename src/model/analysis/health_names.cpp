@@ -6,6 +6,7 @@
 #include <span>
 
 #include "base/hash_map.h"
+#include "base/shared_library.h"
 #include "model/analysis/health_checks.h"
 
 namespace scorch::analysis::health {
@@ -24,6 +25,12 @@ std::string why_nameless(const profile::Profile& profile, ModuleId id) {
   if (module.in_kernel()) return "run as root, or give --kallsyms or -k.";
   if (module.kind == ModuleKind::file) return "install its debug package, or set DEBUGINFOD_URLS.";
   return "no recorded mapping of code covers these addresses.";
+}
+
+/// Advice is stored in the recording and may come from another build, so this build's limit is added when it is shown.
+std::string with_limit_of_build(std::string advice) {
+  if (SharedLibrary::is_supported() || advice.find("DEBUGINFOD_URLS") == std::string::npos) return advice;
+  return advice + " The portable build cannot use debuginfod: for that, open the recording with the ordinary build.";
 }
 
 struct Nameless {
@@ -99,7 +106,7 @@ void check_names(const profile::Profile& profile, Findings& findings) {
     if (code.largest_share < least_nameless_share || (listed == most_nameless_modules && !is_last)) break;
     findings.add(Finding::Kind::missing_names,
                  fmt::format("{} are in {} and have no name: {}", nameless_shares(profile, code, findings), code.name,
-                             why_nameless(profile, code.module)));
+                             with_limit_of_build(why_nameless(profile, code.module))));
   }
 
   const std::span<const Nameless> others = std::span(nameless).subspan(listed);
@@ -108,10 +115,11 @@ void check_names(const profile::Profile& profile, Findings& findings) {
     rest.add(code, profile);
   }
   if (rest.largest_share < least_nameless_share) return;
-  findings.add(Finding::Kind::missing_names, fmt::format("{} have no name and are spread over {} smaller binaries, "
-                                                         "which --sort dso,symbol shows. The largest is {}: {}",
-                                                         nameless_shares(profile, rest, findings), others.size(),
-                                                         others[0].name, why_nameless(profile, others[0].module)));
+  findings.add(Finding::Kind::missing_names,
+               fmt::format("{} have no name and are spread over {} smaller binaries, "
+                           "which --sort dso,symbol shows. The largest is {}: {}",
+                           nameless_shares(profile, rest, findings), others.size(), others[0].name,
+                           with_limit_of_build(why_nameless(profile, others[0].module))));
 }
 
 }  // namespace scorch::analysis::health

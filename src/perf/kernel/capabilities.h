@@ -4,8 +4,7 @@
 
 namespace scorch::kernel {
 
-/// Whether this thread has a CAP_* value in a way that counts for perf events, BPF and locked memory. Root of a user
-/// namespace, as in a rootless container, has every capability, but only over what belongs to that namespace.
+/// Whether a CAP_* value is in this thread's effective set.
 bool has_capability(unsigned capability);
 
 }  // namespace scorch::kernel

@@ -1,10 +1,9 @@
 #pragma once
 
 #include <map>
-#include <optional>
 
 #include "perf/kernel/ring.h"
-#include "sources/capture/ring_budget.h"
+#include "sources/capture/plan.h"
 #include "sources/capture/sample_source.h"
 
 namespace scorch::capture {
@@ -32,16 +31,11 @@ class RingSet final : public SampleSource {
 
 struct Rings {
   RingSet samples;
-  /// Nothing if the sideband shares the rings of the samples.
-  std::optional<RingSet> sideband;
+  RingSet sideband;
   RingSizes sizes;
-  ReadingPace pace;
 
-  /// EPERM and ENOMEM mean that smaller ones may do.
-  static Result<Rings> create(std::span<const int> all_cpus, std::span<const int> sampled_cpus, RingSizes sizes,
-                              ReadingPace pace);
-
-  const RingSet& for_sideband() const { return sideband ? *sideband : samples; }
+  /// Takes smaller rings as long as locked memory is refused.
+  static Result<Rings> create(std::span<const int> cpus, RingSizes sizes);
 };
 
 }  // namespace scorch::capture

@@ -5,6 +5,7 @@
 
 #include "base/file.h"
 #include "base/gzip.h"
+#include "base/shared_library.h"
 #include "base/text.h"
 
 namespace scorch::clickhouse {
@@ -78,6 +79,11 @@ Result<Server> Server::at(const std::string& url) {
   }
   if (!url.starts_with("http://") && !url.starts_with("https://")) {
     return fail_usage("the address must start with http:// or https://, as in http://localhost:8123");
+  }
+  if (!SharedLibrary::is_supported()) {
+    return fail(
+        "the portable build has no libcurl, and cannot reach a server. Copy the recordings to a machine with "
+        "the ordinary build, or install that here.");
   }
   Server server;
   server.url_ = url;

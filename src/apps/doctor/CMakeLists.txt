@@ -1,1 +1,0 @@
-scorch_module(doctor)

@@ -1,2 +1,0 @@
-scorch_tests(doctor USES doctor)
-add_dependencies(doctor_tests scorch)
