@@ -68,7 +68,7 @@ bool is_entry_code(const Site& site) {
 
 /// The rest of musl's `clone`, which only the new thread runs: ldp x1, x0, [sp], #16; blr x1; mov x8, #93; svc #0
 bool is_musl_thread_root(const Site& site) {
-  for (int64_t index = -3; index <= 1; ++index) {
+  for (int64_t index = -2; index <= 1; ++index) {
     if (call_x1.matches(instruction_at(site, index)) && select_exit.matches(instruction_at(site, index + 1)) &&
         system_call.matches(instruction_at(site, index + 2))) {
       return true;

@@ -34,6 +34,13 @@ std::optional<FrameRules> FileRules::full_rules_at(const Abi& abi, FileOffset of
   return site ? certain_rules_at(abi, *site) : std::nullopt;
 }
 
+bool FileRules::has_caller_in_link_register(const Abi& abi, FileOffset offset) const {
+  const Rule rule = rule_at(abi, offset, Arrival::interrupted);
+  const std::optional<Site> site = site_at(offset, Arrival::interrupted);
+  if (!site || !rule.has_offsets()) return false;
+  return rule.return_slot == Rule::still_in_register || is_beside_frame_record(abi, *site, rule);
+}
+
 std::optional<Site> FileRules::site_at(FileOffset offset, Arrival arrival) const {
   // A call may be the last instruction of its segment.
   const uint64_t back = arrival == Arrival::interrupted ? 0 : 1;

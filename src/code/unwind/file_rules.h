@@ -21,6 +21,8 @@ class FileRules {
   Rule rule_at(const Abi& abi, FileOffset offset, Arrival arrival) const;
   /// Nothing where the rule is inferred.
   std::optional<cfi::FrameRules> full_rules_at(const Abi& abi, FileOffset offset, Arrival arrival) const;
+  /// Whether a thread that was interrupted here has a caller that is in its link register and in no frame record.
+  bool has_caller_in_link_register(const Abi& abi, FileOffset offset) const;
 
  private:
   std::optional<Site> site_at(FileOffset offset, Arrival arrival) const;

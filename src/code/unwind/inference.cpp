@@ -273,4 +273,28 @@ Rule infer_rule(const Abi& abi, const Site& site) {
   return Inference(abi, site).run();
 }
 
+bool is_beside_frame_record(const Abi& abi, const Site& site, Rule rule) {
+  constexpr int max_instructions = 32;
+  const bool has_record = rule.kind == Rule::Kind::from_sp && rule.return_slot == rule.fp_slot + 1;
+  int64_t record_above_sp = 8 * (rule.cfa_words + rule.fp_slot);
+  uint64_t address = raw(site.address);
+  for (int count = 0; count < max_instructions; ++count) {
+    const Instruction instruction = abi.decode(site.file, LinkAddress{address});
+    address += instruction.length;
+    // Older versions of Clang describe no epilogues.
+    if (instruction.flow == Flow::return_to_caller) return true;
+    if (instruction.flow != Flow::next && instruction.flow != Flow::padding) return false;
+
+    for (const Operation& operation : instruction.operations()) {
+      if (operation.kind == Operation::Kind::store) continue;
+      if (operation.kind != Operation::Kind::set || operation.base != Role::stack_pointer) return false;
+      if (operation.subject != Role::stack_pointer) {
+        return operation.subject == Role::frame_pointer && has_record && operation.offset == record_above_sp;
+      }
+      record_above_sp -= operation.offset;
+    }
+  }
+  return false;
+}
+
 }  // namespace scorch::unwind

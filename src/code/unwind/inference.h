@@ -12,4 +12,8 @@ namespace scorch::unwind {
 /// The work for one site is bounded.
 Rule infer_rule(const Abi& abi, const Site& site);
 
+/// For an interrupted site whose `rule` has the return address on the stack: whether the frame pointer has yet to be
+/// set to that record, or has left it again. The link register then holds the return address as well.
+bool is_beside_frame_record(const Abi& abi, const Site& site, Rule rule);
+
 }  // namespace scorch::unwind

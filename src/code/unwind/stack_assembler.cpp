@@ -16,10 +16,34 @@ CallChain StackAssembler::assemble(const perf_event_attr& attr, const records::S
   } else if (deferred_cookie(sample.callchain)) {
     start_with_kernel_part(sample.callchain);
     end = append_deferred(attr, deferred);
+  } else if (sample.user_registers.abi != 0 && has_frame_pointer_stacks(attr)) {
+    return with_leaf_caller({sample.callchain, end_of(attr, sample.callchain)}, sample.user_registers, locator);
   } else {
     return {sample.callchain, end_of(attr, sample.callchain)};
   }
   return {Words(std::span<const uint64_t>(chain_)), end};
+}
+
+CallChain StackAssembler::with_leaf_caller(CallChain walked, const records::SampledRegisters& registers,
+                                           process::Locator& locator) {
+  const Words words = walked.words;
+  size_t leaf = 1;
+  while (leaf < words.size() && words[leaf - 1] != PERF_CONTEXT_USER) {
+    ++leaf;
+  }
+  if (leaf >= words.size()) return walked;
+  const std::optional<uint64_t> caller = unwinder_.leaf_caller(registers, RuntimeAddress{words[leaf]}, locator);
+  // A table may tell of a frame record only some instructions after it was made.
+  if (!caller || (leaf + 1 < words.size() && words[leaf + 1] == *caller)) return walked;
+
+  chain_.clear();
+  for (size_t index = 0; index < words.size(); ++index) {
+    chain_.push_back(words[index]);
+    if (index == leaf) chain_.push_back(*caller);
+  }
+  // Readers know a chain that the kernel cut by its length.
+  if (walked.end == StackEnd::depth_limit) chain_.pop_back();
+  return {Words(std::span<const uint64_t>(chain_)), walked.end};
 }
 
 void StackAssembler::start_with_kernel_part(Words chain) {

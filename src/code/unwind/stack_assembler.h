@@ -10,7 +10,8 @@ namespace scorch::unwind {
 
 /// Joins the parts of a sample's stack into one call chain, for live and recorded samples alike. The kernel's frames
 /// come first. The user's come from unwinding a copy of the stack, from the hardware's record of calls (LBR), from a
-/// deferred record, or from the kernel's own walk, whichever of these the sample has first.
+/// deferred record, or from the kernel's own walk, whichever of these the sample has first. The kernel's walk
+/// misses the caller of a function without a frame record, which is added where a link register holds it.
 ///
 /// Each worker has its own, and all its samples must come from one Machine.
 class StackAssembler {
@@ -27,6 +28,7 @@ class StackAssembler {
                      process::Locator& locator);
 
  private:
+  CallChain with_leaf_caller(CallChain walked, const records::SampledRegisters& registers, process::Locator& locator);
   void start_with_kernel_part(Words chain);
   records::StackEnd append_branch_calls(const records::Sample& sample);
   records::StackEnd append_deferred(const perf_event_attr& attr, Words deferred);

@@ -1,5 +1,6 @@
 #include "code/unwind/unwinder.h"
 
+#include <algorithm>
 #include <mutex>
 #include <optional>
 
@@ -19,6 +20,13 @@ uint64_t needed_registers(Architecture architecture) {
     if (abi->sampled_registers[bit] != Abi::no_register) mask |= uint64_t{1} << bit;
   }
   return mask;
+}
+
+uint64_t link_register_bit(Architecture architecture) {
+  const Abi* abi = abi_of(architecture);
+  if (abi == nullptr || abi->link_register == Abi::no_register) return 0;
+  return uint64_t{1} << (std::ranges::find(abi->sampled_registers, abi->link_register) -
+                         abi->sampled_registers.begin());
 }
 
 std::optional<uint64_t> sampled_stack_pointer(Architecture architecture, const records::SampledRegisters& registers) {
@@ -76,6 +84,16 @@ struct Unwinder::State : CodeMap {
     return entry->second;
   }
 
+  bool has_caller_in_link_register(RuntimeAddress pc) {
+    constexpr size_t max_known_sites = 1 << 18;
+    const CodeRegion region = region_at(pc);
+    if (region.rules == nullptr) return false;
+    if (link_sites.size() == max_known_sites) link_sites.clear();
+    const auto [entry, is_new] = link_sites.try_emplace(region.mapping.locate(pc));
+    if (is_new) entry->second = region.rules->has_caller_in_link_register(*abi, FileOffset{entry->first.offset});
+    return entry->second;
+  }
+
   struct ModuleRules {
     const FileRules* rules = nullptr;
     bool is_archive = false;
@@ -88,7 +106,9 @@ struct Unwinder::State : CodeMap {
   IdVector<ModuleId, std::optional<ModuleRules>> modules;
   /// The rules of ELF files inside archives, by where a mapping of theirs starts.
   HashMap<CodeAddress, const FileRules*> members;
-  /// The locator that was passed to the current call of `unwind`.
+  /// The answers of `has_caller_in_link_register`.
+  HashMap<CodeAddress, bool> link_sites;
+  /// The locator that was passed to the current call.
   process::Locator* locator = nullptr;
 };
 
@@ -103,6 +123,18 @@ StackEnd Unwinder::unwind(const records::SampledRegisters& registers, Bytes stac
     return registers.abi == PERF_SAMPLE_REGS_ABI_NONE ? StackEnd::root : StackEnd::no_unwind_rule;
   state_->locator = &locator;
   return walk_stack(*state_->abi, registers, stack, *state_, state_->cache, frames);
+}
+
+std::optional<uint64_t> Unwinder::leaf_caller(const records::SampledRegisters& registers, RuntimeAddress pc,
+                                              process::Locator& locator) {
+  const Abi* abi = state_->abi;
+  if (abi == nullptr || abi->link_register == Abi::no_register || registers.abi != PERF_SAMPLE_REGS_ABI_64) {
+    return std::nullopt;
+  }
+  state_->locator = &locator;
+  const Recovered link = by_dwarf_number(*abi, registers).get(abi->link_register);
+  if (!link || !state_->has_caller_in_link_register(pc)) return std::nullopt;
+  return as_return_address(*abi, *link, *state_, state_->cache);
 }
 
 }  // namespace scorch::unwind

@@ -21,6 +21,9 @@ namespace scorch::unwind {
 /// The `sample_regs_user` bits that unwinding needs; 0 where it is not supported.
 uint64_t needed_registers(Architecture architecture);
 
+/// The `sample_regs_user` bit of the link register; 0 where calls push their return address.
+uint64_t link_register_bit(Architecture architecture);
+
 /// Where the copy of a 64-bit thread's stack starts. Nothing if the registers do not tell.
 std::optional<uint64_t> sampled_stack_pointer(Architecture architecture, const records::SampledRegisters& registers);
 
@@ -49,6 +52,11 @@ class Unwinder {
   /// `locator` has the sample's thread selected. Without user registers there are no frames, and that is a `root`.
   records::StackEnd unwind(const records::SampledRegisters& registers, Bytes stack, process::Locator& locator,
                            std::vector<uint64_t>& frames);
+
+  /// The caller that a walk by frame pointers passes over, because the function at `pc` has no frame record. Nothing
+  /// unless its code shows that the link register holds that caller, and not the trace of an earlier call.
+  std::optional<uint64_t> leaf_caller(const records::SampledRegisters& registers, RuntimeAddress pc,
+                                      process::Locator& locator);
 
  private:
   struct State;

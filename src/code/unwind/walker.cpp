@@ -57,6 +57,11 @@ class Walk {
     }
   }
 
+  std::optional<uint64_t> as_return_address(uint64_t link) {
+    const Step caller = checked({}, WalkedFrame{.pc = link, .arrival = Arrival::guessed});
+    return caller ? std::optional(caller->pc) : std::nullopt;
+  }
+
   /// Whether a rule may have asked for a register that this pass had dropped.
   bool used_general_rule() const { return used_general_rule_; }
 
@@ -264,6 +269,10 @@ Registers by_dwarf_number(const Abi& abi, const records::SampledRegisters& sampl
     }
   }
   return registers;
+}
+
+std::optional<uint64_t> as_return_address(const Abi& abi, uint64_t link, CodeMap& code, RuleCache& cache) {
+  return Walk(abi, {}, StackCopy(0, {}), code, cache, Walk::Mode::quick).as_return_address(link);
 }
 
 StackEnd walk_stack(const Abi& abi, const records::SampledRegisters& sampled, Bytes stack, CodeMap& code,

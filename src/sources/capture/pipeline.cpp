@@ -167,10 +167,10 @@ void Pipeline::take_sample(EventId event, RecordView record) {
   }
   if (setup_.may_sample_twice && duplicates_.is_duplicate(event, sample)) return;
 
-  const bool unwinds =
-      unwind::has_raw_stacks(setup_.opened[event].attr) && !unwind::has_raw_stacks(setup_.delivered[event].attr);
-  if (unwinds && processes_->rewriter.rewrite(setup_.opened[event].attr, sample) != records::StackEnd::root)
-    ++stats_.truncated_stacks;
+  if (const perf_event_attr& attr = setup_.opened[event].attr; needs_unwinding(attr, setup_.delivered[event].attr)) {
+    const bool is_cut = processes_->rewriter.rewrite(attr, sample) != records::StackEnd::root;
+    if (is_cut && unwind::has_raw_stacks(attr)) ++stats_.truncated_stacks;
+  }
   sample.id = delivery_.delivered_id(event, sample.id);
   transforms_.add_sample(event, sample);
 }

@@ -66,6 +66,12 @@ void set_stacks(perf_event_attr& attr, StackMode mode) {
     attr.sample_stack_user = largest_stack_size;
     attr.exclude_callchain_user = 1;
   }
+  // A function that calls nothing may keep its return address in this register only, where the kernel does not look.
+  const uint64_t link_register = unwind::link_register_bit(host_architecture);
+  if (mode == StackMode::frame_pointer && link_register != 0) {
+    attr.sample_type |= PERF_SAMPLE_REGS_USER;
+    attr.sample_regs_user = link_register;
+  }
 }
 
 /// Sets up a group member whose counter is read in its leader's samples. It takes no samples itself, but readers expect
@@ -74,6 +80,7 @@ void follow_reading_leader(const perf_event_attr& leader, perf_event_attr& attr)
   attr.freq = 0;
   attr.sample_period = 0;
   attr.sample_type = leader.sample_type;
+  attr.sample_regs_user = leader.sample_regs_user;
   attr.branch_sample_type = leader.branch_sample_type;
   attr.read_format = leader.read_format;
 }
@@ -241,7 +248,7 @@ records::EventTable delivered_events(const records::EventTable& opened, bool raw
   });
   for (records::Event& event : events) {
     if ((event.attr.sample_type & PERF_SAMPLE_CALLCHAIN) != 0) event.attr.sample_max_stack = limits.max_stack;
-    if (!raw_stacks) event.attr = with_unwound_stacks(event.attr);
+    if (!raw_stacks) event.attr = with_unwound_stacks(event.attr, host_architecture);
     if (event.kind() == records::EventKind::blocked_time) event.attr.context_switch = 0;
     if (reads_counters) continue;
     event.attr.read_format = PERF_FORMAT_ID;

@@ -5,7 +5,13 @@
 
 namespace scorch::capture {
 
-perf_event_attr with_unwound_stacks(perf_event_attr attr) {
+perf_event_attr with_unwound_stacks(perf_event_attr attr, Architecture architecture) {
+  // Once the leaf's caller is in the chain, the link register has done its job. Other registers are the user's choice.
+  if (unwind::has_frame_pointer_stacks(attr) && attr.sample_regs_user != 0 &&
+      attr.sample_regs_user == unwind::link_register_bit(architecture) && !unwind::defers_chains(attr)) {
+    attr.sample_type &= ~uint64_t{PERF_SAMPLE_REGS_USER};
+    attr.sample_regs_user = 0;
+  }
   if (!unwind::has_raw_stacks(attr)) return attr;
   attr.sample_type =
       (attr.sample_type & ~uint64_t{PERF_SAMPLE_REGS_USER | PERF_SAMPLE_STACK_USER}) | PERF_SAMPLE_CALLCHAIN;

@@ -10,8 +10,14 @@
 
 namespace scorch::capture {
 
-/// The attribute that describes samples after `StackRewriter::rewrite`. One without raw stacks stays as it is.
-perf_event_attr with_unwound_stacks(perf_event_attr attr);
+/// The attribute that describes samples after `StackRewriter::rewrite`. It lacks the registers and the copy of the
+/// stack that only served to find callers.
+perf_event_attr with_unwound_stacks(perf_event_attr attr, Architecture architecture);
+
+/// Whether samples need `StackRewriter::rewrite` to get from the one layout to the other.
+inline bool needs_unwinding(const perf_event_attr& from, const perf_event_attr& to) {
+  return (from.sample_type & ~to.sample_type & PERF_SAMPLE_REGS_USER) != 0;
+}
 
 /// Used by one thread.
 class StackRewriter {

@@ -22,7 +22,7 @@ records::EventTable packed_events(const perfdata::Header& header, Architecture a
   const bool can_unwind = !header.features.byte_swapped && unwind::needed_registers(architecture) != 0;
   std::vector<records::Event> events = header.events.all();
   for (records::Event& event : events) {
-    if (can_unwind) event.attr = capture::with_unwound_stacks(event.attr);
+    if (can_unwind) event.attr = capture::with_unwound_stacks(event.attr, architecture);
   }
   return records::EventTable(std::move(events));
 }
@@ -80,7 +80,7 @@ class Packer {
     if (unwind::has_raw_stacks(original) && !unwind::has_raw_stacks(packed)) {
       ++outcome_.unwound;
       if (rewriter_.rewrite(original, sample) != records::StackEnd::root) ++truncated_;
-    } else if (unwind::deferred_cookie(sample.callchain)) {
+    } else if (unwind::deferred_cookie(sample.callchain) || capture::needs_unwinding(original, packed)) {
       rewriter_.rewrite(original, sample, next.deferred_chain);
     } else if (has_listed_id) {
       return file_.add(next.record);

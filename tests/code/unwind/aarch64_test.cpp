@@ -74,6 +74,38 @@ TEST_F(Aarch64Walk, EndsAChainOfRecordsAtZero) {
   EXPECT_EQ(walk(jit, {slot(2), at("in_leaf"), 0, jit}), "lost");
 }
 
+TEST_F(Aarch64Walk, ReadsCodeWithoutRules) {
+  set(lr, at("in_start"));
+  EXPECT_EQ(walk(at("bare"), {}), "in_start root");
+  EXPECT_EQ(walk(at("bare_leaf"), {}), "in_start root");
+  set(lr, at("in_bare"));
+  EXPECT_EQ(walk(at("leaf"), {0, at("in_start"), junk, junk}), "in_bare in_start root");
+  EXPECT_EQ(walk(at("in_bare"), {0, at("in_start"), junk, junk}), "in_start root");
+  expect_sound_after_damage();
+}
+
+TEST_F(Aarch64Walk, ReadsAFunctionThatNeverReturnsFromItsEntry) {
+  set(lr, at("in_bare_start"));
+  EXPECT_EQ(walk(at("leaf"), {at("in_clone"), junk}), "in_bare_start in_clone root");
+  EXPECT_EQ(walk(at("leaf"), {0, junk}), "in_bare_start root");
+  set(lr, at("after_bare_start"));
+  EXPECT_EQ(walk(at("leaf"), {at("in_clone"), junk}), "after_bare_start in_clone root");
+}
+
+TEST_F(Aarch64Walk, TakesNeitherAStaleLinkNorAnUnusedFramePointerForAnAnswer) {
+  set(lr, at("in_start"));
+  EXPECT_EQ(walk(at("bare_dispatch"), {junk, junk}), "lost");
+  set(lr, at("in_bare_start"));
+  EXPECT_EQ(walk(at("bare_leaf"), {junk, junk}), "in_bare_start lost");
+}
+
+TEST_F(Aarch64Walk, TellsANewThreadFromItsParent) {
+  set(lr, at("in_start"));
+  EXPECT_EQ(walk(at("after_clone"), {junk}), "root");
+  set(0, 1234);
+  EXPECT_EQ(walk(at("after_clone"), {junk}), "in_start root");
+}
+
 TEST_F(Aarch64Walk, DoesNotGuessForA32BitProgram) {
   sample_.abi = PERF_SAMPLE_REGS_ABI_32;
   set(lr, at("in_start"));

@@ -124,6 +124,27 @@ TEST_F(X86Walk, TakesNoStaleWordForAReturnAddress) {
   EXPECT_EQ(walk(at("bare"), {at("framed_pushed")}), "lost");
 }
 
+TEST_F(X86Walk, ReadsAFunctionThatNeverReturnsFromItsEntry) {
+  EXPECT_EQ(walk(at("in_never_returns"), {junk, junk, junk, at("in_start")}), "in_start root");
+  EXPECT_EQ(walk(at("only_jumps") - 5, {junk, junk, junk, at("in_start")}), "in_start root");
+}
+
+TEST_F(X86Walk, TakesAJumpForATailCallOnlyOnAnAlignedStack) {
+  EXPECT_EQ(walk(at("leaf"), {at("described_trampoline"), slot(3), at("only_jumps"), at("in_start")}),
+            "described_trampoline only_jumps+1 in_start root");
+  EXPECT_EQ(walk(at("only_jumps"), {at("in_start"), junk}), "lost");
+}
+
+TEST_F(X86Walk, KnowsTheAssemblyOfMusl) {
+  EXPECT_EQ(walk(at("leaf"), {at("in_musl_clone")}), "in_musl_clone root");
+  EXPECT_EQ(walk(at("after_musl_clone"), {at("in_start")}), "root");
+  set(rax, 1234);
+  EXPECT_EQ(walk(at("after_musl_clone"), {at("in_start")}), "in_start root");
+  set(rdx, at("in_start"));
+  EXPECT_EQ(walk(at("in_vfork"), {junk}), "in_start root");
+  EXPECT_EQ(walk(at("leaf"), {at("before_halt"), junk}), "before_halt lost");
+}
+
 TEST_F(X86Walk, LeavesEachInstructionOfAPltWithoutRules) {
   const uint64_t header = at(".plt");
   const uint64_t stub = header + 16;
