@@ -26,7 +26,8 @@ class Guest:
 
 KERNEL = (stacks.shares_are_known, stacks.each_reads_the_other, stacks.stacks_are_whole, stacks.clock_reader_by_dwarf,
           kernel.modules_have_names, kernel.modules_have_names_in_perfs_file, kernel.whole_system_has_earlier_programs,
-          kernel.blocked_time_is_measured, bpf.earlier_bpf_program_has_its_name, bpf.two_profilers_leave_each_other_whole)
+          kernel.blocked_time_is_measured, kernel.cgroup_is_recorded, kernel.processes_are_counted_apart_or_it_says_so,
+          bpf.earlier_bpf_program_has_its_name, bpf.two_profilers_leave_each_other_whole)
 USER = (privileges.advice_at_paranoid_3_works, privileges.perfmon_at_paranoid_3_is_explained,
         privileges.user_level_at_paranoid_2, privileges.kernel_too_at_paranoid_1, privileges.doctor_agrees_with_perf,
         privileges.doctors_fixes_work)
@@ -37,7 +38,7 @@ ARM = (counters.cycles_are_the_default, counters.group_counts_as_perf_does, coun
 GUESTS = (
     Guest("x86-5.10", X86_64, "bullseye", (*KERNEL, *USER)),
     Guest("x86-6.1", X86_64, "bookworm", (*KERNEL, *USER)),
-    Guest("x86-6.12", X86_64, "trixie", (*KERNEL, *USER)),
+    Guest("x86-6.12", X86_64, "trixie", (kernel.module_sizes_overlap, *KERNEL, *USER)),
     Guest("arm-6.1", AARCH64, "bookworm", (*KERNEL, *ARM, *USER)),
     # This CPU signs return addresses, with an algorithm that is quick to emulate.
     Guest("arm-6.12", AARCH64, "trixie", (*KERNEL, *ARM, stacks.signed_stacks_are_whole),

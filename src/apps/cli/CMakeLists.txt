@@ -1,4 +1,4 @@
-scorch_module(cli USES pmcstat top)
+scorch_module(cli USES doctor pmcstat top)
 
 file(GLOB commands CONFIGURE_DEPENDS commands/*.cpp)
 foreach(command IN LISTS commands)

@@ -5,6 +5,7 @@
 #include <algorithm>
 
 #include "base/text.h"
+#include "perf/kernel/priority.h"
 
 namespace scorch::cli {
 namespace {
@@ -69,12 +70,14 @@ std::vector<std::string> recording_summary(const recorder::RecordingOutcome& out
   return lines;
 }
 
-std::vector<std::string> recording_warnings(const recorder::RecordingOutcome& outcome) {
+std::vector<std::string> recording_warnings(const recorder::RecordingOutcome& outcome,
+                                            const capture::Capture& capture) {
   const capture::CaptureStats& stats = outcome.stats;
   std::vector<std::string> warnings = outcome.advice;
   if (stats.lost_in_kernel != 0) {
-    warnings.push_back(fmt::format("{} samples were lost in the kernel. Lower -F, raise -m, or add -r 1.",
-                                   with_separators(stats.lost_in_kernel)));
+    warnings.push_back(fmt::format("{} samples were lost in the kernel. Lower -F, {}or enlarge the rings. {}",
+                                   with_separators(stats.lost_in_kernel),
+                                   kernel::may_take_realtime() ? "add -r 1, " : "", capture.loss_advice().sentence()));
   }
   if (stats.dropped != 0 || stats.shortened_stacks != 0) {
     warnings.push_back(fmt::format(
@@ -82,8 +85,9 @@ std::vector<std::string> recording_warnings(const recorder::RecordingOutcome& ou
         with_separators(stats.shortened_stacks), with_separators(stats.dropped)));
   }
   if (stats.lost_sideband != 0) {
-    warnings.push_back(fmt::format("{} records of mappings and threads were lost, so names may be wrong. Add -r 1.",
-                                   with_separators(stats.lost_sideband)));
+    warnings.push_back(fmt::format("{} records of mappings and threads were lost, so names may be wrong. {} -r 1.",
+                                   with_separators(stats.lost_sideband),
+                                   kernel::may_take_realtime() ? "Add" : "Run with sudo, and add"));
   }
   if (stats.throttles != 0) {
     warnings.emplace_back("the kernel paused sampling because it took too much time. Lower -F, or raise -c.");

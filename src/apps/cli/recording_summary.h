@@ -16,6 +16,6 @@ void clear_recording_progress();
 std::vector<std::string> recording_summary(const recorder::RecordingOutcome& outcome, const capture::Capture& capture,
                                            const std::string& path, bool verbose);
 /// Each loss that needs attention, with its fix.
-std::vector<std::string> recording_warnings(const recorder::RecordingOutcome& outcome);
+std::vector<std::string> recording_warnings(const recorder::RecordingOutcome& outcome, const capture::Capture& capture);
 
 }  // namespace scorch::cli

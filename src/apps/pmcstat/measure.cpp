@@ -202,6 +202,7 @@ class Measurement {
     if (counters_->overflowed()) {
       context_.warn("records of -E or -W were dropped. Their counts are part of later ones.");
     }
+    if (const auto warning = counters_->missing_exit_counts()) context_.warn(*warning);
   }
 
   Result<> finish_log() {

@@ -5,6 +5,7 @@
 #include <unistd.h>
 
 #include <algorithm>
+#include <array>
 #include <cerrno>
 #include <vector>
 
@@ -65,6 +66,19 @@ std::optional<BpfFunctionLengths> loaded_bpf_functions() {
     id = request.next_id;
     add_bpf_functions(id, functions);
   }
+}
+
+Result<FileDescriptor> load_idle_bpf_program() {
+  const std::array<bpf_insn, 2> return_zero{
+      {{.code = BPF_ALU64 | BPF_MOV, .dst_reg = BPF_REG_0, .imm = 0}, {.code = BPF_JMP | BPF_EXIT}}};
+  bpf_attr request = empty_bpf_request();
+  request.prog_type = BPF_PROG_TYPE_PERF_EVENT;
+  request.insn_cnt = return_zero.size();
+  request.insns = reinterpret_cast<uintptr_t>(return_zero.data());
+  request.license = reinterpret_cast<uintptr_t>("");
+  FileDescriptor program(call_bpf(BPF_PROG_LOAD, request));
+  if (!program) return fail_system(errno, "cannot load a BPF program");
+  return program;
 }
 
 }  // namespace scorch::kernel

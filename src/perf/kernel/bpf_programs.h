@@ -4,6 +4,8 @@
 #include <map>
 #include <optional>
 
+#include "base/file.h"
+
 namespace scorch::kernel {
 
 /// The length of each compiled BPF function, by its address.
@@ -11,5 +13,9 @@ using BpfFunctionLengths = std::map<uint64_t, uint32_t>;
 
 /// Of all programs that are loaded. Nothing if this user may not ask, which takes CAP_SYS_ADMIN.
 std::optional<BpfFunctionLengths> loaded_bpf_functions();
+
+/// Loads a program of the kind that runs on samples, to learn whether this user may. It does nothing, is attached to
+/// nothing, and goes away with the descriptor.
+Result<FileDescriptor> load_idle_bpf_program();
 
 }  // namespace scorch::kernel

@@ -4,7 +4,8 @@
 
 namespace scorch::kernel {
 
-/// Whether a CAP_* value is in this thread's effective set.
+/// Whether this thread has a CAP_* value in a way that counts for perf events, BPF and locked memory. Root of a user
+/// namespace, as in a rootless container, has every capability, but only over what belongs to that namespace.
 bool has_capability(unsigned capability);
 
 }  // namespace scorch::kernel

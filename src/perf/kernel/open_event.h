@@ -43,6 +43,8 @@ struct Circumstances {
   std::optional<int64_t> paranoid;
   /// CAP_PERFMON or CAP_SYS_ADMIN.
   bool privileged = false;
+  /// CAP_SYS_ADMIN itself.
+  bool is_administrator = false;
   /// The owner of the target thread, if that is someone else.
   std::optional<std::string> other_owner;
   uint64_t max_sample_rate = 0;
@@ -50,6 +52,11 @@ struct Circumstances {
 
   static Circumstances of(const Placement& placement);
 };
+
+/// The highest `kernel.perf_event_paranoid` at which a user without capabilities may open this.
+int highest_paranoid_level(const EventSpec& spec, const Placement& placement);
+/// The level to set for what takes `needed` without capabilities. Nothing if the level is not what stands in the way.
+std::optional<int> paranoid_level_to_advise(int needed, const Circumstances& facts);
 
 std::string explain_refusal(const EventSpec& spec, const Placement& placement, int code, const Circumstances& facts);
 

@@ -8,6 +8,8 @@
 
 #include <cstdint>
 
+#include "perf/kernel/capabilities.h"
+
 namespace scorch::kernel {
 namespace {
 
@@ -46,6 +48,11 @@ Result<> make_realtime(std::thread& thread, int priority) {
   if (code == 0) return {};
   return fail("cannot take real-time priority {}: {}. Run with sudo, raise 'ulimit -r', or leave out -r.", priority,
               system_message(code));
+}
+
+bool may_take_realtime() {
+  rlimit limit{};
+  return has_capability(CAP_SYS_NICE) || (getrlimit(RLIMIT_RTPRIO, &limit) == 0 && limit.rlim_cur != 0);
 }
 
 }  // namespace scorch::kernel

@@ -12,6 +12,8 @@ namespace scorch::kernel {
 void favour_this_thread(int nice);
 
 Result<> make_realtime(std::thread& thread, int priority);
+/// Whether this user has the right to it.
+bool may_take_realtime();
 
 /// Gives the calling thread the highest ordinary priority while it lives, where that is allowed. Opening, enabling and
 /// disabling events takes several system calls for each thread of the target, and beside thousands of busy threads an

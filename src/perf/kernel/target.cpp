@@ -2,7 +2,6 @@
 
 #include <fcntl.h>
 #include <fmt/format.h>
-#include <sys/resource.h>
 
 #include <algorithm>
 #include <map>
@@ -13,13 +12,6 @@
 
 namespace scorch::kernel {
 namespace {
-
-void raise_descriptor_limit() {
-  rlimit limit{};
-  if (getrlimit(RLIMIT_NOFILE, &limit) != 0) return;
-  limit.rlim_cur = limit.rlim_max;
-  setrlimit(RLIMIT_NOFILE, &limit);
-}
 
 /// A version 1 hierarchy with the perf_event controller takes it away from the unified one.
 std::string cgroup_mount_point() {
@@ -101,7 +93,6 @@ Result<std::vector<Placement>> place_on_cpus(const Target& target, const std::ve
 }  // namespace
 
 Result<std::vector<Placement>> place_target(const Target& target, Pid command_pid, ThreadPlacement threads) {
-  raise_descriptor_limit();
   SCORCH_ASSIGN(std::vector<int> cpus, chosen_cpus(target));
   if (target.system_wide()) return place_on_cpus(target, cpus);
 

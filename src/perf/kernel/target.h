@@ -54,7 +54,6 @@ struct Placement {
 enum class ThreadPlacement : uint8_t { any_cpu, each_cpu };
 
 /// The places of a target as it is now, or why it does not exist. `command_pid` is that of its started command.
-/// Raises the limit on descriptors as far as allowed, so start the command first.
 Result<std::vector<Placement>> place_target(const Target& target, Pid command_pid, ThreadPlacement threads);
 
 /// Whether `spec` can be opened there, as far as its PMU's CPUs tell.

@@ -142,6 +142,7 @@ Result<> TargetRun::fork_command() {
     if (options_.stdout_to_stderr) dup2(STDERR_FILENO, STDOUT_FILENO);
     if (options_.away_from_terminal) leave_terminal();
     pthread_sigmask(SIG_SETMASK, &earlier_mask_, nullptr);
+    limits_.restore();
     exec_when_released(command_end.get(), arguments);
   }
   return {};

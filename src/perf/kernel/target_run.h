@@ -6,6 +6,7 @@
 #include <memory>
 #include <optional>
 
+#include "perf/kernel/raised_limits.h"
 #include "perf/kernel/target.h"
 
 namespace scorch::kernel {
@@ -28,7 +29,7 @@ struct LaunchOptions {
 /// the events, `start`, `wait` until it ends, read the events, `finish`. All but `request_stop` on one thread.
 ///
 /// While it lives, SIGINT, SIGTERM and SIGHUP end the run instead of the process. For that, `prepare` must come before
-/// any other thread is started.
+/// any other thread is started. The limits on descriptors and locked memory are raised too, but not for the command.
 class TargetRun {
  public:
   enum class Ending : uint8_t { command_exited, target_gone, time_up, signal, requested };
@@ -77,6 +78,7 @@ class TargetRun {
   Wait wait_for_command(std::chrono::milliseconds patience);
   void end_command();
 
+  RaisedLimits limits_;
   Target target_;
   sigset_t earlier_mask_{};
   FileDescriptor signals_;

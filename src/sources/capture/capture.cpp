@@ -162,6 +162,14 @@ uint32_t Capture::stack_size() const {
   return state_->events.stack_size();
 }
 
+const RingAdvice& Capture::stack_advice() const {
+  return state_->events.stack_advice();
+}
+
+const RingAdvice& Capture::loss_advice() const {
+  return state_->events.loss_advice();
+}
+
 const std::vector<std::string>& Capture::warnings() const {
   return state_->warnings;
 }
@@ -194,8 +202,10 @@ Result<> Capture::start(records::RecordSink& sink, store::BinaryStore& binaries,
   if (state.command_pid > 0) setup.entering_pid = state.command_pid;
   state.pipeline.emplace(std::move(setup), binaries, sink);
   Rings& rings = state.events.rings();
-  const DrainSources sources{
-      .samples = {&rings.samples}, .sideband = &rings.sideband, .sideband_bytes = rings.sizes.sideband};
+  const DrainSources sources{.samples = {&rings.samples},
+                             .sideband = rings.sideband ? &*rings.sideband : nullptr,
+                             .sideband_bytes = rings.sideband ? rings.sizes.sideband : rings.sizes.samples,
+                             .rest = rings.pace.rest};
   SCORCH_TRY(state.drain.emplace(sources, state.opened, state.queue, state.options.batch_time)
                  .start(state.options.realtime_priority));
 
@@ -239,6 +249,8 @@ CaptureStats Capture::stop() {
   CaptureStats stats = state.pipeline->stats();
   stats.started_at = std::min(state.window.start(), state.window.end());
   stats.ended_at = state.window.end();
+  if (state.drain) stats.wakeups = state.drain->wakeups();
+  if (totals.lost_sideband) stats.lost_sideband = *totals.lost_sideband;
   stats.longest_read_gap = state.drain ? state.drain->longest_gap() : 0;
   for (const EventId event : stats.events.ids()) {
     stats.events[event].count = totals.counts[raw(event)];
@@ -248,7 +260,8 @@ CaptureStats Capture::stop() {
     stats.target_cpu_time = part_inside_window(*totals.cpu_time, with_all_parts(stats, state.delivered, EventId{}));
   }
   // Events on whole CPUs outlast such an exec, and lost mappings would look like one.
-  if (totals.cpu_time && stats.lost_sideband == 0) {
+  const bool loss_is_unclear = !state.events.rings().sideband && !totals.lost_sideband && stats.lost_in_kernel != 0;
+  if (totals.cpu_time && stats.lost_sideband == 0 && !loss_is_unclear) {
     const std::set<std::string>& programs = state.pipeline->unsampled_execs().programs();
     stats.unsampled_programs.assign(programs.begin(), programs.end());
   }

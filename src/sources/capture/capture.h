@@ -11,6 +11,7 @@
 
 #include "perf/records/event.h"
 #include "sources/capture/options.h"
+#include "sources/capture/ring_budget.h"
 #include "sources/capture/stats.h"
 
 namespace scorch::store {
@@ -36,6 +37,10 @@ class Capture {
   const std::vector<kernel::EventSpec>& specs() const;
   /// Bytes of stack copied per sample; 0 without DWARF stacks.
   uint32_t stack_size() const;
+
+  /// How to get rings that hold the largest stacks, where `stack_size` is less; and ones that hold more samples.
+  const RingAdvice& stack_advice() const;
+  const RingAdvice& loss_advice() const;
 
   /// One line on what it chose, such as "cpu-clock at 999 Hz, kernel and user, DWARF stacks".
   std::string describe() const;

@@ -5,6 +5,7 @@
 
 #include <algorithm>
 #include <cerrno>
+#include <chrono>
 
 #include "perf/kernel/event_clock.h"
 #include "perf/kernel/priority.h"
@@ -19,11 +20,18 @@ constexpr int idle_wait_ms = 125;
 constexpr int sideband_rest_ms = 10;
 /// A sleeping worker is woken for sideband, at the end of a batch, and once this much has gathered.
 constexpr size_t worker_backlog_bytes = 4 << 20;
+/// Small rings are read hundreds of times a second. Each round takes a buffer, so one gathers several such readings.
+constexpr Nanoseconds longest_round = 20'000'000;
+constexpr size_t full_round_bytes = 256 << 10;
 
 }  // namespace
 
 Drain::Drain(DrainSources sources, const records::EventTable& events, RoundQueue& queue, Nanoseconds batch_time)
-    : sources_(std::move(sources)), queue_(queue), batch_time_(batch_time), builder_(events, queue_limit_bytes) {}
+    : sources_(std::move(sources)),
+      queue_(queue),
+      batch_time_(batch_time),
+      builder_(events, queue_limit_bytes),
+      shared_reader_(events, builder_) {}
 
 Result<> Drain::start(int realtime_priority) {
   stop_request_ = FileDescriptor(eventfd(0, EFD_CLOEXEC));
@@ -55,42 +63,70 @@ void Drain::run() {
     watch(*source);
   }
   const size_t without_sideband = watched.size();
-  watch(*sources_.sideband);
+  if (sources_.sideband != nullptr) watch(*sources_.sideband);
 
-  batch_started_at_ = kernel::event_time_now();
-  last_round_at_ = batch_started_at_;
+  last_read_at_ = kernel::event_time_now();
+  batch_started_at_ = last_read_at_;
+  begin_round();
   size_t sideband_bytes = 0;
-  while (watched[0].revents == 0) {
+  while (true) {
     if (sideband_bytes == 0) {
       poll(watched.data(), watched.size(), idle_wait_ms);
     } else {
       const bool flooding = sideband_bytes > sources_.sideband_bytes / 64;
       poll(watched.data(), without_sideband, flooding ? 1 : sideband_rest_ms);
     }
-    sideband_bytes = read_round(sideband_bytes != 0);
+    // The sorter releases sideband a round later, and the files of a JIT runtime must be opened while it lives.
+    const bool follows_sideband = sideband_bytes != 0;
+    sideband_bytes = read_sources();
+    const bool is_urgent = sideband_bytes != 0 || follows_sideband;
+    if (watched[0].revents != 0) return end_round(is_urgent);
+    if (is_urgent || round_is_due()) {
+      end_round(is_urgent);
+      begin_round();
+    }
+    if (sources_.rest != 0 && !is_urgent) std::this_thread::sleep_for(std::chrono::nanoseconds(sources_.rest));
   }
 }
 
-size_t Drain::read_round(bool follows_sideband) {
-  const size_t queued_bytes = queue_.queued_bytes();
-  builder_.begin(queue_.take_buffer(), queued_bytes);
-  sources_.sideband->drain(builder_);
-  const size_t sideband_bytes = builder_.size();
-  for (SampleSource* source : sources_.samples) {
-    source->drain(builder_);
-  }
+void Drain::begin_round() {
+  builder_.begin(queue_.take_buffer(), queue_.queued_bytes());
+  round_started_at_ = last_read_at_;
+}
 
-  Round round = builder_.end();
+size_t Drain::read_sources() {
+  size_t sideband_bytes = 0;
+  if (sources_.sideband != nullptr) {
+    const size_t before = builder_.size();
+    sources_.sideband->drain(builder_);
+    sideband_bytes = builder_.size() - before;
+  }
+  for (SampleSource* source : sources_.samples) {
+    if (sources_.sideband != nullptr) {
+      source->drain(builder_);
+    } else {
+      sideband_bytes += shared_reader_.read(*source);
+    }
+  }
   const Timestamp now = kernel::event_time_now();
-  longest_gap_ = std::max(longest_gap_, now - last_round_at_);
-  last_round_at_ = now;
-  round.ends_batch = now - batch_started_at_ >= batch_time_;
-  if (round.ends_batch) batch_started_at_ = now;
-  // The sorter releases sideband a round later, and the files of a JIT runtime must be opened while it lives.
-  const bool is_urgent = sideband_bytes != 0 || follows_sideband;
-  const bool wake = round.ends_batch || is_urgent || queued_bytes + round.records.size() >= worker_backlog_bytes;
-  queue_.push(std::move(round), wake);
+  longest_gap_ = std::max(longest_gap_, now - last_read_at_);
+  last_read_at_ = now;
+  ++wakeups_;
   return sideband_bytes;
+}
+
+bool Drain::round_is_due() const {
+  return builder_.size() >= full_round_bytes || last_read_at_ - round_started_at_ >= longest_round ||
+         last_read_at_ - batch_started_at_ >= batch_time_;
+}
+
+void Drain::end_round(bool is_urgent) {
+  Round round = builder_.end();
+  round.ends_batch = last_read_at_ - batch_started_at_ >= batch_time_;
+  if (round.ends_batch) batch_started_at_ = last_read_at_;
+  const bool wake =
+      round.ends_batch || is_urgent || queue_.queued_bytes() + round.records.size() >= worker_backlog_bytes;
+  queue_.push(std::move(round), wake);
 }
 
 }  // namespace scorch::capture

@@ -6,21 +6,25 @@
 #include "base/file.h"
 #include "sources/capture/round_builder.h"
 #include "sources/capture/sample_source.h"
+#include "sources/capture/shared_ring_reader.h"
 
 namespace scorch::capture {
 
 /// What a drain reads. The sources must outlive it.
 struct DrainSources {
   std::vector<SampleSource*> samples;
-  /// Mappings, names, forks and exits.
+  /// Mappings, names, forks and exits. Null if they come among the samples.
   SampleSource* sideband = nullptr;
-  /// The size of each of the sideband's buffers.
+  /// The size of each buffer that holds sideband.
   size_t sideband_bytes = 0;
+  /// The pause after each reading.
+  Nanoseconds rest = 0;
 };
 
 /// The thread that empties the sources into the queue. It opens no files and never waits for the worker.
 ///
-/// Every round reads every source, which is what lets `RoundSorter` put the records of all of them in time order.
+/// Every round reads every source at least once, which is what lets `RoundSorter` put the records of all of them in
+/// time order.
 class Drain {
  public:
   Drain(DrainSources sources, const records::EventTable& events, RoundQueue& queue, Nanoseconds batch_time);
@@ -31,20 +35,27 @@ class Drain {
   Result<> start(int realtime_priority);
   /// Reads the sources a last time, and closes the queue.
   void stop();
-  /// After `stop`: the longest time between two rounds.
+  /// After `stop`: the longest time between two readings, and their number.
   Nanoseconds longest_gap() const { return longest_gap_; }
+  uint64_t wakeups() const { return wakeups_; }
 
  private:
   void run();
-  /// Returns the bytes of sideband that it found.
-  size_t read_round(bool follows_sideband);
+  void begin_round();
+  /// Reads each source once. Returns the bytes of sideband that it found.
+  size_t read_sources();
+  bool round_is_due() const;
+  void end_round(bool is_urgent);
 
   DrainSources sources_;
   RoundQueue& queue_;
   Nanoseconds batch_time_;
   RoundBuilder builder_;
+  SharedRingReader shared_reader_;
   Timestamp batch_started_at_ = 0;
-  Timestamp last_round_at_ = 0;
+  Timestamp round_started_at_ = 0;
+  Timestamp last_read_at_ = 0;
+  uint64_t wakeups_ = 0;
   Nanoseconds longest_gap_ = 0;
   FileDescriptor stop_request_;
   std::thread thread_;

@@ -1,7 +1,11 @@
 #include "sources/capture/open_events.h"
 
+#include <fmt/format.h>
+
 #include <algorithm>
 #include <cerrno>
+#include <climits>
+#include <iterator>
 #include <tuple>
 
 #include "base/text.h"
@@ -74,33 +78,112 @@ class OpenEvents::Opener {
         sideband.inherit && std::ranges::none_of(groups_, [](const Group& group) { return group.target->inherit; });
   }
 
+  std::vector<int> sampled_cpus(const std::vector<int>& online) const {
+    std::set<int> chosen;
+    for (const Group& group : groups_) {
+      if (group.target->cpus.empty()) return online;
+      chosen.insert(group.target->cpus.begin(), group.target->cpus.end());
+    }
+    std::vector<int> cpus;
+    std::ranges::set_intersection(online, chosen, std::back_inserter(cpus));
+    return cpus.empty() ? online : cpus;
+  }
+
   Result<> create_rings() {
-    RingSizes wanted = wanted_ring_sizes(events_.specs_, limits_);
-    if (options_.ring_bytes != 0) wanted.samples = options_.ring_bytes;
-    SCORCH_ASSIGN(events_.rings_, Rings::create(kernel::online_cpus(), within_locked_memory(wanted, limits_)));
-    const size_t ring_bytes = events_.rings_.sizes.samples;
+    const std::vector<int> online = kernel::online_cpus();
+    const std::vector<int> sampled = sampled_cpus(online);
+    const auto copies_stack = [](const kernel::EventSpec& spec) { return spec.attr.sample_stack_user != 0; };
+    const bool is_explicit = options_.ring_bytes != 0;
+    const RingRequest request{
+        .bytes = is_explicit ? options_.ring_bytes : wanted_ring_bytes(events_.specs_, sampled.size()),
+        .is_explicit = is_explicit,
+        .copies_stacks = std::ranges::any_of(events_.specs_, copies_stack),
+        .sampled_cpus = sampled.size()};
 
-    const uint32_t stack_size = options_.stack_size != 0 ? options_.stack_size : stack_size_for_ring(ring_bytes);
-    for (kernel::EventSpec& spec : events_.specs_) {
+    Error refusal;
+    for (const RingSizes& sizes : ring_choices(request, limits_)) {
+      std::vector<kernel::EventSpec> specs = fitted_to_ring(sizes.samples);
+      Result<Rings> rings = Rings::create(online, sampled, sizes, reading_pace(sizes.samples, specs));
+      if (rings) return accept_rings(std::move(*rings), std::move(specs), request);
+      refusal = rings.error();
+      if (refusal.system_code != EPERM && refusal.system_code != ENOMEM) break;
+    }
+    return Failure(refusal.system_code == EACCES ? strictest_denial().value_or(refusal) : refusal);
+  }
+
+  /// The events with the stack size and the rate that suit such a ring, wherever the user did not choose those.
+  std::vector<kernel::EventSpec> fitted_to_ring(size_t ring_bytes) const {
+    std::vector<kernel::EventSpec> specs = events_.specs_;
+    for (kernel::EventSpec& spec : specs) {
       if (spec.attr.sample_stack_user == 0) continue;
-      spec.attr.sample_stack_user = stack_size;
-      events_.stack_size_ = stack_size;
+      spec.attr.sample_stack_user = options_.stack_size != 0 ? options_.stack_size : stack_size_for_ring(ring_bytes);
     }
-    if (ring_bytes < 2 * size_t{events_.stack_size_}) {
-      return fail("a ring of {} cannot hold stacks of {}. Raise -m and 'ulimit -l', or ask for shorter stacks.",
-                  human_size(ring_bytes), human_size(stack_size));
+    if (options_.frequency != 0) return specs;
+    const uint64_t frequency = default_frequency_for_ring(ring_bytes, specs);
+    for (size_t event = 0; event < specs.size(); ++event) {
+      const EventRequest& request = options_.events[event];
+      perf_event_attr& attr = specs[event].attr;
+      const bool has_default_rate = attr.freq && request.frequency == 0 && request.spec.attr.sample_period == 0;
+      if (has_default_rate) attr.sample_freq = std::min<uint64_t>(attr.sample_freq, frequency);
+    }
+    return specs;
+  }
+
+  Result<> accept_rings(Rings rings, std::vector<kernel::EventSpec> specs, const RingRequest& request) {
+    std::optional<uint64_t> lowered_frequency;
+    for (size_t event = 0; event < specs.size(); ++event) {
+      const perf_event_attr& attr = specs[event].attr;
+      events_.stack_size_ = std::max(events_.stack_size_, attr.sample_stack_user);
+      if (attr.sample_freq != events_.specs_[event].attr.sample_freq) lowered_frequency = attr.sample_freq;
+    }
+    events_.specs_ = std::move(specs);
+    events_.rings_ = std::move(rings);
+    const RingSizes& sizes = events_.rings_.sizes;
+    if (sizes.is_shared()) events_.sideband_spec_.attr.read_format = PERF_FORMAT_LOST;
+
+    const size_t ring_bytes = sizes.samples;
+    const bool was_refused = request.is_explicit && ring_bytes < request.bytes;
+    events_.stack_advice_ = advise_on_rings(sizes, ring_for_largest_stacks, request, limits_);
+    events_.loss_advice_ = advise_on_rings(sizes, std::max(2 * ring_bytes, request.bytes), request, limits_);
+    const bool is_small = ring_bytes < ring_for_largest_stacks && request.copies_stacks;
+    const std::string fix = (is_small && !was_refused ? events_.stack_advice_ : events_.loss_advice_).sentence();
+    const uint32_t stack_size = events_.stack_size_;
+    if (ring_bytes < 2 * size_t{stack_size}) {
+      return fail("a ring of {} cannot hold stacks of {}. {}", human_size(ring_bytes), human_size(stack_size), fix);
     }
 
-    const bool refused = ring_bytes < wanted.samples;
-    const char* fix =
-        refused ? "Locked memory is short: raise 'ulimit -l' or kernel.perf_event_mlock_kb." : "Raise -m.";
-    if (options_.stack_size == 0 && events_.stack_size_ != 0 && stack_size < largest_stack_size) {
-      warn(fmt::format("with rings of {}, stacks deeper than {} are cut. {}", human_size(ring_bytes),
-                       human_size(stack_size), fix));
-    } else if (refused && options_.ring_bytes != 0) {
+    std::vector<std::string> costs;
+    if (options_.stack_size == 0 && stack_size != 0 && stack_size < largest_stack_size) {
+      costs.push_back(fmt::format("stacks deeper than {} are cut", human_size(stack_size)));
+    }
+    if (lowered_frequency) costs.push_back(fmt::format("the rate is only {} Hz", *lowered_frequency));
+    if (!costs.empty()) {
+      warn(fmt::format("with rings of {}, {}. {}", human_size(ring_bytes), fmt::join(costs, " and "), fix));
+    } else if (was_refused) {
       warn(fmt::format("the rings hold only {}. {}", human_size(ring_bytes), fix));
     }
     return {};
+  }
+
+  /// Where the kernel denies even the rings, the fix must also be enough for the events that were asked for.
+  std::optional<Error> strictest_denial() const {
+    std::optional<Error> denial;
+    int lowest_level = INT_MAX;
+    for (const Group& group : groups_) {
+      const auto placements = place(*group.target);
+      if (!placements) return placements.error();
+      if (placements->empty()) continue;
+      for (size_t event = group.first; event < group.end; ++event) {
+        kernel::EventSpec spec = events_.specs_[event];
+        kernel::weaken(spec, EACCES);
+        const int level = kernel::highest_paranoid_level(spec, placements->front());
+        if (level >= lowest_level) continue;
+        lowest_level = level;
+        spec.name = events_.specs_[event].name;
+        if (const auto file = kernel::open_event(spec, placements->front()); !file) denial = file.error();
+      }
+    }
+    return denial;
   }
 
   /// Opens whatever is not open yet.
@@ -200,7 +283,7 @@ class OpenEvents::Opener {
       auto file = kernel::open_event_adapting(spec, placement);
       if (!file && file.error().system_code == ESRCH) continue;
       if (!file) return Failure(file.error());
-      SCORCH_TRY(events_.rings_.sideband.receive_from(file->get(), placement.cpu));
+      SCORCH_TRY(events_.rings_.for_sideband().receive_from(file->get(), placement.cpu));
       events_.sideband_.push_back(describe(std::move(*file), events_.specs_.size(), spec.attr));
     }
     return {};
@@ -271,6 +354,14 @@ OpenEvents::Totals OpenEvents::read_totals() const {
     if (first_parts[descriptor.event] == 0) cpu_time += values.time_running().value_or(0);
   }
   if (first_follows_threads_) totals.cpu_time = cpu_time;
+
+  if ((sideband_spec_.attr.read_format & PERF_FORMAT_LOST) == 0) return totals;
+  totals.lost_sideband = 0;
+  for (const Descriptor& descriptor : sideband_) {
+    const size_t size = read_some(descriptor.file.get(), buffer).value_or(0);
+    const records::ReadValues values(sideband_spec_.attr.read_format, Bytes(buffer).first(size));
+    if (values.size() != 0) *totals.lost_sideband += values[0].lost;
+  }
   return totals;
 }
 

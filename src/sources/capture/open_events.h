@@ -21,6 +21,9 @@ class OpenEvents {
   Rings& rings() { return rings_; }
   /// 0 without DWARF stacks.
   uint32_t stack_size() const { return stack_size_; }
+  /// How to get rings that hold the largest stacks, and ones that hold more samples.
+  const RingAdvice& stack_advice() const { return stack_advice_; }
+  const RingAdvice& loss_advice() const { return loss_advice_; }
   /// Where we had to settle for less than was wanted, each with the fix.
   const std::vector<std::string>& warnings() const { return warnings_; }
 
@@ -37,6 +40,8 @@ class OpenEvents {
 
   struct Totals {
     uint64_t lost = 0;
+    /// Only for shared rings, whose LOST records do not say what was lost, and only since Linux 6.0.
+    std::optional<uint64_t> lost_sideband;
     /// The counter of each event.
     std::vector<uint64_t> counts;
     /// How long the first event's threads were on a CPU. Nothing if it does not follow threads.
@@ -56,6 +61,8 @@ class OpenEvents {
   static void enable(const std::vector<Descriptor>& descriptors);
 
   Rings rings_;
+  RingAdvice stack_advice_;
+  RingAdvice loss_advice_;
   std::vector<kernel::EventSpec> specs_;
   /// Of the request behind each of `specs_`.
   std::vector<std::optional<records::EventKind>> kinds_;

@@ -39,7 +39,6 @@ void Pipeline::add_existing(ByteBuffer records) {
 }
 
 ByteBuffer Pipeline::add_round(Round round) {
-  ++stats_.wakeups;
   stats_.shortened_stacks += round.shortened_stacks;
   stats_.dropped += round.dropped_samples;
   // Mapped files are opened now and not in their turn: by then a short process may have gone, and its container too.

@@ -3,7 +3,6 @@
 #include <sys/resource.h>
 
 #include <algorithm>
-#include <bit>
 #include <cstring>
 
 #include "code/store/running_system.h"
@@ -85,14 +84,6 @@ void follow_reading_leader(const perf_event_attr& leader, perf_event_attr& attr)
   attr.read_format = leader.read_format;
 }
 
-size_t bytes_per_second(const perf_event_attr& attr) {
-  // How often a fixed period passes is not known in advance.
-  constexpr uint64_t assumed_frequency = 4000;
-  if (attr.sample_period == 0) return 0;
-  const size_t sample_size = attr.sample_stack_user + ((attr.sample_type & PERF_SAMPLE_CALLCHAIN) != 0 ? 512 : 128);
-  return sample_size * (attr.freq ? attr.sample_freq : assumed_frequency);
-}
-
 void take_sideband_bits(const perf_event_attr& sideband, perf_event_attr& attr) {
   attr.mmap = sideband.mmap;
   attr.mmap2 = sideband.mmap2;
@@ -110,6 +101,7 @@ SystemLimits SystemLimits::current() {
   const kernel::Proc proc;
   SystemLimits limits;
   limits.cpu_count = kernel::online_cpus().size();
+  limits.page_size = kernel::page_size();
   limits.max_frequency = static_cast<uint64_t>(proc.setting("kernel/perf_event_max_sample_rate").value_or(100'000));
   limits.max_stack = static_cast<uint16_t>(proc.setting("kernel/perf_event_max_stack").value_or(127));
   limits.build_ids_leak = leaks_build_id_flag(store::running_kernel_release());
@@ -119,7 +111,9 @@ SystemLimits SystemLimits::current() {
   const bool unlimited = lockable.rlim_cur == RLIM_INFINITY || kernel::has_capability(CAP_IPC_LOCK) ||
                          proc.setting("kernel/perf_event_paranoid").value_or(2) < 0;
   const auto per_cpu = static_cast<uint64_t>(proc.setting("kernel/perf_event_mlock_kb").value_or(516)) << 10;
-  if (!unlimited) limits.locked_memory = lockable.rlim_cur + per_cpu * limits.cpu_count;
+  // The kernel counts in whole pages.
+  limits.allowance_per_cpu = per_cpu / limits.page_size * limits.page_size;
+  if (!unlimited) limits.locked_memory = lockable.rlim_cur + limits.allowance_per_cpu * limits.cpu_count;
   return limits;
 }
 
@@ -193,52 +187,6 @@ kernel::EventSpec sideband_spec(bool data_mappings) {
   attr.task = 1;
   attr.ksymbol = 1;
   return spec;
-}
-
-RingSizes wanted_ring_sizes(std::span<const kernel::EventSpec> specs, const SystemLimits& limits) {
-  constexpr size_t least = 512 << 10;
-  constexpr size_t budget_for_all_cpus = 256 << 20;
-  const size_t most = std::clamp<size_t>(std::bit_floor(budget_for_all_cpus / limits.cpu_count), 4 << 20, 32 << 20);
-
-  size_t rate = 0;
-  for (const kernel::EventSpec& spec : specs) {
-    rate += bytes_per_second(spec.attr);
-  }
-  RingSizes sizes{.samples = std::bit_ceil(std::clamp(rate / 8, least, most)), .sideband = least};
-  if (std::ranges::all_of(specs, [](const kernel::EventSpec& spec) { return spec.attr.freq != 0; })) {
-    sizes.sample_rate = rate;
-  }
-  return sizes;
-}
-
-size_t wake_size(const RingSizes& sizes) {
-  // Waking the reader costs as much as copying a dozen samples. So it is woken only at half a ring, if the other half
-  // then lasts for 60 ms.
-  const bool is_roomy = sizes.sample_rate && *sizes.sample_rate / 1000 * 60 <= sizes.samples / 2;
-  return sizes.samples / (is_roomy ? 2 : 4);
-}
-
-bool shrink(RingSizes& sizes) {
-  constexpr size_t roomy_sideband = 256 << 10;
-  const size_t page = kernel::page_size();
-  const bool sideband_first = sizes.sideband > std::max(page, std::min(roomy_sideband, sizes.samples / 2));
-  size_t& size = sideband_first ? sizes.sideband : sizes.samples;
-  if (size <= page) return false;
-  size /= 2;
-  return true;
-}
-
-RingSizes within_locked_memory(RingSizes sizes, const SystemLimits& limits) {
-  const uint64_t per_cpu = limits.locked_memory / limits.cpu_count;
-  while (sizes.samples + sizes.sideband + 2 * kernel::page_size() > per_cpu) {
-    if (!shrink(sizes)) break;
-  }
-  return sizes;
-}
-
-uint32_t stack_size_for_ring(size_t ring_bytes) {
-  constexpr size_t samples_in_a_ring = 32;
-  return static_cast<uint32_t>(std::clamp<size_t>(ring_bytes / samples_in_a_ring, 1024, largest_stack_size));
 }
 
 records::EventTable delivered_events(const records::EventTable& opened, bool raw_stacks, const SystemLimits& limits) {

@@ -1,4 +1,4 @@
-// Every choice of attributes and sizes, as functions of the options and the system's limits.
+// Every choice of attributes, as functions of the options and the system's limits.
 #pragma once
 
 #include <span>
@@ -11,8 +11,11 @@ namespace scorch::capture {
 
 struct SystemLimits {
   size_t cpu_count = 1;
-  /// Bytes that all rings together may take.
+  size_t page_size = 4096;
+  /// Bytes that the kernel lets all rings take together, if this user has no others.
   uint64_t locked_memory = UINT64_MAX;
+  /// `kernel.perf_event_mlock_kb`, in bytes. It is a part of `locked_memory`.
+  uint64_t allowance_per_cpu = 516 << 10;
   uint64_t max_frequency = 100'000;
   /// Frames in a chain that the kernel walks.
   uint16_t max_stack = 127;
@@ -20,14 +23,6 @@ struct SystemLimits {
   bool build_ids_leak = false;
 
   static SystemLimits current();
-};
-
-/// Per CPU. Mappings have a ring of their own, so that a flood of samples cannot push them out.
-struct RingSizes {
-  size_t samples = 0;
-  size_t sideband = 0;
-  /// The most that samples take in a second, where their rate is known.
-  std::optional<size_t> sample_rate;
 };
 
 /// Fills in `spec.attr` for sampling, with `largest_stack_size` for DWARF stacks. `leader` is that of its group, or
@@ -43,16 +38,6 @@ EventRequest off_cpu_request();
 bool leaks_build_id_flag(const std::string& release);
 /// A dummy event that carries only mappings, names, forks and exits.
 kernel::EventSpec sideband_spec(bool data_mappings);
-
-/// Room for about an eighth of a second of these events' samples.
-RingSizes wanted_ring_sizes(std::span<const kernel::EventSpec> specs, const SystemLimits& limits);
-/// How many bytes of samples wake the reader.
-size_t wake_size(const RingSizes& sizes);
-/// Halves one of the two. False if both are as small as they can be.
-bool shrink(RingSizes& sizes);
-RingSizes within_locked_memory(RingSizes sizes, const SystemLimits& limits);
-/// A sample reserves its whole stack size in the ring, so a small ring needs short stacks to hold enough samples.
-uint32_t stack_size_for_ring(size_t ring_bytes);
 
 /// The events as the sink sees them: stacks unwound unless `raw_stacks`, and no more ids than it takes to tell the
 /// events apart. `opened` ends with the sideband event, whose records go to the first event.

@@ -2,22 +2,10 @@
 
 #include <unistd.h>
 
-#include <cerrno>
-
 #include "perf/kernel/event_clock.h"
 #include "perf/kernel/open_event.h"
 
 namespace scorch::capture {
-namespace {
-
-Result<Rings> create_exactly(std::span<const int> cpus, RingSizes sizes) {
-  // A mapped file must be opened while its process lives, so the first byte of sideband wakes the reader.
-  SCORCH_ASSIGN(RingSet sideband, RingSet::create(cpus, sizes.sideband, 1));
-  SCORCH_ASSIGN(RingSet samples, RingSet::create(cpus, sizes.samples, wake_size(sizes)));
-  return Rings{.samples = std::move(samples), .sideband = std::move(sideband), .sizes = sizes};
-}
-
-}  // namespace
 
 Result<RingSet> RingSet::create(std::span<const int> cpus, size_t bytes, size_t wake_bytes) {
   kernel::EventSpec spec{.name = "anything"};
@@ -62,12 +50,16 @@ void RingSet::drain(records::RecordSink& sink) {
   }
 }
 
-Result<Rings> Rings::create(std::span<const int> cpus, RingSizes sizes) {
-  while (true) {
-    Result<Rings> rings = create_exactly(cpus, sizes);
-    const bool too_large = !rings && (rings.error().system_code == EPERM || rings.error().system_code == ENOMEM);
-    if (!too_large || !shrink(sizes)) return rings;
+Result<Rings> Rings::create(std::span<const int> all_cpus, std::span<const int> sampled_cpus, RingSizes sizes,
+                            ReadingPace pace) {
+  Rings rings{.sizes = sizes, .pace = pace};
+  if (!sizes.is_shared()) {
+    // A mapped file must be opened while its process lives, so the first byte of sideband wakes the reader.
+    SCORCH_ASSIGN(rings.sideband, RingSet::create(all_cpus, sizes.sideband, 1));
   }
+  SCORCH_ASSIGN(rings.samples,
+                RingSet::create(sizes.is_shared() ? all_cpus : sampled_cpus, sizes.samples, pace.wake_bytes));
+  return rings;
 }
 
 }  // namespace scorch::capture

@@ -1,9 +1,10 @@
 #pragma once
 
 #include <map>
+#include <optional>
 
 #include "perf/kernel/ring.h"
-#include "sources/capture/plan.h"
+#include "sources/capture/ring_budget.h"
 #include "sources/capture/sample_source.h"
 
 namespace scorch::capture {
@@ -31,11 +32,16 @@ class RingSet final : public SampleSource {
 
 struct Rings {
   RingSet samples;
-  RingSet sideband;
+  /// Nothing if the sideband shares the rings of the samples.
+  std::optional<RingSet> sideband;
   RingSizes sizes;
+  ReadingPace pace;
 
-  /// Takes smaller rings as long as locked memory is refused.
-  static Result<Rings> create(std::span<const int> cpus, RingSizes sizes);
+  /// EPERM and ENOMEM mean that smaller ones may do.
+  static Result<Rings> create(std::span<const int> all_cpus, std::span<const int> sampled_cpus, RingSizes sizes,
+                              ReadingPace pace);
+
+  const RingSet& for_sideband() const { return sideband ? *sideband : samples; }
 };
 
 }  // namespace scorch::capture

@@ -32,7 +32,6 @@ struct CaptureStats {
   uint64_t shortened_stacks = 0;
   uint64_t truncated_stacks = 0;
   uint64_t throttles = 0;
-  uint64_t wakeups = 0;
 
   // The rest is known only at the end.
 
@@ -43,6 +42,7 @@ struct CaptureStats {
   Nanoseconds target_cpu_time = 0;
   /// The same, but a thread that was followed twice counts twice. Nothing for whole CPUs.
   std::optional<Nanoseconds> most_target_cpu_time;
+  uint64_t wakeups = 0;
   /// The longest time between two reads of the rings.
   Nanoseconds longest_read_gap = 0;
   /// See `UnsampledExecs`.

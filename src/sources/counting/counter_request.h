@@ -61,7 +61,7 @@ struct TaskCount {
   Timestamp time = 0;
   std::string name;
   Count count;
-  /// Descendants still ran when counting ended, and the kernel cannot tell their counts from this one's.
+  /// Descendants still ran when counting ended, or the kernel did not report their counts, so this one's has them.
   bool includes_descendants = false;
 };
 

@@ -136,10 +136,18 @@ std::vector<Reading> CounterSet::finish() {
   const Timestamp now = kernel::event_time_now();
   for (TaskLedger& ledger : ledgers_) {
     ledger.finish(readings, now);
+    lacks_exit_counts_ |= ledger.lacks_exit_counts();
   }
   ledgers_.clear();
   task_adder_->flush();
   return limit_to_core_kinds(std::move(readings), times);
+}
+
+std::optional<std::string> CounterSet::missing_exit_counts() const {
+  if (!lacks_exit_counts_ || overflowed()) return std::nullopt;
+  return "this kernel does not report a process's counts at its exit, which is a fault of Linux 5.13 to 6.18. They are "
+         "part of the target's last row, and the totals are right. To split an event by process here, use 'scorch "
+         "record -e EVENT' and 'scorch report --sort pid,comm'.";
 }
 
 std::vector<Count> CounterSet::sum_by_event(std::span<const Reading> readings) const {

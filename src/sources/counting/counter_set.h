@@ -52,6 +52,8 @@ class CounterSet {
 
   /// Whether records did not fit a ring. Their counts are part of a later slice, or of the target's own process.
   bool overflowed() const { return rings_.overflowed(); }
+  /// After `finish`: a warning if this kernel kept back the counts of descendants that exited, or else nothing.
+  std::optional<std::string> missing_exit_counts() const;
 
  private:
   friend class GroupOpener;
@@ -83,6 +85,7 @@ class CounterSet {
   std::vector<Leader> leaders_;
   TaskRings rings_;
   std::vector<TaskLedger> ledgers_;
+  bool lacks_exit_counts_ = false;
 };
 
 }  // namespace scorch::counting

@@ -91,6 +91,7 @@ class StatSession {
     if (counters.overflowed()) {
       warn("records of exits and switches were lost, so some counts are part of a later row's. The totals are right.");
     }
+    if (const auto warning = counters.missing_exit_counts()) warn(*warning);
     if (ending == TargetRun::Ending::command_exited) warn_of_uncounted_time(counters, readings, *run);
     // The counters of running threads start and stop one after another, which takes seconds for thousands of busy
     // ones. On average, each has counted for half of that time.

@@ -25,8 +25,14 @@ void TaskLedger::add(const TaskNote& note) {
     case TaskNote::Kind::rename:
       names_[note.tid] = note.name;
       return;
+    case TaskNote::Kind::exit_notice:
+      if (const auto process = processes_.find(note.pid); process != processes_.end()) {
+        has_exited_descendants_ |= process->second.origin_pid != note.pid;
+      }
+      return;
     case TaskNote::Kind::thread_exit:
       if (note.request != request_) return;
+      has_exit_counts_ = true;
       if (at_switch_) add_last_slice(note);
       return add_process_share(note);
     case TaskNote::Kind::context_switch:

@@ -12,7 +12,8 @@ namespace scorch::counting {
 
 /// One record from the kernel. An "origin" is a thread that an event was opened on; all others inherited it.
 struct TaskNote {
-  enum class Kind : uint8_t { fork, rename, thread_exit, context_switch };
+  /// `exit_notice` says only that a thread is exiting. Its counts follow as `thread_exit`, where the kernel sends them.
+  enum class Kind : uint8_t { fork, rename, exit_notice, thread_exit, context_switch };
 
   Kind kind = Kind::fork;
   Timestamp time = 0;
@@ -23,7 +24,7 @@ struct TaskNote {
   Pid parent_tid = -1;
   /// For a rename.
   std::string name;
-  /// For the other two: the thread's own count so far, by the descriptor on `origin_tid` and `cpu`.
+  /// For the last two kinds: the thread's own count so far, by the descriptor on `origin_tid` and `cpu`.
   size_t request = 0;
   Pid origin_tid = -1;
   int cpu = -1;
@@ -41,6 +42,10 @@ class TaskLedger {
   void add(const TaskNote& note);
   /// Reports the origins. `readings` are the final ones.
   void finish(std::span<const Reading> readings, Timestamp now);
+
+  /// Whether descendants have exited and the kernel sent the counts of none. Linux 5.13 to 6.18 never do: they mark a
+  /// task as gone before they would write its record.
+  bool lacks_exit_counts() const { return has_exited_descendants_ && !has_exit_counts_; }
 
  private:
   struct Process {
@@ -66,6 +71,8 @@ class TaskLedger {
   bool at_exit_;
   bool at_switch_;
   bool follows_processes_;
+  bool has_exited_descendants_ = false;
+  bool has_exit_counts_ = false;
   CpuSpread spread_;
   TaskCountSink sink_;
   std::unordered_map<Pid, std::string> names_;

@@ -130,6 +130,9 @@ void TaskRings::take_task_record(RecordView record) {
                       .parent_pid = fork->parent_pid,
                       .parent_tid = fork->parent_tid});
   }
+  if (const auto exit = record.type() == RecordType::exit ? records::parse_task(record) : std::nullopt) {
+    notes_.push_back({.kind = TaskNote::Kind::exit_notice, .time = exit->time, .pid = exit->pid, .tid = exit->tid});
+  }
   if (const auto comm = record.type() == RecordType::comm ? records::parse_comm(record) : std::nullopt) {
     notes_.push_back({.kind = TaskNote::Kind::rename,
                       .time = task_record_time(record),

@@ -47,7 +47,7 @@ class TextStatWriter : public counting::StatWriter {
     columns.widen_for(line);
     output_.print("{:<6} {} {}", occasion_name(task), exact_seconds(task.time), text_row(line, columns));
     if (task.cpu >= 0) output_.print("  on CPU{}", task.cpu);
-    output_.write(task.includes_descendants ? "  (with descendants that still ran)\n" : "\n");
+    output_.write(task.includes_descendants ? "  (with descendants that have no row)\n" : "\n");
   }
 
   void write_table(const counting::CounterTable& table, std::span<const std::string>) override {

@@ -74,7 +74,7 @@ TEST_F(Record, AStackThatDoesNotFitIsMarked) {
 }
 
 TEST_F(Record, ASmallRingShortensStacksAndSaysSo) {
-  EXPECT_THAT(attempt("record -m 256K true").err, HasSubstr("stacks deeper than 8."));
+  EXPECT_THAT(attempt("record -m 256K true").err, HasSubstr("stacks deeper than 32.8 kB are cut"));
 }
 
 TEST_F(Record, EverySampleIsEitherKeptOrCountedAsLost) {

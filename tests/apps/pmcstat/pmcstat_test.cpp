@@ -97,9 +97,6 @@ TEST_F(Pmcstat, CountsAndSamplesProcesses) {
       {"pmcstat -p Page-Faults,usr false", "^#   p/Page-Faults \n +[0-9]+ \n$"},
       {"pmcstat -v -p faults true", "counting faults"},
       {"pmcstat -w 0.05 -p faults -C -p faults sleep 1", "\n +0 +[1-9][0-9]+ \n"},
-      {"pmcstat -d -E -p " + event +
-           " -O log ./writer family && pmcstat -R log | grep ^exitval | cut -d' ' -f6 | sort -n",
-       "^34\n600\n1200\n5000\n$"},
       {"pmcstat -E -p " + event + " ./writer family", "exitval   0x1 [0-9]+ 1200\n"},
       {"pmcstat -n 100 -P " + event + " -G - ./writer bursts", "^CONVERSION"},
       {"pmcstat -n 1 -P " + event + " -G - ./writer bursts", "\\[10 samples\\]\n\n100.0%  \\[10\\] "},
@@ -146,7 +143,19 @@ TEST_F(Pmcstat, AccountsForEveryDroppedSample) {
       {"pmcstat -R log -T", warning},
       {"pmcstat -R log -m out", warning},
       {"pmcstat -R log -G out", fmt::format("#samples/dropped +{}\n.*{}", 6834 - kept, warning)},
-      {"pmcstat -d -E -p " + event + " -o out" + unread("crowd"), "-E or -W were dropped"},
+  });
+}
+
+TEST_F(Pmcstat, LogsEachDescendantsExit) {
+  SKIP_WITHOUT_SAMPLING();
+  SKIP_WITHOUT(kernel_since(6, 19));  // Counts at exits were missing before.
+  const std::string event = build_writer();
+  expect_all({
+      {"pmcstat -d -E -p " + event +
+           " -O log ./writer family && pmcstat -R log | grep ^exitval | cut -d' ' -f6 | sort -n",
+       "^34\n600\n1200\n5000\n$"},
+      {"pmcstat -d -E -p " + event + " -o out sh -c 'kill -STOP $PPID; ./writer crowd; kill -CONT $PPID'",
+       "-E or -W were dropped"},
   });
 }
 

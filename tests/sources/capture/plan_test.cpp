@@ -2,10 +2,8 @@
 
 #include <gmock/gmock.h>
 
-#include "perf/kernel/ring.h"
 #include "sources/capture/host_features.h"
 #include "sources/capture/ring_records.h"
-#include "support/needs.h"
 
 namespace scorch::capture {
 namespace {
@@ -60,27 +58,6 @@ TEST(Plan, LbrStacksAreUserCalls) {
   const perf_event_attr attr = planned(clock_request(), {.stacks = StackMode::lbr});
   EXPECT_NE(attr.sample_type & PERF_SAMPLE_BRANCH_STACK, 0U);
   EXPECT_EQ(attr.branch_sample_type, 0x1U | 0x800 | 0x4000 | 0x8000);
-}
-
-TEST(Plan, ShortLockedMemoryCostsRingSizeBeforeStackSize) {
-  SKIP_WITHOUT(pages_of_4_kib());
-  const RingSizes wanted{.samples = 8 << 20, .sideband = 512 << 10};
-  EXPECT_EQ(within_locked_memory(wanted, {.cpu_count = 2}).samples, wanted.samples);
-
-  const RingSizes usual = within_locked_memory(wanted, {.cpu_count = 2, .locked_memory = (8192 + 2 * 516) << 10});
-  EXPECT_EQ(usual.samples, 4U << 20);
-  EXPECT_EQ(stack_size_for_ring(usual.samples), largest_stack_size);
-
-  const RingSizes scarce = within_locked_memory(wanted, {.cpu_count = 64, .locked_memory = (64 + 64 * 516) << 10});
-  EXPECT_EQ(scarce.samples, 256U << 10);
-  EXPECT_EQ(stack_size_for_ring(scarce.samples), 8192U);
-}
-
-TEST(Plan, TheReaderSleepsLongerOnlyWhereTheRingIsKnownToLast) {
-  constexpr size_t usual_rate = size_t{999} * 66'000;
-  EXPECT_EQ(wake_size({.samples = 8 << 20, .sample_rate = usual_rate}), 4U << 20);
-  EXPECT_EQ(wake_size({.samples = 4 << 20, .sample_rate = usual_rate}), 1U << 20);
-  EXPECT_EQ(wake_size({.samples = 8 << 20}), 2U << 20);
 }
 
 TEST(HostFeatures, TheCpuIdIsSpelledAsPerfSpellsIt) {

@@ -81,6 +81,23 @@ TEST_F(Seams, TheRecordsOfAllSourcesAreMergedByTime) {
   EXPECT_EQ(records::RecordView(kept_.bytes.data()).type(), records::RecordType::comm);
 }
 
+TEST_F(Seams, ALossInASharedRingIsOfSamplesWhicheverEventReportsIt) {
+  PreparedSource shared(ring_.sample(10, 7).lost(20, 5, sideband_id).comm(20, 7, "app").take());
+  RoundQueue queue;
+  Drain drain({.samples = {&shared}}, opened_, queue, 0);
+  ASSERT_TRUE(drain.start(0));
+  drain.stop();
+
+  Pipeline pipeline({.opened = opened_, .delivered = delivered_}, binaries_, kept_);
+  while (std::optional<Round> round = queue.pop()) {
+    pipeline.add_round(std::move(*round));
+  }
+  pipeline.finish(1000, 5);
+  EXPECT_EQ(pipeline.stats().lost_in_kernel, 5U);
+  EXPECT_EQ(pipeline.stats().lost_sideband, 0U);
+  EXPECT_THAT(kept_.of_type(records::RecordType::comm), testing::SizeIs(1));
+}
+
 TEST_F(Seams, ATransformGetsWhatTheOneBeforeItPassesOn) {
   Transforms transforms = transforms_for(delivered_);
   transforms.push_back(std::make_unique<SumByThread>());

@@ -93,6 +93,7 @@ TEST_F(WatchedWrites, CountsAreExactAndPerfs) {
 }
 
 TEST_F(WatchedWrites, EachProcessIsCountedAtItsExit) {
+  SKIP_WITHOUT(kernel_since(6, 19));  // Counts at exits were missing before.
   const json answer = stat_json({"--per-process", "-e", writes_ + ",task-clock", program_, "family"});
   std::vector<std::pair<std::string, uint64_t>> counts;
   uint64_t time = 0;
@@ -107,6 +108,7 @@ TEST_F(WatchedWrites, EachProcessIsCountedAtItsExit) {
 }
 
 TEST_F(WatchedWrites, NamesStayTextInEveryFormat) {
+  SKIP_WITHOUT(kernel_since(6, 19));  // Counts at exits were missing before.
   const auto printed = [&](const std::string& format) {
     return output_of(scorch({"stat", format, "-o-", "--per-process", "-e", writes_, program_, "family"}));
   };
@@ -117,7 +119,7 @@ TEST_F(WatchedWrites, NamesStayTextInEveryFormat) {
 
 TEST_F(WatchedWrites, EachTimeSliceIsCounted) {
   SKIP_WITHOUT_KERNEL_SAMPLING();
-  SKIP_WITHOUT(kernel_since(6, 12));
+  SKIP_WITHOUT(kernel_since(6, 19));  // Counts at exits were missing before.
   const Finished finished = run(stat_line({"--per-switch", "-e", writes_, program_, "bursts"}));
   ASSERT_EQ(finished.status, 0) << finished.err;
   // Preemption may split a burst, and a sleep that is over at once may join two. The sums hold regardless.
@@ -159,6 +161,7 @@ TEST_F(WatchedWrites, AProcessIsCountedOnTheChosenCpusOnly) {
 }
 
 TEST_F(WatchedWrites, ExitsThatAreLostAtTheEndGetAWarning) {
+  SKIP_WITHOUT(kernel_since(6, 19));  // Counts at exits were missing before.
   const json answer =
       stat_json({"--per-process", "-e", writes_, "sh", "-c", "kill -STOP $PPID; $0 crowd; kill -CONT $PPID", program_});
   EXPECT_EQ(answer["counters"][0]["value"], 3000);

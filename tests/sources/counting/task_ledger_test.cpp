@@ -45,6 +45,18 @@ TEST_F(LedgerOfOneOrigin, AProcessEndsWithItsLastThreadAndTheRestIsTheOrigins) {
   EXPECT_THAT(reported_, ElementsAre("11=15", "10=85+"));
 }
 
+TEST_F(LedgerOfOneOrigin, NoticesAKernelThatKeepsBackTheCountsOfExits) {
+  open({.at_exit = true});
+  start(10, 11, 11);
+  ledger_->add({.kind = TaskNote::Kind::exit_notice, .pid = 10, .tid = 10});
+  ledger_->add({.kind = TaskNote::Kind::exit_notice, .pid = 99, .tid = 99});
+  EXPECT_FALSE(ledger_->lacks_exit_counts()) << "no counts are due from the origin, or from a stranger";
+  ledger_->add({.kind = TaskNote::Kind::exit_notice, .pid = 11, .tid = 11});
+  EXPECT_TRUE(ledger_->lacks_exit_counts());
+  end(11, 11, 1, 2);
+  EXPECT_FALSE(ledger_->lacks_exit_counts());
+}
+
 TEST_F(LedgerOfOneOrigin, SlicesAreDifferencesOnEachCpu) {
   open({.at_switch = true});
   start(10, 11, 11);

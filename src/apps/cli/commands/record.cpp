@@ -89,7 +89,7 @@ Result<ExitStatus> run_record(RecordOptions& options, const std::vector<std::str
     say(outcome.launch_error->message);
     return static_cast<ExitStatus>(outcome.command_status);
   }
-  warn_all(recording_warnings(outcome));
+  warn_all(recording_warnings(outcome, recorder->capture()));
   if (outcome.lost_error) return Failure(*outcome.lost_error);
   const std::string& wanted_path = rotation ? rotation->last_path() : options.recorder.destination.path;
   const std::string path = outcome.other_path.value_or(wanted_path);

@@ -1,0 +1,2 @@
+scorch_tests(doctor USES doctor)
+add_dependencies(doctor_tests scorch)
