@@ -6,6 +6,7 @@
 #include <linux/bpf.h>
 #include <linux/perf_event.h>
 #include <mntent.h>
+#include <sched.h>
 #include <sys/mman.h>
 #include <sys/syscall.h>
 #include <sys/utsname.h>
@@ -233,6 +234,11 @@ Need x86_64_or_aarch64() {
 
 Need pages_of_4_kib() {
   return {"pages of 4 KiB", sysconf(_SC_PAGESIZE) == 4096};
+}
+
+Need two_cpus() {
+  cpu_set_t allowed;
+  return {"two CPUs", sched_getaffinity(0, sizeof allowed, &allowed) == 0 && CPU_COUNT(&allowed) >= 2};
 }
 
 Need root() {

@@ -39,6 +39,8 @@ Need kernel_build_id();
 Need x86_64();
 Need x86_64_or_aarch64();
 Need pages_of_4_kib();
+/// This process may run on two or more.
+Need two_cpus();
 
 Need root();
 /// `unshare --map-root-user`, with mounts and a network of its own.

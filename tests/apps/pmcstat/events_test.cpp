@@ -34,6 +34,16 @@ TEST(PmcstatEvents, AliasesAndQualifiersSetTheirBits) {
   }
 }
 
+TEST(PmcstatEvents, CyclesAreTheCoresWhereThereIsNoTimeStampCounter) {
+  const FakeMachine machine;
+  machine.add_pmu("armv8_pmuv3", 8, {{"cpus", "0-3"}});
+  for (const bool samples : {false, true}) {
+    const perf_event_attr attr = must(pmcstat::resolve_event("cycles", samples, machine.roots())).at(0).attr;
+    EXPECT_EQ(attr.type, PERF_TYPE_HARDWARE);
+    EXPECT_EQ(attr.config, PERF_COUNT_HW_CPU_CYCLES);
+  }
+}
+
 TEST(PmcstatTable, ScalesMarksWhatNeverRanAndRepeatsItsHeader) {
   pmcstat::CountTable table({{"p/a", false}}, 2);
   Output output;

@@ -36,6 +36,17 @@ TEST(DecayTest, TakesAnEighthHoweverTheSamplesAreSpread) {
   }
 }
 
+TEST(DecayTest, KeepsTheKindOfCore) {
+  const Profile earlier = profile_of({"app;work 3,pmu=cpu_atom"});
+  const Profile sum =
+      combined(earlier, earlier.entries, profile_of({"app;work 1,pmu=cpu_core", "app;work 2,pmu=cpu_atom"}));
+  std::map<std::string_view, uint64_t> samples;
+  for (const profile::Entry& entry : sum.entries) {
+    samples[sum.attributes.column(profile::attribute::pmu).text(entry.attributes)] += entry.weight.samples;
+  }
+  EXPECT_THAT(samples, testing::ElementsAre(std::pair("cpu_atom", 5U), std::pair("cpu_core", 1U)));
+}
+
 TEST(DecayTest, ForgetsProcessesThatHaveGone) {
   Profile counts = profile_of({"app;steady 100"});
   for (uint64_t round = 0; round < 300; ++round) {

@@ -12,6 +12,7 @@
 #include "support/namesakes.h"
 #include "support/profiles.h"
 #include "support/programs.h"
+#include "support/recording_builder.h"
 #include "support/results.h"
 
 namespace scorch::test {
@@ -91,6 +92,28 @@ TEST_F(Cluster, GivesTheSameViewsAsTheFile) {
     EXPECT_EQ(command(view).out, from_file);
   }
   EXPECT_THAT(command({"report", "--from", first, "--until", "1h"}).err, HasSubstr("no recording"));
+}
+
+TEST_F(Cluster, AddsUpTheKindsOfCoreAndKnowsARecordingThatWasPushedWithThemApart) {
+  std::vector events = {RecordingBuilder::event("cpu_core/cycles/"), RecordingBuilder::event("cpu-clock"),
+                        RecordingBuilder::event("cpu_atom/cycles/")};
+  events[0].attr.type = events[2].attr.type = PERF_TYPE_HARDWARE;
+  events[0].attr.config = uint64_t{4} << 32;
+  events[2].attr.config = uint64_t{8} << 32;
+  RecordingBuilder builder(events);
+  builder.features.pmu_names = {{4, "cpu_core"}, {8, "cpu_atom"}};
+  builder.sample(7, {0x1000}, 1).use_event(2).sample(7, {0x1000}, 3);
+  const std::string path = builder.write(folder / "perf.data");
+  ASSERT_EQ(command({"push", "--to", first}).status, 0);
+  EXPECT_EQ(command({"report", "--from", second, "--sort", "pmu", "--format", "csv"}).out,
+            "event,percent,samples,period,pmu\ncycles,75.00,1,3,cpu_atom\ncycles,25.00,1,1,cpu_core\n");
+
+  // Earlier releases pushed each kind as an event of its own.
+  ingest::Recording recording = must(ingest::Recording::open({.path = path}));
+  const profile::Profile apart =
+      must(ingest::load_profile(recording, clickhouse::pushed_detail, {.events = {"cpu_core", "cpu_atom"}}));
+  ASSERT_EQ(apart.events.size(), 3U);
+  EXPECT_EQ(must(push_profile(must(clickhouse::Server::at(first)), apart, {})), clickhouse::Pushed::already_there);
 }
 
 TEST_F(Cluster, KeepsNamesakesApartAndWorksWithTheFirstReleasesTables) {

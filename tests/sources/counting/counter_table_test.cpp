@@ -76,12 +76,23 @@ TEST_F(ConstructedCounts, MetricsArePerfs) {
   EXPECT_THAT(text, ContainsRegex("instructions:u +# +2.000 G/sec\n"));
 }
 
-TEST_F(ConstructedCounts, RatiosStayWithinAKindOfCore) {
+TEST_F(ConstructedCounts, KindsOfCoreAddUpOrKeepTheirOwnRatios) {
   machine_.add_hybrid_cores();
-  const CounterTable table =
-      table_of("cycles,instructions", {whole_second(100), whole_second(10), whole_second(300), whole_second(5)});
-  EXPECT_EQ(table.lines[2].metric.value().value, 3);
-  EXPECT_EQ(table.lines[3].metric.value().value, 0.5);
+  const std::vector counts = {whole_second(100), whole_second(10), whole_second(325), whole_second(5)};
+  EXPECT_THAT(printed(table_of("cycles,instructions", counts), counters::text_stat_writer, "app"),
+              ContainsRegex(" 110 +cycles\n +330 +instructions +# +3.00  insn per cycle\n"));
+  const CounterTable apart = table_of("cycles,instructions", counts, {.merge = false});
+  EXPECT_EQ(apart.lines[2].metric.value().value, 3.25);
+  EXPECT_EQ(apart.lines[3].metric.value().value, 0.5);
+}
+
+TEST_F(ConstructedCounts, OneKindOfCoreNeverPassesForAll) {
+  machine_.add_hybrid_cores();
+  const CounterTable table = table_of("LLC-loads,LLC-load-misses", {whole_second(8), whole_second(8), whole_second(4)});
+  ASSERT_EQ(table.lines.size(), 3U);
+  EXPECT_EQ(table.lines[1].event, "cpu_core/LLC-load-misses/");
+  EXPECT_FALSE(table.lines[1].metric.value().is_percent);
+  EXPECT_FALSE(table.lines[2].supported);
 }
 
 TEST_F(ConstructedCounts, WhatWasNotCountedIsNeverZero) {
