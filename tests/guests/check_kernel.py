@@ -11,10 +11,12 @@ HASH_FUNCTIONS = {"md4": "md4_transform", "rmd160": "rmd160_transform", "wp512":
 MODULES = ("af_alg", "algif_hash", *HASH_FUNCTIONS)
 
 # The code of wp512 takes the place that md4 leaves, right before that of rmd160, and its data goes elsewhere. Since
-# Linux 6.4 the size in /proc/modules counts both, so that wp512 then seems to cover rmd160. The kernel frees memory
-# for modules in the background, which the pauses wait for.
+# Linux 6.4 the size in /proc/modules counts both, so that wp512 then seems to cover rmd160. That one is loaded again
+# to be listed first, so that wp512 has the last word. The pauses wait for the kernel to free a module's memory.
 LOAD_MODULES = """load() { for name; do insmod /modules/$name.ko && sleep 0.2 || exit; done; }
-[ -d /sys/module/wp512 ] || { load af_alg algif_hash md4 rmd160 && rmmod md4 && sleep 0.2 && load wp512 md4; }"""
+unload() { rmmod $1 && sleep 0.2 || exit; }
+[ -d /sys/module/wp512 ] && exit
+load af_alg algif_hash md4 rmd160; unload md4; load wp512 md4; unload rmd160; load rmd160"""
 
 
 def expect_module_names(shell: Shell, recorder: str) -> str:
@@ -36,7 +38,8 @@ def module_sizes_overlap(shell: Shell) -> str:
     run(shell, LOAD_MODULES)
     rows = (line.split() for line in run(shell, "cat /proc/modules").splitlines())
     ranges = {row[0]: range(int(row[5], 16), int(row[5], 16) + int(row[1])) for row in rows}
-    return expect(ranges["rmd160"].start in ranges["wp512"], "wp512 should seem to cover rmd160")
+    covered = [name for name, other in ranges.items() if name != "wp512" and other.start in ranges["wp512"]]
+    return expect("rmd160" in covered, f"wp512 seems to cover {covered}")
 
 
 def modules_have_names(shell: Shell) -> str:

@@ -97,6 +97,9 @@ def unpacked(name: str, release: str, architecture: str, wanted: str, download: 
             for package in sorted(archive.downloads.glob("*.deb")):
                 output_of("dpkg-deb", "--extract", package, folder)
         keep_links_inside(folder)
+        if not (folder / "lib").exists() and (folder / "usr" / "lib").exists():
+            # Since Debian 13 packages leave this link to the installer, and linker scripts still go through it.
+            (folder / "lib").symlink_to("usr/lib")
         stamp.write_text(digest)
     return folder
 
