@@ -73,6 +73,13 @@ def deep_stacks_without_root(shell: Shell) -> str:
     return ", ".join(findings)
 
 
+def descriptors_suffice(shell: Shell) -> str:
+    """The soft limit is below one descriptor a CPU, as the usual 1,024 is on the largest machines."""
+    set_paranoid(shell, 2)
+    seen = run(shell, as_user("ulimit -S -n 24; scorch record -- sh -c 'ulimit -n; counted_loops 200'")).strip()
+    return expect(seen == "24", f"the command's limit is {seen}") + ", " + expect_loop_shares(shell)
+
+
 def doctor_agrees_with_perf(shell: Shell) -> str:
     """At each level, doctor says yes exactly where perf can count or the kernel shows its addresses."""
     trials = {"sampling": "perf stat -e task-clock:u -- true",

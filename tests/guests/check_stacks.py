@@ -26,16 +26,17 @@ def each_reads_the_other(shell: Shell) -> str:
 
 
 def expect_whole_shapes(shell: Shell, program: str) -> str:
-    run(shell, f"scorch record -F 499 -- {program} callback signal 140")
+    run(shell, f"scorch record -F 499 -- {program} callback signal coroutine 140")
     stacks = stacks_through(shell, "hot")
     for calls in (("main", "sort_pair"), ("by_value", "hot"), ("main", "signal_self"), ("on_signal", "hot"),
-                  ("main", *["recurse"] * 140, "hot")):
+                  ("in_coroutine", "hot"), ("main", *["recurse"] * 140, "hot")):
         expect(any(has_calls(stack, *calls) for stack in stacks), f"no stack goes from {calls[0]} to {calls[-1]}")
-    return expect_of_stacks(stacks, "are whole", is_whole)
+    return expect_of_stacks(stacks, "are whole",
+                            lambda stack: is_whole(stack) or ("in_coroutine" in stack and stack[0] != "[truncated]"))
 
 
 def stacks_are_whole(shell: Shell) -> str:
-    """Through libc, a signal frame and 28 KB of recursion, without frame pointers."""
+    """Through libc, a signal frame, a coroutine and 28 KB of recursion, without frame pointers."""
     return expect_whole_shapes(shell, "stack_shapes")
 
 

@@ -34,6 +34,7 @@ USER = (privileges.advice_at_paranoid_3_works, privileges.perfmon_at_paranoid_3_
 ARM = (counters.cycles_are_the_default, counters.group_counts_as_perf_does, counters.multiplexed_counts_are_scaled,
        counters.oversized_group_is_explained, counters.leader_samples_its_group, counters.pmcstat_counts_cycles,
        stacks.clock_reader_by_frame_pointers, stacks.leaf_keeps_its_caller)
+MANY_CPUS = (stacks.shares_are_known, privileges.deep_stacks_without_root, privileges.descriptors_suffice)
 
 GUESTS = (
     Guest("x86-5.10", X86_64, "bullseye", (*KERNEL, *USER)),
@@ -44,6 +45,5 @@ GUESTS = (
     Guest("arm-6.12", AARCH64, "trixie", (*KERNEL, *ARM, stacks.signed_stacks_are_whole),
           options=("-cpu", "max,pauth-impdef=on,sve=off")),
     # The default interrupt controller serves 8 CPUs at most. An x86-64 guest of this size takes many minutes to boot.
-    Guest("arm-32-cpus", AARCH64, "bookworm", (privileges.deep_stacks_without_root, stacks.shares_are_known), cpus=32,
-          options=("-machine", "gic-version=3")),
+    Guest("arm-32-cpus", AARCH64, "bookworm", MANY_CPUS, cpus=32, options=("-machine", "gic-version=3")),
 )
