@@ -81,7 +81,7 @@ def passes(check: Check, shell: qemu.Shell, verbose: bool) -> bool:
         passed, finding = True, check(shell)
     except Mismatch as mismatch:
         passed, finding = False, str(mismatch)
-    except (LookupError, TypeError, ValueError) as error:
+    except (ArithmeticError, LookupError, TypeError, ValueError) as error:
         passed, finding = False, f"the output is not as expected: {error!r}"
     print(f"  {'ok  ' if passed else 'FAIL'}  {check.__name__} ({time.monotonic() - start:.0f} s): {finding}")
     if verbose or not passed:

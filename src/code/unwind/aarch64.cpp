@@ -77,6 +77,21 @@ bool is_musl_thread_root(const Site& site) {
   return false;
 }
 
+/// `makecontext` makes up a return to the start of glibc's `__startcontext`, before which no rule applies. After a nop
+/// or a landing pad, if it has one: mov x0, x19; cbnz x0, setcontext; b exit
+bool is_context_root(const Site& site) {
+  constexpr Encoding hint = {0xfffff01f, 0xd503201f};
+  constexpr Encoding take_next_context = {0xffffffff, 0xaa1303e0};
+  constexpr Encoding branch_unless_x0_is_zero = {0xff00001f, 0xb5000000};
+  const int64_t first = hint.matches(instruction_at(site, 0)) ? 1 : 0;
+  // The same instructions might follow an ordinary call, which this return address does not.
+  const uint32_t before = instruction_at(site, -1);
+  return !site.is_interrupted && (hint.matches(before) || jump.matches(before)) &&
+         take_next_context.matches(instruction_at(site, first)) &&
+         branch_unless_x0_is_zero.matches(instruction_at(site, first + 1)) &&
+         jump.matches(instruction_at(site, first + 2));
+}
+
 /// Two threads run the instruction after this system call, on different stacks.
 bool is_after_clone(const Site& site) {
   return site.is_interrupted && select_clone.matches(instruction_at(site, -2)) &&
@@ -96,7 +111,7 @@ FrameRules rules_after_clone() {
 std::optional<FrameRules> recognize(const Site& site) {
   if (is_signal_return(site)) return aarch64_abi.signal_rules(signal_registers_offset, all_registers);
   if (is_after_clone(site)) return rules_after_clone();
-  if (is_entry_code(site) || is_musl_thread_root(site)) return aarch64_abi.root_rules();
+  if (is_entry_code(site) || is_musl_thread_root(site) || is_context_root(site)) return aarch64_abi.root_rules();
   return std::nullopt;
 }
 
