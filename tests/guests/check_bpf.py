@@ -7,6 +7,8 @@ from .qemu import Shell
 
 def share_in_multiplier(shell: Shell) -> float:
     event = report(shell, "--sort symbol")["events"][0]
+    # The guest has one CPU, which the recorder must leave to the program for the 100 ms.
+    expect(event["samples"] >= 80, f"only {event['samples']} samples")
     in_program = sum(row["period"] for row in event["rows"] if re.fullmatch(r"bpf_prog_\w+_multiplier", row["symbol"]))
     return float(in_program / event["period"])
 

@@ -4,6 +4,7 @@
 
 #include <algorithm>
 
+#include "base/parallel.h"
 #include "base/text.h"
 #include "code/unwind/call_chain.h"
 #include "perf/kernel/core_kinds.h"
@@ -105,9 +106,9 @@ struct Capture::State {
     }
   }
 
+  void add_kernel_code() { pipeline->add_existing(kernel_code(opened.all().back().attr)); }
+
   void work(const OnTick& on_tick) {
-    // Listing the kernel's code can be slow. On this thread, sampling and the command need not wait for it.
-    pipeline->add_existing(kernel_code(opened.all().back().attr));
     kernel::favour_this_thread(-10);
     while (std::optional<Round> round = queue.pop()) {
       const bool ends_batch = round->ends_batch;
@@ -212,7 +213,14 @@ Result<> Capture::start(records::RecordSink& sink, store::BinaryStore& binaries,
   // Mappings are watched before /proc is read, so that no change falls between the two.
   state.events.enable_sideband();
   state.add_existing_processes();
-  state.worker = std::thread([&state, on_tick = std::move(on_tick)] { state.work(on_tick); });
+  // Listing the kernel's code can be slow, so the worker does it while sampling has already begun. With a single CPU
+  // that would keep the target from running for the first part of the recording.
+  const bool has_spare_cpu = usable_cpu_count() > 1;
+  if (!has_spare_cpu) state.add_kernel_code();
+  state.worker = std::thread([&state, has_spare_cpu, on_tick = std::move(on_tick)] {
+    if (has_spare_cpu) state.add_kernel_code();
+    state.work(on_tick);
+  });
   state.events.enable_samples();
   const double seconds = std::min(state.options.target.duration_seconds, 1e9);
   state.window.open(kernel::event_time_now(), static_cast<Nanoseconds>(seconds * 1e9));
