@@ -2,12 +2,10 @@
 import json
 import re
 
+from .check_kernel import LOAD_MODULES
 from .expectations import (expect, expect_loop_shares, expect_of_stacks, folded_stacks, is_whole, report, run,
                            set_paranoid, shares_by, stacks_through)
 from .qemu import Shell, as_user
-
-# It spends nearly all its time in the kernel.
-COPY_ZEROS = "dd if=/dev/zero of=/dev/null bs=1M count=200"
 
 
 def follow_sysctl_advice(shell: Shell, advice: str) -> str:
@@ -52,10 +50,12 @@ def user_level_at_paranoid_2(shell: Shell) -> str:
 
 def kernel_too_at_paranoid_1(shell: Shell) -> str:
     set_paranoid(shell, 1)
-    run(shell, as_user(f"scorch record -- {COPY_ZEROS}"))
+    run(shell, LOAD_MODULES)
+    run(shell, as_user("scorch record -- kernel_hashes wp512"))
     share = shares_by(shell, "level").get("kernel", 0)
     expect(share > 0.9, f"the kernel has {share:.0%}")
-    return expect_of_stacks(folded_stacks(shell), "pass vfs_read", lambda stack: "vfs_read" in stack, 0.8)
+    return expect_of_stacks(folded_stacks(shell), "lead from main into the module", share=0.8,
+                            holds=lambda stack: is_whole(stack) and "wp512_process_buffer" in stack)
 
 
 def deep_stacks_without_root(shell: Shell) -> str:
