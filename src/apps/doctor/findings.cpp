@@ -4,6 +4,7 @@
 
 #include <cerrno>
 
+#include "base/shared_library.h"
 #include "base/text.h"
 
 namespace scorch::doctor {
@@ -162,6 +163,7 @@ std::string install_debug_package(std::string_view distribution) {
     if (name == "fedora" || name == "rhel") return "sudo dnf debuginfo-install glibc";
     if (name == "alpine") return "sudo apk add musl-dbg";
   }
+  if (!SharedLibrary::is_supported()) return "install the C library's debug package";
   return "export DEBUGINFOD_URLS=https://debuginfod.elfutils.org/";
 }
 
@@ -169,9 +171,10 @@ Answer on_debug_files(const Trials& trials) {
   const DebugFileTrial& trial = trials.debug_files;
   if (!trial.has_c_library) return {Verdict::unknown, "there is no C library here to try"};
   if (trial.found) return {Verdict::yes, "the C library has inner names and source lines"};
+  const bool asked_server = trial.has_server && SharedLibrary::is_supported();
   return {Verdict::no,
-          trial.has_server ? "none for the C library, nor from DEBUGINFOD_URLS"
-                           : "the C library lacks inner names and source lines",
+          asked_server ? "none for the C library, nor from DEBUGINFOD_URLS"
+                       : "the C library lacks inner names and source lines",
           install_debug_package(trial.distribution)};
 }
 
