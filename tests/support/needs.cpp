@@ -40,7 +40,11 @@ constexpr std::array<std::string_view, 4> excused_in_ci = {
 };
 
 /// Debian 12 has these and Debian 13 has not. Only on Debian 12 can CI be expected to provide them.
-constexpr std::array<std::string_view, 1> only_in_debian_12 = {"the program clickhouse-server"};
+constexpr std::array<std::string_view, 3> only_in_debian_12 = {
+    "the program clickhouse-server",
+    "perf 6.1",
+    "a version of mold that keeps the symbols of folded functions",
+};
 
 bool is_debian_12() {
   std::string version;
@@ -283,6 +287,20 @@ Need clickhouse_server() {
   Need need = program("clickhouse-server");
   need.is_met = need.is_met || program("/usr/sbin/clickhouse-server").is_met;
   return need;
+}
+
+Need perf_6_1() {
+  return {"perf 6.1", run({"perf", "--version"}).out.starts_with("perf version 6.1.")};
+}
+
+Need folded_symbols(std::string_view linker) {
+  Need need = program(fmt::format("ld.{}", linker));
+  if (!need.is_met) return need;
+  const ScratchFolder folder;
+  const Arguments flags = {"-ffunction-sections", "-fno-ipa-icf", fmt::format("-fuse-ld={}", linker), "-Wl,--icf=all"};
+  const std::string symbols = output_of({"nm", build_workload(folder, "folded.c", flags)});
+  return {fmt::format("a version of {} that keeps the symbols of folded functions", linker),
+          symbols.find("count_apples") != std::string::npos && symbols.find("count_pears") != std::string::npos};
 }
 
 Need corpus() {

@@ -59,6 +59,10 @@ Need program(std::string_view name);
 /// A shared library, by its soname.
 Need library(const std::string& name);
 Need clickhouse_server();
+/// The version whose layouts scorch prints. Later ones pad their columns and give addresses differently.
+Need perf_6_1();
+/// A linker, such as "mold", that leaves the names of all the identical functions that it folds into one.
+Need folded_symbols(std::string_view linker);
 /// The public recordings in `corpus_folder`.
 Need corpus();
 Need no_sanitizer();

@@ -72,7 +72,7 @@ TEST_F(Exports, PprofShowsEventsLinesInlinesMappingsAndThreads) {
   EXPECT_THAT(raw, ContainsRegex("0 +0 +5 +50: "));
   EXPECT_THAT(raw, ContainsRegex("step s.h:2[^\n]*\n +walk w.c:6"));
   EXPECT_THAT(raw, HasSubstr("(1)\\nfn=x"));
-  EXPECT_THAT(raw, ContainsRegex("Mappings\n1: [^\n]*app"));
+  EXPECT_THAT(raw, ContainsRegex("Mappings\n[0-9]+: [^\n]*app"));
 }
 
 TEST_F(Exports, CallgrindCountsRecursionAndCutStacksOnce) {

@@ -30,7 +30,7 @@ class FoldedBy : public testing::TestWithParam<const char*> {
 
 TEST_P(FoldedBy, OnlyHotFoldedFunctionsAreInDoubt) {
   SKIP_WITHOUT_SAMPLING();
-  SKIP_WITHOUT_PROGRAM(fmt::format("ld.{}", GetParam()));
+  SKIP_WITHOUT(folded_symbols(GetParam()));
   EXPECT_THAT(doubts_with("-Wl,--icf=all"),
               testing::ElementsAre(testing::HasSubstr("under count_apples, but may belong to count_pears:")));
   EXPECT_THAT(doubts_with("-Wl,--icf=none"), testing::IsEmpty());
@@ -38,7 +38,7 @@ TEST_P(FoldedBy, OnlyHotFoldedFunctionsAreInDoubt) {
 
 TEST_P(FoldedBy, AnOverloadIsNamedWithItsParameters) {
   SKIP_WITHOUT_SAMPLING();
-  SKIP_WITHOUT_PROGRAM(fmt::format("ld.{}", GetParam()));
+  SKIP_WITHOUT(folded_symbols(GetParam()));
   EXPECT_THAT(doubts_with("-Wl,--icf=all", "folded_overloads.cpp"),
               testing::ElementsAre(testing::ContainsRegex("under count, but may belong to count\\((Apples|Pears)")));
 }

@@ -1,4 +1,5 @@
 // `script`, and the views of `report` that show single records. perf is the oracle wherever it can be.
+#include <fmt/ranges.h>
 #include <gmock/gmock.h>
 
 #include <filesystem>
@@ -30,6 +31,18 @@ std::vector<nlohmann::json> script_json(const std::string& file, const Arguments
   return objects;
 }
 
+/// What perf 6.1 and later versions have in common. They pad columns differently, and later ones give a frame's address
+/// in memory and not in its file, which leaves the same offset in the page.
+std::string without_layout(std::string_view line) {
+  std::vector<std::string_view> words = split(line, ' ');
+  std::erase_if(words, [](std::string_view word) { return trimmed(word).empty(); });
+  constexpr size_t page_digits = 3;
+  if (line.starts_with('\t') && !words.empty() && words[0].size() > page_digits) {
+    words[0].remove_prefix(words[0].size() - page_digits);
+  }
+  return fmt::format("{}", fmt::join(words, " "));
+}
+
 class ScriptTest : public testing::Test {
  protected:
   void perf_record(const Arguments& arguments, const Arguments& launcher = {}) {
@@ -46,8 +59,10 @@ class ScriptTest : public testing::Test {
     const auto our_lines = split(ours, '\n');
     ASSERT_GT(their_lines.size(), 1U);
     ASSERT_EQ(our_lines.size(), their_lines.size()) << testing::PrintToString(arguments);
+    const bool same_layout = is_available(needs::perf_6_1());
+    const auto compared = [&](std::string_view line) { return same_layout ? std::string(line) : without_layout(line); };
     for (size_t index = 0; index < our_lines.size(); ++index) {
-      ASSERT_EQ(our_lines[index], their_lines[index])
+      ASSERT_EQ(compared(our_lines[index]), compared(their_lines[index]))
           << "line " << index + 1 << " of " << testing::PrintToString(arguments);
     }
   }
@@ -88,7 +103,11 @@ TEST_F(ScriptAndPerf, AgreeOnFlatSamplesOfAGroup) {
 
 TEST_F(ScriptAndPerf, AgreeOnAddressesAndRegisters) {
   perf_record({"-e", "page-faults:u", "-c", "1", "-d", "-W", "-I", "--user-regs", "--code-page-size", "--", "true"});
-  expect_same_as_perf({"script", "-F", "tid,addr,data_src,weight,ins_lat,ip,iregs,uregs,code_page_size"});
+  expect_same_as_perf({"script", "-F", "tid,addr,weight,ins_lat,ip,iregs,uregs,code_page_size"});
+  // Later versions have other words for the levels of memory.
+  if (is_available(needs::perf_6_1())) {
+    expect_same_as_perf({"script", "-F", "tid,addr,data_src,weight,ins_lat,ip,iregs,uregs,code_page_size"});
+  }
 }
 
 TEST_F(ScriptAndPerf, AgreeOnTracepoints) {

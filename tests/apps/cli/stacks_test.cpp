@@ -214,10 +214,14 @@ TEST_F(WholeStacks, InACompiler) {
 
 /// The stacks in the text of `script -F ip,dso`, each frame as "address (binary)".
 std::vector<std::vector<std::string>> script_stacks(const std::string& text) {
+  // Later versions of perf give a frame's address in memory and not in its file. The offset in the page is the same.
+  const bool whole_addresses = is_available(needs::perf_6_1());
+  constexpr size_t page_digits = 3;
   std::vector<std::vector<std::string>> stacks(1);
   for (const std::string_view line : split(trimmed(text), '\n')) {
     if (!trimmed(line).empty()) {
-      stacks.back().emplace_back(trimmed(line));
+      std::string& frame = stacks.back().emplace_back(trimmed(line));
+      if (!whole_addresses) frame.erase(0, std::max(frame.find(' '), page_digits) - page_digits);
     } else if (!stacks.back().empty()) {
       stacks.emplace_back();
     }

@@ -32,6 +32,9 @@ class RecordedCounts : public testing::Test {
     return lines;
   }
 
+  /// `perf stat report` 6.12 prints running totals, although it printed each interval's own counts while recording.
+  static bool perf_reports_intervals() { return test::is_available(test::needs::perf_6_1()); }
+
   void expect_counts_of_perf(const std::string& options, bool through_pipe) const {
     const std::string record = fmt::format("perf stat record -e task-clock,page-faults {} -o ", options);
     shell(record + (through_pipe ? "- -- sleep 0.25 > counts.data" : "counts.data -- sleep 0.25"));
@@ -54,7 +57,7 @@ TEST_F(RecordedCounts, AreThoseOfPerfStatReport) {
   SKIP_WITHOUT_PROGRAM("perf");
   for (const bool through_pipe : {false, true}) {
     expect_counts_of_perf("", through_pipe);
-    expect_counts_of_perf("-I 100", through_pipe);
+    if (perf_reports_intervals()) expect_counts_of_perf("-I 100", through_pipe);
   }
 }
 
@@ -62,7 +65,7 @@ TEST_F(RecordedCounts, AreKeptApartByCpu) {
   SKIP_WITHOUT_KERNEL_SAMPLING();
   SKIP_WITHOUT_PROGRAM("perf");
   expect_counts_of_perf("-a -A", false);
-  expect_counts_of_perf("-a -A -I 100", true);
+  if (perf_reports_intervals()) expect_counts_of_perf("-a -A -I 100", true);
   expect_counts_of_perf("-a", false);
 }
 
