@@ -157,14 +157,14 @@ Answer on_bpf_names(const Trials& trials) {
   return {bpf.loading ? Verdict::no : Verdict::unknown, "the kernel lists no BPF program to name"};
 }
 
-std::string install_debug_package(std::string_view distribution) {
-  for (const std::string_view name : split(distribution, ' ')) {
+std::string get_debug_files(const DebugFileTrial& trial) {
+  for (const std::string_view name : split(trial.distribution, ' ')) {
     if (name == "debian") return "sudo apt install libc6-dbg";
     if (name == "fedora" || name == "rhel") return "sudo dnf debuginfo-install glibc";
     if (name == "alpine") return "sudo apk add musl-dbg";
   }
-  if (!SharedLibrary::is_supported()) return "install the C library's debug package";
-  return "export DEBUGINFOD_URLS=https://debuginfod.elfutils.org/";
+  if (trial.has_server || !SharedLibrary::is_supported()) return "install the C library's debug package";
+  return "export DEBUGINFOD_URLS=URL  # your distribution's debuginfod server";
 }
 
 Answer on_debug_files(const Trials& trials) {
@@ -175,7 +175,7 @@ Answer on_debug_files(const Trials& trials) {
   return {Verdict::no,
           asked_server ? "none for the C library, nor from DEBUGINFOD_URLS"
                        : "the C library lacks inner names and source lines",
-          install_debug_package(trial.distribution)};
+          get_debug_files(trial)};
 }
 
 }  // namespace
