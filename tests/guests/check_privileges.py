@@ -55,7 +55,7 @@ def kernel_too_at_paranoid_1(shell: Shell) -> str:
     share = shares_by(shell, "level").get("kernel", 0)
     expect(share > 0.9, f"the kernel has {share:.0%}")
     return expect_of_stacks(folded_stacks(shell), "lead from main into the module", share=0.8,
-                            holds=lambda stack: is_whole(stack) and "wp512_process_buffer" in stack)
+                            holds=lambda stack: is_whole(stack) and "wp512_update" in stack)
 
 
 def deep_stacks_without_root(shell: Shell) -> str:
