@@ -52,7 +52,7 @@ class Inference {
 
  private:
   /// Limits, in instructions.
-  static constexpr int budget_for_site = 32768;
+  static constexpr int budget_for_site = 65536;
   static constexpr int budget_for_origin = 8192;
   static constexpr int budget_for_callee = 2048;
   /// How far before the site its function may start, in bytes.
@@ -101,8 +101,8 @@ class Inference {
   std::optional<Rule> search_backwards() {
     const std::vector<Origin> origins = origins_before_site();
     for (auto origin = origins.rbegin(); origin != origins.rend() && budget_ > 0; ++origin) {
+      if (!leads_to_site(origin->address)) continue;
       const Findings found = explore({origin->address, {}}, {});
-      if (!found.at_site) continue;
       if (const auto rule = rule_from(found.at_site, found.at_exit, Rule::Source::inferred)) return rule;
       if (found.at_first_call && found.at_first_call->has_built_frame(abi_)) {
         return rule_from(found.at_site, StackEffect(), Rule::Source::presumed);
@@ -112,6 +112,14 @@ class Inference {
         doubt(origin->previous, origin->previous_address);
     }
     return std::nullopt;
+  }
+
+  /// Most origins do not, and they share much of their code, which this reads once.
+  bool leads_to_site(uint64_t origin) {
+    // With an exit given, the search ends at the site.
+    if (explore({origin, {}}, {.at_exit = StackEffect()}, dead_ends_).at_site) return true;
+    dead_ends_.insert(visited_.begin(), visited_.end());
+    return false;
   }
 
   void doubt(const Instruction& call, uint64_t address) {
@@ -157,7 +165,7 @@ class Inference {
 
   /// Follows all ways until it has found the site and an exit. A call may be the last instruction of its function, so
   /// the ways that pass the fewest calls go first.
-  Findings explore(const Way& start, Findings found) {
+  Findings explore(const Way& start, Findings found, const HashSet<uint64_t>& avoided = {}) {
     const int least_budget = std::max(budget_ - budget_for_origin, 0);
     ways_ = {start};
     ways_after_calls_.clear();
@@ -167,7 +175,7 @@ class Inference {
       if (ways_.empty()) break;
       const Way way = ways_.front();
       ways_.pop_front();
-      if (visited_.insert(way.address).second) follow(way, found);
+      if (!avoided.contains(way.address) && visited_.insert(way.address).second) follow(way, found);
     }
     return found;
   }
@@ -260,6 +268,8 @@ class Inference {
   std::deque<Way> ways_;
   std::deque<Way> ways_after_calls_;
   HashSet<uint64_t> visited_;
+  /// No way leads from these to the site.
+  HashSet<uint64_t> dead_ends_;
   /// No way goes on at these return addresses.
   HashSet<uint64_t> doubtful_returns_;
   bool examines_callees_ = false;
