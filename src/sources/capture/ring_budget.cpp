@@ -85,7 +85,9 @@ size_t wanted_ring_bytes(std::span<const kernel::EventSpec> specs, size_t sample
   // Rings beyond 4 MiB are a comfort, which gets only a part of the budget.
   constexpr size_t comfort_for_all_cpus = 256 << 20;
   const size_t most = std::clamp<size_t>(std::bit_floor(comfort_for_all_cpus / sampled_cpus), 4 << 20, 32 << 20);
-  return std::bit_ceil(std::clamp(bytes_per_second(specs) / 8, allowance_ring, most));
+  const auto copies_stack = [](const kernel::EventSpec& spec) { return spec.attr.sample_stack_user != 0; };
+  const size_t least = std::ranges::any_of(specs, copies_stack) ? ring_for_largest_stacks : allowance_ring;
+  return std::bit_ceil(std::clamp(bytes_per_second(specs) / 8, least, most));
 }
 
 std::vector<RingSizes> ring_choices(const RingRequest& request, const SystemLimits& limits) {

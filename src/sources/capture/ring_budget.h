@@ -43,7 +43,7 @@ inline constexpr size_t ring_for_largest_stacks = 2 << 20;
 uint64_t ring_budget(const SystemLimits& limits);
 uint64_t locked_bytes(const RingSizes& sizes, const RingRequest& request, const SystemLimits& limits);
 
-/// Room for about an eighth of a second of these events' samples.
+/// Room for about an eighth of a second of these events' samples, and at a low rate still for the largest stacks.
 size_t wanted_ring_bytes(std::span<const kernel::EventSpec> specs, size_t sampled_cpus);
 /// The sizes to try, best first and each cheaper than the one before. The first is within the budget and the limit on
 /// locked memory, if any is. The others are for when the user's other processes hold a part of the pool.

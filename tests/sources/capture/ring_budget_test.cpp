@@ -87,6 +87,12 @@ TEST(RingBudget, ChosenCpusAndAChosenSizeGetLargeRings) {
   EXPECT_EQ(ring_choices(chosen, {.cpu_count = 512}).front().samples, 4 * mib);
 }
 
+TEST(RingBudget, ALowRateDoesNotShortenStacks) {
+  std::vector<kernel::EventSpec> specs = clock_with_stacks();
+  specs[0].attr.sample_freq = 19;
+  EXPECT_EQ(stack_size_for_ring(wanted_ring_bytes(specs, 8)), largest_stack_size);
+}
+
 TEST(RingBudget, EachFallbackIsAValidRingAndCheaper) {
   const SystemLimits limits = user_limits(8, 8 * mib);
   uint64_t earlier = UINT64_MAX;
