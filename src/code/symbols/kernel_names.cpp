@@ -10,7 +10,8 @@ namespace scorch::symbols {
 namespace {
 
 constexpr std::string_view give_kernel_symbols = "Give its vmlinux with -k, or a copy of its kallsyms with --kallsyms.";
-constexpr std::string_view unhide_addresses = "Run as root, or set the sysctl kernel.kptr_restrict to 0.";
+constexpr std::string_view unhide_addresses =
+    "Run as root, or set the sysctls kernel.kptr_restrict to 0 and kernel.perf_event_paranoid to 1.";
 
 /// From a line of /proc/modules: name, size, users, dependents, state, address.
 std::optional<uint64_t> module_load_address(std::string_view modules, std::string_view name) {

@@ -6,6 +6,7 @@
 #include <optional>
 
 #include "base/text.h"
+#include "perf/kernel/priority.h"
 #include "perf/records/core_part.h"
 #include "sources/capture/part_totals.h"
 
@@ -56,8 +57,8 @@ std::optional<std::string> explain_stalled_recorder(const CaptureStats& stats) {
   if (stats.longest_read_gap < least_stall || !did_harm) return std::nullopt;
   return fmt::format(
       "the recorder did not run for {}: it was stopped, or the machine was stalled or overloaded. Record again; "
-      "under load, -r 1 gives it real-time priority.",
-      seconds_text(stats.longest_read_gap));
+      "under load, -r 1 gives it real-time priority{}.",
+      seconds_text(stats.longest_read_gap), kernel::may_take_realtime() ? "" : ", which takes sudo");
 }
 
 std::optional<std::string> explain_idle_target(const kernel::Target& target, const records::EventTable& events,
