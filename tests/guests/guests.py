@@ -4,6 +4,7 @@ from dataclasses import dataclass
 
 from . import check_bpf as bpf
 from . import check_counters as counters
+from . import check_hybrid as hybrid
 from . import check_kernel as kernel
 from . import check_privileges as privileges
 from . import check_stacks as stacks
@@ -44,6 +45,8 @@ GUESTS = (
     # This CPU signs return addresses, with an algorithm that is quick to emulate.
     Guest("arm-6.12", AARCH64, "trixie", (*KERNEL, *ARM, stacks.signed_stacks_are_whole),
           options=("-cpu", "max,pauth-impdef=on,sve=off")),
+    Guest("arm-two-kinds", AARCH64, "bookworm", (hybrid.samples_add_up, hybrid.counts_add_up,
+          hybrid.only_turns_are_scaled_for, hybrid.unvisited_kind_gets_no_warning), cpus=2),
     # The default interrupt controller serves 8 CPUs at most. An x86-64 guest of this size takes many minutes to boot.
     Guest("arm-32-cpus", AARCH64, "bookworm", MANY_CPUS, cpus=32, options=("-machine", "gic-version=3")),
 )

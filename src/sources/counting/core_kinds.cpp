@@ -29,18 +29,22 @@ CoreSums::CoreSums(std::span<const Counter> counters) : places_(counters.size())
   }
 }
 
-void share_enabled_time(std::span<Count* const> parts) {
-  // The parts are started and read one after another, so their times differ a little.
+Nanoseconds without_skew(Nanoseconds enabled, Nanoseconds running) {
   constexpr Nanoseconds most_skew = 1'000'000;
-  Count whole{.enabled = UINT64_MAX};
+  return enabled > running + std::min(most_skew, enabled / 100) ? enabled : running;
+}
+
+void share_enabled_time(std::span<Count* const> parts) {
+  // When a child exits, many kernels drop the time that its counters have been waiting, so the longest is the truest.
+  Count whole;
   for (const Count* part : parts) {
-    whole.enabled = std::min(whole.enabled, part->enabled);
+    whole.enabled = std::max(whole.enabled, part->enabled);
     whole.running += part->running;
   }
-  const bool took_turns = whole.enabled > whole.running + std::min(most_skew, whole.enabled / 100);
+  whole.enabled = without_skew(whole.enabled, whole.running);
   for (Count* part : parts) {
     whole.raw = part->running;
-    part->enabled = took_turns ? whole.scaled().value_or(whole.enabled / parts.size()) : part->running;
+    part->enabled = whole.scaled().value_or(whole.enabled / parts.size());
   }
 }
 

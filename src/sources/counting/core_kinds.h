@@ -40,6 +40,10 @@ class CoreSums {
   std::vector<Place> places_;
 };
 
+/// For times that come from different descriptors, which are started and read one after another: `running` if
+/// `enabled` is hardly longer, and otherwise `enabled`.
+Nanoseconds without_skew(Nanoseconds enabled, Nanoseconds running);
+
 /// Takes the counts of one thread on all kinds of core, and leaves each its share of `enabled`. Time in which none of
 /// them ran was lost to taking turns, and is shared in proportion.
 void share_enabled_time(std::span<Count* const> parts);

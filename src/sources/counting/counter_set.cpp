@@ -36,13 +36,21 @@ Result<CounterSet> CounterSet::open(std::span<const CounterRequest> requests, Pi
   return set;
 }
 
-/// The parts of a complete sum tell between them where a thread ran. Only other counters need timers, which make each
-/// fork of the target a little slower.
+/// Timers make each fork of the target a little slower, so a few complete sums go without. They hardly ever take
+/// turns, and their parts tell between them whether they did.
 Result<> CounterSet::time_core_kinds(Pid command_pid) {
+  constexpr size_t counters_of_any_pmu = 4;
+  std::map<std::string, size_t> counters_by_pmu;
+  bool may_take_turns = false;
+  for (const Counter& counter : counters_) {
+    if (!counter.event.core_kind || counter.unsupported) continue;
+    may_take_turns |= ++counters_by_pmu[counter.event.pmu] > counters_of_any_pmu;
+  }
   for (const Descriptor& descriptor : descriptors_) {
     const kernel::EventSpec& event = counters_[descriptor.request].event;
     const kernel::Placement& place = descriptor.place;
-    if (place.tid < 0 || !event.core_kind || core_sums_.is_complete(descriptor.request)) continue;
+    if (place.tid < 0 || !event.core_kind || counters_[descriptor.request].spread.never_scaled) continue;
+    if (!may_take_turns && core_sums_.is_complete(descriptor.request)) continue;
     SCORCH_TRY(cpu_timers_.watch(subject_of(event, place), place.pid, place.tid == command_pid));
   }
   return {};
@@ -92,7 +100,7 @@ std::vector<Reading> CounterSet::limit_to_core_kinds(std::vector<Reading> readin
   std::map<std::pair<size_t, Pid>, std::vector<Count*>> untimed_sums;
   for (Reading& reading : readings) {
     const kernel::EventSpec& event = counters_[reading.request].event;
-    if (reading.place.tid < 0 || !event.core_kind) continue;
+    if (reading.place.tid < 0 || !event.core_kind || counters_[reading.request].spread.never_scaled) continue;
     const auto timed = times.find(subject_of(event, reading.place));
     if (timed == times.end()) {
       untimed_sums[{core_sums_.first_part(reading.request), reading.place.tid}].push_back(&reading.count);
@@ -102,7 +110,7 @@ std::vector<Reading> CounterSet::limit_to_core_kinds(std::vector<Reading> readin
     for (const auto& [cpu, time] : timed->second) {
       if (kernel::opens_at(event, {.cpu = cpu})) on_own_kind += time;
     }
-    reading.count.enabled = std::max(reading.count.running, std::min(reading.count.enabled, on_own_kind));
+    reading.count.enabled = without_skew(on_own_kind, reading.count.running);
   }
   for (const auto& [sum, parts] : untimed_sums) {
     share_enabled_time(parts);
