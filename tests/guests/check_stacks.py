@@ -60,7 +60,7 @@ def expect_clock_stacks(shell: Shell, method: str) -> str:
 
 def clock_reader_by_dwarf(shell: Shell) -> str:
     finding = expect_clock_stacks(shell, "dwarf")
-    return finding + ", " + expect_of_stacks(folded_stacks(shell), "are whole", is_whole, 0.95)
+    return finding + ", " + expect_of_stacks(stacks_through(shell, "watch_clock"), "are whole", is_whole)
 
 
 def clock_reader_by_frame_pointers(shell: Shell) -> str:
