@@ -123,7 +123,9 @@ Answer on_tracepoints(const Trials& trials) {
   const std::string refusal = refusal_of(trials.tracepoint);
   if (is_blocked(trials)) return {Verdict::unknown, needs_sampling, "", refusal};
   if (!trials.has_tracefs) {
-    return {Verdict::no, "tracefs is not mounted", "sudo mount -t tracefs nodev /sys/kernel/tracing", refusal};
+    const bool is_enough = trials.circumstances.is_administrator;
+    return {Verdict::no, is_enough ? "tracefs is not mounted" : "tracefs is not mounted; then record with sudo",
+            "sudo mount -t tracefs nodev /sys/kernel/tracing", refusal};
   }
   if (trials.circumstances.is_administrator) {
     return {Verdict::no, "the kernel refuses them, and this says why:", "scorch record -e sched:sched_switch true",
@@ -137,7 +139,7 @@ Answer on_bpf(const Trials& trials) {
   const Error& error = trials.bpf.loading.error();
   const bool is_denied = error.system_code == EPERM || error.system_code == EACCES;
   if (is_denied && !trials.circumstances.is_administrator) {
-    return {Verdict::no, "not allowed, but scorch samples without it", use_sudo, error.message};
+    return {Verdict::no, "not allowed, but scorch samples without it", "", error.message};
   }
   return {Verdict::no, "not available, but scorch samples without it", "", error.message};
 }

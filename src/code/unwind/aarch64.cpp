@@ -53,7 +53,8 @@ bool is_signal_return(const Site& site) {
 bool is_entry_code(const Site& site) {
   constexpr uint64_t max_size = 128;
   const uint64_t distance = raw(site.address) - raw(site.file.entry_point());
-  if (distance >= max_size) return false;
+  // A return address at the entry point belongs to the function before it, which ends in a call that never returns.
+  if (distance >= max_size || (distance == 0 && !site.is_interrupted)) return false;
 
   ByteCursor code(site.code(distance));
   bool clears_fp = false;

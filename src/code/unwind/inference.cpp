@@ -114,7 +114,7 @@ class Inference {
     return std::nullopt;
   }
 
-  /// Most origins do not, and they share much of their code, which this reads once.
+  /// Most candidates for the function's entry never reach the site. They share much code, which is read only once.
   bool leads_to_site(uint64_t origin) {
     // With an exit given, the search ends at the site.
     if (explore({origin, {}}, {.at_exit = StackEffect()}, dead_ends_).at_site) return true;
@@ -268,9 +268,9 @@ class Inference {
   std::deque<Way> ways_;
   std::deque<Way> ways_after_calls_;
   HashSet<uint64_t> visited_;
-  /// No way leads from these to the site.
+  /// Addresses from which no path of execution reaches the site.
   HashSet<uint64_t> dead_ends_;
-  /// No way goes on at these return addresses.
+  /// Return addresses of calls that may never return. No path is followed past them.
   HashSet<uint64_t> doubtful_returns_;
   bool examines_callees_ = false;
   /// Whether each is self-contained.

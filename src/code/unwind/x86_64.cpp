@@ -65,7 +65,8 @@ bool is_musl_thread_root(const Site& site) {
 bool is_entry_code(const Site& site) {
   constexpr uint64_t max_size = 128;
   const uint64_t distance = raw(site.address) - raw(site.file.entry_point());
-  if (distance >= max_size) return false;
+  // A return address at the entry point belongs to the function before it, which ends in a call that never returns.
+  if (distance >= max_size || (distance == 0 && !site.is_interrupted)) return false;
 
   // A library's entry point may be just the start of its code. What the kernel starts is no function. It may clear the
   // frame pointer, as the ABI asks, and then ends at its call. Otherwise it calls before it saves anything, and does

@@ -38,7 +38,14 @@ bool have_equal_processors(const profile::Profile& left, const profile::Profile&
 
 bool count_the_same(const profile::Event& left, const profile::Event& right, bool on_equal_processors) {
   if (left.kind != right.kind || left.unit != right.unit) return false;
-  if (on_equal_processors && !left.encoding.empty() && !right.encoding.empty()) return left.encoding == right.encoding;
+  // One kind of core must not pass for the sum of all.
+  if (on_equal_processors && left.parts.empty() != right.parts.empty()) return false;
+  if (on_equal_processors && !left.encoding.empty() && !right.encoding.empty()) {
+    if (left.parts.empty()) return left.encoding == right.encoding;
+    // A sum's encoding joins those of its parts, some of which -C may have left out.
+    return left.encoding.find(right.encoding) != std::string::npos ||
+           right.encoding.find(left.encoding) != std::string::npos;
+  }
   const auto thing = [](const profile::Event& event) {
     return counted_thing(event.standard_name.empty() ? event.name : event.standard_name);
   };

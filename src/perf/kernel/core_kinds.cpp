@@ -60,7 +60,7 @@ bool needs_own_cpus(const EventSpec& event) {
 
 void drop_unchosen_core_kinds(std::vector<EventSpec>& events, std::span<const int> cpus) {
   if (cpus.empty()) return;
-  // One that only the unchosen kind has stays, so that the user learns why it cannot be had.
+  // An event that exists only on a kind of core outside `cpus` is kept, so that opening it tells the user why it fails.
   const auto is_needless = [&](const EventSpec& event) {
     return !event.common_name.empty() && !event.misses_core_kinds &&
            std::ranges::find_first_of(event.cpus, cpus) == event.cpus.end();

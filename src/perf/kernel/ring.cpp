@@ -24,10 +24,12 @@ Result<Ring> Ring::map(int descriptor, size_t data_bytes) {
 
   const int code = errno;
   if (code != EPERM) return fail_system(code, "cannot map a ring buffer of {}", human_size(data_bytes));
-  return Failure(Error{.message = fmt::format("cannot map a ring buffer of {}: this user's locked memory is used up. "
-                                              "Stop other profilers, or run with sudo.",
-                                              human_size(data_bytes)),
-                       .system_code = code});
+  return Failure(
+      Error{.message = fmt::format(
+                "cannot map a ring buffer of {}: this user's locked memory is used up. "
+                "Stop other profilers, raise `ulimit -l` or the sysctl kernel.perf_event_mlock_kb, or run with sudo.",
+                human_size(data_bytes)),
+            .system_code = code});
 }
 
 Ring::~Ring() {

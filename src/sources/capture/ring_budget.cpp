@@ -165,7 +165,7 @@ RingAdvice advise_on_rings(const RingSizes& granted, size_t needed_bytes, const 
   uint64_t allowance = needed_bytes + largest_sideband + 2 * limits.page_size;
   if (granted.samples < ring_choices(request, limits).front().samples) {
     advice.limit = Limit::other_processes;
-    // The others can hold no more of the pool than all that it is now.
+    // Other profilers may hold all of today's allowance, so advise that much on top.
     allowance += limits.allowance_per_cpu;
   } else if (ring_choices(larger, limits).front().samples < needed_bytes) {
     advice.limit = Limit::locked_memory;

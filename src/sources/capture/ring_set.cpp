@@ -8,7 +8,7 @@
 namespace scorch::capture {
 
 Result<RingSet> RingSet::create(std::span<const int> cpus, size_t bytes, size_t wake_bytes) {
-  kernel::EventSpec spec{.name = "anything"};
+  kernel::EventSpec spec{.name = "the ring buffers"};
   spec.attr.type = PERF_TYPE_SOFTWARE;
   spec.attr.config = PERF_COUNT_SW_DUMMY;
   spec.attr.sample_period = 1;

@@ -11,6 +11,7 @@
 
 #include "base/hash_map.h"
 #include "base/text.h"
+#include "model/profile/recorded_events.h"
 #include "sources/clickhouse/row_binary.h"
 #include "sources/clickhouse/tables.h"
 
@@ -30,29 +31,15 @@ uint64_t content_id(Bytes content) {
   return load_unaligned<uint64_t>(digest.begin()) ^ load_unaligned<uint64_t>(digest.begin() + 8);
 }
 
-/// As the file lists them, with a hybrid processor's kinds of core apart. A recording's id has always gone by these.
-std::vector<profile::EventPart> recorded_events(const Profile& profile) {
-  std::vector<profile::EventPart> events;
-  std::map<uint32_t, profile::EventPart> parts;
-  for (const profile::Event& event : profile.events) {
-    if (event.parts.empty()) events.push_back({.name = event.name, .total = event.total});
-    for (const profile::EventPart& part : event.parts) {
-      parts[part.position] = part;
-    }
-  }
-  for (const auto& [position, part] : parts) {
-    events.insert(events.begin() + static_cast<ptrdiff_t>(std::min<size_t>(position, events.size())), part);
-  }
-  return events;
-}
-
 /// Leaves names out, so that a recording is the same one after it has been packed, or has lost its binaries.
 std::string recording_id(const Profile& profile) {
   const profile::Metadata& metadata = profile.metadata;
   RowWriter facts;
   facts.add(metadata.hostname, metadata.wall_time.value_or(0), metadata.first_sample, metadata.last_sample);
-  for (const profile::EventPart& event : recorded_events(profile)) {
-    facts.add(event.name, event.total.samples, event.total.period);
+  // The id of a released recording goes by the kinds of core apart, and must not change.
+  for (const auto& [id, part] : profile::recorded_events(profile)) {
+    const profile::Weight total = part != nullptr ? part->total : profile.events[id].total;
+    facts.add(part != nullptr ? part->name : profile.events[id].name, total.samples, total.period);
   }
   uint64_t thread_sum = 0;
   for (const profile::Entry& entry : profile.entries) {

@@ -13,7 +13,7 @@
 
 namespace scorch::counting {
 
-/// `kernel::first_parts` of their events.
+/// For each counter, the index of the first part of its sum, or its own index if it is in none.
 std::vector<size_t> first_parts(std::span<const Counter> counters);
 
 /// Which counters add up across the kinds of core.

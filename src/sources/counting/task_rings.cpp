@@ -1,9 +1,12 @@
 #include "sources/counting/task_rings.h"
 
+#include <sys/resource.h>
+
 #include <algorithm>
 #include <bit>
 #include <ctime>
 
+#include "perf/kernel/capabilities.h"
 #include "perf/kernel/cpus.h"
 #include "perf/kernel/event_clock.h"
 #include "perf/kernel/open_event.h"
@@ -32,8 +35,16 @@ perf_event_attr task_record_attr() {
   return attr;
 }
 
+bool may_lock_plenty() {
+  rlimit limit{};
+  getrlimit(RLIMIT_MEMLOCK, &limit);
+  return limit.rlim_cur >= 2 * cpu_ring_budget.total || kernel::has_capability(CAP_IPC_LOCK);
+}
+
 Result<kernel::Ring> map_largest_ring(int descriptor, const RingBudget& budget) {
-  const size_t share = std::clamp(budget.total / kernel::online_cpus().size(), budget.least, budget.most);
+  // Half of the kernel's usual allowance for a CPU is all that is certain to leave room for the other kind of ring.
+  const size_t most = may_lock_plenty() ? budget.most : std::min<size_t>(budget.most, 256 << 10);
+  const size_t share = std::clamp(budget.total / kernel::online_cpus().size(), budget.least, most);
   for (size_t bytes = std::max(std::bit_floor(share), kernel::page_size());; bytes /= 2) {
     Result<kernel::Ring> ring = kernel::Ring::map(descriptor, bytes);
     if (ring || bytes == kernel::page_size()) return ring;

@@ -66,8 +66,10 @@ Result<std::unique_ptr<RecordingFile>> RecordingFile::create(const Destination& 
   SCORCH_TRY(file->open_destination());
 
   const perfdata::WriterOptions options{.compression_level = destination.compression_level, .pipe = file->is_stream_};
-  SCORCH_ASSIGN(file->writer_, perfdata::Writer::create(duplicate_descriptor(file->file_.get()), file->events_,
-                                                        file->features_, options));
+  FileDescriptor for_writer = duplicate_descriptor(file->file_.get());
+  if (!for_writer) return fail_system(errno, "cannot open the recording a second time");
+  SCORCH_ASSIGN(file->writer_,
+                perfdata::Writer::create(std::move(for_writer), file->events_, file->features_, options));
   return file;
 }
 

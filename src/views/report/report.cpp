@@ -4,6 +4,7 @@
 #include <algorithm>
 #include <deque>
 
+#include "model/profile/recorded_events.h"
 #include "views/report/columns.h"
 #include "views/table/csv.h"
 #include "views/table/json.h"
@@ -35,8 +36,32 @@ table::Table data_table(const profile::Profile& profile, const ReportView& view,
   return table;
 }
 
-analysis::Breakdown data_breakdown(const profile::Profile& profile, EventId event, const ReportView& view) {
-  return {profile, {.selection = {event}, .keys = view.keys, .children = view.children}};
+analysis::Breakdown data_breakdown(const profile::Profile& profile, const analysis::Selection& selection,
+                                   const ReportView& view) {
+  return {profile, {.selection = selection, .keys = view.keys, .children = view.children}};
+}
+
+void write_json_event(JsonWriter& json, const profile::Profile& profile, const ReportView& view,
+                      const profile::Event& event, const analysis::Selection& selection) {
+  std::optional<analysis::Breakdown> breakdown;
+  std::span<const Row> rows;
+  if (event.total.samples > 0)
+    rows = view.shown_rows(breakdown.emplace(data_breakdown(profile, selection, view)), event);
+  begin_json_event(json, event);
+  table::write_json(json.key("rows"), data_table(profile, view, rows, view.whole(event), Percentages::left_out));
+  json.end_object();
+}
+
+void write_json_part(JsonWriter& json, const profile::Profile& profile, const ReportView& view, EventId sum,
+                     const profile::EventPart& part) {
+  const auto pmus = profile.attributes.column(profile::attribute::pmu);
+  const analysis::Selection selection{
+      sum, [&](const profile::Entry& entry) { return pmus.text(entry.attributes) == part.pmu; }};
+  profile::Event event{.name = part.name};
+  for (const profile::Entry& entry : profile.entries) {
+    if (selection.holds(entry)) event.total += entry.weight;
+  }
+  write_json_event(json, profile, view, event, selection);
 }
 
 }  // namespace
@@ -58,14 +83,18 @@ void write_report_json(Output& output, const profile::Profile& profile, const Re
                        std::span<const analysis::Finding> findings) {
   JsonWriter json(output);
   json.begin_object().key("events").begin_array();
+  // Scripts rely on one entry for each event of the file, so the sums over kinds of core have a list of their own.
+  for (const auto& [id, part] : profile::recorded_events(profile)) {
+    if (part != nullptr) {
+      write_json_part(json, profile, view, id, *part);
+    } else {
+      write_json_event(json, profile, view, profile.events[id], {id});
+    }
+  }
+  const auto is_sum = [](const profile::Event& event) { return !event.parts.empty(); };
+  if (std::ranges::any_of(profile.events, is_sum)) json.end_array().key("sums").begin_array();
   for (const EventId id : profile.events.ids()) {
-    const profile::Event& event = profile.events[id];
-    std::optional<analysis::Breakdown> breakdown;
-    std::span<const Row> rows;
-    if (event.total.samples > 0) rows = view.shown_rows(breakdown.emplace(data_breakdown(profile, id, view)), event);
-    begin_json_event(json, event);
-    table::write_json(json.key("rows"), data_table(profile, view, rows, view.whole(event), Percentages::left_out));
-    json.end_object();
+    if (is_sum(profile.events[id])) write_json_event(json, profile, view, profile.events[id], {id});
   }
   end_json_report(json.end_array(), profile, findings);
 }
@@ -80,7 +109,7 @@ void write_report_csv(Output& output, const profile::Profile& profile, const Rep
   for (const EventId id : profile.events.ids()) {
     const profile::Event& event = profile.events[id];
     if (event.total.samples == 0) continue;
-    add_table(event, view.shown_rows(breakdowns.emplace_back(data_breakdown(profile, id, view)), event));
+    add_table(event, view.shown_rows(breakdowns.emplace_back(data_breakdown(profile, {id}, view)), event));
   }
   // A report without samples still has its header.
   if (tables.empty()) add_table({}, {});

@@ -53,7 +53,7 @@ class TwoKindsOfCore : public testing::Test {
   std::vector<std::string> rows_by(const std::string& key, const std::string& more = "") const {
     std::vector<std::string> rows;
     const nlohmann::json report = json_of(fmt::format("report --format json -S start_up,real_work -s {}{}", key, more));
-    for (const nlohmann::json& event : report["events"]) {
+    for (const nlohmann::json& event : report.value("sums", report["events"])) {
       for (const nlohmann::json& row : event["rows"]) {
         rows.push_back(fmt::format("{}: {} {}", event["name"].get<std::string>(), row[key].get<std::string>(),
                                    row["samples"].dump()));
@@ -85,6 +85,29 @@ TEST_F(TwoKindsOfCore, ViewsAddThemUpAndAKeySeparatesThem) {
   EXPECT_EQ(rows_by("pmu", " -i packed.data"), rows_by("pmu"));
 }
 
+TEST_F(TwoKindsOfCore, JsonKeepsOneEntryForEachEventOfTheFile) {
+  command("record -e touches:u,minor-faults:u -c 1 --call-graph none -- " + workload_);
+  const nlohmann::json report = json_of("report --format json -S start_up,real_work -s symbol");
+  std::vector<std::string> events;
+  for (const nlohmann::json& event : report["events"]) {
+    events.push_back(
+        fmt::format("{} {} {}", event["name"].get<std::string>(), event["samples"].dump(), event["rows"].size()));
+  }
+  EXPECT_THAT(events, testing::ElementsAre("big/touches/u 200 1", "little/touches/u 3800 1", "minor-faults:u 4000 2"));
+  EXPECT_EQ(report["sums"].size(), 1U);
+}
+
+TEST_F(TwoKindsOfCore, DiffComparesSumsWithSumsAndNeverWithOneKind) {
+  const std::string options = " -c 1 --call-graph none -- " + workload_;
+  command("record -o both.data -e touches:u" + options);
+  command("record -o big.data -e big/touches/u" + options);
+  command("record -o again.data -e touches:u" + options);
+  EXPECT_THAT(command("diff both.data again.data --format json").out, HasSubstr("touches:u"));
+  const Finished refused = run(scorch({"diff", "big.data", "both.data"}), {folder_.path()});
+  EXPECT_NE(refused.status, 0);
+  EXPECT_THAT(refused.err, HasSubstr("different events"));
+}
+
 TEST_F(TwoKindsOfCore, NamesAndGroupsChangeNothing) {
   command("record -e {touches/name=a/,minor-faults/name=b/}:u -c 1 --call-graph none -- " + workload_);
   EXPECT_THAT(rows_by("pmu"), testing::ElementsAre("a: little 3800", "a: big 200", "b: little 3800", "b: big 200"));
@@ -102,7 +125,7 @@ TEST_F(TwoKindsOfCore, KindThatTheTargetNeverMetIsNoCauseForAdvice) {
 
 TEST_F(TwoKindsOfCore, TopRanksTheirSum) {
   const std::string lines = command("top -e touches:u -c 1 -d 100 --format json -- " + workload_).out;
-  const nlohmann::json events = nlohmann::json::parse(split(lines, '\n').at(0))["events"];
+  const nlohmann::json events = nlohmann::json::parse(split(lines, '\n').at(0))["sums"];
   ASSERT_EQ(events.size(), 1U);
   EXPECT_EQ(events[0]["rows"][0]["samples"], 3800);
   EXPECT_EQ(events[0]["rows"][1]["samples"], 200);

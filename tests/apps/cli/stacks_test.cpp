@@ -91,9 +91,9 @@ class MuslStacks : public WholeStacks {
     SKIP_WITHOUT_PROGRAM("musl-gcc");
   }
 
-  std::string build(const Arguments& flags) const {
-    std::string program = folder_ / "inside_libc";
-    Arguments command = {"musl-gcc", "-O2", source_path("tests/workloads/inside_libc.c"), "-o", program};
+  std::string build(const Arguments& flags, const std::string& name = "inside_libc") const {
+    std::string program = folder_ / name;
+    Arguments command = {"musl-gcc", "-O2", source_path("tests/workloads/" + name + ".c"), "-o", program};
     command.insert(command.end(), flags.begin(), flags.end());
     output_of(command);
     return program;
@@ -133,6 +133,11 @@ TEST_F(MuslStacks, InADynamicProgram) {
 TEST_F(MuslStacks, InAProgramThatHasNoTablesEither) {
   record({build({"-static", "-fno-asynchronous-unwind-tables"})});
   expect_callers_of_each_part();
+}
+
+TEST_F(MuslStacks, AFunctionThatEndsAtTheEntryPointIsNoRoot) {
+  record({build({"-static", "-fno-asynchronous-unwind-tables"}, "ends_in_call")});
+  expect_stacks("spins_and_exits", main_ + "|^;\\[truncated\\];");
 }
 
 TEST_F(MuslStacks, InAStrippedProgram) {

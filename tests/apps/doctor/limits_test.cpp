@@ -65,6 +65,14 @@ class Limits : public testing::Test {
   test::ScratchFolder folder_;
 };
 
+TEST_F(Limits, CountsByProcessNeedNoLockedMemoryOfTheirOwn) {
+  SKIP_WITHOUT(root());
+  SKIP_WITHOUT(perf_event_paranoid(2));
+  const test::Finished counted = shell(as_user("0:0") + "./scorch stat --per-process -e page-faults:u -- true");
+  EXPECT_EQ(counted.status, 0) << counted.err;
+  EXPECT_THAT(counted.err, HasSubstr("true"));
+}
+
 TEST_F(Limits, DoctorAgreesWithRecord) {
   expect_doctor_to_agree("");
 }
