@@ -3,7 +3,7 @@ refuses the extended type there, as it does on the real thing."""
 import json
 from typing import Any
 
-from .expectations import expect, expect_near, report, run, shares_by
+from .expectations import expect, expect_near, report, run
 from .qemu import Shell
 
 ON_BIG, ON_LITTLE = 20_000_000, 180_000_000
@@ -25,10 +25,11 @@ def counts(shell: Shell, options: str) -> Any:
 def samples_add_up(shell: Shell) -> str:
     """The period is fixed, since the kernel may throttle a frequency where two emulated CPUs share one clock."""
     run_on_hybrid(shell, f"record -c 1000000 --call-graph none -- {WORKLOAD}")
-    events = report(shell, "--sort pmu")["events"]
+    events = report(shell, "--sort pmu")["sums"]
     expect([event["name"] for event in events] == ["cycles"], f"the events are {[event['name'] for event in events]}")
+    on_little = sum(row["period"] for row in events[0]["rows"] if row["pmu"] == "little")
     return (expect_near("cycles", events[0]["period"], ON_BIG + ON_LITTLE, 0.05) + ", " +
-            expect_near("the little core's share", shares_by(shell, "pmu")["little"], 0.9, 0.05))
+            expect_near("the little core's share", on_little / events[0]["period"], 0.9, 0.05))
 
 
 def counts_add_up(shell: Shell) -> str:

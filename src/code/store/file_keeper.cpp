@@ -33,8 +33,7 @@ std::string current_path(const elf::ElfFile& file) {
   const auto start = reinterpret_cast<uintptr_t>(file.whole_file().data());
   const uintptr_t end = start + (file.whole_file().size() + page_size - 1) / page_size * page_size;
   std::error_code error;
-  const std::string path =
-      std::filesystem::read_symlink(fmt::format("/proc/self/map_files/{:x}-{:x}", start, end), error);
+  std::string path = std::filesystem::read_symlink(fmt::format("/proc/self/map_files/{:x}-{:x}", start, end), error);
   if (!error) return path;
   return access(file.path().c_str(), F_OK) == 0 ? file.path() : file.path() + " (deleted)";
 }

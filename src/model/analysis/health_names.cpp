@@ -64,7 +64,7 @@ std::vector<Nameless> nameless_code(const profile::Profile& profile) {
   std::vector<Nameless> modules;
   for (const ModuleId id : profile.modules.ids()) {
     const Module& module = profile.modules[id];
-    if (in_module[id].samples.size() == 0 || module.kind == ModuleKind::vdso) continue;
+    if (in_module[id].samples.empty() || module.kind == ModuleKind::vdso) continue;
     modules.push_back({.name = module.kind == ModuleKind::jit ? "JIT code" : module.name, .module = id});
     modules.back().add(in_module[id], profile);
   }

@@ -73,10 +73,10 @@ class FigureColumns {
 
  private:
   template <class Value>
-  void add(std::string name, std::string heading, Value value) {
-    columns_.push_back({.name = std::move(name),
-                        .heading = std::move(heading),
-                        .cell = [rows = rows_, value = std::move(value)](size_t row) { return value(rows[row]); }});
+  void add(const std::string& name, const std::string& heading, Value value) {
+    columns_.push_back({.name = name, .heading = heading, .cell = [rows = rows_, value = std::move(value)](size_t row) {
+                          return value(rows[row]);
+                        }});
   }
 
   const profile::Profile& profile_;

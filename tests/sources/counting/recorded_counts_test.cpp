@@ -14,8 +14,7 @@ namespace {
 class RecordedCounts : public testing::Test {
  protected:
   test::Finished shell(const std::string& command) const {
-    const test::Finished finished =
-        test::run({"sh", "-c", command, test::scorch({}).front()}, {.folder = folder_.path()});
+    test::Finished finished = test::run({"sh", "-c", command, test::scorch({}).front()}, {.folder = folder_.path()});
     EXPECT_EQ(finished.status, 0) << command << ": " << finished.err;
     return finished;
   }
