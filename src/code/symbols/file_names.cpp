@@ -190,12 +190,15 @@ class FileNames final : public ModuleNames {
   std::optional<Symbol> function_at(uint64_t address) const {
     if (const auto stub = stub_at(address)) return stub;
     const auto match = functions().find(address);
-    if (!match || !match->states_size) {
-      if (const auto symbol = go_function_at(address)) return symbol;
-      if (const auto symbol = trampoline_at(address)) return symbol;
-    }
-    if (match && !match->states_size) return bounded_label(match->symbol, address);
+    const bool has_size = match && match->states_size;
+    if (const auto symbol = has_size ? std::nullopt : go_function_at(address)) return symbol;
     std::optional<Symbol> symbol = match ? match->symbol : unwound_function_at(address);
+    // Looking at the code faults its pages in, which a large stripped program should be spared.
+    constexpr uint64_t largest_trampoline = 32;
+    if (!has_size && (match || !symbol || symbol->size <= largest_trampoline)) {
+      if (const auto trampoline = trampoline_at(address)) return trampoline;
+    }
+    if (match && !has_size) return bounded_label(match->symbol, address);
     if (symbol) symbol->same_until = std::min(symbol->start + symbol->size, functions().next_start(address));
     return symbol;
   }
