@@ -6,6 +6,7 @@ project(
   LANGUAGES C CXX)
 
 option(SCORCH_TESTS "Build the tests" ON)
+option(SCORCH_BPF "Build the BPF program (needs clang, bpftool and libbpf's headers)" ON)
 option(SCORCH_FUZZ "Build the libFuzzer targets (needs clang)" OFF)
 option(SCORCH_WERROR "Treat compiler warnings as errors" OFF)
 set(SCORCH_SANITIZE "" CACHE STRING "Value for -fsanitize=, such as address,undefined")

@@ -30,7 +30,7 @@ class Architecture:
 LIBRARIES = ("libc6-dev", "libstdc++6", "libboost1.81-dev|libboost-dev", "libfmt-dev", "libexpected-dev", "libdw-dev",
              "libdebuginfod-dev", "libiberty-dev", "libzydis-dev", "libcapstone-dev", "libpfm4-dev",
              "libtraceevent-dev", "libncurses-dev", "libzstd-dev", "zlib1g-dev", "libdeflate-dev", "liblzma-dev",
-             "libprotozero-dev", "libcurl4-openssl-dev")
+             "libprotozero-dev", "libcurl4-openssl-dev", "libbpf-dev")
 
 X86_64 = Architecture("x86_64", "amd64", ("qemu-system-x86_64", "-cpu", "max"), "ttyS0",
                       packages=("busybox-static",), is_native=True)

@@ -5,6 +5,7 @@
 #include <algorithm>
 
 #include "base/text.h"
+#include "model/analysis/health.h"
 #include "perf/kernel/priority.h"
 
 namespace scorch::cli {
@@ -92,6 +93,7 @@ std::vector<std::string> recording_warnings(const recorder::RecordingOutcome& ou
   if (stats.throttles != 0) {
     warnings.emplace_back("the kernel paused sampling because it took too much time. Lower -F, or raise -c.");
   }
+  if (stats.thinned_samples != 0) warnings.emplace_back(analysis::thinning_notice);
   if (outcome.names_error) {
     warnings.push_back("the file carries no names, so reading it takes the binaries: " + outcome.names_error->message);
   }

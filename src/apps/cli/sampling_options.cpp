@@ -148,6 +148,12 @@ Option option_setting_bits(std::string names, std::string help, uint64_t& target
                                                               })};
 }
 
+Option option_choosing_bpf(std::string names, std::string help, CaptureOptions& options, capture::BpfUse use) {
+  return newer({.names = std::move(names), .help = std::move(help), .action = Option::OnFlag([&options, use] {
+                                                                      options.bpf = use;
+                                                                    })});
+}
+
 Option::OnValue applied_to(CaptureOptions& options, Result<> (*set)(const std::string&, CaptureOptions&)) {
   return [&options, set](const std::string& value) { return set(value, options); };
 }
@@ -192,6 +198,9 @@ std::vector<Option> sampling_options(SamplingOptions& options) {
             99),
       {.names = "-g", .help = "Take call stacks", .action = Option::OnFlag(take_stacks)},
       parsed("--call-graph", "METHOD", "How to take stacks: dwarf[,SIZE], fp, lbr or none", choose_stacks),
+      option_choosing_bpf("--bpf", "Fail if BPF cannot be used. It gives stacks of any depth, and sees short threads",
+                          capture, capture::BpfUse::always),
+      option_choosing_bpf("--no-bpf", "Sample without BPF, even where it is allowed", capture, capture::BpfUse::never),
   };
 }
 

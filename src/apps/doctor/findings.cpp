@@ -6,6 +6,7 @@
 
 #include "base/shared_library.h"
 #include "base/text.h"
+#include "sources/bpf/support.h"
 
 namespace scorch::doctor {
 namespace {
@@ -71,7 +72,8 @@ Answer on_stacks(const Trials& trials) {
   const Opened& opened = *trials.command;
   if (opened.stack_size == 0) return {Verdict::partly, "only by frame pointers on this architecture"};
   const std::string size = human_size(opened.stack_size);
-  if (opened.stack_size >= capture::largest_stack_size) {
+  if (opened.stack_size > capture::largest_stack_size) return {Verdict::yes, size + " deep, copied by BPF"};
+  if (opened.stack_size == capture::largest_stack_size) {
     return {Verdict::yes, fmt::format("{} deep, the most that the kernel copies", size)};
   }
   const capture::RingAdvice& advice = opened.stack_advice;
@@ -135,13 +137,11 @@ Answer on_tracepoints(const Trials& trials) {
 }
 
 Answer on_bpf(const Trials& trials) {
-  if (trials.bpf.loading) return {Verdict::yes, "allowed, though scorch samples without it"};
-  const Error& error = trials.bpf.loading.error();
-  const bool is_denied = error.system_code == EPERM || error.system_code == EACCES;
-  if (is_denied && !trials.circumstances.is_administrator) {
-    return {Verdict::no, "not allowed, but scorch samples without it", "", error.message};
-  }
-  return {Verdict::no, "not available, but scorch samples without it", "", error.message};
+  if (!trials.command) return {Verdict::unknown, needs_sampling};
+  if (trials.command->bpf) return {Verdict::yes, "stacks of any depth, and short threads"};
+  const std::string& obstacle = trials.command->bpf.error().message;
+  const bool lacks_privilege = obstacle == bpf::lack_of_privilege;
+  return {Verdict::no, "deep stacks are cut, and short threads go unseen", lacks_privilege ? use_sudo : "", obstacle};
 }
 
 Answer on_bpf_names(const Trials& trials) {
@@ -207,7 +207,7 @@ std::vector<Finding> findings_of(const Trials& trials) {
   add("kernel-samples", "Kernel samples", on_kernel_samples(trials));
   add("kernel-symbols", "Kernel symbols", on_kernel_symbols(trials));
   add("bpf-names", "BPF names", on_bpf_names(trials));
-  add("bpf", "Loading BPF", on_bpf(trials));
+  add("bpf", "Sampling with BPF", on_bpf(trials));
   add("whole-system", "Whole system", on_whole_system(trials));
   add("tracepoints", "Tracepoints", on_tracepoints(trials));
   add("debug-files", "Debug files", on_debug_files(trials));

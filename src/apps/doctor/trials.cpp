@@ -35,7 +35,8 @@ Result<Opened> try_capture(capture::CaptureOptions options, std::string_view eve
                 .frequency = first.attr.sample_freq,
                 .with_kernel = !first.attr.exclude_kernel,
                 .stack_size = opened.stack_size(),
-                .stack_advice = opened.stack_advice()};
+                .stack_advice = opened.stack_advice(),
+                .bpf = opened.bpf_use()};
 }
 
 bool can_count_cycles(Pid pid) {
@@ -106,7 +107,7 @@ Result<Trials> run_trials() {
     SCORCH_ASSIGN(const auto run, kernel::TargetRun::prepare(command));
     const Pid pid = run->command_pid();
     constexpr capture::StackMode no_stacks = capture::StackMode::none;
-    trials.command = try_capture({.target = command}, "", pid);
+    trials.command = try_capture({.target = command, .bpf = capture::BpfUse::where_allowed}, "", pid);
     trials.cycles = try_capture({.target = command, .stacks = no_stacks}, "cycles", pid);
     trials.whole_system = try_capture({.target = {.all_cpus = true}, .stacks = no_stacks}, "", pid);
     trials.tracepoint = try_capture({.target = command, .stacks = no_stacks}, "sched:sched_switch", pid);

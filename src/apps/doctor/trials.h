@@ -18,6 +18,8 @@ struct Opened {
   /// 0 where stacks follow frame pointers.
   uint32_t stack_size = 0;
   capture::RingAdvice stack_advice;
+  /// See `Capture::bpf_use`.
+  Result<> bpf;
 };
 
 struct BpfTrial {

@@ -127,7 +127,7 @@ std::string_view string_at(Bytes table, uint64_t offset) {
   return offset < table.size() ? text_before_nul(table.subspan(offset)) : std::string_view();
 }
 
-Bytes find_build_id_note(Bytes notes, ElfEncoding encoding, uint64_t alignment) {
+Bytes find_note(Bytes notes, std::string_view owner, uint32_t type, ElfEncoding encoding, uint64_t alignment) {
   const size_t mask = alignment == 8 ? 7 : 3;
   ByteCursor cursor = encoding.cursor(notes);
   const auto padded_field = [&](uint32_t size) {
@@ -138,12 +138,16 @@ Bytes find_build_id_note(Bytes notes, ElfEncoding encoding, uint64_t alignment) 
   while (!cursor.at_end()) {
     const uint32_t name_size = cursor.u32();
     const uint32_t content_size = cursor.u32();
-    const uint32_t type = cursor.u32();
+    const uint32_t own_type = cursor.u32();
     const Bytes name = padded_field(name_size);
     const Bytes content = padded_field(content_size);
-    if (type == NT_GNU_BUILD_ID && text_before_nul(name) == "GNU") return content;
+    if (own_type == type && text_before_nul(name) == owner) return content;
   }
   return {};
+}
+
+Bytes find_build_id_note(Bytes notes, ElfEncoding encoding, uint64_t alignment) {
+  return find_note(notes, "GNU", NT_GNU_BUILD_ID, encoding, alignment);
 }
 
 }  // namespace scorch::elf

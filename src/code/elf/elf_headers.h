@@ -62,7 +62,8 @@ Bytes bytes_within(Bytes bytes, uint64_t offset, uint64_t size);
 /// The text at `offset` of a string table; empty if that is outside it.
 std::string_view string_at(Bytes table, uint64_t offset);
 
-/// The bytes of the GNU build id in a run of notes; empty if there is none.
+/// The contents of one of a run of notes; empty if there is none.
+Bytes find_note(Bytes notes, std::string_view owner, uint32_t type, ElfEncoding encoding = {}, uint64_t alignment = 4);
 Bytes find_build_id_note(Bytes notes, ElfEncoding encoding = {}, uint64_t alignment = 4);
 
 }  // namespace scorch::elf

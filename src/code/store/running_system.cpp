@@ -43,6 +43,12 @@ std::string running_kernel_release() {
   return uname(&system) == 0 ? system.release : "";
 }
 
+uint32_t running_kernel_version() {
+  const std::unique_ptr<elf::ElfFile> vdso = own_vdso();
+  const std::optional<elf::Section> notes = vdso ? vdso->section(".note") : std::nullopt;
+  return notes ? ByteCursor(elf::find_note(notes->bytes, "Linux", 0)).u32() : 0;
+}
+
 std::unique_ptr<elf::ElfFile> own_vdso() {
   const auto* start = reinterpret_cast<const uint8_t*>(getauxval(AT_SYSINFO_EHDR));
   if (start == nullptr) return nullptr;

@@ -16,6 +16,8 @@ BuildId running_kernel_build_id();
 /// For a loaded module, named as in /sys/module.
 BuildId running_module_build_id(std::string_view name);
 std::string running_kernel_release();
+/// Its LINUX_VERSION_CODE, or 0. Debian calls 6.1.140 "6.1.0-37" and Ubuntu does the like, but the vDSO has the number.
+uint32_t running_kernel_version();
 
 /// A copy of the vDSO of this process, or null.
 std::unique_ptr<elf::ElfFile> own_vdso();

@@ -21,6 +21,8 @@ constexpr uint64_t last_function_data_word = 48;
 // Go's PCDATA_InlTreeIndex and FUNCDATA_InlTree.
 constexpr uint32_t inline_index_table = 2;
 constexpr uint32_t inlined_calls_slot = 3;
+/// Go's FuncFlagSPWrite.
+constexpr uint8_t writes_stack_pointer_flag = 2;
 
 }  // namespace
 
@@ -30,11 +32,13 @@ struct GoTable::Function {
   uint64_t extent = 0;
   std::string_view name;
   /// Positions in `value_tables_`; 0 where there is no table.
+  uint32_t frame_table = 0;
   uint32_t file_table = 0;
   uint32_t line_table = 0;
   uint32_t inline_table = 0;
   /// Where the files of its compilation unit start in `unit_files_`.
   uint32_t first_file = 0;
+  uint8_t flags = 0;
   std::optional<uint64_t> inlined_calls_address;
 };
 
@@ -133,12 +137,15 @@ std::optional<GoTable::Function> GoTable::function(size_t index) const {
   found.extent = start_of(index + 1) - found.start;
   fields.skip(field_size);  // Its start again.
   found.name = elf::string_at(names_, fields.u32());
-  fields.skip(12);  // The size of its arguments, its call of deferreturn, and its table of frame sizes.
+  fields.skip(8);  // The size of its arguments, and its call of deferreturn.
+  found.frame_table = fields.u32();
   found.file_table = fields.u32();
   found.line_table = fields.u32();
   const uint32_t table_count = fields.u32();
   found.first_file = fields.u32();
-  fields.skip(layout_ == Layout::go_1_20 ? 7 : 3);  // Its first line, from Go 1.20 on, and its flags.
+  fields.skip(layout_ == Layout::go_1_20 ? 5 : 1);  // Its first line, from Go 1.20 on, and its role.
+  found.flags = fields.u8();
+  fields.skip(1);
   const uint8_t slot_count = fields.u8();
   const Bytes tables = fields.items(table_count, 4);
   if (!entry.ok() || !fields.ok() || found.name.empty() || found.extent > UINT32_MAX) return std::nullopt;
@@ -221,6 +228,18 @@ std::vector<Symbol> GoTable::functions() const {
     if (const std::optional<Function> found = function(index)) symbols.push_back(symbol_of(*found));
   }
   return symbols;
+}
+
+std::optional<GoFrame> GoTable::frame_at(uint64_t address) const {
+  const std::optional<Function> found = function_around(address);
+  const int32_t size = found ? row_at(found->frame_table, address - found->start).value : -1;
+  if (!found || size < 0) return std::nullopt;
+  return GoFrame{.function = found->name,
+                 .start = found->start,
+                 .code_size = symbol_of(*found).size,
+                 .size = static_cast<uint32_t>(size),
+                 .is_assembly = file_at(*found, 0).ends_with(".s"),
+                 .writes_stack_pointer = (found->flags & writes_stack_pointer_flag) != 0};
 }
 
 void GoTable::append_source(uint64_t address, std::vector<SourceFrame>& frames) const {

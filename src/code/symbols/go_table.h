@@ -10,8 +10,20 @@
 
 namespace scorch::symbols {
 
-/// The functions, lines and inlined calls of a program built by Go 1.16 or later. Addresses are link addresses. Any
-/// thread may look.
+/// What unwinding needs to know of one instruction, and of the function around it.
+struct GoFrame {
+  std::string_view function;
+  uint64_t start = 0;
+  uint64_t code_size = 0;
+  /// How far the stack pointer has moved since the function's first instruction.
+  uint32_t size = 0;
+  bool is_assembly = false;
+  /// The function also sets the stack pointer in ways that `size` does not follow.
+  bool writes_stack_pointer = false;
+};
+
+/// The functions, frames, lines and inlined calls of a program built by Go 1.16 or later. Addresses are link addresses.
+/// Any thread may look.
 class GoTable {
  public:
   /// Nothing if the file has no such table, or one that disagrees with the runtime's description of the program.
@@ -20,6 +32,7 @@ class GoTable {
 
   std::optional<Symbol> function_at(uint64_t address) const;
   std::vector<Symbol> functions() const;
+  std::optional<GoFrame> frame_at(uint64_t address) const;
   /// As `ModuleNames::append_source`.
   void append_source(uint64_t address, std::vector<SourceFrame>& frames) const;
 

@@ -1,1 +1,1 @@
-scorch_module(unwind USES cfi elf process store)
+scorch_module(unwind USES cfi elf process store symbols)

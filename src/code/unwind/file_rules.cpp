@@ -19,19 +19,21 @@ Rule FileRules::rule_at(const Abi& abi, FileOffset offset, Arrival arrival) cons
   const std::optional<Site> site = site_at(offset, arrival);
   if (!site) return {.kind = arrival == Arrival::guessed ? Rule::Kind::wrong_guess : Rule::Kind::none};
 
-  const std::optional<FrameRules> rules = certain_rules_at(abi, *site);
-  Rule rule = rules ? compact_rule(abi, *rules) : Rule{};
+  const std::optional<SourcedRules> known = known_rules_at(abi, *site);
+  Rule rule = known ? compact_rule(abi, known->rules) : Rule{};
+  if (known && rule.has_offsets()) rule.source = known->source;
   // The kernel and language runtimes make up return addresses, to a signal trampoline or to a root.
-  const bool needs_no_call = rules && (rules->is_signal_frame || rule.kind == Rule::Kind::root);
+  const bool needs_no_call = known && (known->rules.is_signal_frame || rule.kind == Rule::Kind::root);
   if (arrival == Arrival::guessed && !needs_no_call && !abi.call_before(*site)) {
     return {.kind = Rule::Kind::wrong_guess};
   }
-  return rules || file_.architecture() != abi.architecture ? rule : infer_rule(abi, *site);
+  return known || file_.architecture() != abi.architecture ? rule : infer_rule(abi, *site);
 }
 
 std::optional<FrameRules> FileRules::full_rules_at(const Abi& abi, FileOffset offset, Arrival arrival) const {
   const std::optional<Site> site = site_at(offset, arrival);
-  return site ? certain_rules_at(abi, *site) : std::nullopt;
+  const std::optional<SourcedRules> known = site ? known_rules_at(abi, *site) : std::nullopt;
+  return known ? std::optional(known->rules) : std::nullopt;
 }
 
 bool FileRules::has_caller_in_link_register(const Abi& abi, FileOffset offset) const {
@@ -49,16 +51,20 @@ std::optional<Site> FileRules::site_at(FileOffset offset, Arrival arrival) const
   return Site{file_, LinkAddress{raw(*address) + back}, arrival == Arrival::interrupted};
 }
 
-std::optional<FrameRules> FileRules::certain_rules_at(const Abi& abi, const Site& site) const {
+std::optional<SourcedRules> FileRules::known_rules_at(const Abi& abi, const Site& site) const {
   if (file_.architecture() != abi.architecture) return std::nullopt;
 
   // After a call that never returns, the next instruction belongs to other code.
   const LinkAddress address{raw(site.address) - (site.is_interrupted ? 0 : 1)};
   std::optional<FrameRules> rules = eh_frame_rules_at(address);
-  if (rules && !rules->is_signal_frame) return rules;
+  if (rules && !rules->is_signal_frame) return SourcedRules{*rules};
   // This outranks a table for a signal frame: that of some AArch64 vDSOs passes over the interrupted function.
-  if (std::optional<FrameRules> known = abi.recognize(site)) return known;
-  return rules ? rules : debug_frame_rules_at(abi, address);
+  if (std::optional<FrameRules> known = abi.recognize(site)) return SourcedRules{*known};
+  if (const std::optional<symbols::GoTable>& table = go_table(); table && !rules) {
+    if (std::optional<SourcedRules> of_go = go_rules_at(abi, *table, site)) return of_go;
+  }
+  if (!rules) rules = debug_frame_rules_at(abi, address);
+  return rules ? std::optional(SourcedRules{*rules}) : std::nullopt;
 }
 
 std::optional<FrameRules> FileRules::eh_frame_rules_at(LinkAddress address) const {
@@ -77,7 +83,7 @@ std::optional<FrameRules> FileRules::debug_frame_rules_at(const Abi& abi, LinkAd
   std::optional<FrameRules> rules = debug_frame().rules_at(address);
   if (!rules || !is_go_) return rules;
 
-  // Go's tables do not tell where its runtime has moved to another stack, and lead to stale words there.
+  // This Go is too old for `go_table`. Its DWARF does not tell where the runtime has moved to another stack.
   constexpr uint64_t max_switching_size = 256;
   const cfi::FunctionBounds bounds = debug_frame().function_at(address).value_or(cfi::FunctionBounds{});
   const uint64_t size = raw(bounds.end) - raw(bounds.start);
@@ -93,6 +99,10 @@ const FrameTable& FileRules::debug_frame() const {
     const elf::ElfFile* debug_file = own.size() == 0 && find_debug_file_ ? find_debug_file_() : nullptr;
     return debug_file != nullptr ? FrameTable::from_debug_frame(*debug_file) : std::move(own);
   });
+}
+
+const std::optional<symbols::GoTable>& FileRules::go_table() const {
+  return go_table_.get([this] { return symbols::GoTable::find(file_); });
 }
 
 }  // namespace scorch::unwind

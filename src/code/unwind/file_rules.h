@@ -5,6 +5,7 @@
 
 #include "base/lazy.h"
 #include "code/cfi/frame_table.h"
+#include "code/unwind/go_rules.h"
 #include "code/unwind/rule.h"
 
 namespace scorch::unwind {
@@ -23,19 +24,22 @@ class FileRules {
   std::optional<cfi::FrameRules> full_rules_at(const Abi& abi, FileOffset offset, Arrival arrival) const;
   /// Whether a thread that was interrupted here has a caller that is in its link register and in no frame record.
   bool has_caller_in_link_register(const Abi& abi, FileOffset offset) const;
+  bool has_go_code() const { return go_table().has_value(); }
 
  private:
   std::optional<Site> site_at(FileOffset offset, Arrival arrival) const;
-  std::optional<cfi::FrameRules> certain_rules_at(const Abi& abi, const Site& site) const;
+  std::optional<SourcedRules> known_rules_at(const Abi& abi, const Site& site) const;
   std::optional<cfi::FrameRules> eh_frame_rules_at(LinkAddress address) const;
   std::optional<cfi::FrameRules> debug_frame_rules_at(const Abi& abi, LinkAddress address) const;
   const cfi::FrameTable& debug_frame() const;
+  const std::optional<symbols::GoTable>& go_table() const;
 
   const elf::ElfFile& file_;
   bool is_go_;
   cfi::FrameTable eh_frame_;
   DebugFileFinder find_debug_file_;
   Lazy<cfi::FrameTable> debug_frame_;
+  Lazy<std::optional<symbols::GoTable>> go_table_;
 };
 
 }  // namespace scorch::unwind

@@ -75,8 +75,8 @@ class GeneralStep {
 
   /// Compilers do not withdraw a rule when an epilogue pops its register. The slot is then below the copy.
   Recovered saved_at(uint64_t address, unsigned number) const {
-    if (address < stack_.start() && number != abi_.program_counter) return registers_.get(number);
-    return stack_.read(address);
+    const Recovered saved = stack_.read(address);
+    return !saved && address < stack_.start() && number != abi_.program_counter ? registers_.get(number) : saved;
   }
 
   /// Where GCC realigns the stack, it says that the frame pointer is saved where it points. That rule too outlives

@@ -34,6 +34,17 @@ struct Rule {
     /// Instructions that look like the function's start, or like its tail call. The rule holds only if it leads to a
     /// CFA that is aligned as the ABI asks.
     presumed,
+
+    // The rest are Go's table, for functions of its runtime that need more than their rule.
+
+    /// It leaves a goroutine's stack for the thread's own, and the goroutine's frames go on where it stopped.
+    go_system_stack,
+    /// It may have moved the stack pointer anywhere, but has a frame record.
+    go_moved_pointer,
+    /// It is never called: a goroutine's saved registers only point into it.
+    go_stand_in,
+    /// It gives the goroutine up, so the frames beyond `go_system_stack` are no longer this thread's.
+    go_scheduler,
   };
 
   /// In place of a slot.
@@ -49,6 +60,7 @@ struct Rule {
   int16_t fp_slot = still_in_register;
 
   bool is_certain() const { return source == Source::certain; }
+  bool is_of_go_runtime() const { return source >= Source::go_system_stack; }
   bool has_offsets() const { return kind == Kind::from_sp || kind == Kind::from_fp; }
 };
 

@@ -5,11 +5,16 @@ namespace scorch::unwind {
 using records::StackEnd;
 
 CallChain StackAssembler::assemble(const perf_event_attr& attr, const records::Sample& sample, Words deferred,
-                                   process::Locator& locator) {
+                                   process::Locator& locator, OtherStacks copied) {
   StackEnd end = StackEnd::root;
   if (has_raw_stacks(attr) && sample.user_registers.abi != 0) {
     start_with_kernel_part(sample.callchain);
-    end = unwinder_.unwind(sample.user_registers, sample.user_stack, locator, chain_);
+    // The kernel's own user frames, if it was asked for any, follow the marker and the sampled instruction.
+    if (const size_t first_caller = chain_.size() + 1; first_caller < sample.callchain.size() && !defers_chains(attr)) {
+      copied.frame_pointer_callers = Words(sample.callchain.bytes().subspan(first_caller * sizeof(uint64_t)));
+      copied.reached_depth_limit = end_of(attr, sample.callchain) == StackEnd::depth_limit;
+    }
+    end = unwinder_.unwind(sample.user_registers, sample.user_stack, locator, chain_, copied);
   } else if (has_branch_call_stacks(attr) && !sample.branches.empty()) {
     start_with_kernel_part(sample.callchain);
     end = append_branch_calls(sample);

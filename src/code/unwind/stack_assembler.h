@@ -22,10 +22,11 @@ class StackAssembler {
   StackAssembler(RuleLibrary& rules, Architecture architecture, size_t branch_capacity = default_branch_capacity)
       : unwinder_(rules, architecture), branch_capacity_(branch_capacity) {}
 
-  /// `deferred` is the user part of a deferred chain, and is empty if that never came. `locator` has the sample's
-  /// thread selected. The result points into the sample or into this object, and is valid until the next call.
+  /// `deferred` is the user part of a deferred chain, and is empty if that never came. `copied` is BPF's copy.
+  /// `locator` has the sample's thread selected. The result points into the sample or into this object, and is valid
+  /// until the next call.
   CallChain assemble(const perf_event_attr& attr, const records::Sample& sample, Words deferred,
-                     process::Locator& locator);
+                     process::Locator& locator, OtherStacks copied = {});
 
  private:
   CallChain with_leaf_caller(CallChain walked, const records::SampledRegisters& registers, process::Locator& locator);

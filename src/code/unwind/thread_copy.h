@@ -1,4 +1,4 @@
-// What a sample holds of a thread: its registers and the top of its stack.
+// What a sample holds of a thread: its registers and its stacks.
 #pragma once
 
 #include <algorithm>
@@ -8,6 +8,7 @@
 
 #include "base/bytes.h"
 #include "code/cfi/frame_rules.h"
+#include "code/unwind/other_stacks.h"
 #include "perf/records/stack_end.h"
 
 namespace scorch::unwind {
@@ -35,16 +36,30 @@ class Registers {
   uint64_t known_ = 0;
 };
 
+/// The kernel copies one run of bytes, from the stack pointer on. BPF copies pieces, and then the run is the piece that
+/// the walk is in. Only `read` looks beyond the run.
 class StackCopy {
  public:
-  StackCopy(uint64_t start, Bytes bytes) : start_(start), bytes_(bytes) {}
+  StackCopy(uint64_t start, Bytes bytes, std::span<const StackPiece> pieces = {})
+      : start_(start), bytes_(bytes), pieces_(pieces) {
+    move_to(start);
+  }
+
+  bool is_in_pieces() const { return !pieces_.empty(); }
+  /// Makes the piece that holds `address` the run. That is empty where no piece does.
+  void move_to(uint64_t address) {
+    if (!is_in_pieces() || holds(address, 1)) return;
+    const StackPiece* piece = piece_with(address, 1);
+    if (piece != nullptr) current_piece_ = static_cast<size_t>(piece - pieces_.data());
+    start_ = piece != nullptr ? piece->address : address;
+    bytes_ = piece != nullptr ? piece->bytes : Bytes();
+    prefetched_ = 0;
+  }
 
   uint64_t start() const { return start_; }
   uint64_t end() const { return start_ + bytes_.size(); }
 
-  bool holds(uint64_t address, size_t size = 8) const {
-    return address - start_ <= bytes_.size() && size <= bytes_.size() - (address - start_);
-  }
+  bool holds(uint64_t address, size_t size = 8) const { return StackPiece{start_, bytes_}.holds(address, size); }
   /// The caller must have checked the address with `holds`.
   uint64_t word_at(uint64_t address) const { return load_unaligned<uint64_t>(bytes_.data() + (address - start_)); }
 
@@ -60,9 +75,11 @@ class StackCopy {
 
   /// A little-endian value of up to 8 bytes.
   Recovered read(uint64_t address, size_t size = 8) const {
-    if (!holds(address, size)) return tl::unexpected(ending_at(address));
+    const StackPiece run{start_, bytes_};
+    const StackPiece* piece = run.holds(address, size) ? &run : piece_with(address, size);
+    if (piece == nullptr) return tl::unexpected(ending_at(address));
     uint64_t value = 0;
-    std::memcpy(&value, bytes_.data() + (address - start_), size);
+    std::memcpy(&value, piece->bytes.data() + (address - piece->address), size);
     return value;
   }
 
@@ -72,6 +89,15 @@ class StackCopy {
   }
 
  private:
+  /// A walk mostly needs the next piece, so the search starts where it is.
+  const StackPiece* piece_with(uint64_t address, size_t size) const {
+    for (size_t turn = 0; turn < pieces_.size(); ++turn) {
+      const StackPiece& piece = pieces_[(current_piece_ + turn) % pieces_.size()];
+      if (piece.holds(address, size)) return &piece;
+    }
+    return nullptr;
+  }
+
   /// The usual limit on a stack's size. An address further off is more likely a wild pointer than a frame.
   static constexpr uint64_t plausible_stack_size = 8 << 20;
   static constexpr size_t cache_line_size = 64;
@@ -79,6 +105,8 @@ class StackCopy {
 
   uint64_t start_;
   Bytes bytes_;
+  std::span<const StackPiece> pieces_;
+  size_t current_piece_ = 0;
   size_t prefetched_ = 0;
 };
 

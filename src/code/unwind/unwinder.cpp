@@ -118,11 +118,11 @@ Unwinder::Unwinder(Unwinder&&) noexcept = default;
 Unwinder::~Unwinder() = default;
 
 StackEnd Unwinder::unwind(const records::SampledRegisters& registers, Bytes stack, process::Locator& locator,
-                          std::vector<uint64_t>& frames) {
+                          std::vector<uint64_t>& frames, const OtherStacks& others) {
   if (state_->abi == nullptr)
     return registers.abi == PERF_SAMPLE_REGS_ABI_NONE ? StackEnd::root : StackEnd::no_unwind_rule;
   state_->locator = &locator;
-  return walk_stack(*state_->abi, registers, stack, *state_, state_->cache, frames);
+  return walk_stack(*state_->abi, registers, stack, *state_, state_->cache, frames, others);
 }
 
 std::optional<uint64_t> Unwinder::leaf_caller(const records::SampledRegisters& registers, RuntimeAddress pc,

@@ -6,6 +6,7 @@
 #include <vector>
 
 #include "base/module.h"
+#include "code/unwind/other_stacks.h"
 #include "perf/records/sample.h"
 #include "perf/records/stack_end.h"
 
@@ -51,7 +52,7 @@ class Unwinder {
   /// signal interrupted is given as its address plus one, so that "minus one" is right for every frame but the first.
   /// `locator` has the sample's thread selected. Without user registers there are no frames, and that is a `root`.
   records::StackEnd unwind(const records::SampledRegisters& registers, Bytes stack, process::Locator& locator,
-                           std::vector<uint64_t>& frames);
+                           std::vector<uint64_t>& frames, const OtherStacks& others = {});
 
   /// The caller that a walk by frame pointers passes over, because the function at `pc` has no frame record. Nothing
   /// unless its code shows that the link register holds that caller, and not the trace of an earlier call.

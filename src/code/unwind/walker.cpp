@@ -24,7 +24,13 @@ struct WalkedFrame {
 /// A caller, or why there is none.
 using Step = tl::expected<WalkedFrame, StackEnd>;
 
-/// One pass over one stack. It ends because the stack pointer rises with every caller, and stays within the copy.
+/// Twice what a record holds.
+constexpr size_t most_frames = 16384;
+/// A signal stack, a thread's own and a goroutine's take two. More would mean going round in circles.
+constexpr int most_stack_switches = 4;
+
+/// One pass over one stack. It ends because the stack pointer rises with every caller and stays within the copy, or
+/// else at one of the two limits above.
 class Walk {
  public:
   enum class Mode : uint8_t {
@@ -36,25 +42,33 @@ class Walk {
     narrow_records,
   };
 
-  Walk(const Abi& abi, const Registers& registers, const StackCopy& stack, CodeMap& code, RuleCache& cache, Mode mode)
-      : abi_(abi), stack_(stack), code_(code), cache_(cache), mode_(mode), registers_(registers) {}
+  Walk(const Abi& abi, const Registers& registers, const StackCopy& stack, const OtherStacks& others, CodeMap& code,
+       RuleCache& cache, Mode mode)
+      : abi_(abi), stack_(stack), others_(others), code_(code), cache_(cache), mode_(mode), registers_(registers) {}
 
   StackEnd run(WalkedFrame frame, std::vector<uint64_t>& frames) {
+    first_frame_ = frames.size();
     frames.push_back(frame.pc);
     enter_code(frame.instruction());
-    for (;;) {
+    for (int switches = 0; switches <= most_stack_switches;) {
+      if (frames.size() - first_frame_ > most_frames) return StackEnd::depth_limit;
       if (mode_ == Mode::quick && frame.sp_is_exact) take_plain_steps(frame, frames);
-      const Step caller = step(frame);
+      const Rule rule = rule_at(frame.pc, frame.arrival);
+      const Step caller = rule.is_of_go_runtime() ? step_in_go_runtime(frame, rule, frames) : step(frame, rule);
       if (!caller) return caller.error();
       frames.push_back(raw(caller->instruction()) + 1);
-      // A signal handler may have a stack of its own, and then the copy holds nothing of the interrupted one.
+
+      // A signal handler may have a stack of its own, and then the kernel's copy holds nothing of the interrupted one.
       const bool is_elsewhere = caller->arrival == Arrival::interrupted && caller->sp <= frame.sp;
-      if (is_elsewhere || caller->sp > stack_.end()) {
-        return rule_at(caller->pc, caller->arrival).kind == Rule::Kind::root ? StackEnd::root
-                                                                             : StackEnd::copy_too_short;
+      if (!stack_.is_in_pieces() && (is_elsewhere || caller->sp > stack_.end())) {
+        if (rule_at(caller->pc, caller->arrival).kind == Rule::Kind::root) return StackEnd::root;
+        return caller->arrival == Arrival::interrupted ? follow_go_callers(frames) : StackEnd::copy_too_short;
       }
+      if (is_elsewhere || caller->sp < frame.sp) ++switches;
       frame = *caller;
+      stack_.move_to(frame.sp);
     }
+    return StackEnd::no_unwind_rule;
   }
 
   std::optional<uint64_t> as_return_address(uint64_t link) {
@@ -102,8 +116,7 @@ class Walk {
   }
 
   /// `region_` is that of `frame` before, and that of the caller after.
-  Step step(const WalkedFrame& frame) {
-    const Rule rule = rule_at(frame.pc, frame.arrival);
+  Step step(const WalkedFrame& frame, Rule rule) {
     if (rule.kind == Rule::Kind::root) return end(StackEnd::root);
     if (rule.kind == Rule::Kind::dead_end) return end(StackEnd::no_unwind_rule);
     const bool has_rules = rule.has_offsets() || rule.kind == Rule::Kind::general;
@@ -116,6 +129,61 @@ class Walk {
     }
     const bool is_general = rule.kind == Rule::Kind::general || (mode_ == Mode::all_registers && frame.sp_is_exact);
     return checked(frame, is_general ? step_by_full_rules(frame) : step_by_rule(frame, rule));
+  }
+
+  /// Where this goes on by frame pointers, it appends all the remaining frames and gives the reason for their end.
+  Step step_in_go_runtime(const WalkedFrame& frame, Rule rule, std::vector<uint64_t>& frames) {
+    using Source = Rule::Source;
+    if (rule.source == Source::go_moved_pointer) {
+      const WalkedFrame at_record = {frame.pc, frame.fp, frame.fp, frame.arrival};
+      const Step caller = checked(at_record, step_by_record(at_record));
+      return caller ? caller : end(follow_go_callers(frames));
+    }
+    if (rule.source == Source::go_system_stack) {
+      if (has_left_goroutine_) return end(StackEnd::root);
+      if (!others_.goroutine.empty()) return resume_goroutine();
+      // BPF leaves the registers out while the thread is still, or again, on the goroutine's stack.
+      if (!stack_.is_in_pieces() || frame.arrival != Arrival::interrupted) return end(follow_go_callers(frames));
+    }
+    if (rule.source == Source::go_scheduler) has_left_goroutine_ = true;
+    if (rule.source == Source::go_stand_in && frames.size() > first_frame_ + 1) frames.pop_back();
+    return checked(frame, step_by_rule(frame, rule));
+  }
+
+  Step resume_goroutine() {
+    // The stack pointer and the program counter come first. Go 1.25 removed a word before the link register, which
+    // earlier releases leave zero.
+    const Words saved = others_.goroutine;
+    if (saved.size() < 6 || !enter_code(RuntimeAddress{saved[1]})) return end(StackEnd::no_unwind_rule);
+    registers_.forget_all();
+    if (abi_.link_register != Abi::no_register) registers_.set(abi_.link_register, saved[4] != 0 ? saved[4] : saved[5]);
+    return WalkedFrame{.pc = saved[1], .sp = saved[0]};
+  }
+
+  /// Goes on with the kernel's walk, from where that passed the frames so far. It is taken only if it stays in Go's
+  /// code up to a root: C code may have used the frame pointer for something else.
+  StackEnd follow_go_callers(std::vector<uint64_t>& frames) {
+    const Words callers = others_.frame_pointer_callers;
+    const size_t known_frames = frames.size();
+    size_t next = 0;
+    for (size_t known = first_frame_ + 1; known < known_frames && next < callers.size(); ++known) {
+      if (frames[known] == callers[next]) ++next;
+    }
+    for (; next < callers.size(); ++next) {
+      if (!enter_code(RuntimeAddress{callers[next]}) || region_.rules == nullptr || !region_.rules->has_go_code())
+        break;
+      const Rule rule = rule_at(callers[next], Arrival::returned);
+      if (rule.source != Rule::Source::go_stand_in) frames.push_back(callers[next]);
+      if (rule.source == Rule::Source::go_scheduler) has_left_goroutine_ = true;
+      if (rule.kind == Rule::Kind::root || (rule.source == Rule::Source::go_system_stack && has_left_goroutine_)) {
+        return StackEnd::root;
+      }
+    }
+    if (next == callers.size() && frames.size() > known_frames && others_.reached_depth_limit) {
+      return StackEnd::depth_limit;
+    }
+    frames.resize(known_frames);
+    return StackEnd::copy_too_short;
   }
 
   Step step_by_inferred_rule(const WalkedFrame& frame, Rule rule) {
@@ -144,17 +212,17 @@ class Walk {
       if (!link) return end(StackEnd::no_unwind_rule);
       caller.pc = *link;
     } else {
-      const uint64_t address = cfa + bytes(rule.return_slot);
-      if (!stack_.holds(address)) return end(stack_.ending_at(address));
-      caller.pc = stack_.word_at(address);
+      const Recovered return_address = stack_.read(cfa + bytes(rule.return_slot));
+      if (!return_address) return end(return_address.error());
+      caller.pc = *return_address;
     }
 
     // Compilers do not withdraw a rule when an epilogue pops its register. The slot is then below the copy.
     const uint64_t fp_address = cfa + bytes(rule.fp_slot);
     if (rule.fp_slot == Rule::overwritten) {
       caller.fp = 0;
-    } else if (rule.fp_slot != Rule::still_in_register && fp_address >= stack_.start()) {
-      caller.fp = stack_.holds(fp_address) ? stack_.word_at(fp_address) : 0;
+    } else if (rule.fp_slot != Rule::still_in_register) {
+      caller.fp = stack_.read(fp_address).value_or(fp_address < stack_.start() ? frame.fp : 0);
     }
     registers_.forget_all();
     return caller;
@@ -248,13 +316,17 @@ class Walk {
 
   const Abi& abi_;
   StackCopy stack_;
+  const OtherStacks& others_;
   CodeMap& code_;
   RuleCache& cache_;
   const Mode mode_;
   /// The current frame's registers, other than the three in a `WalkedFrame`.
   Registers registers_;
   CodeRegion region_;
+  /// Where this walk's frames start among those that it appends to.
+  size_t first_frame_ = 0;
   bool used_general_rule_ = false;
+  bool has_left_goroutine_ = false;
 };
 
 }  // namespace
@@ -272,11 +344,11 @@ Registers by_dwarf_number(const Abi& abi, const records::SampledRegisters& sampl
 }
 
 std::optional<uint64_t> as_return_address(const Abi& abi, uint64_t link, CodeMap& code, RuleCache& cache) {
-  return Walk(abi, {}, StackCopy(0, {}), code, cache, Walk::Mode::quick).as_return_address(link);
+  return Walk(abi, {}, StackCopy(0, {}), {}, code, cache, Walk::Mode::quick).as_return_address(link);
 }
 
 StackEnd walk_stack(const Abi& abi, const records::SampledRegisters& sampled, Bytes stack, CodeMap& code,
-                    RuleCache& cache, std::vector<uint64_t>& frames) {
+                    RuleCache& cache, std::vector<uint64_t>& frames, const OtherStacks& others) {
   if (sampled.abi == PERF_SAMPLE_REGS_ABI_NONE) return StackEnd::root;
   const Registers registers = by_dwarf_number(abi, sampled);
   const Recovered pc = registers.get(abi.program_counter);
@@ -292,16 +364,16 @@ StackEnd walk_stack(const Abi& abi, const records::SampledRegisters& sampled, By
   }
 
   const WalkedFrame first = {.pc = *pc, .sp = *sp, .fp = registers.get(abi.frame_pointer).value_or(0)};
-  const StackCopy copy(*sp, stack);
+  const StackCopy copy(*sp, stack, others.pieces);
   const size_t earlier_frames = frames.size();
-  Walk walk(abi, registers, copy, code, cache, is_narrow ? Walk::Mode::narrow_records : Walk::Mode::quick);
+  Walk walk(abi, registers, copy, others, code, cache, is_narrow ? Walk::Mode::narrow_records : Walk::Mode::quick);
   const StackEnd ending = walk.run(first, frames);
   // Inside `execve` and `exit` the stack is gone, and the registers may point at code that is gone too.
-  if (ending == StackEnd::no_unwind_rule && stack.empty()) return StackEnd::copy_too_short;
+  if (ending == StackEnd::no_unwind_rule && stack.empty() && !copy.is_in_pieces()) return StackEnd::copy_too_short;
   if (ending != StackEnd::no_unwind_rule || !walk.used_general_rule()) return ending;
 
   frames.resize(earlier_frames);
-  return Walk(abi, registers, copy, code, cache, Walk::Mode::all_registers).run(first, frames);
+  return Walk(abi, registers, copy, others, code, cache, Walk::Mode::all_registers).run(first, frames);
 }
 
 }  // namespace scorch::unwind

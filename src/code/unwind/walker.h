@@ -30,7 +30,7 @@ Registers by_dwarf_number(const Abi& abi, const records::SampledRegisters& sampl
 
 /// Appends the frames of one sample: see `Unwinder::unwind`.
 StackEnd walk_stack(const Abi& abi, const records::SampledRegisters& sampled, Bytes stack, CodeMap& code,
-                    RuleCache& cache, std::vector<uint64_t>& frames);
+                    RuleCache& cache, std::vector<uint64_t>& frames, const OtherStacks& others = {});
 
 /// `link` without its signature. Nothing unless it can be a return address.
 std::optional<uint64_t> as_return_address(const Abi& abi, uint64_t link, CodeMap& code, RuleCache& cache);

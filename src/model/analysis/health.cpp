@@ -80,6 +80,10 @@ void check_throttling(const profile::Health& health, Findings& findings) {
                            with_separators(health.throttles), health.throttles == 1 ? "" : "s"));
 }
 
+void check_thinning(const profile::Health& health, Findings& findings) {
+  if (health.is_thinned) findings.add(Finding::Kind::thinning, std::string(thinning_notice));
+}
+
 }  // namespace
 }  // namespace health
 
@@ -93,6 +97,7 @@ std::vector<Finding> check_health(const profile::Profile& profile, bool filtered
   }
   health::check_losses(profile, filtered, findings);
   health::check_throttling(profile.health, findings);
+  health::check_thinning(profile.health, findings);
   health::check_stacks(profile, findings);
   health::check_names(profile, findings);
   health::check_shared_names(profile, findings);

@@ -16,6 +16,11 @@ bool could_copy_more(const profile::Health& health) {
   return health.stack_size > 0 && health.stack_size < near_kernel_limit;
 }
 
+/// The kernel copies less.
+bool was_copied_by_bpf(const profile::Health& health) {
+  return health.stack_size > 64 << 10;
+}
+
 std::string advice_on_shortened_stacks(const profile::Health& health) {
   return fmt::format("The recorder shortened {} to keep up: record with a larger ring (-m) or a lower rate (-F).",
                      with_separators(health.shortened_stacks));
@@ -44,6 +49,13 @@ std::string advice_without_a_cause(const profile::Health& health) {
 
 std::string advice_on_short_copies(const profile::Health& health, Runtime runtime) {
   if (health.shortened_stacks > 0) return advice_on_shortened_stacks(health);
+  if (was_copied_by_bpf(health) && runtime != Runtime::java) {
+    return fmt::format(
+        "They are deeper than {}, for which record with a larger ring (-m), or they are more than 64 KiB deep on a "
+        "stack "
+        "that the program made itself, such as a coroutine's.",
+        human_size(health.stack_size));
+  }
   std::string advice =
       could_copy_more(health)
           ? advice_on_copy_size(health)
@@ -56,13 +68,18 @@ std::string advice_on_short_copies(const profile::Health& health, Runtime runtim
           "copy of the stack.",
           java_frame_pointer_fix);
     case Runtime::node:
+      return advice + " node keeps frame pointers, so --call-graph fp needs no copy.";
     case Runtime::go:
-      return fmt::format("{} {} keeps frame pointers, so --call-graph fp needs no copy.", advice,
-                         runtime == Runtime::go ? "Go" : "node");
+      return "They end where Go switches stacks, and no frame pointer leads on from there, as in C code without them. "
+             "Record with sudo, so that BPF copies both stacks.";
     case Runtime::native:
       break;
   }
-  if (!could_copy_more(health)) advice += " Build with -fno-omit-frame-pointer, and record with --call-graph fp.";
+  if (!could_copy_more(health)) {
+    advice +=
+        " Record with sudo, so that BPF copies them whole, or build with -fno-omit-frame-pointer and record with "
+        "--call-graph fp.";
+  }
   return advice;
 }
 
@@ -132,6 +149,11 @@ std::string advice_on_cut_stacks(const profile::Profile& profile, CutCause cause
     case StackEnd::no_unwind_rule:
       return advice_on_missing_rules(profile.modules[module], cause.runtime);
     case StackEnd::depth_limit:
+      if (was_copied_by_bpf(profile.health)) return "They have more frames than a record holds, which is about 8,000.";
+      if (cause.runtime == Runtime::go && profile.health.stack_size != 0) {
+        return "They follow Go's frame pointers up to the kernel's limit. Record with sudo, so that BPF copies them "
+               "whole.";
+      }
       return advice_on_depth_limit();
     case StackEnd::branch_stack_full:
       return "They are deeper than the processor's record of calls: record with --call-graph dwarf or fp.";

@@ -138,6 +138,8 @@ struct Health {
   /// Stacks that the recorder cut short to keep up, and the bytes of stack that it copied per sample.
   uint64_t shortened_stacks = 0;
   uint32_t stack_size = 0;
+  /// Whether samples of deep stacks stand for several periods each, so that only periods give true shares.
+  bool is_thinned = false;
   /// Whether user stacks came from frame pointers, which end early without a sign in code that has none.
   bool frame_pointer_stacks = false;
   /// Whether recording ended before its user meant it to, as on a full disk. One of `warnings` says why.

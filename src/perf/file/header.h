@@ -127,11 +127,13 @@ struct RecorderNotes {
   Nanoseconds target_cpu_time = 0;
   /// Samples whose stack memory was dropped to keep up.
   uint64_t shortened_stacks = 0;
-  /// Bytes of stack copied per sample; 0 without DWARF unwinding.
+  /// The most bytes of stack that were copied for a sample; 0 without DWARF unwinding.
   uint32_t stack_size = 0;
   EndCause end_cause = EndCause::unknown;
   /// Sentences that every reader shows as warnings, such as that a setuid program could not be sampled.
   std::vector<std::string> advice;
+  /// Whether samples of deep stacks stand for several periods each.
+  bool is_thinned = false;
 };
 
 /// scorch's additions, which perf passes over.

@@ -40,6 +40,7 @@ void add_bpf_functions(uint32_t program_id, BpfFunctionLengths& functions) {
   // The first call gives the number of functions, and the second fills in arrays of that size.
   bpf_prog_info counts{};
   if (!program || !describe_bpf_program(program, counts)) return;
+  if (std::string_view(counts.name).starts_with("scorch_")) return;
   std::vector<uint64_t> addresses(counts.nr_jited_ksyms);
   std::vector<uint32_t> lengths(addresses.size());
   bpf_prog_info info{};
@@ -50,6 +51,15 @@ void add_bpf_functions(uint32_t program_id, BpfFunctionLengths& functions) {
   for (size_t index = 0; index < addresses.size(); ++index) {
     if (addresses[index] != 0) functions[addresses[index]] = lengths[index];
   }
+}
+
+Result<> access_bpf_array(bpf_cmd command, const FileDescriptor& array, uint32_t index, const void* value) {
+  bpf_attr request = empty_bpf_request();
+  request.map_fd = static_cast<uint32_t>(array.get());
+  request.key = reinterpret_cast<uintptr_t>(&index);
+  request.value = reinterpret_cast<uintptr_t>(value);
+  if (call_bpf(command, request) != 0) return fail_system(errno, "cannot use a BPF map");
+  return {};
 }
 
 }  // namespace
@@ -79,6 +89,14 @@ Result<FileDescriptor> load_idle_bpf_program() {
   FileDescriptor program(call_bpf(BPF_PROG_LOAD, request));
   if (!program) return fail_system(errno, "cannot load a BPF program");
   return program;
+}
+
+Result<> write_bpf_array(const FileDescriptor& array, uint32_t index, const void* value) {
+  return access_bpf_array(BPF_MAP_UPDATE_ELEM, array, index, value);
+}
+
+Result<> read_bpf_array(const FileDescriptor& array, uint32_t index, void* value) {
+  return access_bpf_array(BPF_MAP_LOOKUP_ELEM, array, index, value);
 }
 
 }  // namespace scorch::kernel

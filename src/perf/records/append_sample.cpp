@@ -108,7 +108,7 @@ std::vector<uint64_t> marked_as_cut(Words kept) {
     for (size_t index = 0; index + 1 < size; ++index) {
       chain.push_back(kept[index]);
     }
-    mark_end(chain, StackEnd::unexplained);
+    mark_end(chain, StackEnd::depth_limit);
     if (chain.size() <= kept.size()) return chain;
   }
   return {};

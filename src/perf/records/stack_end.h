@@ -21,7 +21,7 @@ enum class StackEnd : uint8_t {
   copy_too_short = 2,
   /// No unwind rule or frame pointer led further.
   no_unwind_rule = 3,
-  /// The kernel's walk reached its limit on depth.
+  /// The kernel's walk reached its limit on depth, or a record holds no more frames.
   depth_limit = 4,
   /// The hardware's record of calls was full.
   branch_stack_full = 5,

@@ -1,1 +1,1 @@
-scorch_module(capture)
+scorch_module(capture USES bpf)

@@ -81,6 +81,8 @@ struct Capture::State {
   TimeWindow window;
   RoundQueue queue;
   std::optional<Pipeline> pipeline;
+  /// Only with BPF.
+  std::unique_ptr<PieceJoiner> joiner;
   std::optional<Drain> drain;
   std::thread worker;
 
@@ -115,6 +117,12 @@ struct Capture::State {
       queue.give_back(pipeline->add_round(std::move(*round)));
       if (ends_batch && on_tick) on_tick(pipeline->stats());
     }
+  }
+
+  /// Once sampling and reading have stopped.
+  uint64_t lost_with_bpf() const {
+    const uint64_t taken = joiner ? events.bpf()->samples_taken() : 0;
+    return joiner ? taken - std::min(taken, joiner->samples_seen()) : 0;
   }
 
   void stop_threads() {
@@ -163,6 +171,11 @@ uint32_t Capture::stack_size() const {
   return state_->events.stack_size();
 }
 
+Result<> Capture::bpf_use() const {
+  if (state_->events.bpf() != nullptr) return {};
+  return Failure(Error{.message = state_->events.bpf_obstacle()});
+}
+
 const RingAdvice& Capture::stack_advice() const {
   return state_->events.stack_advice();
 }
@@ -189,6 +202,9 @@ std::string Capture::describe() const {
   if (!state_->samples_kernel() && !first.levels_given) parts.emplace_back("user only (sudo adds the kernel)");
   if (!first.attr.exclude_kernel && !first.attr.exclude_user) parts.emplace_back("kernel and user");
   parts.emplace_back(describe_stacks(first.attr, state_->options.raw_stacks));
+  const Result<> bpf = bpf_use();
+  parts.emplace_back(bpf ? "with BPF" : "without BPF");
+  if (!bpf && !bpf.error().message.empty()) parts.back() += fmt::format(" ({})", bpf.error().message);
   return fmt::format("{}", fmt::join(parts, ", "));
 }
 
@@ -201,9 +217,17 @@ Result<> Capture::start(records::RecordSink& sink, store::BinaryStore& binaries,
                       .may_sample_twice = state.events.may_sample_twice(),
                       .window = &state.window};
   if (state.command_pid > 0) setup.entering_pid = state.command_pid;
-  state.pipeline.emplace(std::move(setup), binaries, sink);
   Rings& rings = state.events.rings();
-  const DrainSources sources{.samples = {&rings.samples},
+  SampleSource* samples = &rings.samples;
+  if (const BpfSampling* bpf = state.events.bpf()) {
+    for (size_t event = 0; event < state.delivered.size(); ++event) {
+      if (bpf->role_of(event).uses_program()) setup.events_with_bpf.insert(static_cast<EventId>(event));
+    }
+    state.joiner = bpf->joiner_for(rings.samples);
+    samples = state.joiner.get();
+  }
+  state.pipeline.emplace(std::move(setup), binaries, sink);
+  const DrainSources sources{.samples = {samples},
                              .sideband = rings.sideband ? &*rings.sideband : nullptr,
                              .sideband_bytes = rings.sideband ? rings.sizes.sideband : rings.sizes.samples,
                              .rest = rings.pace.rest};
@@ -253,7 +277,7 @@ CaptureStats Capture::stop() {
   state.stop_threads();
 
   const OpenEvents::Totals totals = state.events.read_totals();
-  state.pipeline->finish(disabled_at, totals.lost);
+  state.pipeline->finish(disabled_at, totals.lost + state.lost_with_bpf());
   CaptureStats stats = state.pipeline->stats();
   stats.started_at = std::min(state.window.start(), state.window.end());
   stats.ended_at = state.window.end();

@@ -35,14 +35,16 @@ class Capture {
   const records::EventTable& events() const;
   /// The same events as they were opened.
   const std::vector<kernel::EventSpec>& specs() const;
-  /// Bytes of stack copied per sample; 0 without DWARF stacks.
+  /// The largest stack that is copied whole, in bytes; 0 without DWARF stacks.
   uint32_t stack_size() const;
+  /// Whether the BPF program runs on samples. The error is a few words on why not, or empty if it was not needed.
+  Result<> bpf_use() const;
 
   /// How to get rings that hold the largest stacks, where `stack_size` is less; and ones that hold more samples.
   const RingAdvice& stack_advice() const;
   const RingAdvice& loss_advice() const;
 
-  /// One line on what it chose, such as "cpu-clock at 999 Hz, kernel and user, DWARF stacks".
+  /// One line on what it chose, such as "cpu-clock at 999 Hz, kernel and user, DWARF stacks, with BPF".
   std::string describe() const;
   /// What falls short of what was asked for, each with the fix.
   const std::vector<std::string>& warnings() const;

@@ -26,6 +26,7 @@ class OpenEvents::Opener {
 
   Result<OpenEvents> open() {
     plan_events();
+    SCORCH_TRY(start_loading_bpf());
     SCORCH_TRY(create_rings());
     SCORCH_TRY(open_new_places());
     if (!events_.attached_.empty()) SCORCH_TRY(open_late_threads());
@@ -38,6 +39,8 @@ class OpenEvents::Opener {
     }
     return std::move(events_);
   }
+
+  bool has_loaded_bpf() const { return has_loaded_bpf_; }
 
  private:
   /// Events [first, end), which open together at each place of their target.
@@ -78,6 +81,47 @@ class OpenEvents::Opener {
         sideband.inherit && std::ranges::none_of(groups_, [](const Group& group) { return group.target->inherit; });
   }
 
+  Result<> start_loading_bpf() {
+    roles_ = bpf_roles(events_.specs_, options_);
+    if (std::ranges::none_of(roles_, &BpfRole::uses_program)) {
+      return options_.bpf == BpfUse::always ? go_without_bpf("it has nothing to do for these events and options")
+                                            : Result<>();
+    }
+    auto loading = BpfSampling::start_loading(options_.bpf);
+    if (!loading) return go_without_bpf(loading.error().message);
+    loading_ = std::move(*loading);
+    return {};
+  }
+
+  Result<> go_without_bpf(const std::string& obstacle) {
+    if (options_.bpf == BpfUse::always)
+      return fail("cannot use BPF: {}. Leave out --bpf to sample without it.", obstacle);
+    events_.bpf_obstacle_ = obstacle;
+    return {};
+  }
+
+  bool expects_bpf_copies(size_t ring_bytes) const {
+    return loading_.valid() && ring_bytes >= least_ring_for_bpf_copies &&
+           std::ranges::any_of(roles_, &BpfRole::copies_stacks);
+  }
+
+  Result<> finish_loading_bpf(const Rings& rings) {
+    if (!loading_.valid()) return {};
+    const bool has_room = expects_bpf_copies(rings.sizes.samples);
+    Result<bpf::Sampler> sampler = loading_.get();
+    if (!sampler) return go_without_bpf(sampler.error().message);
+    for (size_t event = 0; event < roles_.size(); ++event) {
+      roles_[event].copies_stacks &= has_room;
+      take_role(roles_[event], events_.specs_[event].attr);
+    }
+    if (std::ranges::none_of(roles_, &BpfRole::uses_program)) {
+      return go_without_bpf(fmt::format("it takes rings of {}", human_size(least_ring_for_bpf_copies)));
+    }
+    has_loaded_bpf_ = true;
+    SCORCH_ASSIGN(events_.bpf_, BpfSampling::create(std::move(*sampler), roles_, events_.specs_, rings));
+    return {};
+  }
+
   std::vector<int> sampled_cpus(const std::vector<int>& online) const {
     std::set<int> chosen;
     for (const Group& group : groups_) {
@@ -102,9 +146,15 @@ class OpenEvents::Opener {
 
     Error refusal;
     for (const RingSizes& sizes : ring_choices(request, limits_)) {
-      std::vector<kernel::EventSpec> specs = fitted_to_ring(sizes.samples);
-      Result<Rings> rings = Rings::create(online, sampled, sizes, reading_pace(sizes.samples, specs));
-      if (rings) return accept_rings(std::move(*rings), std::move(specs), request);
+      // BPF writes little for most samples, and much of a ring at once for a few.
+      const ReadingPace pace = expects_bpf_copies(sizes.samples)
+                                   ? ReadingPace{.wake_bytes = sizes.samples / 8}
+                                   : reading_pace(sizes.samples, fitted_to_ring(sizes.samples));
+      Result<Rings> rings = Rings::create(online, sampled, sizes, pace);
+      if (rings) {
+        SCORCH_TRY(finish_loading_bpf(*rings));
+        return accept_rings(std::move(*rings), fitted_to_ring(sizes.samples), request);
+      }
       refusal = rings.error();
       if (refusal.system_code != EPERM && refusal.system_code != ENOMEM) break;
     }
@@ -152,6 +202,8 @@ class OpenEvents::Opener {
       return fail("a ring of {} cannot hold stacks of {}. {}", human_size(ring_bytes), human_size(stack_size), fix);
     }
 
+    if (events_.bpf_) events_.stack_size_ = std::max(stack_size, events_.bpf_->largest_copy());
+
     std::vector<std::string> costs;
     if (options_.stack_size == 0 && stack_size != 0 && stack_size < largest_stack_size) {
       costs.push_back(fmt::format("stacks deeper than {} are cut", human_size(stack_size)));
@@ -189,6 +241,10 @@ class OpenEvents::Opener {
   /// Opens whatever is not open yet.
   Result<> open_new_places() {
     for (Group& group : groups_) {
+      if (events_.bpf_role(group.first).samples_whole_cpus) {
+        SCORCH_TRY(open_on_whole_cpus(group));
+        continue;
+      }
       if (group.done) continue;
       group.done = !group.target->attaches();
       SCORCH_ASSIGN(const auto placements, place(*group.target));
@@ -210,22 +266,44 @@ class OpenEvents::Opener {
     return {};
   }
 
+  Result<> open_on_whole_cpus(Group& group) {
+    const kernel::Target& target = *group.target;
+    SCORCH_ASSIGN(const auto threads, place(target, kernel::ThreadPlacement::any_cpu));
+    const kernel::EventSpec mark = events_.bpf_->mark_spec(target);
+    for (const Placement& placement : threads) {
+      if (!marks_done_.emplace(placement.tid, placement.cpu).second) continue;
+      auto file = kernel::open_event(mark, placement);
+      if (!file && file.error().system_code == ESRCH) continue;
+      if (!file) return Failure(file.error());
+      events_.marks_.push_back(describe(std::move(*file), group.first, mark.attr));
+      if (target.attaches()) events_.attached_.insert(placement.pid);
+    }
+    if (events_.marks_.empty() || std::exchange(group.done, true)) return {};
+
+    SCORCH_ASSIGN(const auto cpus, place({.all_cpus = true, .cpus = target.cpus}));
+    for (const Placement& placement : cpus) {
+      SCORCH_TRY(open_group(group, placement));
+    }
+    return {};
+  }
+
   /// Opens events for threads that started after their process was listed but before their parent's events were open.
   /// They inherited none.
   Result<> open_late_threads() {
     constexpr int most_passes = 4;
     for (int pass = 0; pass < most_passes; ++pass) {
-      const size_t before = events_.sampling_.size();
+      const size_t before = events_.sampling_.size() + events_.marks_.size();
       SCORCH_TRY(open_new_places());
-      if (events_.sampling_.size() == before) break;
+      if (events_.sampling_.size() + events_.marks_.size() == before) break;
       events_.may_sample_twice_ = true;
     }
     return {};
   }
 
   /// Once we have attached to something, a target that goes away is no error.
-  Result<std::vector<Placement>> place(const kernel::Target& target) const {
-    auto placements = kernel::place_target(target, command_pid_, kernel::ThreadPlacement::each_cpu);
+  Result<std::vector<Placement>> place(const kernel::Target& target,
+                                       kernel::ThreadPlacement threads = kernel::ThreadPlacement::each_cpu) const {
+    auto placements = kernel::place_target(target, command_pid_, threads);
     const auto is_attached = [&](Pid pid) { return events_.attached_.contains(pid); };
     if (!placements && target.attaches() && !events_.attached_.empty() &&
         std::ranges::all_of(target.pids, is_attached)) {
@@ -246,6 +324,7 @@ class OpenEvents::Opener {
       if (!file && file.error().system_code == ESRCH) break;
       if (!file) return Failure(file.error());
       SCORCH_TRY(events_.rings_.samples.receive_from(file->get(), placement.cpu));
+      if (events_.bpf_) SCORCH_TRY(events_.bpf_->attach(event, file->get(), placement.cpu));
       if (event == group.first) leader = file->get();
       events_.sampling_.push_back(describe(std::move(*file), event, spec.attr));
     }
@@ -303,10 +382,26 @@ class OpenEvents::Opener {
   std::vector<Group> groups_;
   std::vector<bool> settled_;
   std::set<std::pair<Pid, int>> sideband_done_;
+  std::set<std::pair<Pid, int>> marks_done_;
+  std::vector<BpfRole> roles_;
+  std::future<Result<bpf::Sampler>> loading_;
+  bool has_loaded_bpf_ = false;
 };
 
 Result<OpenEvents> OpenEvents::open(const CaptureOptions& options, const SystemLimits& limits, Pid command_pid) {
-  return Opener(options, limits, command_pid).open();
+  std::string obstacle;
+  {
+    Opener opener(options, limits, command_pid);
+    Result<OpenEvents> events = opener.open();
+    if (events || !opener.has_loaded_bpf() || options.bpf == BpfUse::always) return events;
+    obstacle = events.error().message;
+  }
+  // A PMU or a security module may refuse the program, or the events on whole CPUs, and still allow the rest.
+  CaptureOptions plain = options;
+  plain.bpf = BpfUse::never;
+  SCORCH_ASSIGN(OpenEvents events, Opener(plain, limits, command_pid).open());
+  events.bpf_obstacle_ = obstacle;
+  return events;
 }
 
 records::EventTable OpenEvents::table() const {
@@ -331,9 +426,17 @@ void OpenEvents::enable(const std::vector<Descriptor>& descriptors) {
   }
 }
 
+/// The marks start last and stop first, so that all the time which they count was sampled.
+void OpenEvents::enable_samples() const {
+  enable(sampling_);
+  enable(marks_);
+}
+
 void OpenEvents::disable() const {
-  for (const Descriptor& descriptor : sampling_) {
-    kernel::disable_event(descriptor.file.get());
+  for (const auto* descriptors : {&marks_, &sampling_}) {
+    for (const Descriptor& descriptor : *descriptors) {
+      kernel::disable_event(descriptor.file.get());
+    }
   }
 }
 
@@ -343,23 +446,30 @@ OpenEvents::Totals OpenEvents::read_totals() const {
   const std::vector<size_t> first_parts = kernel::first_parts(specs_);
   // Room for the largest group, with a value, an id and a lost count per member.
   ByteBuffer buffer((3 * specs_.size() + 3) * sizeof(uint64_t));
+  const auto read_values = [&](const Descriptor& descriptor, uint64_t format) {
+    return records::ReadValues(format, Bytes(buffer).first(read_some(descriptor.file.get(), buffer).value_or(0)));
+  };
   for (const Descriptor& descriptor : sampling_) {
-    const size_t size = read_some(descriptor.file.get(), buffer).value_or(0);
-    const records::ReadValues values(specs_[descriptor.event].attr.read_format, Bytes(buffer).first(size));
+    const BpfRole role = bpf_role(descriptor.event);
+    // What such an event counted is mostly not the target's.
+    if (role.samples_whole_cpus) continue;
+    const records::ReadValues values = read_values(descriptor, specs_[descriptor.event].attr.read_format);
     for (size_t index = 0; index < values.size(); ++index) {
       if (values[index].id != descriptor.id) continue;
-      totals.lost += values[index].lost;
+      if (!role.uses_program()) totals.lost += values[index].lost;
       totals.counts[descriptor.event] += values[index].value;
     }
     if (first_parts[descriptor.event] == 0) cpu_time += values.time_running().value_or(0);
+  }
+  for (const Descriptor& mark : marks_) {
+    if (mark.event == 0) cpu_time += read_values(mark, PERF_FORMAT_TOTAL_TIME_RUNNING).time_running().value_or(0);
   }
   if (first_follows_threads_) totals.cpu_time = cpu_time;
 
   if ((sideband_spec_.attr.read_format & PERF_FORMAT_LOST) == 0) return totals;
   totals.lost_sideband = 0;
   for (const Descriptor& descriptor : sideband_) {
-    const size_t size = read_some(descriptor.file.get(), buffer).value_or(0);
-    const records::ReadValues values(sideband_spec_.attr.read_format, Bytes(buffer).first(size));
+    const records::ReadValues values = read_values(descriptor, sideband_spec_.attr.read_format);
     if (values.size() != 0) *totals.lost_sideband += values[0].lost;
   }
   return totals;

@@ -4,6 +4,7 @@
 #include <string>
 #include <vector>
 
+#include "sources/capture/bpf_sampling.h"
 #include "sources/capture/ring_set.h"
 
 namespace scorch::capture {
@@ -19,7 +20,11 @@ class OpenEvents {
   /// The same as they appear in the rings, followed by the sideband event.
   records::EventTable table() const;
   Rings& rings() { return rings_; }
-  /// 0 without DWARF stacks.
+  /// Null where the BPF program is not used.
+  const BpfSampling* bpf() const { return bpf_ ? &*bpf_ : nullptr; }
+  /// A few words on why not. Empty if it was not wanted, or would have had nothing to do.
+  const std::string& bpf_obstacle() const { return bpf_obstacle_; }
+  /// The largest stack that is copied whole. 0 without DWARF stacks.
   uint32_t stack_size() const { return stack_size_; }
   /// How to get rings that hold the largest stacks, and ones that hold more samples.
   const RingAdvice& stack_advice() const { return stack_advice_; }
@@ -35,10 +40,11 @@ class OpenEvents {
 
   /// Neither enables the descriptors that the kernel enables itself when the command execs.
   void enable_sideband() const { enable(sideband_); }
-  void enable_samples() const { enable(sampling_); }
+  void enable_samples() const;
   void disable() const;
 
   struct Totals {
+    /// Not of the events that run the BPF program: the kernel also counts what happened outside the target.
     uint64_t lost = 0;
     /// Only for shared rings, whose LOST records do not say what was lost, and only since Linux 6.0.
     std::optional<uint64_t> lost_sideband;
@@ -58,6 +64,7 @@ class OpenEvents {
   };
   class Opener;
 
+  BpfRole bpf_role(size_t event) const { return bpf_ ? bpf_->role_of(event) : BpfRole(); }
   static void enable(const std::vector<Descriptor>& descriptors);
 
   Rings rings_;
@@ -70,6 +77,10 @@ class OpenEvents {
   kernel::Target sideband_target_;
   std::vector<Descriptor> sampling_;
   std::vector<Descriptor> sideband_;
+  /// See `BpfSampling::mark_spec`.
+  std::vector<Descriptor> marks_;
+  std::optional<BpfSampling> bpf_;
+  std::string bpf_obstacle_;
   std::set<Pid> attached_;
   std::vector<std::string> warnings_;
   uint32_t stack_size_ = 0;

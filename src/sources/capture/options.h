@@ -12,6 +12,9 @@ namespace scorch::capture {
 
 enum class StackMode : uint8_t { dwarf, frame_pointer, lbr, none };
 
+/// Whether a BPF program copies the stacks and picks the target's samples: see `BpfRole`.
+enum class BpfUse : uint8_t { never, where_allowed, always };
+
 /// Not a round number, so that sampling does not fall in step with periodic work.
 inline constexpr uint64_t default_frequency = 999;
 /// Stands for the highest rate that the kernel allows.
@@ -47,6 +50,7 @@ struct CaptureOptions {
   /// Pass on registers and stack memory instead of unwinding them.
   bool raw_stacks = false;
   bool off_cpu = false;
+  BpfUse bpf = BpfUse::never;
 
   /// More PERF_SAMPLE_* fields for every event.
   uint64_t sample_fields = 0;

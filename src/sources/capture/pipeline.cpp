@@ -44,6 +44,7 @@ ByteBuffer Pipeline::add_round(Round round) {
   // Mapped files are opened now and not in their turn: by then a short process may have gone, and its container too.
   processes_->files.hold_and_identify(round.records);
   ByteBuffer spare = sorter_.add_round(std::move(round.records), *this);
+  pieces_.clear();
   processes_->machine.forget_before(now_);
   if (rounds_since_renewal_left_ > 0) --rounds_since_renewal_left_;
   return spare;
@@ -105,10 +106,14 @@ bool Pipeline::is_outside_window(RecordView record) const {
 }
 
 void Pipeline::add(RecordView record) {
+  if (record.type() == stack_piece_type) return pieces_.add(record);
   now_ = std::max(now_, ring_record_time(record));
   if (setup_.window != nullptr) now_ = std::min(now_, setup_.window->end());
   const EventId event = setup_.opened.owner_of_id(ring_record_id(record)).value_or(sideband_event());
-  if (record.type() == RecordType::sample) return take_sample(event, record);
+  if (record.type() == RecordType::sample) {
+    take_sample(event, record);
+    return pieces_.clear();
+  }
   if (record.type() == RecordType::lost && event != sideband_event()) return take_lost_samples(event, record);
   if (!is_outside_window(record)) add_inside_window(event, record);
 }
@@ -158,7 +163,7 @@ void Pipeline::add_inside_window(EventId event, RecordView record) {
 void Pipeline::take_sample(EventId event, RecordView record) {
   records::Sample sample;
   if (event == sideband_event() || !parse_sample(setup_.opened[event].attr, record, sample)) return;
-  skipped_periods_ += skipped_periods(setup_.opened[event].attr, sample);
+  if (!setup_.events_with_bpf.contains(event)) skipped_periods_ += skipped_periods(setup_.opened[event].attr, sample);
   last_sample_times_[sample.cpu] = sample.time;
   if (is_outside_window(record)) {
     ++stats_.events[event].outside_window;
@@ -166,8 +171,10 @@ void Pipeline::take_sample(EventId event, RecordView record) {
   }
   if (setup_.may_sample_twice && duplicates_.is_duplicate(event, sample)) return;
 
+  sample.period *= pieces_.periods();
+  if (pieces_.periods() > 1) ++stats_.thinned_samples;
   if (const perf_event_attr& attr = setup_.opened[event].attr; needs_unwinding(attr, setup_.delivered[event].attr)) {
-    const bool is_cut = processes_->rewriter.rewrite(attr, sample) != records::StackEnd::root;
+    const bool is_cut = processes_->rewriter.rewrite(attr, sample, {}, pieces_.stacks()) != records::StackEnd::root;
     if (is_cut && unwind::has_raw_stacks(attr)) ++stats_.truncated_stacks;
   }
   sample.id = delivery_.delivered_id(event, sample.id);

@@ -2,6 +2,7 @@
 
 #include <map>
 #include <memory>
+#include <set>
 
 #include "base/hash_map.h"
 #include "perf/records/event.h"
@@ -10,6 +11,7 @@
 #include "sources/capture/mapped_files.h"
 #include "sources/capture/round_queue.h"
 #include "sources/capture/round_sorter.h"
+#include "sources/capture/stack_piece.h"
 #include "sources/capture/stack_rewriter.h"
 #include "sources/capture/stats.h"
 #include "sources/capture/time_window.h"
@@ -28,6 +30,8 @@ struct PipelineSetup {
   std::optional<Pid> entering_pid;
   /// Some threads may be sampled through two descriptors at once, of which only one must count.
   bool may_sample_twice = false;
+  /// Those whose losses the BPF program counts, in the kernel's place.
+  std::set<EventId> events_with_bpf;
   /// Null keeps every sample. It must outlive the pipeline.
   const TimeWindow* window = nullptr;
 };
@@ -87,6 +91,7 @@ class Pipeline final : private records::RecordSink {
   int rounds_since_renewal_left_ = 0;
   /// The process of each live thread.
   std::map<Pid, Pid> threads_;
+  GatheredPieces pieces_;
   DuplicateFilter duplicates_;
   UnsampledExecs unsampled_execs_;
   CaptureStats stats_;

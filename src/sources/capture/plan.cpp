@@ -13,6 +13,7 @@
 #include "perf/kernel/proc.h"
 #include "perf/kernel/ring.h"
 #include "sources/capture/blocked_time.h"
+#include "sources/capture/bpf_plan.h"
 #include "sources/capture/ring_layout.h"
 #include "sources/capture/stack_rewriter.h"
 
@@ -51,7 +52,7 @@ void set_rate(perf_event_attr& attr, const EventRequest& request, const CaptureO
   if (attr.freq || takes_every_hit || !in_software) attr.sample_type |= PERF_SAMPLE_PERIOD;
 }
 
-void set_stacks(perf_event_attr& attr, StackMode mode) {
+void set_stacks(perf_event_attr& attr, StackMode mode, bool raw_stacks) {
   if (mode == StackMode::none) return;
   attr.sample_type |= PERF_SAMPLE_CALLCHAIN;
   if (mode == StackMode::lbr) {
@@ -63,7 +64,8 @@ void set_stacks(perf_event_attr& attr, StackMode mode) {
     attr.sample_type |= PERF_SAMPLE_REGS_USER | PERF_SAMPLE_STACK_USER;
     attr.sample_regs_user = registers;
     attr.sample_stack_user = largest_stack_size;
-    attr.exclude_callchain_user = 1;
+    // Only frame pointers lead from Go's runtime back to the goroutine's stack. perf would show those frames twice.
+    attr.exclude_callchain_user = raw_stacks;
   }
   // A function that calls nothing may keep its return address in this register only, where the kernel does not look.
   const uint64_t link_register = unwind::link_register_bit(host_architecture);
@@ -130,7 +132,7 @@ kernel::EventSpec sampling_spec(const EventRequest& request, const kernel::Event
   use_ring_layout(attr);
   set_rate(attr, request, options, limits);
   const StackMode stacks = request.stacks.value_or(options.stacks);
-  set_stacks(attr, is_off_cpu && stacks == StackMode::lbr ? StackMode::dwarf : stacks);
+  set_stacks(attr, is_off_cpu && stacks == StackMode::lbr ? StackMode::dwarf : stacks, options.raw_stacks);
   if (attr.branch_sample_type != 0) attr.sample_type |= PERF_SAMPLE_BRANCH_STACK;
 
   attr.read_format = PERF_FORMAT_ID | PERF_FORMAT_LOST | PERF_FORMAT_TOTAL_TIME_RUNNING;
@@ -189,6 +191,16 @@ kernel::EventSpec sideband_spec(bool data_mappings) {
   return spec;
 }
 
+kernel::EventSpec stack_piece_spec() {
+  kernel::EventSpec spec{.name = "the BPF program's output"};
+  spec.attr.type = PERF_TYPE_SOFTWARE;
+  spec.attr.config = PERF_COUNT_SW_BPF_OUTPUT;
+  spec.attr.sample_period = 1;
+  spec.attr.sample_type = PERF_SAMPLE_RAW;
+  use_ring_layout(spec.attr);
+  return spec;
+}
+
 records::EventTable delivered_events(const records::EventTable& opened, bool raw_stacks, const SystemLimits& limits) {
   std::vector<records::Event> events(opened.all().begin(), opened.all().end() - 1);
   const bool reads_counters = std::ranges::any_of(events, [](const records::Event& event) {
@@ -196,6 +208,8 @@ records::EventTable delivered_events(const records::EventTable& opened, bool raw
   });
   for (records::Event& event : events) {
     if ((event.attr.sample_type & PERF_SAMPLE_CALLCHAIN) != 0) event.attr.sample_max_stack = limits.max_stack;
+    // One sample of a deep stack may stand for several periods.
+    if (has_stacks_in_pieces(event.attr)) event.attr.sample_type |= PERF_SAMPLE_PERIOD;
     if (!raw_stacks) event.attr = with_unwound_stacks(event.attr, host_architecture);
     if (event.kind() == records::EventKind::blocked_time) event.attr.context_switch = 0;
     if (reads_counters) continue;

@@ -38,6 +38,8 @@ EventRequest off_cpu_request();
 bool leaks_build_id_flag(const std::string& release);
 /// A dummy event that carries only mappings, names, forks and exits.
 kernel::EventSpec sideband_spec(bool data_mappings);
+/// The event through which the BPF program writes pieces of stacks.
+kernel::EventSpec stack_piece_spec();
 
 /// The events as the sink sees them: stacks unwound unless `raw_stacks`, and no more ids than it takes to tell the
 /// events apart. `opened` ends with the sideband event, whose records go to the first event.

@@ -13,6 +13,8 @@ inline constexpr uint64_t ring_fields =
     PERF_SAMPLE_IDENTIFIER | PERF_SAMPLE_IP | PERF_SAMPLE_TID | PERF_SAMPLE_TIME | PERF_SAMPLE_CPU;
 
 inline constexpr size_t ring_trailer_size = 32;
+/// Counted back from the record's end.
+inline constexpr size_t ring_trailer_tid_offset = 28;
 
 /// A sample starts with id, ip, thread and time. Any other record ends with thread, time, CPU and id.
 inline uint64_t ring_record_id(records::RecordView record) {
@@ -22,7 +24,7 @@ inline uint64_t ring_record_id(records::RecordView record) {
 
 inline Pid ring_record_tid(records::RecordView record) {
   const bool is_sample = record.type() == records::RecordType::sample;
-  return load_unaligned<Pid>(record.bytes().data() + (is_sample ? 28 : record.size() - 28));
+  return load_unaligned<Pid>(record.bytes().data() + (is_sample ? 28 : record.size() - ring_trailer_tid_offset));
 }
 
 /// Of any record but a sample.
@@ -36,6 +38,14 @@ inline size_t ring_time_offset(records::RecordView record) {
 
 inline Timestamp ring_record_time(records::RecordView record) {
   return load_unaligned<Timestamp>(record.bytes().data() + ring_time_offset(record));
+}
+
+/// A copy of a LOST record, which has its id as the first field and again at its end.
+inline ByteBuffer lost_record_with_id(records::RecordView record, uint64_t id) {
+  ByteBuffer copy(record.bytes().begin(), record.bytes().end());
+  ByteWriter(copy).patch(records::RecordView::header_size, id);
+  ByteWriter(copy).patch(copy.size() - sizeof id, id);
+  return copy;
 }
 
 }  // namespace scorch::capture

@@ -35,6 +35,15 @@ Result<> RingSet::receive_from(int descriptor, int cpu) const {
   return member->second.ring.receive_from(descriptor);
 }
 
+std::vector<int> RingSet::cpus() const {
+  std::vector<int> numbers;
+  numbers.reserve(rings_.size());
+  for (const auto& [cpu, member] : rings_) {
+    numbers.push_back(cpu);
+  }
+  return numbers;
+}
+
 std::vector<int> RingSet::descriptors() const {
   std::vector<int> numbers;
   numbers.reserve(rings_.size());

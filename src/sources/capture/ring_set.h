@@ -19,6 +19,7 @@ class RingSet final : public SampleSource {
   static Result<RingSet> create(std::span<const int> cpus, size_t bytes, size_t wake_bytes);
 
   Result<> receive_from(int descriptor, int cpu) const;
+  std::vector<int> cpus() const;
   std::vector<int> descriptors() const override;
   void drain(records::RecordSink& sink) override;
 

@@ -5,6 +5,7 @@
 #include "perf/records/sample.h"
 #include "perf/records/stale_end.h"
 #include "sources/capture/ring_layout.h"
+#include "sources/capture/stack_piece.h"
 
 namespace scorch::capture {
 
@@ -16,6 +17,7 @@ void RoundBuilder::begin(ByteBuffer buffer, size_t queued_bytes) {
 void RoundBuilder::add(records::RecordView record) {
   const bool is_sample = record.type() == records::RecordType::sample;
   const size_t backlog = queued_bytes_ + round_.records.size();
+  if (record.type() == stack_piece_type) return copy_piece(record, backlog);
   if (is_sample && backlog >= limit_) {
     ++round_.dropped_samples;
     last_dropped_ = {.time = ring_record_time(record), .id = ring_record_id(record)};
@@ -43,6 +45,22 @@ void RoundBuilder::bound_time(size_t start) {
   if (ring_record_time(record) > clock_ + tolerance) {
     ByteWriter(round_.records).patch(start + ring_time_offset(record), clock_);
   }
+}
+
+void RoundBuilder::copy_piece(records::RecordView record, size_t backlog) {
+  const PieceView piece = PieceView::of(record);
+  if (piece.header.is_first != 0) {
+    piece_bytes_ = 0;
+    is_shortening_ = false;
+  }
+  if (backlog >= limit_ || is_shortening_) return;
+  if (backlog >= limit_ / 2 && piece_bytes_ >= shortened_stack_size) {
+    is_shortening_ = true;
+    ++round_.shortened_stacks;
+    return;
+  }
+  piece_bytes_ += piece.bytes.size();
+  round_.records.insert(round_.records.end(), record.bytes().begin(), record.bytes().end());
 }
 
 void RoundBuilder::copy_sample(records::RecordView record, size_t backlog) {

@@ -25,6 +25,7 @@ class RoundBuilder final : public records::RecordSink {
   size_t size() const { return round_.records.size(); }
 
  private:
+  void copy_piece(records::RecordView record, size_t backlog);
   void copy_sample(records::RecordView record, size_t backlog);
   /// Of the record that was copied to `start`.
   void bound_time(size_t start);
@@ -36,6 +37,9 @@ class RoundBuilder final : public records::RecordSink {
   Timestamp clock_ = 0;
   Round round_;
   StackTrimmer trimmer_;
+  /// Of the stack whose pieces are coming.
+  size_t piece_bytes_ = 0;
+  bool is_shortening_ = false;
   records::SampleId last_dropped_;
 };
 

@@ -18,13 +18,7 @@ void SharedRingReader::add(records::RecordView record) {
     sideband_bytes_ += record.size();
     return sink_.add(record);
   }
-
-  // A LOST record has the id as its first field, and again at its end.
-  const uint64_t id = events_[EventId{}].ids.front();
-  ByteBuffer copy(record.bytes().begin(), record.bytes().end());
-  ByteWriter(copy).patch(records::RecordView::header_size, id);
-  ByteWriter(copy).patch(copy.size() - sizeof id, id);
-  sink_.add(records::RecordView(copy.data()));
+  sink_.add(records::RecordView(lost_record_with_id(record, events_[EventId{}].ids.front()).data()));
 }
 
 }  // namespace scorch::capture

@@ -23,11 +23,12 @@ perf_event_attr with_unwound_stacks(perf_event_attr attr, Architecture architect
   return attr;
 }
 
-records::StackEnd StackRewriter::rewrite(const perf_event_attr& attr, records::Sample& sample, Words deferred) {
+records::StackEnd StackRewriter::rewrite(const perf_event_attr& attr, records::Sample& sample, Words deferred,
+                                         const unwind::OtherStacks& copied) {
   locator_.select(sample.pid, sample.tid, sample.time);
   // Branch records stay in the sample, so a stack that is made of them is left to whoever reads it.
   const Words branches = std::exchange(sample.branches, {});
-  auto [words, end] = assembler_.assemble(attr, sample, deferred, locator_);
+  auto [words, end] = assembler_.assemble(attr, sample, deferred, locator_, copied);
   sample.branches = branches;
 
   chain_.clear();

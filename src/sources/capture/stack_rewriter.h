@@ -26,8 +26,9 @@ class StackRewriter {
       : locator_(machine), assembler_(rules, architecture) {}
 
   /// Sets `sample.callchain` to the whole stack, marked with why it ends, and returns that reason. The chain is valid
-  /// until the next call. `attr` describes the sample as it comes in; `deferred` is as for `StackAssembler::assemble`.
-  records::StackEnd rewrite(const perf_event_attr& attr, records::Sample& sample, Words deferred = {});
+  /// until the next call. `attr` describes the sample as it comes in; The rest is as for `StackAssembler::assemble`.
+  records::StackEnd rewrite(const perf_event_attr& attr, records::Sample& sample, Words deferred = {},
+                            const unwind::OtherStacks& copied = {});
 
   /// Names a process that is first seen inside its exec. Its registers then still point into the program that started
   /// it, which is no part of the recording.

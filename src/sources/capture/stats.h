@@ -31,6 +31,8 @@ struct CaptureStats {
   /// Samples that kept only the top of their stack, for the same reason as `dropped`.
   uint64_t shortened_stacks = 0;
   uint64_t truncated_stacks = 0;
+  /// Samples that stand for several periods, because their stacks were too deep to be copied in each.
+  uint64_t thinned_samples = 0;
   uint64_t throttles = 0;
 
   // The rest is known only at the end.

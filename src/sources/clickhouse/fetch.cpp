@@ -86,6 +86,7 @@ Result<> add_overview_row(RowReader& rows, Overview& overview) {
     }
     overview.events[place].precise |= (flags[index] & event_is_precise) != 0;
     overview.events[place].has_stacks |= (flags[index] & event_has_stacks) != 0;
+    overview.health.is_thinned |= (flags[index] & event_is_thinned) != 0;
   }
   profile::Health& health = overview.health;
   health.lost_samples += part.lost_samples;

@@ -177,6 +177,7 @@ class PushRows {
           static_cast<uint8_t>((event.unit == profile::Unit::nanoseconds ? event_counts_time : 0) |
                                (event.kind == profile::EventKind::cpu_time ? event_is_cpu_time : 0) |
                                (event.kind == profile::EventKind::blocked_time ? event_is_blocked_time : 0) |
+                               (profile_.health.is_thinned ? event_is_thinned : 0) |
                                (event.precise ? event_is_precise : 0) | (event.has_stacks ? event_has_stacks : 0)));
       samples += event.total.samples;
     }

@@ -30,6 +30,8 @@ enum EventFlag : uint8_t {
   /// One of these goes with `event_counts_time`, except in the rows of the first release.
   event_is_cpu_time = 8,
   event_is_blocked_time = 16,
+  /// See `Health::is_thinned`.
+  event_is_thinned = 32,
 };
 
 /// Creates what is missing on this one server. With a cluster, the tables are `Distributed` over `NAME_local`.

@@ -32,6 +32,7 @@ void describe_machine_and_times(const perfdata::Header& header, std::span<const 
     const perfdata::RecorderNotes& notes = header.trailer->notes;
     profile.health.shortened_stacks = notes.shortened_stacks;
     profile.health.stack_size = notes.stack_size;
+    profile.health.is_thinned = notes.is_thinned;
     profile.health.target_cpu_time = notes.target_cpu_time;
   }
 }

@@ -13,6 +13,7 @@ extern "C" int LLVMFuzzerTestOneInput(const uint8_t* data, size_t size) {
   std::vector<symbols::SourceFrame> frames;
   for (const symbols::Symbol& function : table->functions()) {
     table->function_at(function.start);
+    table->frame_at(function.start + function.size / 2);
     frames.clear();
     table->append_source(function.start + function.size / 2, frames);
   }

@@ -1,0 +1,40 @@
+#pragma once
+
+#include <cstdint>
+
+#include "base/file.h"
+#include "sources/bpf/shared.h"
+
+namespace scorch::bpf {
+
+/// What the program does for an event's samples.
+enum class Job : uint8_t {
+  /// Drops those of threads without the mark.
+  select,
+  /// Also copies the stacks.
+  copy,
+};
+
+/// The program of program/sampler.c, loaded. Nothing is pinned, so it goes when its descriptors and events are closed.
+class Sampler {
+ public:
+  /// Call `check_support` first. The error is a few words on why the kernel refuses.
+  static Result<Sampler> load(int highest_cpu);
+
+  Result<> configure(const scorch_control& control) const;
+  /// `descriptor` is a PERF_COUNT_SW_BPF_OUTPUT event on that CPU.
+  Result<> send_pieces_to(int cpu, int descriptor) const;
+  /// Threads that inherit the event later inherit the program with it.
+  Result<> attach(int descriptor, Job job) const;
+
+  /// See `scorch_control`.
+  uint64_t samples_taken() const;
+
+ private:
+  FileDescriptor select_;
+  FileDescriptor copy_;
+  FileDescriptor controls_;
+  FileDescriptor rings_;
+};
+
+}  // namespace scorch::bpf

@@ -1,0 +1,32 @@
+#include "sources/bpf/support.h"
+
+#include "code/store/running_system.h"
+#include "perf/kernel/capabilities.h"
+
+namespace scorch::bpf {
+namespace {
+
+/// From 5.19 on, reading user memory in an interrupt took a lock that the interrupted code might hold. Linux commit
+/// d319f344561d mended that, and is in 6.1.36 and 6.3.10.
+bool can_hang(uint32_t version) {
+  const auto is_between = [version](uint32_t first, uint32_t mended) { return version >= first && version < mended; };
+  return version == 0 || is_between(linux_version(5, 19, 0), linux_version(6, 1, 36)) ||
+         is_between(linux_version(6, 2, 0), linux_version(6, 3, 10));
+}
+
+}  // namespace
+
+Host Host::current() {
+  using kernel::has_capability;
+  return {.kernel_version = store::running_kernel_version(),
+          .is_privileged = has_capability(CAP_SYS_ADMIN) || (has_capability(CAP_BPF) && has_capability(CAP_PERFMON))};
+}
+
+Result<> check_support(const Host& host, bool is_forced) {
+  if (can_hang(host.kernel_version)) return fail("it can hang this kernel, so it takes Linux 6.1.36 or 6.3.10");
+  if (host.kernel_version < linux_version(5, 19, 0) && !is_forced) return fail("it takes Linux 6.1.36");
+  if (!host.is_privileged) return fail("{}", lack_of_privilege);
+  return {};
+}
+
+}  // namespace scorch::bpf

@@ -1,0 +1,57 @@
+// A piece of a stack that BPF copied, as a record between the drain and the pipeline. A whole stack would not fit into
+// one record. The pieces of a sample come right before it, and have its time, so sorting keeps them together.
+#pragma once
+
+#include <vector>
+
+#include "code/unwind/other_stacks.h"
+#include "perf/records/record.h"
+#include "sources/bpf/shared.h"
+
+namespace scorch::capture {
+
+/// Neither the kernel nor perf has such a type, and it reaches no file.
+inline constexpr auto stack_piece_type = static_cast<records::RecordType>(1000);
+
+/// The record is its header, this, and the trailer of the ring layout.
+struct PieceView {
+  scorch_piece_header header;
+  Bytes bytes;
+
+  static PieceView of(records::RecordView record) {
+    const Bytes body = record.bytes().subspan(records::RecordView::header_size);
+    const auto header = load_unaligned<scorch_piece_header>(body.data());
+    return {header, body.subspan(sizeof header, header.size)};
+  }
+};
+
+/// The pieces of the sample that comes next. It points into their records.
+class GatheredPieces {
+ public:
+  void add(records::RecordView record) {
+    const PieceView piece = PieceView::of(record);
+    if (piece.header.is_first != 0) clear();
+    periods_ = piece.header.periods;
+    if (piece.header.kind == SCORCH_PIECE_GOROUTINE) {
+      goroutine_ = Words(piece.bytes);
+    } else if (!piece.bytes.empty()) {
+      memory_.push_back({piece.header.address, piece.bytes});
+    }
+  }
+  void clear() {
+    memory_.clear();
+    goroutine_ = {};
+    periods_ = 1;
+  }
+
+  unwind::OtherStacks stacks() const { return {.pieces = memory_, .goroutine = goroutine_}; }
+  /// How many periods the sample stands for.
+  uint64_t periods() const { return periods_; }
+
+ private:
+  std::vector<unwind::StackPiece> memory_;
+  Words goroutine_;
+  uint64_t periods_ = 1;
+};
+
+}  // namespace scorch::capture
