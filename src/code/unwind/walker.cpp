@@ -170,7 +170,7 @@ class Walk {
       if (frames[known] == callers[next]) ++next;
     }
     for (; next < callers.size(); ++next) {
-      if (!enter_code(RuntimeAddress{callers[next]}) || region_.rules == nullptr || !region_.rules->has_go_code())
+      if (!enter_code(RuntimeAddress{callers[next] - 1}) || region_.rules == nullptr || !region_.rules->has_go_code())
         break;
       const Rule rule = rule_at(callers[next], Arrival::returned);
       if (rule.source != Rule::Source::go_stand_in) frames.push_back(callers[next]);

@@ -61,24 +61,39 @@ struct FlatSample {
     return {abi, (uint64_t{1} << registers.size()) - 1, Words(std::span(registers))};
   }
 
-  /// What must hold for any input: every caller is in code, the walk is no longer than the stack allows, and a warm
-  /// cache gives the same.
+  /// The stack as BPF would have copied it from `start` on, if pages had `page_size` bytes.
+  std::vector<StackPiece> pieces(uint64_t start, size_t page_size) const {
+    std::vector<StackPiece> found;
+    for (size_t offset = 0; offset < stack.size(); offset += page_size) {
+      found.push_back({start + offset, Bytes(stack).subspan(offset, std::min(page_size, stack.size() - offset))});
+    }
+    return found;
+  }
+
+  /// What must hold for any input, whole or in pieces: every caller is in code, the walk ends in time, and a warm cache
+  /// gives the same.
   bool walks_soundly() const {
     const auto file = elf::ElfFile::from_bytes(binary, "input");
     if (!file || abi_of((*file)->architecture()) == nullptr) return true;
     FlatProcess process(**file);
     RuleCache cache;
-    const auto walk = [&](std::vector<uint64_t>& frames) {
-      return walk_stack(*abi_of((*file)->architecture()), sampled_registers(), stack, process, cache, frames);
+    const auto is_sound = [&](Bytes top, const OtherStacks& others, size_t most_frames) {
+      const auto walk = [&](std::vector<uint64_t>& frames) {
+        return walk_stack(*abi_of((*file)->architecture()), sampled_registers(), top, process, cache, frames, others);
+      };
+      std::vector<uint64_t> cold;
+      std::vector<uint64_t> warm;
+      if (walk(cold) != walk(warm) || cold != warm || cold.size() > most_frames) return false;
+      for (size_t index = 1; index < cold.size(); ++index) {
+        if (!process.region_at(RuntimeAddress{cold[index] - 1}).mapping.executable) return false;
+      }
+      return true;
     };
 
-    std::vector<uint64_t> cold;
-    std::vector<uint64_t> warm;
-    if (walk(cold) != walk(warm) || cold != warm || cold.size() > 2 * stack.size() + 3) return false;
-    for (size_t index = 1; index < cold.size(); ++index) {
-      if (!process.region_at(RuntimeAddress{cold[index] - 1}).mapping.executable) return false;
-    }
-    return true;
+    const std::vector<StackPiece> copy = pieces(FlatProcess::stack_start, 256);
+    const Words words(std::span{registers});
+    return is_sound(stack, {}, 2 * stack.size() + 3) &&
+           is_sound({}, {.pieces = copy, .goroutine = words, .frame_pointer_callers = words}, 1 << 15);
   }
 };
 
