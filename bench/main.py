@@ -3,6 +3,7 @@ import argparse
 from pathlib import Path
 from typing import Callable
 
+import depth
 import fleet
 import reading
 import recording
@@ -12,6 +13,7 @@ PARTS: dict[str, Callable[[Setup], None]] = {
     "reading": reading.beside_peers,
     "growth": reading.growth,
     "recording": recording.cost,
+    "depth": depth.cost,
     "top": recording.top,
     "fleet": fleet.views,
 }

@@ -4,7 +4,7 @@ import subprocess
 from pathlib import Path
 
 from .architectures import AARCH64, Architecture
-from .host import PROJECT, SetupError, output_of
+from .host import CACHE, PROJECT, SetupError, output_of
 
 OWN = Path(__file__).with_name("workloads")
 COMMON = PROJECT / "tests" / "workloads"
@@ -14,12 +14,15 @@ FRAME_POINTERS = ("-fno-omit-frame-pointer", "-momit-leaf-frame-pointer")
 # The program's name in the guest, its source, and its flags.
 WORKLOADS = (
     ("stack_shapes", COMMON / "stack_shapes.c", ("-fomit-frame-pointer",)),
+    ("deep_stacks", COMMON / "deep_stacks.c", ("-fomit-frame-pointer",)),
+    ("short_threads", COMMON / "short_threads.c", ()),
     ("bpf_multiplier", COMMON / "bpf_multiplier.c", ()),
     ("counted_loops", OWN / "counted_loops.c", FRAME_POINTERS),
     ("reads_clock", OWN / "reads_clock.c", FRAME_POINTERS),
     ("kernel_hashes", OWN / "kernel_hashes.c", ()),
 )
 AARCH64_WORKLOADS = (("signed_shapes", COMMON / "stack_shapes.c", ("-mbranch-protection=standard",)),)
+GO_WORKLOADS = (("switches_stacks", "-ldflags=-s -w"), ("calls_c", "-ldflags="))
 
 
 def run_visibly(*command: str | Path) -> None:
@@ -48,4 +51,7 @@ def guest_programs(architecture: Architecture, scorch: Path, folder: Path) -> di
     output_of(f"{architecture.triplet}-strip", "-o", folder / "scorch", scorch)
     for name, source, flags in (*WORKLOADS, *(AARCH64_WORKLOADS if architecture == AARCH64 else ())):
         output_of(f"{architecture.triplet}-gcc", "-O2", "-g", *flags, f"-I{COMMON}", source, "-o", folder / name)
+    for name, flag in GO_WORKLOADS:
+        output_of("env", f"GOCACHE={CACHE / 'go-cache'}", f"GOARCH={architecture.debian_name}", "CGO_ENABLED=1",
+                  f"CC={architecture.triplet}-gcc", "go", "build", flag, "-o", folder / name, COMMON / f"{name}.go")
     return {path.name: path for path in folder.iterdir()}

@@ -4,6 +4,7 @@ from dataclasses import dataclass
 
 from . import check_bpf as bpf
 from . import check_counters as counters
+from . import check_depth as depth
 from . import check_hybrid as hybrid
 from . import check_kernel as kernel
 from . import check_privileges as privileges
@@ -35,15 +36,19 @@ USER = (privileges.advice_at_paranoid_3_works, privileges.perfmon_at_paranoid_3_
 ARM = (counters.cycles_are_the_default, counters.group_counts_as_perf_does, counters.multiplexed_counts_are_scaled,
        counters.oversized_group_is_explained, counters.leader_samples_its_group, counters.pmcstat_counts_cycles,
        stacks.clock_reader_by_frame_pointers, stacks.leaf_keeps_its_caller)
-MANY_CPUS = (stacks.shares_are_known, privileges.deep_stacks_without_root, privileges.descriptors_suffice)
+BPF = (depth.bpf_is_the_default, depth.every_stack_is_found, depth.deep_stacks_of_whole_system_and_cgroup,
+       depth.short_threads_get_their_share, depth.two_capabilities_suffice)
+GO = (depth.go_stacks_are_whole, depth.go_calls_c)
+MANY_CPUS = (stacks.shares_are_known, depth.bpf_is_the_default, privileges.deep_stacks_without_root,
+             privileges.descriptors_suffice)
 
 GUESTS = (
-    Guest("x86-5.10", X86_64, "bullseye", (*KERNEL, *USER)),
-    Guest("x86-6.1", X86_64, "bookworm", (*KERNEL, *USER)),
-    Guest("x86-6.12", X86_64, "trixie", (kernel.module_sizes_overlap, *KERNEL, *USER)),
-    Guest("arm-6.1", AARCH64, "bookworm", (*KERNEL, *ARM, *USER)),
+    Guest("x86-5.10", X86_64, "bullseye", (*KERNEL, depth.old_kernel_goes_without_bpf, *USER)),
+    Guest("x86-6.1", X86_64, "bookworm", (*KERNEL, *BPF, *USER)),
+    Guest("x86-6.12", X86_64, "trixie", (kernel.module_sizes_overlap, *KERNEL, *BPF, *GO, *USER)),
+    Guest("arm-6.1", AARCH64, "bookworm", (*KERNEL, *BPF, *GO, *ARM, *USER)),
     # This CPU signs return addresses, with an algorithm that is quick to emulate.
-    Guest("arm-6.12", AARCH64, "trixie", (*KERNEL, *ARM, stacks.signed_stacks_are_whole),
+    Guest("arm-6.12", AARCH64, "trixie", (*KERNEL, *BPF, *ARM, stacks.signed_stacks_are_whole),
           options=("-cpu", "max,pauth-impdef=on,sve=off")),
     Guest("arm-two-kinds", AARCH64, "bookworm", (hybrid.samples_add_up, hybrid.counts_add_up,
           hybrid.only_turns_are_scaled_for, hybrid.unvisited_kind_gets_no_warning), cpus=2),

@@ -178,6 +178,12 @@ Need compiled_bpf() {
   return {"compiled BPF programs", may_list && is_on("bpf_jit_enable") && is_on("bpf_jit_kallsyms")};
 }
 
+Need bpf_sampling() {
+  const bool has_types = access("/sys/kernel/btf/vmlinux", R_OK) == 0;
+  return {"BPF programs on samples", compiled_bpf().is_met && kernel_sampling().is_met && has_types &&
+                                         kernel_since(6, 4).is_met && x86_64_or_aarch64().is_met};
+}
+
 Need cgroup_events() {
   // The kernel accepts only a folder of the hierarchy that has the perf_event controller.
   const bool found = std::ranges::any_of(cgroup_mounts(), [](const std::string& folder) {

@@ -30,6 +30,8 @@ Need breakpoints();
 Need cgroup_events();
 /// The right to load and list BPF programs, and a kernel that compiles them and lists them in kallsyms.
 Need compiled_bpf();
+/// The right to load BPF programs, on Linux 6.4 or later with its types built in.
+Need bpf_sampling();
 /// Enough locked memory for a ring buffer of 4 MiB on every CPU.
 Need large_rings();
 Need perf_event_paranoid(int level);

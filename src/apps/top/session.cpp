@@ -131,6 +131,8 @@ std::optional<std::string> Session::stop() {
   const auto ending = run_->wait(kernel::TargetRun::Clock::now());
   ended_at_ = capture_->stop().ended_at;
   const int status = run_->finish();
+  // The run holds the limit on descriptors raised, so the events must be closed first.
+  capture_.reset();
   run_.reset();
   if (ending == kernel::TargetRun::Ending::target_gone) return subject_.target + " has gone";
   if (ending != kernel::TargetRun::Ending::command_exited) return std::nullopt;

@@ -43,6 +43,12 @@ bool FileRules::has_caller_in_link_register(const Abi& abi, FileOffset offset) c
   return rule.return_slot == Rule::still_in_register || is_beside_frame_record(abi, *site, rule);
 }
 
+bool FileRules::is_go_function_at(FileOffset offset) const {
+  const std::optional<symbols::GoTable>& table = go_table();
+  const std::optional<LinkAddress> address = file_.link_address(offset);
+  return table && address && table->frame_at(raw(*address));
+}
+
 std::optional<Site> FileRules::site_at(FileOffset offset, Arrival arrival) const {
   // A call may be the last instruction of its segment.
   const uint64_t back = arrival == Arrival::interrupted ? 0 : 1;

@@ -25,6 +25,8 @@ class FileRules {
   /// Whether a thread that was interrupted here has a caller that is in its link register and in no frame record.
   bool has_caller_in_link_register(const Abi& abi, FileOffset offset) const;
   bool has_go_code() const { return go_table().has_value(); }
+  /// A file with Go code may have C code too.
+  bool is_go_function_at(FileOffset offset) const;
 
  private:
   std::optional<Site> site_at(FileOffset offset, Arrival arrival) const;

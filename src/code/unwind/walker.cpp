@@ -4,6 +4,7 @@
 #include <optional>
 
 #include "code/unwind/general_step.h"
+#include "code/unwind/go_frame_pointers.h"
 
 namespace scorch::unwind {
 namespace {
@@ -44,31 +45,13 @@ class Walk {
 
   Walk(const Abi& abi, const Registers& registers, const StackCopy& stack, const OtherStacks& others, CodeMap& code,
        RuleCache& cache, Mode mode)
-      : abi_(abi), stack_(stack), others_(others), code_(code), cache_(cache), mode_(mode), registers_(registers) {}
+      : abi_(abi), stack_(stack), others_(others), code_(abi, code, cache), mode_(mode), registers_(registers) {}
 
-  StackEnd run(WalkedFrame frame, std::vector<uint64_t>& frames) {
+  StackEnd run(const WalkedFrame& leaf, std::vector<uint64_t>& frames) {
     first_frame_ = frames.size();
-    frames.push_back(frame.pc);
-    enter_code(frame.instruction());
-    for (int switches = 0; switches <= most_stack_switches;) {
-      if (frames.size() - first_frame_ > most_frames) return StackEnd::depth_limit;
-      if (mode_ == Mode::quick && frame.sp_is_exact) take_plain_steps(frame, frames);
-      const Rule rule = rule_at(frame.pc, frame.arrival);
-      const Step caller = rule.is_of_go_runtime() ? step_in_go_runtime(frame, rule, frames) : step(frame, rule);
-      if (!caller) return caller.error();
-      frames.push_back(raw(caller->instruction()) + 1);
-
-      // A signal handler may have a stack of its own, and then the kernel's copy holds nothing of the interrupted one.
-      const bool is_elsewhere = caller->arrival == Arrival::interrupted && caller->sp <= frame.sp;
-      if (!stack_.is_in_pieces() && (is_elsewhere || caller->sp > stack_.end())) {
-        if (rule_at(caller->pc, caller->arrival).kind == Rule::Kind::root) return StackEnd::root;
-        return caller->arrival == Arrival::interrupted ? follow_go_callers(frames) : StackEnd::copy_too_short;
-      }
-      if (is_elsewhere || caller->sp < frame.sp) ++switches;
-      frame = *caller;
-      stack_.move_to(frame.sp);
-    }
-    return StackEnd::no_unwind_rule;
+    const StackEnd ending = follow_copy(leaf, frames);
+    if (ending != StackEnd::copy_too_short || others_.frame_pointer_callers.empty()) return ending;
+    return follow_go_frame_pointers({leaf.sp, leaf.fp, first_frame_}, others_, code_, frames);
   }
 
   std::optional<uint64_t> as_return_address(uint64_t link) {
@@ -84,6 +67,30 @@ class Walk {
 
   static uint64_t bytes(int16_t words) { return static_cast<uint64_t>(words) * 8; }
 
+  StackEnd follow_copy(WalkedFrame frame, std::vector<uint64_t>& frames) {
+    frames.push_back(frame.pc);
+    code_.enter(frame.instruction());
+    for (int switches = 0; switches <= most_stack_switches;) {
+      if (frames.size() - first_frame_ > most_frames) return StackEnd::depth_limit;
+      if (mode_ == Mode::quick && frame.sp_is_exact) take_plain_steps(frame, frames);
+      const Rule rule = code_.rule_at(frame.pc, frame.arrival);
+      const Step caller = rule.is_of_go_runtime() ? step_in_go_runtime(frame, rule, frames) : step(frame, rule);
+      if (!caller) return caller.error();
+      frames.push_back(raw(caller->instruction()) + 1);
+
+      // A signal handler may have a stack of its own, and then the kernel's copy holds nothing of the interrupted one.
+      const bool is_elsewhere = caller->arrival == Arrival::interrupted && caller->sp <= frame.sp;
+      if (!stack_.is_in_pieces() && (is_elsewhere || caller->sp > stack_.end())) {
+        return code_.rule_at(caller->pc, caller->arrival).kind == Rule::Kind::root ? StackEnd::root
+                                                                                   : StackEnd::copy_too_short;
+      }
+      if (is_elsewhere || caller->sp < frame.sp) ++switches;
+      frame = *caller;
+      stack_.move_to(frame.sp);
+    }
+    return StackEnd::no_unwind_rule;
+  }
+
   /// The hot loop. It takes the steps that `step` would, for as long as they follow a table, stay inside the copy and
   /// lead to code. It works on scalars: passing a WalkedFrame through memory costs more than the rest of a step.
   void take_plain_steps(WalkedFrame& frame, std::vector<uint64_t>& frames) {
@@ -93,7 +100,7 @@ class Walk {
     Arrival arrival = frame.arrival;
     for (;;) {
       stack_.prefetch_from(sp);
-      const Rule rule = rule_at(pc, arrival);
+      const Rule rule = code_.rule_at(pc, arrival);
       if (!rule.has_offsets() || !rule.is_certain() || rule.return_slot >= 0) break;
 
       const uint64_t cfa = (rule.kind == Rule::Kind::from_sp ? sp : fp) + bytes(rule.cfa_words);
@@ -104,7 +111,7 @@ class Walk {
         break;
 
       const uint64_t return_address = stack_.word_at(return_slot);
-      if (!enter_code(RuntimeAddress{return_address - 1})) break;
+      if (!code_.enter(RuntimeAddress{return_address - 1})) break;
       pc = return_address;
       sp = cfa;
       if (rule.fp_slot != Rule::still_in_register) fp = stack_.word_at(fp_slot);
@@ -115,7 +122,7 @@ class Walk {
     frame = {pc, sp, fp, arrival};
   }
 
-  /// `region_` is that of `frame` before, and that of the caller after.
+  /// `code_` is at `frame` before, and at the caller after.
   Step step(const WalkedFrame& frame, Rule rule) {
     if (rule.kind == Rule::Kind::root) return end(StackEnd::root);
     if (rule.kind == Rule::Kind::dead_end) return end(StackEnd::no_unwind_rule);
@@ -131,19 +138,18 @@ class Walk {
     return checked(frame, is_general ? step_by_full_rules(frame) : step_by_rule(frame, rule));
   }
 
-  /// Where this goes on by frame pointers, it appends all the remaining frames and gives the reason for their end.
   Step step_in_go_runtime(const WalkedFrame& frame, Rule rule, std::vector<uint64_t>& frames) {
     using Source = Rule::Source;
     if (rule.source == Source::go_moved_pointer) {
       const WalkedFrame at_record = {frame.pc, frame.fp, frame.fp, frame.arrival};
       const Step caller = checked(at_record, step_by_record(at_record));
-      return caller ? caller : end(follow_go_callers(frames));
+      return caller ? caller : end(StackEnd::copy_too_short);
     }
     if (rule.source == Source::go_system_stack) {
       if (has_left_goroutine_) return end(StackEnd::root);
       if (!others_.goroutine.empty()) return resume_goroutine();
       // BPF leaves the registers out while the thread is still, or again, on the goroutine's stack.
-      if (!stack_.is_in_pieces() || frame.arrival != Arrival::interrupted) return end(follow_go_callers(frames));
+      if (!stack_.is_in_pieces() || frame.arrival != Arrival::interrupted) return end(StackEnd::copy_too_short);
     }
     if (rule.source == Source::go_scheduler) has_left_goroutine_ = true;
     if (rule.source == Source::go_stand_in && frames.size() > first_frame_ + 1) frames.pop_back();
@@ -154,36 +160,10 @@ class Walk {
     // The stack pointer and the program counter come first. Go 1.25 removed a word before the link register, which
     // earlier releases leave zero.
     const Words saved = others_.goroutine;
-    if (saved.size() < 6 || !enter_code(RuntimeAddress{saved[1]})) return end(StackEnd::no_unwind_rule);
+    if (saved.size() < 6 || !code_.enter(RuntimeAddress{saved[1]})) return end(StackEnd::no_unwind_rule);
     registers_.forget_all();
     if (abi_.link_register != Abi::no_register) registers_.set(abi_.link_register, saved[4] != 0 ? saved[4] : saved[5]);
     return WalkedFrame{.pc = saved[1], .sp = saved[0]};
-  }
-
-  /// Goes on with the kernel's walk, from where that passed the frames so far. It is taken only if it stays in Go's
-  /// code up to a root: C code may have used the frame pointer for something else.
-  StackEnd follow_go_callers(std::vector<uint64_t>& frames) {
-    const Words callers = others_.frame_pointer_callers;
-    const size_t known_frames = frames.size();
-    size_t next = 0;
-    for (size_t known = first_frame_ + 1; known < known_frames && next < callers.size(); ++known) {
-      if (frames[known] == callers[next]) ++next;
-    }
-    for (; next < callers.size(); ++next) {
-      if (!enter_code(RuntimeAddress{callers[next] - 1}) || region_.rules == nullptr || !region_.rules->has_go_code())
-        break;
-      const Rule rule = rule_at(callers[next], Arrival::returned);
-      if (rule.source != Rule::Source::go_stand_in) frames.push_back(callers[next]);
-      if (rule.source == Rule::Source::go_scheduler) has_left_goroutine_ = true;
-      if (rule.kind == Rule::Kind::root || (rule.source == Rule::Source::go_system_stack && has_left_goroutine_)) {
-        return StackEnd::root;
-      }
-    }
-    if (next == callers.size() && frames.size() > known_frames && others_.reached_depth_limit) {
-      return StackEnd::depth_limit;
-    }
-    frames.resize(known_frames);
-    return StackEnd::copy_too_short;
   }
 
   Step step_by_inferred_rule(const WalkedFrame& frame, Rule rule) {
@@ -191,6 +171,10 @@ class Walk {
     if (!caller) return caller;
     if (rule.source == Rule::Source::presumed && caller->sp % Abi::stack_alignment != 0) {
       return end(StackEnd::no_unwind_rule);
+    }
+    // V8's bytecode handlers restore the frame pointer through itself, which does not show where in the frame that is.
+    if (rule.fp_slot == Rule::overwritten && abi_.frame_record_is_at_top && frame.fp + 16 == caller->sp) {
+      caller->fp = stack_.read(frame.fp).value_or(0);
     }
     // Start-up code that clears both registers may jump to its first function, which then saves them as they are.
     if (caller->pc == 0 && caller->fp == 0 && abi_.frame_pointer_is_reserved) return end(StackEnd::root);
@@ -230,7 +214,8 @@ class Walk {
 
   Step step_by_full_rules(const WalkedFrame& frame) {
     used_general_rule_ = true;
-    const std::optional<cfi::FrameRules> rules = region_.rules->full_rules_at(abi_, offset_of(frame.pc), frame.arrival);
+    const std::optional<cfi::FrameRules> rules =
+        code_.rules()->full_rules_at(abi_, code_.offset_of(frame.pc), frame.arrival);
     if (!rules) return end(StackEnd::no_unwind_rule);
 
     registers_.set(abi_.program_counter, frame.pc);
@@ -269,13 +254,14 @@ class Walk {
     const uint64_t least_size = frame.arrival == Arrival::interrupted ? 0 : 1;
     if (caller->arrival != Arrival::interrupted && caller->sp < frame.sp + least_size)
       return end(StackEnd::no_unwind_rule);
-    if (!enter_code(caller->instruction())) {
+    if (!code_.enter(caller->instruction())) {
       if (caller->pc == 0) return end(caller->arrival == Arrival::returned ? StackEnd::root : StackEnd::no_unwind_rule);
       const std::optional<uint64_t> pc = without_signature(*caller);
       if (!pc) return end(StackEnd::no_unwind_rule);
       caller->pc = *pc;
     }
-    if (caller->arrival == Arrival::guessed && rule_at(caller->pc, caller->arrival).kind == Rule::Kind::wrong_guess) {
+    if (caller->arrival == Arrival::guessed &&
+        code_.rule_at(caller->pc, caller->arrival).kind == Rule::Kind::wrong_guess) {
       return end(StackEnd::no_unwind_rule);
     }
     return caller;
@@ -284,45 +270,20 @@ class Walk {
   std::optional<uint64_t> without_signature(WalkedFrame frame) {
     for (const uint8_t bits : abi_.signed_address_bits) {
       frame.pc &= (uint64_t{1} << bits) - 1;
-      if (enter_code(frame.instruction())) return frame.pc;
+      if (code_.enter(frame.instruction())) return frame.pc;
       // An address as wide as the stack's shows that the kernel uses that many bits.
       if (stack_.start() >> (bits - 1) != 0) break;
     }
     return std::nullopt;
   }
 
-  /// Makes the code around `address` the current region. False, with no change, where there is none.
-  bool enter_code(RuntimeAddress address) { return region_.mapping.contains(address) || enter_other_code(address); }
-
-  [[gnu::noinline]] bool enter_other_code(RuntimeAddress address) {
-    const CodeRegion region = code_.region_at(address);
-    if (region.mapping.executable) region_ = region;
-    return region.mapping.executable;
-  }
-
-  FileOffset offset_of(uint64_t pc) const { return FileOffset{pc - region_.mapping.bias}; }
-
-  [[gnu::always_inline]] Rule rule_at(uint64_t pc, Arrival arrival) {
-    if (region_.rules == nullptr) return {};
-    const CodeAddress address = region_.mapping.locate(RuntimeAddress{pc});
-    if (!RuleCache::fits(address)) return region_.rules->rule_at(abi_, offset_of(pc), arrival);
-
-    const RuleCache::Key key = RuleCache::key_of(address, arrival);
-    if (const Rule* cached = cache_.find(key)) return *cached;
-    const Rule rule = region_.rules->rule_at(abi_, offset_of(pc), arrival);
-    cache_.insert(key, rule);
-    return rule;
-  }
-
   const Abi& abi_;
   StackCopy stack_;
   const OtherStacks& others_;
-  CodeMap& code_;
-  RuleCache& cache_;
+  CodeCursor code_;
   const Mode mode_;
   /// The current frame's registers, other than the three in a `WalkedFrame`.
   Registers registers_;
-  CodeRegion region_;
   /// Where this walk's frames start among those that it appends to.
   size_t first_frame_ = 0;
   bool used_general_rule_ = false;

@@ -3,28 +3,12 @@
 
 #include <vector>
 
-#include "code/process/address_space.h"
-#include "code/unwind/file_rules.h"
-#include "code/unwind/rule_cache.h"
+#include "code/unwind/code_cursor.h"
 #include "code/unwind/thread_copy.h"
 #include "perf/records/sample.h"
 #include "perf/records/stack_end.h"
 
 namespace scorch::unwind {
-
-struct CodeRegion {
-  process::Mapping mapping;
-  /// Null for JIT code, and where the binary was not found. An offset in a module always has the same.
-  const FileRules* rules = nullptr;
-};
-
-/// The code in one thread's address space.
-class CodeMap {
- public:
-  virtual ~CodeMap() = default;
-  /// One that is not executable where there is no code.
-  virtual CodeRegion region_at(RuntimeAddress address) = 0;
-};
 
 Registers by_dwarf_number(const Abi& abi, const records::SampledRegisters& sampled);
 

@@ -70,7 +70,8 @@ std::string advice_on_short_copies(const profile::Health& health, Runtime runtim
     case Runtime::node:
       return advice + " node keeps frame pointers, so --call-graph fp needs no copy.";
     case Runtime::go:
-      return "They end where Go switches stacks, and no frame pointer leads on from there, as in C code without them. "
+      return "They end where Go has left a goroutine's stack and no frame pointer leads back, as in C code without "
+             "them. "
              "Record with sudo, so that BPF copies both stacks.";
     case Runtime::native:
       break;

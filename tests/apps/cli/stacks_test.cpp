@@ -5,69 +5,10 @@
 #include <nlohmann/json.hpp>
 #include <sstream>
 
-#include "base/text.h"
-#include "support/programs.h"
+#include "apps/cli/stacks_fixture.h"
 
 namespace scorch::test {
 namespace {
-
-class WholeStacks : public testing::Test {
- protected:
-  struct FoldedStack {
-    std::string frames;
-    uint64_t samples;
-  };
-
-  void SetUp() override { SKIP_WITHOUT_SAMPLING(); }
-
-  std::string shapes(const Arguments& flags = {}) const { return build_workload(folder_, "stack_shapes.c", flags); }
-
-  void record(const Arguments& command) {
-    Arguments arguments = {"record", "-e", "cpu-clock:u", "-o", recording_, "--"};
-    arguments.insert(arguments.end(), command.begin(), command.end());
-    output_of(scorch(arguments));
-
-    stacks_.clear();
-    const std::string folded = output_of(scorch({"export", "-i", recording_, "--format", "folded", "--no-inline"}));
-    for (const std::string_view line : split(trimmed(folded), '\n')) {
-      const size_t start = line.find(';');
-      const size_t end = line.rfind(' ');
-      stacks_.push_back(
-          {std::string(line.substr(start, end - start)) + ";", std::stoull(std::string(line.substr(end)))});
-    }
-  }
-
-  /// Every stack through `function` matches `pattern`, in which a semicolon stands before and after each frame.
-  void expect_stacks(const std::string& function, const std::string& pattern) const {
-    uint64_t samples = 0;
-    for (const FoldedStack& stack : stacks_) {
-      if (stack.frames.find(";" + function + ";") == std::string::npos) continue;
-      EXPECT_THAT(stack.frames, testing::ContainsRegex(pattern));
-      samples += stack.samples;
-    }
-    EXPECT_GE(samples, 10U) << function;
-  }
-
-  /// Every stack through `hot` goes from the program's entry, through `callers`, to there.
-  void expect_callers(const std::string& callers) const { expect_stacks("hot", from_main + callers + "hot;"); }
-
-  double whole_share() const {
-    double whole = 0;
-    double all = 0;
-    for (const FoldedStack& stack : stacks_) {
-      all += static_cast<double>(stack.samples);
-      if (!stack.frames.starts_with(";[truncated];")) whole += static_cast<double>(stack.samples);
-    }
-    return whole / all;
-  }
-
-  static inline const std::string some_frames = "([^;]+;)+";
-  static inline const std::string from_main = "^;_start;[^;]+;[^;]+;main;";
-
-  ScratchFolder folder_;
-  std::string recording_ = folder_ / "perf.data";
-  std::vector<FoldedStack> stacks_;
-};
 
 TEST_F(WholeStacks, ThroughCallbacksSignalsThreadsAndRealignedFrames) {
   record({shapes(), "callback", "signal", "thread", "realign"});
@@ -197,7 +138,7 @@ TEST_F(WholeStacks, Of60KilobytesAndHundredsOfFrames) {
 }
 
 TEST_F(WholeStacks, AreMarkedWhenDeeperThanTheCopy) {
-  record({shapes(), "1000"});
+  record({shapes(), "1000"}, {"--no-bpf"});
   expect_stacks("hot", "^;\\[truncated\\];(recurse;){200,}hot;");
   const std::string reasons =
       output_of(scorch({"report", "-i", recording_, "-S", "hot", "-s", "stack_end", "--format", "json"}));
