@@ -28,8 +28,9 @@ uint64_t usual_period(const profile::Event& event) {
 void write_folded(Output& output, const profile::Profile& profile, const analysis::Selection& selection,
                   FoldedCount counted) {
   std::vector<std::string> names(profile.functions.size());
-  const uint64_t unit = counted == FoldedCount::samples ? usual_period(profile.events[selection.event]) : 1;
-  const bool counts_periods = counted == FoldedCount::period || profile.health.is_thinned;
+  const bool scales_samples = counted == FoldedCount::samples && profile.health.is_thinned && !profile.events.empty();
+  const bool counts_periods = counted == FoldedCount::period || scales_samples;
+  const uint64_t unit = scales_samples ? usual_period(profile.events[selection.event]) : 1;
   std::string line;
   // Where the thread's name ends in `line`, and then each frame.
   std::vector<size_t> ends;

@@ -101,13 +101,13 @@ TEST_F(BpfStacks, UpToWhatARecordHolds) {
   record({deep(), "thread", "9000"}, {"-m", "32M"});
   EXPECT_EQ(samples_through(descent(8000)), samples_through("hot"));
   EXPECT_LT(whole_share(), 0.1);
-  EXPECT_THAT(report("comm")["warnings"].dump(), HasSubstr("more frames than a record holds"));
+  EXPECT_THAT(report("stack_end")["warnings"].dump(), HasSubstr("more frames than a record holds"));
 }
 
 TEST_F(BpfStacks, AStackBeyondTheRingIsMarkedAndExplained) {
   record({deep(), "plain", "1000"}, {"-m", "512K"});
   EXPECT_LT(whole_share(), 0.1);
-  EXPECT_THAT(report("comm")["warnings"].dump(), HasSubstr("larger ring (-m)"));
+  EXPECT_THAT(report("stack_end")["warnings"].dump(), HasSubstr("larger ring (-m)"));
 }
 
 TEST_F(BpfStacks, AcrossPagesThatWereNeverWritten) {

@@ -110,8 +110,8 @@ TEST(SampleFields, AChainTooLongForARecordIsCutAndMarked) {
   Sample read;
   ASSERT_TRUE(parse_sample(attr, RecordView(record.data()), read));
   EXPECT_EQ(record.size(), 65'528U);
-  EXPECT_EQ(read.callchain[read.callchain.size() - 2], 0x1234U);
-  EXPECT_EQ(read.callchain[read.callchain.size() - 1], truncated_chain_marker);
+  EXPECT_EQ(read.callchain[read.callchain.size() - 1 - raw(StackEnd::depth_limit)], 0x1234U);
+  EXPECT_EQ(marked_end(read.callchain), StackEnd::depth_limit);
   EXPECT_EQ(read.data_source, 9U);
 }
 
