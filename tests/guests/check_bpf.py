@@ -27,7 +27,7 @@ def two_profilers_leave_each_other_whole(shell: Shell) -> str:
         run(shell, f"{recorders} sh -c 'bpf_multiplier 1 && counted_loops 5'")
         for file in ("by-scorch.data", "by-perf.data"):
             listing = run(shell, f"scorch script -i {file} -F time --show-bpf-events --show-task-events "
-                                 "| grep -E 'KSYMBOL.*flags 0x0|exec: (bpf_multiplier|counted_loops)'")
+                                 "| grep -E 'KSYMBOL.*0x0 name .*_multiplier|exec: (bpf_multiplier|counted_loops)'")
             times = [float(time) for time in re.findall(r"(\d+\.\d+): PERF_RECORD", listing)]
             expect(len(times) == 3 and times == sorted(times) and "KSYMBOL" in listing.splitlines()[1],
                    f"in {file}, the program is not loaded between the two commands' starts: {listing}")
