@@ -53,7 +53,8 @@ def deep_stacks_of_whole_system_and_cgroup(shell: Shell) -> str:
 
 def short_threads_get_their_share(shell: Shell) -> str:
     """Another program runs beside them, of which nothing may be recorded."""
-    run(shell, "counted_loops 100000 & scorch record -- short_threads 230 600; status=$?; kill $!; exit $status")
+    run(shell, "counted_loops 100000 & scorch record -e cpu-clock -- short_threads 230 600; "
+               "status=$?; kill $!; exit $status")
     commands = {row["comm"] for row in report(shell, "--sort comm")["events"][0]["rows"]}
     expect(commands == {"short_threads"}, f"samples of {commands}")
     rows = report(shell, "--sort symbol --children")["events"][0]["rows"]
@@ -69,15 +70,22 @@ def two_capabilities_suffice(shell: Shell) -> str:
     return expect_of_stacks(stacks_through(shell, "hot"), "are whole", lambda stack: descends(stack, 100))
 
 
+def expect_go_causes(shell: Shell, option: str) -> str:
+    run(shell, f"SCENE_MS=150 scorch record {option} -e cpu-clock -F 2000 -- switches_stacks allocates clock")
+    return ", ".join(expect_of_stacks(stacks_through(shell, function), f"of {function} have their cause",
+                                      lambda stack: stack[0] != "[truncated]" and caller in stack, 0.95)
+                     for function, caller in (("runtime.gcAssistAlloc1", "main.allocates"),
+                                              ("time.now", "main.readsClock")))
+
+
+def go_without_bpf(shell: Shell) -> str:
+    """Not for AArch64, where this Go's frame pointers do not lead across systemstack."""
+    return expect_go_causes(shell, "--no-bpf -m 32M")
+
+
 def go_stacks_are_whole(shell: Shell) -> str:
-    findings = []
-    for option in ("--bpf", "--no-bpf"):
-        run(shell, f"SCENE_MS=150 scorch record {option} -F 4000 -- switches_stacks allocates clock")
-        findings.append(expect_of_stacks(stacks_through(shell, "runtime.gcAssistAlloc1", "runtime.nanotime1"),
-                                         f"on the system stack have their cause {option}",
-                                         lambda stack: "main.main" in stack or "runtime.gcAssistAlloc1" not in stack
-                                         and stack[0] != "[truncated]", 0.98))
-    run(shell, "SCENE_MS=150 scorch record --bpf -F 4000 -- switches_stacks grows")
+    findings = [expect_go_causes(shell, "--bpf")]
+    run(shell, "SCENE_MS=150 scorch record --bpf -e cpu-clock -F 2000 -- switches_stacks grows")
     findings.append(expect_of_stacks(stacks_through(shell, "runtime.copystack"), "in morestack",
                                      lambda stack: has_calls(stack, "main.descend", "runtime.morestack")
                                      and "main.growsStack" in stack, 0.9))

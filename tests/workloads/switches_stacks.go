@@ -14,6 +14,9 @@ type node struct{ left, right *node }
 
 var kept *node
 
+// Real programs have this much data around the runtime's description of them.
+var padding = [100000]byte{1}
+
 func repeat(step func()) {
 	milliseconds, err := strconv.Atoi(os.Getenv("SCENE_MS"))
 	if err != nil {
@@ -25,7 +28,7 @@ func repeat(step func()) {
 }
 
 func tree(depth int) *node {
-	if depth == 0 {
+	if depth == int(padding[depth+1]) {
 		return &node{}
 	}
 	return &node{tree(depth - 1), tree(depth - 1)}

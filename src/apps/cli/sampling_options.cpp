@@ -198,8 +198,8 @@ std::vector<Option> sampling_options(SamplingOptions& options) {
             99),
       {.names = "-g", .help = "Take call stacks", .action = Option::OnFlag(take_stacks)},
       parsed("--call-graph", "METHOD", "How to take stacks: dwarf[,SIZE], fp, lbr or none", choose_stacks),
-      option_choosing_bpf("--bpf", "Fail if BPF cannot be used. It gives stacks of any depth, and sees short threads",
-                          capture, capture::BpfUse::always),
+      option_choosing_bpf("--bpf", "Fail if BPF cannot be used. It gives deep stacks, and sees short threads", capture,
+                          capture::BpfUse::always),
       option_choosing_bpf("--no-bpf", "Sample without BPF, even where it is allowed", capture, capture::BpfUse::never),
   };
 }

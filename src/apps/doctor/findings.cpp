@@ -138,7 +138,7 @@ Answer on_tracepoints(const Trials& trials) {
 
 Answer on_bpf(const Trials& trials) {
   if (!trials.command) return {Verdict::unknown, needs_sampling};
-  if (trials.command->bpf) return {Verdict::yes, "stacks of any depth, and short threads"};
+  if (trials.command->bpf) return {Verdict::yes, "deep stacks, and short threads with cpu-clock"};
   const std::string& obstacle = trials.command->bpf.error().message;
   const bool lacks_privilege = obstacle == bpf::lack_of_privilege;
   return {Verdict::no, "deep stacks are cut, and short threads go unseen", lacks_privilege ? use_sudo : "", obstacle};

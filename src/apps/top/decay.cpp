@@ -93,6 +93,7 @@ Profile combined(const Profile& earlier, std::span<const Entry> entries, const P
   sum.health = fresh.health;
   sum.health.lost_samples += earlier.health.lost_samples;
   sum.health.throttles += earlier.health.throttles;
+  sum.health.is_thinned |= earlier.health.is_thinned;
   copy_name_problems(earlier, fresh, sum);
   return sum;
 }

@@ -91,13 +91,11 @@ Result<std::unique_ptr<Session>> Session::start(SessionOptions options) {
   session.profiler_ = std::make_unique<ingest::LiveProfiler>(session.header_, session.options_.reading);
   session.counts_ = std::make_shared<const Profile>(session.profiler_->take({}));
 
-  SCORCH_TRY(
-      capture.start(session, session.profiler_->binaries(), [&session, &capture](const capture::CaptureStats& stats) {
-        session.is_thinned_ = stats.thinned_samples != 0;
-        session.count_backlog();
-        if (!session.options_.interactive) return;
-        session.recent_.age(RecentRecords::Clock::now(), [&](records::RecordSink& sink) { capture.restate(sink); });
-      }));
+  SCORCH_TRY(capture.start(session, session.profiler_->binaries(), [&session, &capture](const capture::CaptureStats&) {
+    session.count_backlog();
+    if (!session.options_.interactive) return;
+    session.recent_.age(RecentRecords::Clock::now(), [&](records::RecordSink& sink) { capture.restate(sink); });
+  }));
   session.rates_until_ = kernel::event_time_now();
   SCORCH_TRY(session.run_->start());
   return owner;
@@ -122,7 +120,6 @@ Profile Session::take_interval(bool lines) {
       profiler_->take({.stacks = options_.capture.stacks != capture::StackMode::none, .threads = true, .lines = lines});
   if (pending_) interval = combined(*pending_, pending_->entries, interval);
   pending_.reset();
-  interval.health.is_thinned = is_thinned_;
   return interval;
 }
 

@@ -73,7 +73,6 @@ class Session final : private records::RecordSink {
   std::unique_ptr<ingest::LiveProfiler> profiler_;
   RecentRecords recent_;
   std::atomic<size_t> waiting_bytes_ = 0;
-  std::atomic<bool> is_thinned_ = false;
   /// Held by whoever counts: `serve`, or the capture's thread.
   std::mutex counting_;
   std::shared_ptr<const profile::Profile> counts_;

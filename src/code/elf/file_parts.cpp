@@ -15,8 +15,10 @@ std::optional<FilePart> part_of_section(const SectionHeader& section, bool is_go
   if ((section.flags & SHF_EXECINSTR) != 0) return FilePart::code;
   if (section.type != SHT_PROGBITS) return FilePart::names;
 
-  // Go's function table is among its read-only data, and not always in a section of its own.
-  const bool may_name_go = is_go && ((section.flags & SHF_WRITE) == 0 || section.name.starts_with(".data.rel.ro"));
+  // Go's function table is among its read-only data, and not always in a section of its own. The runtime's
+  // description of the program, without which the table cannot be read, is in `.noptrdata` before Go 1.26.
+  const bool may_name_go = is_go && ((section.flags & SHF_WRITE) == 0 || section.name.starts_with(".data.rel.ro") ||
+                                     section.name == ".noptrdata");
   const bool is_table = section.name.find("_frame") != std::string_view::npos || section.name == ".gnu_debugdata";
   return may_name_go || is_table ? std::optional(FilePart::names) : std::nullopt;
 }

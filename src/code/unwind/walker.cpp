@@ -148,8 +148,9 @@ class Walk {
     if (rule.source == Source::go_system_stack) {
       if (has_left_goroutine_) return end(StackEnd::root);
       if (!others_.goroutine.empty()) return resume_goroutine();
+      if (!stack_.is_in_pieces()) return end(StackEnd::copy_too_short);
       // BPF leaves the registers out while the thread is still, or again, on the goroutine's stack.
-      if (!stack_.is_in_pieces() || frame.arrival != Arrival::interrupted) return end(StackEnd::copy_too_short);
+      return checked(frame, step_by_inferred_rule(frame, rule));
     }
     if (rule.source == Source::go_scheduler) has_left_goroutine_ = true;
     if (rule.source == Source::go_stand_in && frames.size() > first_frame_ + 1) frames.pop_back();

@@ -10,7 +10,7 @@ namespace {
 
 class ArcCollector {
  public:
-  explicit ArcCollector(const profile::Profile& profile) : profile_(profile) {}
+  ArcCollector(const profile::Profile& profile, EventId event) : profile_(profile), event_(event) {}
 
   void add(profile::LocationId target, profile::StackId callers, const Weight& weight) {
     const profile::FunctionId callee = profile_.locations[target].symbol;
@@ -19,7 +19,7 @@ class ArcCollector {
     const CallGraph::Arc first{.site = site, .callee = callee, .target = target};
     CallGraph::Arc& arc = (is_root ? roots_ : arcs_).try_emplace({raw(site), raw(callee)}, first).first->second;
     arc.target = std::min(arc.target, target);
-    arc.count += weight.samples;
+    arc.count += profile::samples_stood_for(profile_, event_, weight);
     if (!is_among(callee, callers)) arc.weight += weight;
   }
 
@@ -47,6 +47,7 @@ class ArcCollector {
   }
 
   const profile::Profile& profile_;
+  EventId event_;
   Arcs arcs_;
   Arcs roots_;
 };
@@ -54,7 +55,7 @@ class ArcCollector {
 }  // namespace
 
 CallGraph build_call_graph(const profile::Profile& profile, const Selection& selection) {
-  ArcCollector collector(profile);
+  ArcCollector collector(profile, selection.event);
   IdVector<profile::LocationId, Weight> own;
   own.resize(profile.locations.size());
   IdVector<profile::StackId, Weight> below;

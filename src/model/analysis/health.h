@@ -28,7 +28,7 @@ struct Finding {
 
 /// What a profile with `Health::is_thinned` says of itself.
 inline constexpr std::string_view thinning_notice =
-    "Very deep stacks were sampled less often, to keep the program's speed. Each such sample has a larger period, so "
+    "Very large stacks were sampled less often, to keep the program's speed. Each such sample has a larger period, so "
     "shares are right, but numbers of samples do not compare.";
 
 /// Empty when all is well. `filtered` says that the profile holds only some of its recording's samples.

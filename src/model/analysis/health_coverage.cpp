@@ -44,7 +44,9 @@ std::optional<Coverage> coverage_of(const profile::Profile& profile, EventId id)
   }
   // The kernel steers a counter's period so that the samples come at the frequency. The target's time is that for which
   // the first event ran, and another counter may have had to take turns on the hardware.
-  if (!sampling.counts_cycles || sampling.frequency == 0 || id != EventId{}) return std::nullopt;
+  if (!sampling.counts_cycles || sampling.frequency == 0 || id != EventId{} || profile.health.is_thinned) {
+    return std::nullopt;
+  }
   return Coverage{samples * nominal_period, nominal_period, 2 * std::sqrt(samples) * nominal_period};
 }
 
@@ -64,21 +66,30 @@ bool excludes_kernel(const profile::Profile& profile, EventId event) {
   });
 }
 
+/// Such a clock leaves nothing unsampled when a thread ends, but whether a tick meets the target is a matter of chance.
+bool ran_on_whole_cpus(const profile::Profile& profile, EventId event) {
+  const std::optional<profile::Sampling>& sampling = profile.events[event].sampling;
+  return profile.health.used_bpf && sampling && !sampling->is_inherited;
+}
+
 /// Nothing if the gap is not worth a warning.
 std::optional<std::string> explain_gap(const profile::Profile& profile, EventId event, const Coverage& coverage,
                                        double used) {
   const double lost = static_cast<double>(possibly_lost_samples(profile, event)) * coverage.period_seconds;
   const double gap = used - coverage.seconds - lost;
   if (gap < least_gap_from_threads * used || gap < coverage.noise_seconds) return std::nullopt;
+  const bool is_of_cpus = ran_on_whole_cpus(profile, event);
+  if (is_of_cpus && gap < 4 * std::sqrt(used * coverage.period_seconds)) return std::nullopt;
 
   const bool is_user_only = excludes_kernel(profile, event);
   const std::string kernel_advice =
       "Time in the kernel was not sampled: record without :u, as root or with kernel.perf_event_paranoid at 1 or less.";
-  const std::string thread_fix = "record at a higher rate (-F), or the whole system (-a).";
+  const std::string thread_fix =
+      "record at a higher rate (-F), the whole system (-a), or as root with -e cpu-clock --bpf.";
 
   // A thread that moves between CPUs leaves part of a period on each. Where kernel time may be the gap, the threads get
   // no such benefit of the doubt.
-  const std::optional<uint64_t> ended = profile.health.ended_threads;
+  const std::optional<uint64_t> ended = is_of_cpus ? 0 : profile.health.ended_threads;
   const double most_hidden = static_cast<double>(ended.value_or(0)) * coverage.period_seconds * (is_user_only ? 1 : 2);
   const double least_gap = std::min(least_gap_seconds, least_gap_periods * coverage.period_seconds);
   if (gap >= least_gap && most_hidden >= std::max(least_gap_from_threads * used, least_gap)) {
@@ -89,6 +100,11 @@ std::optional<std::string> explain_gap(const profile::Profile& profile, EventId 
   if (gap < least_gap_from_any_cause * used || gap < least_gap_seconds) return std::nullopt;
   if (is_user_only) return kernel_advice;
   if (!ended) return "Threads that live for less than one period go unseen: " + thread_fix;
+  if (profile.health.used_bpf) {
+    return "Unless another warning explains that, the machine stalled, or the target spent the time in bpf calls or "
+           "under "
+           "another tracer, where the kernel skips scorch's BPF program. Record again with --no-bpf.";
+  }
   return "Unless another warning explains that, the machine stalled or its host took the CPU away: record again when "
          "it is less busy.";
 }

@@ -79,7 +79,8 @@ CutsOfEvent gather_cuts(const profile::Profile& profile, EventId event) {
     const profile::Function& last = outermost_function(profile, entry);
     const bool was_unwound =
         entry.stack_end == records::StackEnd::copy_too_short || entry.stack_end == records::StackEnd::no_unwind_rule;
-    const CutCause cause{entry.stack_end, was_unwound ? runtimes.of(last, entry) : Runtime::native};
+    const CutCause cause{entry.stack_end, was_unwound ? runtimes.of(last, entry) : Runtime::native,
+                         was_copied_by_bpf(profile, event)};
     auto stacks = std::ranges::find(cuts.causes, cause, &CutStacks::cause);
     if (stacks == cuts.causes.end()) stacks = cuts.causes.insert(stacks, {.cause = cause});
     stacks->samples += entry.weight.samples;

@@ -9,16 +9,15 @@ namespace {
 
 using records::StackEnd;
 
+constexpr uint32_t kernel_copy_limit = 64 << 10;
 constexpr std::string_view java_frame_pointer_fix = "run java with -XX:+PreserveFramePointer.";
+
+constexpr std::string_view bpf_fix =
+    "record as root, and without --no-bpf, --raw-stacks or a size for --call-graph dwarf";
 
 bool could_copy_more(const profile::Health& health) {
   constexpr uint32_t near_kernel_limit = 56 << 10;
   return health.stack_size > 0 && health.stack_size < near_kernel_limit;
-}
-
-/// The kernel copies less.
-bool was_copied_by_bpf(const profile::Health& health) {
-  return health.stack_size > 64 << 10;
 }
 
 std::string advice_on_shortened_stacks(const profile::Health& health) {
@@ -47,20 +46,23 @@ std::string advice_without_a_cause(const profile::Health& health) {
          "-fasynchronous-unwind-tables, or with frame pointers for --call-graph fp.";
 }
 
-std::string advice_on_short_copies(const profile::Health& health, Runtime runtime) {
+std::string advice_on_short_bpf_copies(const profile::Health& health) {
+  constexpr uint32_t most_that_bpf_copies = 16 << 20;
+  return fmt::format(
+      "They are larger than {}{}, or more than 64 KiB deep on a stack that the program made itself, such as a "
+      "coroutine's.",
+      human_size(health.stack_size),
+      health.stack_size < most_that_bpf_copies ? " (record with a larger ring, -m)" : "");
+}
+
+std::string advice_on_short_copies(const profile::Health& health, CutCause cause) {
   if (health.shortened_stacks > 0) return advice_on_shortened_stacks(health);
-  if (was_copied_by_bpf(health) && runtime != Runtime::java) {
-    return fmt::format(
-        "They are deeper than {}, for which record with a larger ring (-m), or they are more than 64 KiB deep on a "
-        "stack "
-        "that the program made itself, such as a coroutine's.",
-        human_size(health.stack_size));
-  }
+  if (cause.was_copied_by_bpf && cause.runtime != Runtime::java) return advice_on_short_bpf_copies(health);
   std::string advice =
       could_copy_more(health)
           ? advice_on_copy_size(health)
           : "They are deeper than the kernel copies, or hold a page that was never written, at which its copy stops.";
-  switch (runtime) {
+  switch (cause.runtime) {
     case Runtime::java:
       // Compiled methods may keep any value in the frame pointer's register, and it can point past the copy.
       return fmt::format(
@@ -70,17 +72,17 @@ std::string advice_on_short_copies(const profile::Health& health, Runtime runtim
     case Runtime::node:
       return advice + " node keeps frame pointers, so --call-graph fp needs no copy.";
     case Runtime::go:
-      return "They end where Go has left a goroutine's stack and no frame pointer leads back, as in C code without "
-             "them. "
-             "Record with sudo, so that BPF copies both stacks.";
+      return fmt::format(
+          "They end where Go has left a goroutine's stack, and no frame pointer leads back. BPF copies both stacks: "
+          "{}.",
+          bpf_fix);
     case Runtime::native:
       break;
   }
-  if (!could_copy_more(health)) {
-    advice +=
-        " Record with sudo, so that BPF copies them whole, or build with -fno-omit-frame-pointer and record with "
-        "--call-graph fp.";
-  }
+  if (could_copy_more(health)) return advice;
+  advice += " Build with -fno-omit-frame-pointer, and record with --call-graph fp.";
+  // Where BPF copied other events' stacks, it cannot do so for this one.
+  if (health.stack_size <= kernel_copy_limit) advice += fmt::format(" Or have BPF copy them: {}.", bpf_fix);
   return advice;
 }
 
@@ -122,6 +124,11 @@ const profile::Function& outermost_function(const profile::Profile& profile, con
   return profile.functions[profile.locations[outermost].symbol];
 }
 
+bool was_copied_by_bpf(const profile::Profile& profile, EventId event) {
+  return profile.health.stack_size > kernel_copy_limit &&
+         profile.events[event].kind != profile::EventKind::blocked_time;
+}
+
 Runtimes::Runtimes(const profile::Profile& profile) : profile_(profile) {
   for (const Module& module : profile.modules) {
     const bool is_node = module.name == "node" || module.name == "nodejs" || module.name.starts_with("libnode.so");
@@ -146,14 +153,13 @@ Runtime Runtimes::of(const profile::Function& function, const profile::Entry& en
 std::string advice_on_cut_stacks(const profile::Profile& profile, CutCause cause, ModuleId module) {
   switch (cause.end) {
     case StackEnd::copy_too_short:
-      return advice_on_short_copies(profile.health, cause.runtime);
+      return advice_on_short_copies(profile.health, cause);
     case StackEnd::no_unwind_rule:
       return advice_on_missing_rules(profile.modules[module], cause.runtime);
     case StackEnd::depth_limit:
-      if (was_copied_by_bpf(profile.health)) return "They have more frames than a record holds, which is about 8,000.";
+      if (cause.was_copied_by_bpf) return "They have more frames than a record holds, which is about 8,000.";
       if (cause.runtime == Runtime::go && profile.health.stack_size != 0) {
-        return "They follow Go's frame pointers up to the kernel's limit. Record with sudo, so that BPF copies them "
-               "whole.";
+        return fmt::format("They follow Go's frame pointers up to the kernel's limit. BPF has none: {}.", bpf_fix);
       }
       return advice_on_depth_limit();
     case StackEnd::branch_stack_full:

@@ -27,9 +27,13 @@ class Runtimes {
   bool has_node_ = false;
 };
 
+/// Whether BPF copied the event's stacks, and not the kernel.
+bool was_copied_by_bpf(const profile::Profile& profile, EventId event);
+
 struct CutCause {
   records::StackEnd end = records::StackEnd::unexplained;
   Runtime runtime = Runtime::native;
+  bool was_copied_by_bpf = false;
   auto operator<=>(const CutCause&) const = default;
 };
 

@@ -34,6 +34,8 @@ struct Sampling {
   /// In the event's unit; 0 where a frequency is given.
   uint64_t period = 0;
   bool counts_cycles = false;
+  /// New threads got counters of their own.
+  bool is_inherited = false;
   bool excludes_user = false;
   bool excludes_kernel = false;
   bool frame_pointer_stacks = false;

@@ -140,6 +140,8 @@ struct Health {
   uint32_t stack_size = 0;
   /// Whether samples of deep stacks stand for several periods each, so that only periods give true shares.
   bool is_thinned = false;
+  /// Clocks that are not inherited then ran on whole CPUs, and sampled the target whenever it was there.
+  bool used_bpf = false;
   /// Whether user stacks came from frame pointers, which end early without a sign in code that has none.
   bool frame_pointer_stacks = false;
   /// Whether recording ended before its user meant it to, as on a full disk. One of `warnings` says why.
@@ -202,6 +204,10 @@ struct Profile {
 
 /// Works out each event's `total` and `truncated_samples` from the entries.
 void add_up_totals(Profile& profile);
+
+/// For formats that count samples: the number of them, or in a thinned profile that of the samples which they stand
+/// for. Where no usual period is known, as for a counter at a frequency, that is the sum of their periods.
+uint64_t samples_stood_for(const Profile& profile, EventId event, const Weight& weight);
 
 /// Merges equal stacks and entries, drops stacks that no entry uses, and sorts both by content.
 void canonicalize(Profile& profile);

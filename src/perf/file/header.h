@@ -132,8 +132,8 @@ struct RecorderNotes {
   EndCause end_cause = EndCause::unknown;
   /// Sentences that every reader shows as warnings, such as that a setuid program could not be sampled.
   std::vector<std::string> advice;
-  /// Whether samples of deep stacks stand for several periods each.
-  bool is_thinned = false;
+  /// Whether a BPF program ran on the samples.
+  bool used_bpf = false;
 };
 
 /// scorch's additions, which perf passes over.

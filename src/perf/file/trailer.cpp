@@ -71,7 +71,7 @@ ByteBuffer encode_trailer_sections(const Trailer& trailer) {
   for (const std::string& sentence : trailer.notes.advice) {
     notes_writer.c_string(sentence);
   }
-  notes_writer.u8(trailer.notes.is_thinned ? 1 : 0);
+  notes_writer.u8(trailer.notes.used_bpf ? 1 : 0);
 
   ByteBuffer sections;
   ByteWriter writer(sections);
@@ -97,7 +97,7 @@ Result<Trailer> decode_trailer_sections(Bytes sections) {
         if (!notes.ok()) break;
         trailer.notes.advice.emplace_back(sentence);
       }
-      trailer.notes.is_thinned = notes.u8() != 0;
+      trailer.notes.used_bpf = notes.u8() != 0;
     }
   }
   return trailer;

@@ -219,6 +219,16 @@ void append_ksymbol(const perf_event_attr& attr, const Ksymbol& symbol, const Sa
   end_record(start, attr, id, out);
 }
 
+void append_thinning_mark(const perf_event_attr& attr, const SampleId& id, ByteBuffer& out) {
+  const size_t start = begin_record(RecordType::lost_samples, dropped_by_a_filter, out);
+  ByteWriter(out).u64(0);
+  end_record(start, attr, id, out);
+}
+
+bool is_thinning_mark(RecordView record) {
+  return record.type() == RecordType::lost_samples && record.misc() == dropped_by_a_filter && parse_lost(record) == 0U;
+}
+
 void append_lost(const perf_event_attr& attr, uint64_t count, const SampleId& id, ByteBuffer& out) {
   const size_t start = begin_record(RecordType::lost, 0, out);
   ByteWriter writer(out);

@@ -12,6 +12,9 @@
 
 namespace scorch::records {
 
+/// PERF_RECORD_MISC_LOST_SAMPLES_BPF
+inline constexpr uint16_t dropped_by_a_filter = 1 << 15;
+
 /// The `sample_id_all` trailer.
 struct SampleId {
   Pid pid = 0;
@@ -89,5 +92,9 @@ void append_comm(const perf_event_attr& attr, const Comm& comm, const SampleId& 
 void append_task(const perf_event_attr& attr, RecordType type, const Task& task, const SampleId& id, ByteBuffer& out);
 void append_ksymbol(const perf_event_attr& attr, const Ksymbol& symbol, const SampleId& id, ByteBuffer& out);
 void append_lost(const perf_event_attr& attr, uint64_t count, const SampleId& id, ByteBuffer& out);
+/// Says that samples nearby stand for several periods each. It is a LOST_SAMPLES record with the flag that perf sets
+/// for what a BPF filter dropped. Its count is 0, because no weight is missing and older perfs would report a loss.
+void append_thinning_mark(const perf_event_attr& attr, const SampleId& id, ByteBuffer& out);
+bool is_thinning_mark(RecordView record);
 
 }  // namespace scorch::records

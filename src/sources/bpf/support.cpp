@@ -1,5 +1,7 @@
 #include "sources/bpf/support.h"
 
+#include <unistd.h>
+
 #include "code/store/running_system.h"
 #include "perf/kernel/capabilities.h"
 
@@ -19,13 +21,14 @@ bool can_hang(uint32_t version) {
 Host Host::current() {
   using kernel::has_capability;
   return {.kernel_version = store::running_kernel_version(),
-          .is_privileged = has_capability(CAP_SYS_ADMIN) || (has_capability(CAP_BPF) && has_capability(CAP_PERFMON))};
+          .is_privileged = has_capability(CAP_SYS_ADMIN) || (has_capability(CAP_BPF) && has_capability(CAP_PERFMON)),
+          .is_root = geteuid() == 0};
 }
 
 Result<> check_support(const Host& host, bool is_forced) {
   if (can_hang(host.kernel_version)) return fail("it can hang this kernel, so it takes Linux 6.1.36 or 6.3.10");
   if (host.kernel_version < linux_version(5, 19, 0) && !is_forced) return fail("it takes Linux 6.1.36");
-  if (!host.is_privileged) return fail("{}", lack_of_privilege);
+  if (!host.is_privileged) return fail("{}", host.is_root ? "it takes CAP_BPF and CAP_PERFMON" : lack_of_privilege);
   return {};
 }
 

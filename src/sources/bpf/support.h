@@ -18,6 +18,8 @@ struct Host {
   uint32_t kernel_version = 0;
   /// CAP_BPF and CAP_PERFMON, or CAP_SYS_ADMIN.
   bool is_privileged = false;
+  /// Root may lack those, as in a container.
+  bool is_root = false;
 
   static Host current();
 };

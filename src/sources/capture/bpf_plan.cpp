@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "code/unwind/call_chain.h"
+#include "perf/records/event.h"
 
 namespace scorch::capture {
 namespace {
@@ -16,7 +17,18 @@ bool is_trace_event(const kernel::EventSpec& spec) {
 /// samples is its share of the event. Rarer events are counted exactly, thread by thread.
 bool ticks_all_the_time(const perf_event_attr& attr) {
   if (attr.type == PERF_TYPE_SOFTWARE) return attr.config == PERF_COUNT_SW_CPU_CLOCK;
-  return attr.type == PERF_TYPE_HARDWARE && (attr.config & UINT32_MAX) == PERF_COUNT_HW_CPU_CYCLES;
+  // The kernel would shorten the period of an idle CPU's counter to keep up the frequency. A target that then woke up
+  // would be sampled many times as often, and throttled.
+  return !attr.freq && attr.type == PERF_TYPE_HARDWARE && (attr.config & UINT32_MAX) == PERF_COUNT_HW_CPU_CYCLES;
+}
+
+bool is_clock(const perf_event_attr& attr) {
+  return records::counted_kind(attr) == records::EventKind::cpu_time;
+}
+
+uint64_t samples_per_second(const perf_event_attr& attr) {
+  if (attr.freq) return attr.sample_freq;
+  return is_clock(attr) && attr.sample_period != 0 ? 1'000'000'000 / attr.sample_period : default_frequency;
 }
 
 }  // namespace
@@ -40,6 +52,8 @@ std::vector<BpfRole> bpf_roles(std::span<const kernel::EventSpec> specs, const C
 }
 
 void take_role(BpfRole role, perf_event_attr& attr) {
+  // The kernel's count of the periods that a late timer skipped would be a whole CPU's. This way they are in a sample.
+  if (role.uses_program() && is_clock(attr)) attr.sample_type |= PERF_SAMPLE_PERIOD;
   if (role.copies_stacks) {
     attr.sample_stack_user = 0;
     attr.exclude_callchain_user = 1;
@@ -64,7 +78,7 @@ CopyLimits copy_limits(size_t ring_bytes, std::span<const kernel::EventSpec> spe
   for (const kernel::EventSpec& spec : specs) {
     if (!has_stacks_in_pieces(spec.attr)) continue;
     // The events of a hybrid processor's kinds of core never meet on one CPU.
-    const uint64_t own = spec.attr.freq ? spec.attr.sample_freq : default_frequency;
+    const uint64_t own = samples_per_second(spec.attr);
     frequency = spec.cpus.empty() ? frequency + own : std::max(frequency, own);
   }
   // Whoever asks for a high rate gets at least the samples that the kernel's own copy would give.

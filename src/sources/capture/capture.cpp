@@ -61,6 +61,12 @@ std::string_view describe_stacks(const perf_event_attr& attr, bool raw_stacks) {
   return (attr.sample_type & PERF_SAMPLE_CALLCHAIN) != 0 ? "frame-pointer stacks" : "no stacks";
 }
 
+std::string describe_bpf(const Result<>& use, const perf_event_attr& attr, BpfUse wanted) {
+  if (use) return attr.sample_stack_user != 0 ? "with BPF (but the kernel copies the stacks)" : "with BPF";
+  if (wanted == BpfUse::never) return "without BPF";
+  return fmt::format("without BPF ({})", use.error().message.empty() ? "not needed" : use.error().message);
+}
+
 /// The kernel's total also covers the time outside the window. The samples tell how it divides.
 Nanoseconds part_inside_window(Nanoseconds cpu_time, const EventTotals& event) {
   if (event.outside_window == 0) return cpu_time;
@@ -202,9 +208,7 @@ std::string Capture::describe() const {
   if (!state_->samples_kernel() && !first.levels_given) parts.emplace_back("user only (sudo adds the kernel)");
   if (!first.attr.exclude_kernel && !first.attr.exclude_user) parts.emplace_back("kernel and user");
   parts.emplace_back(describe_stacks(first.attr, state_->options.raw_stacks));
-  const Result<> bpf = bpf_use();
-  parts.emplace_back(bpf ? "with BPF" : "without BPF");
-  if (!bpf && !bpf.error().message.empty()) parts.back() += fmt::format(" ({})", bpf.error().message);
+  parts.push_back(describe_bpf(bpf_use(), first.attr, state_->options.bpf));
   return fmt::format("{}", fmt::join(parts, ", "));
 }
 

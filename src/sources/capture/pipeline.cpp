@@ -45,6 +45,7 @@ ByteBuffer Pipeline::add_round(Round round) {
   processes_->files.hold_and_identify(round.records);
   ByteBuffer spare = sorter_.add_round(std::move(round.records), *this);
   pieces_.clear();
+  round_has_thinning_mark_ = false;
   processes_->machine.forget_before(now_);
   if (rounds_since_renewal_left_ > 0) --rounds_since_renewal_left_;
   return spare;
@@ -171,14 +172,23 @@ void Pipeline::take_sample(EventId event, RecordView record) {
   }
   if (setup_.may_sample_twice && duplicates_.is_duplicate(event, sample)) return;
 
-  sample.period *= pieces_.periods();
-  if (pieces_.periods() > 1) ++stats_.thinned_samples;
+  if (pieces_.periods() > 1) stand_for_periods(event, sample, pieces_.periods());
   if (const perf_event_attr& attr = setup_.opened[event].attr; needs_unwinding(attr, setup_.delivered[event].attr)) {
     const bool is_cut = processes_->rewriter.rewrite(attr, sample, {}, pieces_.stacks()) != records::StackEnd::root;
     if (is_cut && unwind::has_raw_stacks(attr)) ++stats_.truncated_stacks;
   }
   sample.id = delivery_.delivered_id(event, sample.id);
   transforms_.add_sample(event, sample);
+}
+
+void Pipeline::stand_for_periods(EventId event, records::Sample& sample, uint64_t periods) {
+  sample.period *= periods;
+  ++stats_.thinned_samples;
+  // Files end between rounds, so each file with such a sample gets a mark, also one whose recorder is killed.
+  if (std::exchange(round_has_thinning_mark_, true)) return;
+  ByteBuffer mark;
+  records::append_thinning_mark(setup_.opened[event].attr, {sample.pid, sample.tid, sample.time, sample.id}, mark);
+  delivery_.add_record(event, RecordView(mark.data()));
 }
 
 void Pipeline::count_lost(EventId event, RecordView record) {

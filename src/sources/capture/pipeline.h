@@ -68,6 +68,7 @@ class Pipeline final : private records::RecordSink {
   void add_inside_window(EventId event, records::RecordView record);
   void take_lost_samples(EventId event, records::RecordView record);
   void take_sample(EventId event, records::RecordView record);
+  void stand_for_periods(EventId event, records::Sample& sample, uint64_t periods);
   void count_lost(EventId event, records::RecordView record);
   void follow_threads(records::RecordView record);
   EventId sideband_event() const { return static_cast<EventId>(setup_.delivered.size()); }
@@ -92,6 +93,7 @@ class Pipeline final : private records::RecordSink {
   /// The process of each live thread.
   std::map<Pid, Pid> threads_;
   GatheredPieces pieces_;
+  bool round_has_thinning_mark_ = false;
   DuplicateFilter duplicates_;
   UnsampledExecs unsampled_execs_;
   CaptureStats stats_;

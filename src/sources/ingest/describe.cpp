@@ -32,7 +32,7 @@ void describe_machine_and_times(const perfdata::Header& header, std::span<const 
     const perfdata::RecorderNotes& notes = header.trailer->notes;
     profile.health.shortened_stacks = notes.shortened_stacks;
     profile.health.stack_size = notes.stack_size;
-    profile.health.is_thinned = notes.is_thinned;
+    profile.health.used_bpf = notes.used_bpf;
     profile.health.target_cpu_time = notes.target_cpu_time;
   }
 }
@@ -67,6 +67,7 @@ profile::Sampling sampling_of(const perf_event_attr& attr) {
           .period = attr.freq != 0 ? 0 : attr.sample_period,
           .counts_cycles = attr.type == PERF_TYPE_HARDWARE &&
                            (counter == PERF_COUNT_HW_CPU_CYCLES || counter == PERF_COUNT_HW_REF_CPU_CYCLES),
+          .is_inherited = attr.inherit != 0,
           .excludes_user = attr.exclude_user != 0,
           .excludes_kernel = attr.exclude_kernel != 0,
           .frame_pointer_stacks = unwind::has_frame_pointer_stacks(attr)};

@@ -10,14 +10,16 @@
 namespace scorch::ingest {
 
 void Tally::note(records::RecordView record, const records::EventTable& events) {
-  constexpr uint16_t dropped_by_a_filter = 1 << 15;
   if (record.type() == records::RecordType::throttle) {
     ++throttles;
+  } else if (records::is_thinning_mark(record)) {
+    is_thinned = true;
   } else if (record.type() == records::RecordType::exit) {
     ++ended_threads;
   } else if (record.type() == records::RecordType::lost) {
     lost_in_rings += records::parse_lost(record).value_or(0);
-  } else if (record.type() == records::RecordType::lost_samples && (record.misc() & dropped_by_a_filter) == 0) {
+  } else if (record.type() == records::RecordType::lost_samples &&
+             (record.misc() & records::dropped_by_a_filter) == 0) {
     const bool synthesized = events.time_of(record).value_or(0) == 0;
     const uint64_t lost = records::parse_lost(record).value_or(0);
     (synthesized ? lost_by_counters : lost_in_hardware) += lost;
@@ -38,6 +40,7 @@ Tally& Tally::operator+=(const Tally& other) {
     events_lost_in_hardware[event] += lost;
   }
   throttles += other.throttles;
+  is_thinned |= other.is_thinned;
   ended_threads += other.ended_threads;
   malformed_records += other.malformed_records;
   samples_of_no_event += other.samples_of_no_event;
@@ -57,6 +60,7 @@ void Tally::add_to(profile::Health& health) const {
   health.lost_by_event.insert(health.lost_by_event.end(), events_lost_in_hardware.begin(),
                               events_lost_in_hardware.end());
   health.throttles += throttles;
+  health.is_thinned |= is_thinned;
   health.ended_threads = health.ended_threads.value_or(0) + ended_threads;
   if (malformed_records > 0) {
     health.warnings.push_back(fmt::format("{} damaged record(s) were too short for their contents, and were skipped.",

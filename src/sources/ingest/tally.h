@@ -20,6 +20,7 @@ struct Tally {
   std::map<EventId, uint64_t> events_lost_by_counters;
   std::map<EventId, uint64_t> events_lost_in_hardware;
   uint64_t throttles = 0;
+  bool is_thinned = false;
   uint64_t ended_threads = 0;
   uint64_t malformed_records = 0;
   uint64_t samples_of_no_event = 0;

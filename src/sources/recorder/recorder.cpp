@@ -75,7 +75,6 @@ Result<std::optional<RecordingOutcome>> Recorder::start(OnTick on_tick) {
           return stop_because(perfdata::end_cause_of_write_error(committed.error().system_code), committed.error());
         }
         watch_->tick();
-        is_thinned_ = stats.thinned_samples != 0;
         if (on_tick) on_tick(stats);
       }));
   if (const Result<> launched = run_->start(); !launched) {
@@ -105,7 +104,7 @@ RecordingOutcome Recorder::finish() {
                                         .stack_size = capture_->stack_size(),
                                         .end_cause = early_end_.value_or(end_cause_of(outcome.ending)),
                                         .advice = has_switched_ ? std::vector<std::string>() : outcome.advice,
-                                        .is_thinned = outcome.stats.thinned_samples != 0};
+                                        .used_bpf = capture_->bpf_use().has_value()};
     const Result<> named = file_->append_names({.binaries = binaries_}, notes);
     if (!named) outcome.names_error = named.error();
   }
@@ -133,8 +132,7 @@ Result<std::unique_ptr<RecordingFile>> Recorder::switch_file(const Destination& 
 
 Result<> Recorder::complete(RecordingFile& file) const {
   SCORCH_TRY(file.finish());
-  return file.append_names(
-      {}, {.stack_size = capture_->stack_size(), .end_cause = perfdata::EndCause::rotation, .is_thinned = is_thinned_});
+  return file.append_names({}, {.stack_size = capture_->stack_size(), .end_cause = perfdata::EndCause::rotation});
 }
 
 void Recorder::add(records::RecordView record) {

@@ -1,6 +1,5 @@
 #pragma once
 
-#include <atomic>
 #include <functional>
 #include <memory>
 #include <mutex>
@@ -97,8 +96,6 @@ class Recorder final : private records::RecordSink {
   std::optional<TargetWatch> watch_;
   /// Whether `switch_file` was called, in which case the last file holds only a part of the target's time.
   bool has_switched_ = false;
-  /// Of the whole run so far. Files are completed on another thread.
-  std::atomic<bool> is_thinned_ = false;
   /// Held until the first file is published, so that no tick commits or switches files before that.
   std::mutex starting_;
   /// The last member, so that its threads end before the members that they use are destroyed.

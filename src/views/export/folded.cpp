@@ -16,21 +16,11 @@ std::string folded_name(std::string_view name) {
   return text;
 }
 
-/// The period of a sample that stands for itself alone. 1 where that is not known, as for a counter at a frequency.
-uint64_t usual_period(const profile::Event& event) {
-  const profile::Sampling sampling = event.sampling.value_or(profile::Sampling());
-  const bool is_clock = event.kind == profile::EventKind::cpu_time && sampling.frequency != 0;
-  return std::max<uint64_t>(1, is_clock ? 1'000'000'000 / sampling.frequency : sampling.period);
-}
-
 }  // namespace
 
 void write_folded(Output& output, const profile::Profile& profile, const analysis::Selection& selection,
                   FoldedCount counted) {
   std::vector<std::string> names(profile.functions.size());
-  const bool scales_samples = counted == FoldedCount::samples && profile.health.is_thinned && !profile.events.empty();
-  const bool counts_periods = counted == FoldedCount::period || scales_samples;
-  const uint64_t unit = scales_samples ? usual_period(profile.events[selection.event]) : 1;
   std::string line;
   // Where the thread's name ends in `line`, and then each frame.
   std::vector<size_t> ends;
@@ -47,7 +37,9 @@ void write_folded(Output& output, const profile::Profile& profile, const analysi
     ends.push_back(line.size());
     if (step.self.samples == 0) return;
 
-    const fmt::format_int count(counts_periods ? (step.self.period + unit / 2) / unit : step.self.samples);
+    const fmt::format_int count(counted == FoldedCount::samples
+                                    ? profile::samples_stood_for(profile, selection.event, step.self)
+                                    : step.self.period);
     line += ' ';
     line.append(count.data(), count.size());
     line += '\n';

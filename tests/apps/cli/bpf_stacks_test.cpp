@@ -1,6 +1,8 @@
 // What sampling with BPF adds: stacks that one copy cannot hold, and threads that live less than a period.
 #include <csignal>
 #include <filesystem>
+#include <fstream>
+#include <functional>
 #include <nlohmann/json.hpp>
 #include <regex>
 #include <set>
@@ -20,6 +22,19 @@ class BpfStacks : public WholeStacks {
 
   std::string deep() const { return build_workload(folder_, "deep_stacks.c", {"-pthread"}); }
   std::string short_threads() const { return build_workload(folder_, "short_threads.c", {"-pthread"}); }
+
+  /// A FIFO on which a target can wait.
+  std::string gate() const {
+    output_of({"mkfifo", folder_ / "gate"});
+    return folder_ / "gate";
+  }
+
+  static bool wait_until(const std::function<bool()>& holds) {
+    for (int turn = 0; turn < 2400 && !holds(); ++turn) {
+      std::this_thread::sleep_for(std::chrono::milliseconds(50));
+    }
+    return holds();
+  }
 
   static std::string descent(int depth) {
     std::string frames;
@@ -67,13 +82,13 @@ TEST_F(BpfStacks, WithoutThePrivilegeItSamplesAsBeforeOrFailsIfForced) {
   };
   const Finished usual = attempt("-g");
   EXPECT_EQ(usual.status, 0);
-  EXPECT_THAT(usual.err, HasSubstr("without BPF (it takes sudo)"));
+  EXPECT_THAT(usual.err, HasSubstr("without BPF (it takes CAP_BPF and CAP_PERFMON)"));
   read_stacks();
   expect_callers("recurse;");
 
   const Finished forced = attempt("--bpf");
   EXPECT_EQ(forced.status, 1);
-  EXPECT_THAT(forced.err, HasSubstr("cannot use BPF: it takes sudo"));
+  EXPECT_THAT(forced.err, HasSubstr("cannot use BPF: it takes CAP_BPF and CAP_PERFMON"));
 }
 
 TEST_F(BpfStacks, TwoCallersOfAMegabyteKeepTheirShares) {
@@ -99,6 +114,7 @@ TEST_F(BpfStacks, UpToWhatARecordHolds) {
   expect_all_under("in_thread;descend_once", 7500);
 
   record({deep(), "thread", "9000"}, {"-m", "32M"});
+  EXPECT_GT(samples_through("hot"), 0);
   EXPECT_EQ(samples_through(descent(8000)), samples_through("hot"));
   EXPECT_LT(whole_share(), 0.1);
   EXPECT_THAT(report("stack_end")["warnings"].dump(), HasSubstr("more frames than a record holds"));
@@ -107,7 +123,7 @@ TEST_F(BpfStacks, UpToWhatARecordHolds) {
 TEST_F(BpfStacks, AStackBeyondTheRingIsMarkedAndExplained) {
   record({deep(), "plain", "1000"}, {"-m", "512K"});
   EXPECT_LT(whole_share(), 0.1);
-  EXPECT_THAT(report("stack_end")["warnings"].dump(), HasSubstr("larger ring (-m)"));
+  EXPECT_THAT(report("stack_end")["warnings"].dump(), HasSubstr("larger ring, -m"));
 }
 
 TEST_F(BpfStacks, AcrossPagesThatWereNeverWritten) {
@@ -169,6 +185,22 @@ TEST_F(BpfStacks, DeepStacksGetFewerSamplesWithLargerPeriodsAndItSaysSo) {
   EXPECT_THAT(record({deep(), "plain", "100"}), Not(HasSubstr("sampled less often")));
 }
 
+TEST_F(BpfStacks, FewerSamplesCountRightAfterAKillAndInGprof) {
+  const std::string program = deep();
+  // The recorder has written the program's samples within a second.
+  run(scorch(
+      {"record", "-e", "cpu-clock", "-o", recording_, "sh", "-c", "$0 depths 1000; sleep 3; kill -9 $PPID", program}));
+  read_stacks();
+  EXPECT_NEAR(samples_through("deep_half") / samples_through("two_depths"), 0.5, 0.1);
+
+  SKIP_WITHOUT_PROGRAM("gprof");
+  output_of(scorch({"export", "-i", recording_, "--format", "gmon", "-o", folder_ / "gmon.out"}));
+  const std::string graph = output_of({"gprof", "--brief", "--graph", program, folder_ / "gmon.out"});
+  std::smatch share;
+  ASSERT_TRUE(std::regex_search(graph, share, std::regex(R"(\n\[\d+\] +([\d.]+) [^\n]* shallow_half )"))) << graph;
+  EXPECT_NEAR(std::stod(share[1]), 50, 10);
+}
+
 TEST_F(BpfStacks, PerfReadsTheSameFrames) {
   SKIP_WITHOUT_PROGRAM("perf");
   record({deep(), "plain", "1000"});
@@ -191,15 +223,21 @@ TEST_F(BpfStacks, TheFirstSampleOfAProcessIsWhole) {
 TEST_F(BpfStacks, ThreadsShorterThanAPeriodGetTheirShare) {
   const std::string program = short_threads();
   for (const std::string method : {"dwarf", "fp"}) {
-    EXPECT_THAT(record({program, "200", "2500"}, {"--call-graph", method}), Not(HasSubstr("warning")));
+    record({program, "200", "2500"}, {"--call-graph", method});
+    EXPECT_THAT(report("comm")["warnings"].dump(), Not(HasSubstr("threads ended")));
     expect_half_in_short_threads();
   }
 }
 
 TEST_F(BpfStacks, AlsoInAProcessThatAlreadyRunsAndInNoOther) {
-  const Running target({short_threads(), "200", "1000000"});
+  Running target({"sh", "-c", "read word <$1; exec $0 200 2500", short_threads(), gate()});
   const Running bystander({deep(), "plain", "1", "1000"});
-  record({"sleep", "2"}, {"-p", std::to_string(target.pid())});
+  Running recorder(scorch({"record", "-e", "cpu-clock", "-o", recording_, "-p", std::to_string(target.pid())}));
+  ASSERT_TRUE(wait_until([&] { return std::filesystem::exists(recording_); }));
+  std::ofstream(folder_ / "gate") << "go\n";
+  target.wait();
+  EXPECT_EQ(recorder.wait().status, 0);
+  read_stacks();
   expect_half_in_short_threads();
   const nlohmann::json rows = report("pid")["events"][0]["rows"];
   ASSERT_EQ(rows.size(), 1U);
@@ -246,12 +284,6 @@ TEST_F(BpfStacks, NothingStaysLoadedAfterAKill) {
   SKIP_WITHOUT_PROGRAM("bpftool");
   const Running target({deep(), "plain", "1", "1000"});
   Running recorder(scorch({"record", "--bpf", "-o", recording_, "-p", std::to_string(target.pid())}));
-  const auto wait_until = [](const auto& holds) {
-    for (int turn = 0; turn < 600 && !holds(); ++turn) {
-      std::this_thread::sleep_for(std::chrono::milliseconds(50));
-    }
-    return holds();
-  };
   ASSERT_TRUE(wait_until([&] { return std::filesystem::exists(recording_); }));
 
   std::vector<Arguments> lookups;

@@ -104,9 +104,9 @@ TEST_F(Warnings, DiffTakesSeveralRunsASide) {
 
 TEST_F(Warnings, ThreadsThatLiveForAboutOnePeriodAreReported) {
   const std::string program = build_workload(folder_, "short_threads.c", {"-pthread"});
-  record({"-F", "1000", program, "800", "200"});
+  record({"--no-bpf", "-F", "1000", program, "800", "200"});
   EXPECT_THAT(warnings_of({"report"}), testing::HasSubstr("201 threads ended"));
-  record({"-F", "1000", program, "150000", "1"});
+  record({"--no-bpf", "-F", "1000", program, "150000", "1"});
   EXPECT_THAT(warnings_of({"report"}), testing::Not(testing::HasSubstr("threads ended")));
 }
 

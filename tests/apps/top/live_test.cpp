@@ -106,6 +106,15 @@ TEST_F(LiveTopTest, PrintsTableAnnotationAndSymbols) {
   EXPECT_THAT(text, ContainsRegex(" " + address.substr(address.find_first_not_of('0')) + " +[^ ]+ +\\[\\.\\] half\n"));
 }
 
+TEST_F(LiveTopTest, UsesBpfForDeepStacksAndSaysThatTheyGetFewerSamples) {
+  SKIP_WITHOUT(bpf_sampling());
+  const std::string deep = test::build_workload(folder, "deep_stacks.c", {"-pthread"});
+  const test::Finished top = test::run(test::scorch({"top", "-g", "-d", "100", "--", deep, "depths", "1000"}));
+  EXPECT_THAT(top.out + top.err, testing::HasSubstr("DWARF stacks, with BPF"));
+  EXPECT_THAT(top.out + top.err, testing::HasSubstr("sampled less often"));
+  EXPECT_THAT(top.out + top.err, testing::Not(testing::HasSubstr("[truncated]")));
+}
+
 TEST_F(LiveTopTest, RefusesOptionsThatClash) {
   for (const char* other : {"-U", "--weighted", "--delay=0", "--delay=1e9"}) {
     EXPECT_EQ(test::run(test::scorch({"top", "-K", other, "--", "true"})).status, 2) << other;

@@ -95,6 +95,22 @@ TEST(Health, ASmallGapNeedsThreadsThatCanAccountForIt) {
   EXPECT_THAT(check_health(profile), IsEmpty());
 }
 
+TEST(Health, AClockOnWholeCpusBlamesNeitherThreadsNorChance) {
+  auto profile = profile_of({"t;f 930,period=930000000"});
+  profile.events[EventId{}].sampling = {.frequency = 1000};
+  profile.health = {.used_bpf = true, .target_cpu_time = 1'100'000'000, .ended_threads = 5000};
+  EXPECT_THAT(check_health(profile), IsEmpty());
+  profile.health.target_cpu_time = 2'000'000'000;
+  EXPECT_THAT(check_health(profile), ElementsAre(says("cover 0.93 s", "--no-bpf")));
+}
+
+TEST(Health, ThinnedCyclesSayNothingOfTheTimeThatTheyCover) {
+  auto profile = profile_of({"t;f 125,event=cycles,period=3000000000"});
+  profile.events[EventId{}].sampling = {.frequency = 1000, .counts_cycles = true};
+  profile.health = {.is_thinned = true, .target_cpu_time = 1'000'000'000};
+  EXPECT_THAT(check_health(profile), ElementsAre(says("sampled less often", "larger period")));
+}
+
 TEST(Health, CyclesCoverTheirSamplesOverTheirFrequency) {
   auto profile = profile_of({"t;f 9000,event=cycles:u,period=27000000000"});
   profile.events[EventId{}].sampling = {.frequency = 1000, .counts_cycles = true, .excludes_kernel = true};

@@ -30,6 +30,8 @@ std::string roles_of(std::string_view events, CaptureOptions options = {}) {
 
 TEST(BpfPlan, OnlyAClockOfItsOwnGoesOnWholeCpus) {
   EXPECT_EQ(roles_of("cpu-clock,page-faults,task-clock"), "[cw][c][c]");
+  EXPECT_EQ(roles_of("cycles").substr(0, 3), "[c]");
+  EXPECT_EQ(roles_of("cycles", {.period = 3'000'000}).substr(0, 4), "[cw]");
   EXPECT_EQ(roles_of("{cpu-clock,page-faults}"), "[c][c]");
   EXPECT_EQ(roles_of("cpu-clock", {.target = {.all_cpus = true}}), "[c]");
 }
