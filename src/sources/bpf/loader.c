@@ -24,8 +24,7 @@ int scorch_bpf_load(unsigned ring_count, struct scorch_bpf_files* files) {
   loaded->maps.rings.max_entries = ring_count;
   const int code = sampler__load(loaded) == 0 ? 0 : errno;
   if (code == 0) {
-    *files = (struct scorch_bpf_files){.select = take(&loaded->progs.scorch_select.prog_fd),
-                                       .copy = take(&loaded->progs.scorch_copy.prog_fd),
+    *files = (struct scorch_bpf_files){.program = take(&loaded->progs.scorch_sample.prog_fd),
                                        .controls = take(&loaded->maps.controls.map_fd),
                                        .rings = take(&loaded->maps.rings.map_fd)};
   }

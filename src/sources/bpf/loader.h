@@ -7,8 +7,7 @@ extern "C" {
 
 /// Descriptors, which the caller owns. The names are those in program/sampler.c.
 struct scorch_bpf_files {
-  int select;
-  int copy;
+  int program;
   int controls;
   int rings;
 };

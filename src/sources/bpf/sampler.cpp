@@ -21,8 +21,7 @@ Result<Sampler> Sampler::load(int highest_cpu) {
   if (code != 0) return fail_system(code, "the kernel refuses it");
 
   Sampler sampler;
-  sampler.select_ = FileDescriptor(files.select);
-  sampler.copy_ = FileDescriptor(files.copy);
+  sampler.program_ = FileDescriptor(files.program);
   sampler.controls_ = FileDescriptor(files.controls);
   sampler.rings_ = FileDescriptor(files.rings);
   return sampler;
@@ -36,8 +35,8 @@ Result<> Sampler::send_pieces_to(int cpu, int descriptor) const {
   return kernel::write_bpf_array(rings_, static_cast<uint32_t>(cpu), &descriptor);
 }
 
-Result<> Sampler::attach(int descriptor, Job job) const {
-  if (ioctl(descriptor, PERF_EVENT_IOC_SET_BPF, (job == Job::copy ? copy_ : select_).get()) == 0) return {};
+Result<> Sampler::attach(int descriptor) const {
+  if (ioctl(descriptor, PERF_EVENT_IOC_SET_BPF, program_.get()) == 0) return {};
   return fail_system(errno, "cannot attach the BPF program");
 }
 

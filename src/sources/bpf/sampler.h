@@ -7,14 +7,6 @@
 
 namespace scorch::bpf {
 
-/// What the program does for an event's samples.
-enum class Job : uint8_t {
-  /// Drops those of threads without the mark.
-  select,
-  /// Also copies the stacks.
-  copy,
-};
-
 /// The program of program/sampler.c, loaded. Nothing is pinned, so it goes when its descriptors and events are closed.
 class Sampler {
  public:
@@ -25,14 +17,13 @@ class Sampler {
   /// `descriptor` is a PERF_COUNT_SW_BPF_OUTPUT event on that CPU.
   Result<> send_pieces_to(int cpu, int descriptor) const;
   /// Threads that inherit the event later inherit the program with it.
-  Result<> attach(int descriptor, Job job) const;
+  Result<> attach(int descriptor) const;
 
   /// See `scorch_control`.
   uint64_t samples_taken() const;
 
  private:
-  FileDescriptor select_;
-  FileDescriptor copy_;
+  FileDescriptor program_;
   FileDescriptor controls_;
   FileDescriptor rings_;
 };

@@ -32,7 +32,7 @@ struct scorch_piece_header {
 struct scorch_control {
   /// The `sig_data` of the event that marks the target's threads. 0 takes the samples of every thread.
   __u64 mark;
-  /// A larger stack is never copied whole, since it would not fit into the ring.
+  /// A larger stack is never copied whole, since it would not fit into the ring. 0 copies nothing.
   __u32 largest_copy;
   /// The bytes that may be copied for each period. A stack that is N times as large gets every Nth sample.
   __u32 bytes_per_period;

@@ -69,6 +69,16 @@ bool has_stacks_in_pieces(const perf_event_attr& attr) {
   return unwind::has_raw_stacks(attr) && attr.sample_stack_user == 0;
 }
 
+Nanoseconds whole_cpu_clock_period(std::span<const kernel::EventSpec> specs, std::span<const BpfRole> roles) {
+  uint64_t highest_rate = 0;
+  for (size_t event = 0; event < specs.size(); ++event) {
+    const perf_event_attr& attr = specs[event].attr;
+    if (roles[event].samples_whole_cpus && is_clock(attr))
+      highest_rate = std::max(highest_rate, samples_per_second(attr));
+  }
+  return highest_rate == 0 ? 0 : 1'000'000'000 / highest_rate;
+}
+
 CopyLimits copy_limits(size_t ring_bytes, std::span<const kernel::EventSpec> specs) {
   // Copying this much takes about a twentieth of a CPU's time.
   constexpr size_t affordable_per_second = 128 << 20;

@@ -72,7 +72,7 @@ Result<> BpfSampling::attach(size_t event, int descriptor, int cpu) {
   const uint64_t id = kernel::event_id(descriptor);
   if (ids_.samples.empty()) ids_.for_losses = id;
   ids_.samples.emplace(id, cpu);
-  return sampler_.attach(descriptor, roles_[event].copies_stacks ? bpf::Job::copy : bpf::Job::select);
+  return sampler_.attach(descriptor);
 }
 
 }  // namespace scorch::capture

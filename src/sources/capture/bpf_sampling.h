@@ -20,7 +20,7 @@ class BpfSampling {
   static Result<BpfSampling> create(bpf::Sampler sampler, std::vector<BpfRole> roles,
                                     std::span<const kernel::EventSpec> specs, const Rings& rings);
 
-  BpfRole role_of(size_t event) const { return roles_[event]; }
+  std::span<const BpfRole> roles() const { return roles_; }
   /// 0 if no event's stacks are copied.
   uint32_t largest_copy() const { return largest_copy_; }
   /// The event that marks the threads of `target`, for the events on whole CPUs. It also times them.

@@ -225,8 +225,9 @@ Result<> Capture::start(records::RecordSink& sink, store::BinaryStore& binaries,
   SampleSource* samples = &rings.samples;
   if (const BpfSampling* bpf = state.events.bpf()) {
     for (size_t event = 0; event < state.delivered.size(); ++event) {
-      if (bpf->role_of(event).uses_program()) setup.events_with_bpf.insert(static_cast<EventId>(event));
+      if (bpf->roles()[event].uses_program()) setup.events_with_bpf.insert(static_cast<EventId>(event));
     }
+    if (state.options.target.is_command()) setup.unsampled_start = whole_cpu_clock_period(specs(), bpf->roles());
     state.joiner = bpf->joiner_for(rings.samples);
     samples = state.joiner.get();
   }

@@ -64,7 +64,7 @@ class OpenEvents {
   };
   class Opener;
 
-  BpfRole bpf_role(size_t event) const { return bpf_ ? bpf_->role_of(event) : BpfRole(); }
+  BpfRole bpf_role(size_t event) const { return bpf_ ? bpf_->roles()[event] : BpfRole(); }
   static void enable(const std::vector<Descriptor>& descriptors);
 
   Rings rings_;

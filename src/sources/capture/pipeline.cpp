@@ -166,7 +166,8 @@ void Pipeline::take_sample(EventId event, RecordView record) {
   if (event == sideband_event() || !parse_sample(setup_.opened[event].attr, record, sample)) return;
   if (!setup_.events_with_bpf.contains(event)) skipped_periods_ += skipped_periods(setup_.opened[event].attr, sample);
   last_sample_times_[sample.cpu] = sample.time;
-  if (is_outside_window(record)) {
+  const bool is_starting = sample.time < sampled_from_.value_or(0);
+  if (is_outside_window(record) || (is_starting && setup_.opened[event].kind() == records::EventKind::cpu_time)) {
     ++stats_.events[event].outside_window;
     return;
   }
@@ -207,7 +208,10 @@ void Pipeline::follow_threads(RecordView record) {
   if (record.type() == RecordType::comm) {
     const auto comm = parse_comm(record);
     if (comm) threads_[comm->tid] = comm->pid;
-    if (comm && comm->is_exec) processes_->files.process_replaced(comm->pid);
+    if (!comm || !comm->is_exec) return;
+    processes_->files.process_replaced(comm->pid);
+    if (comm->pid == setup_.entering_pid && !sampled_from_)
+      sampled_from_ = ring_record_time(record) + setup_.unsampled_start;
     return;
   }
   if (record.type() != RecordType::fork && record.type() != RecordType::exit) return;

@@ -28,6 +28,9 @@ struct PipelineSetup {
   Transforms transforms;
   /// A command that is first seen inside its exec.
   std::optional<Pid> entering_pid;
+  /// Samples are left out for this long after that exec. A thread's own clock has none in its first period either, and
+  /// a command that ends within it is then spared the reading of the kernel's names.
+  Nanoseconds unsampled_start = 0;
   /// Some threads may be sampled through two descriptors at once, of which only one must count.
   bool may_sample_twice = false;
   /// Those whose losses the BPF program counts, in the kernel's place.
@@ -108,6 +111,8 @@ class Pipeline final : private records::RecordSink {
   uint64_t discarded_by_pmu_ = 0;
   uint64_t skipped_periods_ = 0;
   Timestamp now_ = 0;
+  /// The end of `PipelineSetup::unsampled_start`.
+  std::optional<Timestamp> sampled_from_;
 };
 
 }  // namespace scorch::capture

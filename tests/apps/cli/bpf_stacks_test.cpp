@@ -220,6 +220,19 @@ TEST_F(BpfStacks, TheFirstSampleOfAProcessIsWhole) {
   EXPECT_EQ(samples_through("main;descend_once;" + descent(100)), samples_through("hot"));
 }
 
+TEST_F(BpfStacks, ACommandsFirstPeriodHasNoSampleAsWithoutBpf) {
+  // The clocks start before the exec, so their first tick comes less than a period after it.
+  const std::string program = deep();
+  output_of(scorch({"record", "-e", "cpu-clock", "-c", "50000000", "-o", recording_, program, "plain", "1", "2"}));
+  const std::string listing = output_of(scorch({"script", "-i", recording_, "-F", "time", "--show-task-events"}));
+  const std::vector<std::string_view> lines = split(trimmed(listing), '\n');
+  const auto is_exec = [](std::string_view line) { return line.find("exec") != std::string_view::npos; };
+  const double start = std::stod(std::string(*std::ranges::find_if(lines, is_exec)));
+  const auto sample = std::ranges::find_if(lines, [](std::string_view line) { return trimmed(line).ends_with(':'); });
+  ASSERT_NE(sample, lines.end()) << listing;
+  EXPECT_GE(std::stod(std::string(*sample)) - start, 0.05);
+}
+
 TEST_F(BpfStacks, ThreadsShorterThanAPeriodGetTheirShare) {
   const std::string program = short_threads();
   for (const std::string method : {"dwarf", "fp"}) {
@@ -232,7 +245,8 @@ TEST_F(BpfStacks, ThreadsShorterThanAPeriodGetTheirShare) {
 TEST_F(BpfStacks, AlsoInAProcessThatAlreadyRunsAndInNoOther) {
   Running target({"sh", "-c", "read word <$1; exec $0 200 2500", short_threads(), gate()});
   const Running bystander({deep(), "plain", "1", "1000"});
-  Running recorder(scorch({"record", "-e", "cpu-clock", "-o", recording_, "-p", std::to_string(target.pid())}));
+  const pid_t pid = target.pid();
+  Running recorder(scorch({"record", "-e", "cpu-clock", "-o", recording_, "-p", std::to_string(pid)}));
   ASSERT_TRUE(wait_until([&] { return std::filesystem::exists(recording_); }));
   std::ofstream(folder_ / "gate") << "go\n";
   target.wait();
@@ -241,7 +255,7 @@ TEST_F(BpfStacks, AlsoInAProcessThatAlreadyRunsAndInNoOther) {
   expect_half_in_short_threads();
   const nlohmann::json rows = report("pid")["events"][0]["rows"];
   ASSERT_EQ(rows.size(), 1U);
-  EXPECT_EQ(rows[0]["pid"], target.pid());
+  EXPECT_EQ(rows[0]["pid"], pid);
 }
 
 TEST_F(BpfStacks, InNestedContainersAndFromInsideOne) {
@@ -295,7 +309,7 @@ TEST_F(BpfStacks, NothingStaysLoadedAfterAKill) {
     }
   }
   const auto is_loaded = [](const Arguments& lookup) { return run(lookup).status == 0; };
-  EXPECT_EQ(std::ranges::count_if(lookups, is_loaded), 4);
+  EXPECT_EQ(std::ranges::count_if(lookups, is_loaded), 3);
   kill(recorder.pid(), SIGKILL);
   recorder.wait();
   EXPECT_TRUE(wait_until([&] { return std::ranges::none_of(lookups, is_loaded); }));

@@ -127,7 +127,7 @@ CHECKED_ONCE bool prepare_copy(struct bpf_perf_event_data* event, __u64 largest,
   struct workspace* space = only_value(&workspaces);
   if (!space) return false;
   space->plan = (struct plan){};
-  if (task->mm && !(task->flags & PF_KTHREAD)) {
+  if (largest != 0 && task->mm && !(task->flags & PF_KTHREAD)) {
     const struct position at = user_position(event, task);
     plan_copy(at.sp, at.goroutine_register, largest, &space->plan);
   }
@@ -140,23 +140,11 @@ CHECKED_ONCE bool prepare_copy(struct bpf_perf_event_data* event, __u64 largest,
   return space->header.periods != 0;
 }
 
-static bool is_wanted(const struct scorch_control* control) {
-  return control->mark == 0 || has_mark(control->mark);
-}
-
 SEC("perf_event")
-int scorch_select(struct bpf_perf_event_data* event) {
-  struct scorch_control* control = only_value(&controls);
-  if (!control || !is_wanted(control)) return DROP;
-  __sync_fetch_and_add(&control->samples_taken, 1);
-  return WRITE;
-}
-
-SEC("perf_event")
-int scorch_copy(struct bpf_perf_event_data* event) {
+int scorch_sample(struct bpf_perf_event_data* event) {
   struct scorch_control* control = only_value(&controls);
   const struct workspace* space = only_value(&workspaces);
-  if (!control || !space || !is_wanted(control)) return DROP;
+  if (!control || !space || (control->mark != 0 && !has_mark(control->mark))) return DROP;
   if (!prepare_copy(event, control->largest_copy, control->bytes_per_period)) return DROP;
 
   __sync_fetch_and_add(&control->samples_taken, 1);
