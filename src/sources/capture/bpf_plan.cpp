@@ -69,14 +69,9 @@ bool has_stacks_in_pieces(const perf_event_attr& attr) {
   return unwind::has_raw_stacks(attr) && attr.sample_stack_user == 0;
 }
 
-Nanoseconds whole_cpu_clock_period(std::span<const kernel::EventSpec> specs, std::span<const BpfRole> roles) {
-  uint64_t highest_rate = 0;
-  for (size_t event = 0; event < specs.size(); ++event) {
-    const perf_event_attr& attr = specs[event].attr;
-    if (roles[event].samples_whole_cpus && is_clock(attr))
-      highest_rate = std::max(highest_rate, samples_per_second(attr));
-  }
-  return highest_rate == 0 ? 0 : 1'000'000'000 / highest_rate;
+Nanoseconds clock_period(const perf_event_attr& attr) {
+  if (!is_clock(attr) || attr.sample_period == 0) return 0;
+  return attr.freq ? 1'000'000'000 / attr.sample_freq : attr.sample_period;
 }
 
 CopyLimits copy_limits(size_t ring_bytes, std::span<const kernel::EventSpec> specs) {

@@ -25,8 +25,8 @@ void take_role(BpfRole role, perf_event_attr& attr);
 /// Whether an event has taken the role of having its stacks copied.
 bool has_stacks_in_pieces(const perf_event_attr& attr);
 
-/// The shortest period of the clocks that are on whole CPUs; 0 without any.
-Nanoseconds whole_cpu_clock_period(std::span<const kernel::EventSpec> specs, std::span<const BpfRole> roles);
+/// 0 for an event that is no clock.
+Nanoseconds clock_period(const perf_event_attr& attr);
 
 /// In a smaller ring, the program could copy little more than the kernel does.
 inline constexpr size_t least_ring_for_bpf_copies = 512 << 10;

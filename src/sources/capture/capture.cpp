@@ -67,6 +67,17 @@ std::string describe_bpf(const Result<>& use, const perf_event_attr& attr, BpfUs
   return fmt::format("without BPF ({})", use.error().message.empty() ? "not needed" : use.error().message);
 }
 
+void note_bpf_roles(std::span<const BpfRole> roles, const kernel::Target& target, PipelineSetup& setup) {
+  for (size_t index = 0; index < roles.size(); ++index) {
+    const auto event = static_cast<EventId>(index);
+    if (roles[index].uses_program()) setup.events_with_bpf.insert(event);
+    const Nanoseconds period = clock_period(setup.opened[event].attr);
+    if (!roles[index].samples_whole_cpus || period == 0 || !target.is_command()) continue;
+    setup.unsampled_start = setup.clocks_on_whole_cpus.empty() ? period : std::min(setup.unsampled_start, period);
+    setup.clocks_on_whole_cpus.insert(event);
+  }
+}
+
 /// The kernel's total also covers the time outside the window. The samples tell how it divides.
 Nanoseconds part_inside_window(Nanoseconds cpu_time, const EventTotals& event) {
   if (event.outside_window == 0) return cpu_time;
@@ -224,10 +235,7 @@ Result<> Capture::start(records::RecordSink& sink, store::BinaryStore& binaries,
   Rings& rings = state.events.rings();
   SampleSource* samples = &rings.samples;
   if (const BpfSampling* bpf = state.events.bpf()) {
-    for (size_t event = 0; event < state.delivered.size(); ++event) {
-      if (bpf->roles()[event].uses_program()) setup.events_with_bpf.insert(static_cast<EventId>(event));
-    }
-    if (state.options.target.is_command()) setup.unsampled_start = whole_cpu_clock_period(specs(), bpf->roles());
+    note_bpf_roles(bpf->roles(), state.options.target, setup);
     state.joiner = bpf->joiner_for(rings.samples);
     samples = state.joiner.get();
   }

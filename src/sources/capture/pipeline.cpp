@@ -166,8 +166,8 @@ void Pipeline::take_sample(EventId event, RecordView record) {
   if (event == sideband_event() || !parse_sample(setup_.opened[event].attr, record, sample)) return;
   if (!setup_.events_with_bpf.contains(event)) skipped_periods_ += skipped_periods(setup_.opened[event].attr, sample);
   last_sample_times_[sample.cpu] = sample.time;
-  const bool is_starting = sample.time < sampled_from_.value_or(0);
-  if (is_outside_window(record) || (is_starting && setup_.opened[event].kind() == records::EventKind::cpu_time)) {
+  const bool is_starting = sample.time < sampled_from_.value_or(0) && setup_.clocks_on_whole_cpus.contains(event);
+  if (is_outside_window(record) || is_starting) {
     ++stats_.events[event].outside_window;
     return;
   }

@@ -28,8 +28,9 @@ struct PipelineSetup {
   Transforms transforms;
   /// A command that is first seen inside its exec.
   std::optional<Pid> entering_pid;
-  /// Samples are left out for this long after that exec. A thread's own clock has none in its first period either, and
-  /// a command that ends within it is then spared the reading of the kernel's names.
+  /// The samples of these clocks are left out for `unsampled_start` after that exec. A thread's own clock has none in
+  /// its first period either, and a command that ends within it is then spared the reading of the kernel's names.
+  std::set<EventId> clocks_on_whole_cpus;
   Nanoseconds unsampled_start = 0;
   /// Some threads may be sampled through two descriptors at once, of which only one must count.
   bool may_sample_twice = false;

@@ -22,7 +22,8 @@ class JoinedPieces : public testing::Test, private SampleSource {
     writer.write(scorch_piece_header{.address = address, .size = 2048, .periods = 1, .is_first = is_first});
     // With its size, raw data fills whole words.
     raw_data.resize(raw_data.size() + 2048 + 4);
-    records::append_sample(stack_piece_spec().attr, {.tid = tid, .time = 1, .id = output_id + cpu, .raw = raw_data}, unread_);
+    records::append_sample(stack_piece_spec().attr, {.tid = tid, .time = 1, .id = output_id + cpu, .raw = raw_data},
+                           unread_);
   }
   void sample(int cpu, Pid tid, Timestamp time) {
     ByteWriter(unread_).bytes(rings_.sample(time, tid, clock_id + cpu).take());
