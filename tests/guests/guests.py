@@ -45,8 +45,8 @@ MANY_CPUS = (stacks.shares_are_known, depth.bpf_is_the_default, privileges.deep_
 GUESTS = (
     Guest("x86-5.10", X86_64, "bullseye", (*KERNEL, depth.old_kernel_goes_without_bpf, *USER)),
     Guest("x86-6.1", X86_64, "bookworm", (*KERNEL, *BPF, *USER)),
-    Guest("x86-6.12", X86_64, "trixie", (kernel.module_sizes_overlap, *KERNEL, *BPF, *GO, depth.go_without_bpf,
-                                          *USER)),
+    Guest("x86-6.12", X86_64, "trixie",
+          (kernel.module_sizes_overlap, *KERNEL, *BPF, *GO, depth.go_without_bpf, *USER)),
     Guest("arm-6.1", AARCH64, "bookworm", (*KERNEL, *BPF, *GO, *ARM, *USER)),
     # This CPU signs return addresses, with an algorithm that is quick to emulate.
     Guest("arm-6.12", AARCH64, "trixie", (*KERNEL, *BPF, *ARM, stacks.signed_stacks_are_whole),
