@@ -22,10 +22,10 @@ class FigureColumns {
   FigureColumns(const profile::Profile& profile, FigureTable& figures, std::span<const analysis::Row> rows)
       : profile_(profile), breakdown_(*figures.breakdown), columns_(figures.table.columns), rows_(rows) {}
 
-  void add_share(std::string name, std::string heading, profile::Weight analysis::Row::*weight) {
+  void add_share(const std::string& name, const std::string& heading, profile::Weight analysis::Row::*weight) {
     const profile::Weight whole = breakdown_.total();
     const auto cost = whole.period > 0 ? &profile::Weight::period : &profile::Weight::samples;
-    add(std::move(name), std::move(heading), [=](const analysis::Row& row) {
+    add(name, heading, [=](const analysis::Row& row) {
       return 100 * static_cast<double>(row.*weight.*cost) / static_cast<double>(whole.*cost);
     });
     columns_.back().role = table::Role::share;
@@ -39,11 +39,11 @@ class FigureColumns {
   enum class IfUnknown : uint8_t { zero, absent };
 
   /// The samples in which an attribute has `value`; with an empty one, any value.
-  void add_count(std::string name, std::string heading, std::string_view attribute, std::string_view value,
-                 IfUnknown if_unknown = IfUnknown::zero) {
+  void add_count(const std::string& name, const std::string& heading, std::string_view attribute,
+                 std::string_view value, IfUnknown if_unknown = IfUnknown::zero) {
     std::shared_ptr<const analysis::AttributeCounts>& counts = counts_[attribute];
     if (!counts) counts = std::make_shared<analysis::AttributeCounts>(profile_, breakdown_, attribute);
-    add(std::move(name), std::move(heading), [counts, value, if_unknown](const analysis::Row& row) -> Cell {
+    add(name, heading, [counts, value, if_unknown](const analysis::Row& row) -> Cell {
       const uint64_t told = counts->with_any_value(row);
       if (told == 0 && if_unknown == IfUnknown::absent) return {};
       return value.empty() ? told : counts->with_value(row, value);
@@ -53,8 +53,9 @@ class FigureColumns {
   void add_distribution(const std::string& name, profile::Measure measure) {
     using analysis::Distribution;
     const auto all = std::make_shared<std::vector<Distribution>>(distributions_of(profile_, breakdown_, measure));
-    const auto add_part = [&](const std::string& prefix, std::string heading, Cell (*part)(const Distribution&)) {
-      add(prefix + name, std::move(heading),
+    const auto add_part = [&](const std::string& prefix, const std::string& heading,
+                              Cell (*part)(const Distribution&)) {
+      add(prefix + name, heading,
           [all, part](const analysis::Row& row) { return (*all)[row.id].samples > 0 ? part((*all)[row.id]) : Cell(); });
     };
     add_part("total_", "", [](const Distribution& of) { return Cell(of.sum); });
