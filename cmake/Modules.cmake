@@ -70,7 +70,7 @@ function(scorch_tests name)
 
   add_executable(${name}_tests ${files})
   target_link_libraries(${name}_tests PRIVATE scorch_test_support ${arg_USES} ${arg_PRIVATE})
-  if(NOT SCORCH_SANITIZE AND CMAKE_BUILD_TYPE STREQUAL "Release")
+  if(CMAKE_BUILD_TYPE STREQUAL "Release")
     # Optimising test bodies doubles the build and buys nothing.
     target_compile_options(${name}_tests PRIVATE -O0)
   endif()
