@@ -90,10 +90,9 @@ std::optional<FrameRules> FileRules::debug_frame_rules_at(const Abi& abi, LinkAd
   if (!rules || !is_go_) return rules;
 
   // This Go is too old for `go_table`. Its DWARF does not tell where the runtime has moved to another stack.
-  constexpr uint64_t max_switching_size = 256;
   const cfi::FunctionBounds bounds = debug_frame().function_at(address).value_or(cfi::FunctionBounds{});
   const uint64_t size = raw(bounds.end) - raw(bounds.start);
-  if (size <= max_switching_size && abi.switches_stacks(file_, bounds.start, size)) {
+  if (seems_to_switch_stacks(abi, file_, bounds.start, size)) {
     rules->row.cfa_register = cfi::FrameRow::no_register;
   }
   return rules;

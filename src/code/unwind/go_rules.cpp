@@ -35,16 +35,18 @@ Rule::Source source_of(const Abi& abi, const symbols::GoFrame& frame, const Site
   // The first has a frame of the same size on both of its stacks. The second moves only the new thread's pointer.
   if (is_one_of(frame.function, {"runtime.cgocallback", "runtime.clone"})) return Source::certain;
 
-  // Go 1.16 has no flag for it.
-  constexpr uint64_t max_switching_size = 256;
   const bool moves =
-      frame.writes_stack_pointer || (frame.code_size <= max_switching_size &&
-                                     abi.switches_stacks(site.file, LinkAddress{frame.start}, frame.code_size));
+      frame.writes_stack_pointer || seems_to_switch_stacks(abi, site.file, LinkAddress{frame.start}, frame.code_size);
   if (!moves) return Source::certain;
   return frame.size == 0 ? Source::inferred : Source::go_moved_pointer;
 }
 
 }  // namespace
+
+bool seems_to_switch_stacks(const Abi& abi, const elf::ElfFile& file, LinkAddress start, uint64_t size) {
+  constexpr uint64_t max_switching_size = 256;
+  return size <= max_switching_size && abi.switches_stacks(file, start, size);
+}
 
 std::optional<SourcedRules> go_rules_at(const Abi& abi, const symbols::GoTable& table, const Site& site) {
   // No call ends a Go function, and the runtime makes up return addresses that follow none. So nothing is subtracted.

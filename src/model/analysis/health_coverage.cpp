@@ -102,8 +102,7 @@ std::optional<std::string> explain_gap(const profile::Profile& profile, EventId 
   if (!ended) return "Threads that live for less than one period go unseen: " + thread_fix;
   if (profile.health.used_bpf) {
     return "Unless another warning explains that, the machine stalled, or the target spent the time in bpf calls or "
-           "under "
-           "another tracer, where the kernel skips scorch's BPF program. Record again with --no-bpf.";
+           "under another tracer, where the kernel skips scorch's BPF program. Record again with --no-bpf.";
   }
   return "Unless another warning explains that, the machine stalled or its host took the CPU away: record again when "
          "it is less busy.";

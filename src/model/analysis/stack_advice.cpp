@@ -158,9 +158,6 @@ std::string advice_on_cut_stacks(const profile::Profile& profile, CutCause cause
       return advice_on_missing_rules(profile.modules[module], cause.runtime);
     case StackEnd::depth_limit:
       if (cause.was_copied_by_bpf) return "They have more frames than a record holds, which is about 8,000.";
-      if (cause.runtime == Runtime::go && profile.health.stack_size != 0) {
-        return fmt::format("They follow Go's frame pointers up to the kernel's limit. BPF has none: {}.", bpf_fix);
-      }
       return advice_on_depth_limit();
     case StackEnd::branch_stack_full:
       return "They are deeper than the processor's record of calls: record with --call-graph dwarf or fp.";

@@ -8,8 +8,8 @@
 namespace scorch::bpf {
 namespace {
 
-/// From 5.19 on, reading user memory in an interrupt took a lock that the interrupted code might hold. Linux commit
-/// d319f344561d mended that, and is in 6.1.36 and 6.3.10.
+/// From 5.19 on, reading user memory in an interrupt took a lock that the interrupted code might hold. That is mended
+/// in 6.1.36 and 6.3.10: see issue 1675 of parca-dev/parca-agent.
 bool can_hang(uint32_t version) {
   const auto is_between = [version](uint32_t first, uint32_t mended) { return version >= first && version < mended; };
   return version == 0 || is_between(linux_version(5, 19, 0), linux_version(6, 1, 36)) ||

@@ -3,9 +3,7 @@
 #include <algorithm>
 #include <random>
 
-#include "perf/kernel/cpus.h"
 #include "perf/kernel/open_event.h"
-#include "sources/bpf/support.h"
 #include "sources/capture/plan.h"
 
 namespace scorch::capture {
@@ -18,11 +16,6 @@ uint64_t new_mark() {
 }
 
 }  // namespace
-
-Result<std::future<Result<bpf::Sampler>>> BpfSampling::start_loading(BpfUse use) {
-  SCORCH_TRY(bpf::check_support(bpf::Host::current(), use == BpfUse::always));
-  return std::async(std::launch::async, bpf::Sampler::load, kernel::online_cpus().back());
-}
 
 Result<BpfSampling> BpfSampling::create(bpf::Sampler sampler, std::vector<BpfRole> roles,
                                         std::span<const kernel::EventSpec> specs, const Rings& rings) {

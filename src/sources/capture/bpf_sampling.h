@@ -1,6 +1,5 @@
 #pragma once
 
-#include <future>
 #include <memory>
 
 #include "sources/bpf/sampler.h"
@@ -13,9 +12,6 @@ namespace scorch::capture {
 /// The BPF program's part in one capture, and the events that only serve it.
 class BpfSampling {
  public:
-  /// Loads the program on another thread: that takes about as long as making the rings. The error is a few words.
-  static Result<std::future<Result<bpf::Sampler>>> start_loading(BpfUse use);
-
   /// `roles` is by event, and `specs` have taken theirs.
   static Result<BpfSampling> create(bpf::Sampler sampler, std::vector<BpfRole> roles,
                                     std::span<const kernel::EventSpec> specs, const Rings& rings);

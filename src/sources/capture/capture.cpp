@@ -138,8 +138,9 @@ struct Capture::State {
 
   /// Once sampling and reading have stopped.
   uint64_t lost_with_bpf() const {
-    const uint64_t taken = joiner ? events.bpf()->samples_taken() : 0;
-    return joiner ? taken - std::min(taken, joiner->samples_seen()) : 0;
+    if (!joiner) return 0;
+    const uint64_t taken = events.bpf()->samples_taken();
+    return taken - std::min(taken, joiner->samples_seen());
   }
 
   void stop_threads() {

@@ -13,6 +13,7 @@
 #include "perf/kernel/cpus.h"
 #include "perf/kernel/open_event.h"
 #include "perf/records/sample.h"
+#include "sources/capture/bpf_loading.h"
 
 namespace scorch::capture {
 
@@ -26,7 +27,7 @@ class OpenEvents::Opener {
 
   Result<OpenEvents> open() {
     plan_events();
-    SCORCH_TRY(start_loading_bpf());
+    SCORCH_TRY(loading_.start(events_.specs_, options_));
     SCORCH_TRY(create_rings());
     SCORCH_TRY(open_new_places());
     if (!events_.attached_.empty()) SCORCH_TRY(open_late_threads());
@@ -40,7 +41,7 @@ class OpenEvents::Opener {
     return std::move(events_);
   }
 
-  bool has_loaded_bpf() const { return has_loaded_bpf_; }
+  bool has_loaded_bpf() const { return loading_.is_in_use(); }
 
  private:
   /// Events [first, end), which open together at each place of their target.
@@ -81,47 +82,6 @@ class OpenEvents::Opener {
         sideband.inherit && std::ranges::none_of(groups_, [](const Group& group) { return group.target->inherit; });
   }
 
-  Result<> start_loading_bpf() {
-    roles_ = bpf_roles(events_.specs_, options_);
-    if (std::ranges::none_of(roles_, &BpfRole::uses_program)) {
-      return options_.bpf == BpfUse::always ? go_without_bpf("it has nothing to do for these events and options")
-                                            : Result<>();
-    }
-    auto loading = BpfSampling::start_loading(options_.bpf);
-    if (!loading) return go_without_bpf(loading.error().message);
-    loading_ = std::move(*loading);
-    return {};
-  }
-
-  Result<> go_without_bpf(const std::string& obstacle) {
-    if (options_.bpf == BpfUse::always)
-      return fail("cannot use BPF: {}. Leave out --bpf to sample without it.", obstacle);
-    events_.bpf_obstacle_ = obstacle;
-    return {};
-  }
-
-  bool expects_bpf_copies(size_t ring_bytes) const {
-    return loading_.valid() && ring_bytes >= least_ring_for_bpf_copies &&
-           std::ranges::any_of(roles_, &BpfRole::copies_stacks);
-  }
-
-  Result<> finish_loading_bpf(const Rings& rings) {
-    if (!loading_.valid()) return {};
-    const bool has_room = expects_bpf_copies(rings.sizes.samples);
-    Result<bpf::Sampler> sampler = loading_.get();
-    if (!sampler) return go_without_bpf(sampler.error().message);
-    for (size_t event = 0; event < roles_.size(); ++event) {
-      roles_[event].copies_stacks &= has_room;
-      take_role(roles_[event], events_.specs_[event].attr);
-    }
-    if (std::ranges::none_of(roles_, &BpfRole::uses_program)) {
-      return go_without_bpf(fmt::format("it takes rings of {}", human_size(least_ring_for_bpf_copies)));
-    }
-    has_loaded_bpf_ = true;
-    SCORCH_ASSIGN(events_.bpf_, BpfSampling::create(std::move(*sampler), roles_, events_.specs_, rings));
-    return {};
-  }
-
   std::vector<int> sampled_cpus(const std::vector<int>& online) const {
     std::set<int> chosen;
     for (const Group& group : groups_) {
@@ -147,12 +107,13 @@ class OpenEvents::Opener {
     Error refusal;
     for (const RingSizes& sizes : ring_choices(request, limits_)) {
       // BPF writes little for most samples, and much of a ring at once for a few.
-      const ReadingPace pace = expects_bpf_copies(sizes.samples)
+      const ReadingPace pace = loading_.expects_copies(sizes.samples)
                                    ? ReadingPace{.wake_bytes = sizes.samples / 8}
                                    : reading_pace(sizes.samples, fitted_to_ring(sizes.samples));
       Result<Rings> rings = Rings::create(online, sampled, sizes, pace);
       if (rings) {
-        SCORCH_TRY(finish_loading_bpf(*rings));
+        SCORCH_ASSIGN(events_.bpf_, loading_.finish(events_.specs_, *rings));
+        events_.bpf_obstacle_ = loading_.obstacle();
         return accept_rings(std::move(*rings), fitted_to_ring(sizes.samples), request);
       }
       refusal = rings.error();
@@ -383,9 +344,7 @@ class OpenEvents::Opener {
   std::vector<bool> settled_;
   std::set<std::pair<Pid, int>> sideband_done_;
   std::set<std::pair<Pid, int>> marks_done_;
-  std::vector<BpfRole> roles_;
-  std::future<Result<bpf::Sampler>> loading_;
-  bool has_loaded_bpf_ = false;
+  BpfLoading loading_;
 };
 
 Result<OpenEvents> OpenEvents::open(const CaptureOptions& options, const SystemLimits& limits, Pid command_pid) {

@@ -2,6 +2,7 @@
 
 #include <bit>
 
+#include "perf/records/sideband.h"
 #include "sources/capture/ring_layout.h"
 #include "sources/capture/stack_piece.h"
 
@@ -30,7 +31,7 @@ void PieceJoiner::add(RecordView record) {
   sink_->add(record);
 }
 
-void PieceJoiner::hold_piece(RecordView record, ByteBuffer& held) {
+void PieceJoiner::hold_piece(RecordView record, ByteBuffer& held) const {
   // The layout is that of `stack_piece_spec`: a word for each of the ring's fields, and the raw data after its size.
   ByteCursor cursor(record.bytes());
   cursor.skip(RecordView::header_size + std::popcount(ring_fields) * sizeof(uint64_t) + sizeof(uint32_t));
@@ -41,16 +42,10 @@ void PieceJoiner::hold_piece(RecordView record, ByteBuffer& held) {
   if (!cursor.ok()) return;
 
   if (header.is_first != 0) held.clear();
-  const size_t padding = -bytes.size() % sizeof(uint64_t);
-  const size_t size = RecordView::header_size + sizeof header + bytes.size() + padding + ring_trailer_size;
-  ByteWriter writer(held);
-  writer.u32(raw(stack_piece_type));
-  writer.u16(0);
-  writer.u16(static_cast<uint16_t>(size));
-  writer.bytes(header_bytes);
-  writer.bytes(bytes);
-  held.resize(held.size() + padding + ring_trailer_size);
-  writer.patch(held.size() - ring_trailer_tid_offset, ring_record_tid(record));
+  const size_t start = records::begin_record(stack_piece_type, 0, held);
+  ByteWriter(held).bytes(header_bytes);
+  ByteWriter(held).bytes(bytes);
+  records::end_record(start, layout_, {.tid = ring_record_tid(record)}, held);
 }
 
 void PieceJoiner::pass_pieces_of(RecordView sample, ByteBuffer& held) {

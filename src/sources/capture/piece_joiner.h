@@ -1,6 +1,7 @@
 #pragma once
 
 #include "base/hash_map.h"
+#include "sources/capture/plan.h"
 #include "sources/capture/sample_source.h"
 
 namespace scorch::capture {
@@ -30,11 +31,12 @@ class PieceJoiner final : public SampleSource, private records::RecordSink {
 
  private:
   void add(records::RecordView record) override;
-  static void hold_piece(records::RecordView record, ByteBuffer& held);
+  void hold_piece(records::RecordView record, ByteBuffer& held) const;
   void pass_pieces_of(records::RecordView sample, ByteBuffer& held);
 
   SampleSource& rings_;
   Ids ids_;
+  perf_event_attr layout_ = stack_piece_spec().attr;
   records::RecordSink* sink_ = nullptr;
   /// By CPU. A ring can be read between a stack's pieces.
   HashMap<int, ByteBuffer> held_;

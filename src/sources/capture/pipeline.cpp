@@ -4,6 +4,7 @@
 
 #include "code/unwind/call_chain.h"
 #include "perf/records/sideband.h"
+#include "sources/capture/bpf_plan.h"
 #include "sources/capture/ring_layout.h"
 #include "sources/capture/synthesis.h"
 
@@ -17,7 +18,7 @@ namespace {
 /// When a clock's timer fires late, newer kernels add the periods that it skipped to the next sample.
 uint64_t skipped_periods(const perf_event_attr& attr, const records::Sample& sample) {
   if (records::counted_kind(attr) != records::EventKind::cpu_time || !attr.freq) return 0;
-  const uint64_t usual_period = std::max<uint64_t>(1, 1'000'000'000 / attr.sample_freq);
+  const uint64_t usual_period = std::max<uint64_t>(1, clock_period(attr));
   return std::max<uint64_t>(1, sample.period / usual_period) - 1;
 }
 

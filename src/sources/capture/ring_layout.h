@@ -13,8 +13,6 @@ inline constexpr uint64_t ring_fields =
     PERF_SAMPLE_IDENTIFIER | PERF_SAMPLE_IP | PERF_SAMPLE_TID | PERF_SAMPLE_TIME | PERF_SAMPLE_CPU;
 
 inline constexpr size_t ring_trailer_size = 32;
-/// Counted back from the record's end.
-inline constexpr size_t ring_trailer_tid_offset = 28;
 
 /// A sample starts with id, ip, thread and time. Any other record ends with thread, time, CPU and id.
 inline uint64_t ring_record_id(records::RecordView record) {
@@ -24,7 +22,7 @@ inline uint64_t ring_record_id(records::RecordView record) {
 
 inline Pid ring_record_tid(records::RecordView record) {
   const bool is_sample = record.type() == records::RecordType::sample;
-  return load_unaligned<Pid>(record.bytes().data() + (is_sample ? 28 : record.size() - ring_trailer_tid_offset));
+  return load_unaligned<Pid>(record.bytes().data() + (is_sample ? 28 : record.size() - 28));
 }
 
 /// Of any record but a sample.

@@ -2,13 +2,12 @@
 #include <csignal>
 #include <filesystem>
 #include <fstream>
-#include <functional>
 #include <nlohmann/json.hpp>
 #include <regex>
 #include <set>
-#include <thread>
 
 #include "apps/cli/stacks_fixture.h"
+#include "support/waiting.h"
 
 namespace scorch::test {
 namespace {
@@ -27,13 +26,6 @@ class BpfStacks : public WholeStacks {
   std::string gate() const {
     output_of({"mkfifo", folder_ / "gate"});
     return folder_ / "gate";
-  }
-
-  static bool wait_until(const std::function<bool()>& holds) {
-    for (int turn = 0; turn < 2400 && !holds(); ++turn) {
-      std::this_thread::sleep_for(std::chrono::milliseconds(50));
-    }
-    return holds();
   }
 
   static std::string descent(int depth) {

@@ -4,13 +4,13 @@
 
 #include <chrono>
 #include <filesystem>
-#include <functional>
 #include <nlohmann/json.hpp>
 #include <thread>
 
 #include "base/text.h"
 #include "support/programs.h"
 #include "support/results.h"
+#include "support/waiting.h"
 
 namespace scorch::test {
 
@@ -52,11 +52,6 @@ class RecordScenes : public testing::Test {
     return "";
   }
 
-  static void wait_until(const std::function<bool()>& holds) {
-    for (int turn = 0; turn < 2400 && !holds(); ++turn) {
-      std::this_thread::sleep_for(std::chrono::milliseconds(50));
-    }
-  }
   void wait_for_file(std::string_view name) const {
     wait_until([&] { return std::filesystem::exists(folder_ / name); });
   }
