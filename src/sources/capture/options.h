@@ -50,6 +50,8 @@ struct CaptureOptions {
   /// Pass on registers and stack memory instead of unwinding them.
   bool raw_stacks = false;
   bool off_cpu = false;
+  /// A thread that stays blocked for this long counts in `CaptureStats::long_waits`. 0 counts none.
+  Nanoseconds long_wait = 0;
   BpfUse bpf = BpfUse::never;
 
   /// More PERF_SAMPLE_* fields for every event.

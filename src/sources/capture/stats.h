@@ -34,6 +34,9 @@ struct CaptureStats {
   /// Samples that stand for several periods, because their stacks were too deep to be copied in each.
   uint64_t thinned_samples = 0;
   uint64_t throttles = 0;
+  /// Waits that have passed `CaptureOptions::long_wait`, whether or not they have ended, and the thread of the latest.
+  uint64_t long_waits = 0;
+  Pid latest_long_waiter = 0;
 
   // The rest is known only at the end.
 
