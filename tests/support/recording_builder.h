@@ -13,6 +13,7 @@
 #include <vector>
 
 #include "perf/file/writer.h"
+#include "perf/records/command_line.h"
 #include "perf/records/sample.h"
 #include "perf/records/sideband.h"
 #include "support/results.h"
@@ -97,6 +98,11 @@ class RecordingBuilder {
   }
   RecordingBuilder& thread(Pid pid, Pid tid) { return task(records::RecordType::fork, {pid, pid, tid, pid}); }
   RecordingBuilder& exit(Pid pid) { return task(records::RecordType::exit, {pid, pid, pid, pid}); }
+
+  RecordingBuilder& command_line(const records::CommandLine& line) {
+    records::append_command_line(line, records_);
+    return *this;
+  }
 
   RecordingBuilder& lost(uint64_t count) {
     records::append_lost(attr(), count, next_id(0, 0), records_);

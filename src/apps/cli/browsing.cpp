@@ -35,6 +35,7 @@ profile::Detail browsing_detail(const ingest::Recording& recording) {
   const bool has_stacks = load::has_stacks(recording);
   return {.stacks = has_stacks,
           .threads = true,
+          .command_lines = true,
           .inlines = has_stacks,
           .lines = true,
           .subject = load::subject_for_instructions(recording)};

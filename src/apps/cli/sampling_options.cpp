@@ -201,6 +201,8 @@ std::vector<Option> sampling_options(SamplingOptions& options) {
       option_choosing_bpf("--bpf", "Fail if BPF cannot be used. It gives deep stacks, and sees short threads", capture,
                           capture::BpfUse::always),
       option_choosing_bpf("--no-bpf", "Sample without BPF, even where it is allowed", capture, capture::BpfUse::never),
+      newer(flag("--no-cmdline", "Leave out the arguments of processes, which can hold secrets", capture.command_lines,
+                 false)),
   };
 }
 

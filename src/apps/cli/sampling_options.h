@@ -21,7 +21,7 @@ struct RateOption {
 
 struct SamplingOptions {
   /// `capture.target` is filled by `target_options`.
-  capture::CaptureOptions capture{.bpf = capture::BpfUse::where_allowed};
+  capture::CaptureOptions capture{.command_lines = true, .bpf = capture::BpfUse::where_allowed};
   /// Each value of -e, whole.
   std::vector<std::string> event_lists;
   /// In the order of the command line.
@@ -31,7 +31,7 @@ struct SamplingOptions {
   bool stacks_given = false;
 };
 
-/// -e, --group, -F, -c, -m, -r, -g, --call-graph, --bpf, --no-bpf
+/// -e, --group, -F, -c, -m, -r, -g, --call-graph, --bpf, --no-bpf, --no-cmdline
 std::vector<Option> sampling_options(SamplingOptions& options);
 /// --mem, -d, --phys-data, -W, --sample-cpu, -R, -b, -j, --off-cpu, --raw-stacks
 std::vector<Option> sample_content_options(SamplingOptions& options);

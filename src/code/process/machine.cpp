@@ -9,6 +9,7 @@
 #include "base/text.h"
 #include "code/process/module_table.h"
 #include "code/process/moved_text.h"
+#include "perf/records/command_line.h"
 #include "perf/records/sideband.h"
 
 namespace scorch::process {
@@ -35,7 +36,12 @@ struct Image {
   std::shared_ptr<AddressSpace> space_before_exec;
   /// The first file that it mapped.
   ModuleId program = ModuleId::unknown;
+  Pid parent_pid = 0;
+  SharedCommandLine command_line = std::make_shared<std::string>();
+  ImageId logged = ImageId::none;
 };
+
+enum class Origin : uint8_t { already_running, fork, exec };
 
 struct Process {
   std::vector<Image> images;
@@ -64,6 +70,7 @@ struct Machine::State {
   IdVector<CommId, std::string> comms;
   HashMap<std::string, CommId> comm_ids;
   std::deque<Exit> exits;
+  std::optional<ProcessLog> log;
   /// Of the latest record. One that comes late takes effect from here, which keeps every history sorted.
   Timestamp now = 0;
   Timestamp horizon = 0;
@@ -94,11 +101,16 @@ struct Machine::State {
 
   Image& current_image(Pid pid) {
     std::vector<Image>& images = processes[pid].images;
-    if (images.empty()) images.push_back({0, std::make_shared<AddressSpace>()});
+    if (images.empty()) start_image(pid, {0, std::make_shared<AddressSpace>()}, Origin::already_running);
     return images.back();
   }
 
-  void start_image(Pid pid, Image image) {
+  void start_image(Pid pid, Image image, Origin origin) {
+    if (log) {
+      LoggedImage logged{.pid = pid, .parent_pid = image.parent_pid, .command_line = image.command_line};
+      if (origin != Origin::already_running) logged.start = image.since;
+      image.logged = log->begin(std::move(logged), origin == Origin::exec);
+    }
     std::vector<Image>& images = processes[pid].images;
     drop_history_before(images, horizon);
     images.push_back(std::move(image));
@@ -106,26 +118,47 @@ struct Machine::State {
 
   void apply(const records::Comm& comm) {
     name_thread(comm.pid, comm.tid, intern(comm.name));
-    if (comm.is_exec) start_image(comm.pid, {now, std::make_shared<AddressSpace>(), current_image(comm.pid).space});
+    const Image& current = current_image(comm.pid);
+    if (comm.is_exec) {
+      Image image{now, std::make_shared<AddressSpace>(), current.space};
+      image.parent_pid = current.parent_pid;
+      start_image(comm.pid, std::move(image), Origin::exec);
+    }
+    if (log) log->note_thread(comm.pid, comm.tid, comm.name);
+  }
+
+  /// Unlike other records, one that comes late still takes effect from its own time.
+  void apply(const records::CommandLine& line) {
+    const auto process = processes.find(line.pid);
+    if (process == processes.end()) return;
+    const Image* image = in_force_at(process->second.images, line.time).item;
+    if (image != nullptr && image->command_line->empty()) *image->command_line = line.text;
   }
 
   void apply_fork(const records::Task& task) {
     const auto parent = threads.find(task.parent_tid);
-    name_thread(task.pid, task.tid, parent == threads.end() ? unnamed : parent->second.names.back().comm);
-    if (task.pid != task.tid || task.pid == task.parent_pid) return;
+    const CommId name = parent == threads.end() ? unnamed : parent->second.names.back().comm;
+    name_thread(task.pid, task.tid, name);
+    if (task.pid == task.tid && task.pid != task.parent_pid) start_process(task);
+    if (log) log->note_thread(task.pid, task.tid, comms[name]);
+  }
 
+  void start_process(const records::Task& task) {
     Image image{now, std::make_shared<AddressSpace>()};
+    image.parent_pid = task.parent_pid;
     if (!task.synthesized && processes.contains(task.parent_pid)) {
       const Image& parent_image = current_image(task.parent_pid);
       *image.space = parent_image.space->fork();
       image.program = parent_image.program;
+      image.command_line = parent_image.command_line;
     }
-    start_image(task.pid, std::move(image));
+    start_image(task.pid, std::move(image), task.synthesized || now == 0 ? Origin::already_running : Origin::fork);
   }
 
   void apply_exit(const records::Task& task) {
     const auto thread = threads.find(task.tid);
     if (thread == threads.end() || task.tid == 0) return;
+    if (log) log->note_exit(task.pid, task.tid, task.parent_pid, now);
     thread->second.exited = true;
     exits.push_back({now, task.tid});
   }
@@ -204,9 +237,18 @@ void Machine::add_build_id(std::string_view path, const BuildId& build_id) {
   state_->modules.add_build_id(path, build_id);
 }
 
+void Machine::keep_process_log() {
+  if (!state_->log) state_->log.emplace();
+}
+
+const ProcessLog* Machine::process_log() const {
+  return state_->log ? &*state_->log : nullptr;
+}
+
 bool Machine::tracks(records::RecordType type) {
   using enum records::RecordType;
-  return type == mmap || type == mmap2 || type == comm || type == fork || type == exit || type == ksymbol;
+  return type == mmap || type == mmap2 || type == comm || type == fork || type == exit || type == ksymbol ||
+         type == finished_init;
 }
 
 bool Machine::apply(records::RecordView record, Timestamp time) {
@@ -219,6 +261,9 @@ bool Machine::apply(records::RecordView record, Timestamp time) {
     if (parsed) state.apply(*parsed);
     return parsed.has_value();
   };
+  if (record.type() == records::RecordType::finished_init) {
+    return !records::is_command_line(record) || take(records::parse_command_line(record));
+  }
   if (record.type() == records::RecordType::comm) return take(records::parse_comm(record));
   if (record.type() == records::RecordType::ksymbol) return take(records::parse_ksymbol(record));
   if (record.type() == records::RecordType::mmap || record.type() == records::RecordType::mmap2) {
@@ -255,6 +300,9 @@ ThreadState Machine::thread_at(Pid pid, Pid tid, Timestamp time) const {
     if (image.item != nullptr) {
       found.space = image.item->space.get();
       found.space_before_exec = image.item->space_before_exec.get();
+      found.image = image.item->logged;
+      found.parent_pid = image.item->parent_pid;
+      found.command_line = *image.item->command_line;
     }
   }
   found.period = found.period.within(found.space->stable_period(time)).within(state_->kernel.stable_period(time));

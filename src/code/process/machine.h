@@ -4,6 +4,7 @@
 #include <string_view>
 
 #include "code/process/address_space.h"
+#include "code/process/process_log.h"
 #include "perf/records/record.h"
 
 namespace scorch::process {
@@ -19,6 +20,11 @@ struct ThreadState {
   /// The mappings from before the last exec, or null: inside `execve` the user registers still point into them.
   const AddressSpace* space_before_exec = nullptr;
   Period period;
+  /// Its process in `Machine::process_log`, if there is one.
+  ImageId image = ImageId::none;
+  /// Of its process, as far as the records so far tell: 0 and empty where they do not.
+  Pid parent_pid = 0;
+  std::string_view command_line;
 };
 
 /// The threads, address spaces and modules of a recorded machine, at every point in time.
@@ -33,7 +39,12 @@ class Machine {
   /// Gives a build id to the modules at `path` whose mappings carry none, as a file's header does.
   void add_build_id(std::string_view path, const BuildId& build_id);
 
-  /// MMAP, MMAP2, COMM, FORK, EXIT and KSYMBOL.
+  /// Starts a log of all processes, which `forget_before` leaves alone. It must come before the first record.
+  void keep_process_log();
+  /// Null unless it is kept.
+  const ProcessLog* process_log() const;
+
+  /// MMAP, MMAP2, COMM, FORK, EXIT, KSYMBOL, and the type that holds command lines.
   static bool tracks(records::RecordType type);
   /// Takes in a record that it tracks, and ignores any other. False if the record is malformed.
   bool apply(records::RecordView record, Timestamp time);

@@ -21,6 +21,14 @@ KeyValue tid_of(const Profile& profile, const KeyValues& values) {
   return {.number = profile.threads[values.thread].tid};
 }
 
+KeyValue cmdline_of(const Profile& profile, const KeyValues& values) {
+  return {.text = profile.threads[values.thread].command_line};
+}
+
+KeyValue ppid_of(const Profile& profile, const KeyValues& values) {
+  return {.number = profile.threads[values.thread].parent_pid};
+}
+
 KeyValue dso_of(const Profile& profile, const KeyValues& values) {
   return {.text = profile.modules[profile.functions[values.symbol].module].name};
 }
@@ -88,6 +96,10 @@ constexpr auto definitions = std::to_array<KeyDefinition>({
     {.name = "stack_end", .heading = "Stack End", .aspect = Aspect::stack_end, .needs = {.stacks = true},
      .value = stack_end_of},
     {.name = profile::attribute::pmu, .alias = "cputype", .heading = "PMU"},
+    {.name = profile::attribute::command_line, .heading = "Command Line", .aspect = Aspect::thread,
+     .needs = {.command_lines = true}, .value = cmdline_of},
+    {.name = "ppid", .heading = "Parent Pid", .aspect = Aspect::thread, .type = KeyType::number,
+     .needs = {.command_lines = true}, .value = ppid_of},
 
     {.name = profile::attribute::data_symbol, .alias = "data", .heading = "Data Symbol",
      .scope = KeyScope::memory_accesses},

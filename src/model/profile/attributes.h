@@ -21,6 +21,8 @@ namespace scorch::profile {
 namespace attribute {
 /// On a hybrid processor, the PMU of the kind of core that took the sample, such as "cpu_atom".
 inline constexpr std::string_view pmu = "pmu";
+/// On a server, a process's arguments. A file's profile has them in `Thread::command_line`.
+inline constexpr std::string_view command_line = "cmdline";
 /// "load", "store", "prefetch", "execute" or "unknown"
 inline constexpr std::string_view operation = "op";
 /// What served an access: "l1", "fill_buffer", "l2", "l3", "other_cache", "dram", "remote", "other" or "unknown".

@@ -50,8 +50,9 @@ struct FrameList {
 void sort_tables(Profile& profile) {
   const auto modules = sort_by_content(
       profile.modules, 2, [](const Module& module) { return std::tie(module.path, module.kind, module.build_id); });
-  const auto threads = sort_by_content(
-      profile.threads, 0, [](const Thread& thread) { return std::tie(thread.pid, thread.tid, thread.comm); });
+  const auto threads = sort_by_content(profile.threads, 0, [](const Thread& thread) {
+    return std::tie(thread.pid, thread.tid, thread.comm, thread.command_line, thread.parent_pid);
+  });
 
   for (Function& function : profile.functions) {
     function.module = modules[function.module];
@@ -95,7 +96,7 @@ struct Builder::State {
   StackSet stacks;
   HashSet<std::string_view> texts;
   HashMap<std::tuple<ModuleKind, std::string, std::string>, ModuleId> modules;
-  HashMap<std::tuple<Pid, Pid, std::string_view>, ThreadId> threads;
+  HashMap<std::tuple<Pid, Pid, std::string_view, std::string_view, Pid>, ThreadId> threads;
   HashMap<std::tuple<ModuleId, std::string_view, std::string_view, std::string_view, LinkAddress, bool>, FunctionId>
       functions;
   /// By the bytes of module, offset and frames.
@@ -151,7 +152,9 @@ AttributeSets& Builder::attributes() {
 ThreadId Builder::thread(const Thread& thread) {
   Thread kept = thread;
   kept.comm = state_->keep(thread.comm);
-  const auto [place, is_new] = state_->threads.try_emplace({kept.pid, kept.tid, kept.comm});
+  kept.command_line = state_->keep(thread.command_line);
+  const auto [place, is_new] =
+      state_->threads.try_emplace({kept.pid, kept.tid, kept.comm, kept.command_line, kept.parent_pid});
   if (is_new) place->second = state_->profile.threads.add(kept);
   return place->second;
 }

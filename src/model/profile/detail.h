@@ -14,6 +14,8 @@ struct Detail {
   bool stacks = false;
   bool threads = false;
   bool cpus = false;
+  /// Each thread's command line and parent, and `Profile::processes`.
+  bool command_lines = false;
   /// Inlined functions as frames of their own. This reads DWARF, and gives lines too.
   bool inlines = false;
   /// Source lines. Without `inlines`, a location has one frame, with its innermost line.
@@ -36,6 +38,7 @@ struct Detail {
     stacks |= other.stacks;
     threads |= other.threads;
     cpus |= other.cpus;
+    command_lines |= other.command_lines;
     inlines |= other.inlines;
     lines |= other.lines;
     periods |= other.periods;

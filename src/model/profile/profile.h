@@ -31,6 +31,23 @@ struct Thread {
   Pid pid = -1;
   Pid tid = -1;
   std::string_view comm;
+  /// Of its process, and only with `Detail::command_lines`, under which a thread stands once for each pair of these.
+  /// Where the recording has no command line, this is the process's name.
+  std::string_view command_line;
+  Pid parent_pid = -1;
+};
+
+/// A process while it ran one program: from its fork or an exec until the next exec or its end.
+struct Process {
+  Pid pid = -1;
+  std::optional<Pid> parent_pid;
+  /// Any bytes. Where the recording has no command line, this is the process's name.
+  std::string_view command_line;
+  /// On the clock of `Metadata::first_sample`. Nothing if it was there before the recording, or outlived it.
+  std::optional<Timestamp> start;
+  std::optional<Timestamp> end;
+  /// Then it continues the last earlier item with its pid, if the recording saw that one.
+  bool began_with_exec = false;
 };
 
 /// One per function of a module, whether it was called or inlined.
@@ -169,6 +186,8 @@ struct Profile {
   /// Starts with `ModuleId::unknown` and `ModuleId::truncated`.
   Modules modules;
   IdVector<ThreadId, Thread> threads;
+  /// Only with `Detail::command_lines`, and not from a server. In the order of their starts, whatever the filter.
+  std::vector<Process> processes;
   IdVector<FunctionId, Function> functions;
   IdVector<LocationId, Location> locations;
   std::vector<Frame> frames;

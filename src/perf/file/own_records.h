@@ -3,6 +3,7 @@
 #pragma once
 
 #include "perf/file/checksum.h"
+#include "perf/records/command_line.h"
 #include "perf/records/record.h"
 
 namespace scorch::perfdata {
@@ -18,6 +19,8 @@ enum class OwnRecord : uint16_t {
   notes = 3,
   /// In a pipe, the checkpoint after the description of the events. A pipe without it is not checked.
   first_checkpoint = 4,
+  /// A process's arguments. Unlike the others, it is passed on to whoever reads the records.
+  command_line = records::command_line_misc,
 };
 
 /// Follows each batch of records.

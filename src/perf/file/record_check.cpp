@@ -73,6 +73,7 @@ std::optional<size_t> natural_user_size(RecordView record) {
       return RecordView::header_size;
     case RecordType::finished_init:
       if (is_checkpoint(OwnRecord{record.misc()})) return checkpoint_record_size;
+      if (records::is_command_line(record)) return RecordView::header_size + size_with_text(record, 12);
       return record.misc() == 0 ? std::optional(RecordView::header_size) : std::nullopt;
     case RecordType::auxtrace:
       return auxtrace_record_size;

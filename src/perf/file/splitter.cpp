@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "perf/file/layout.h"
+#include "perf/records/command_line.h"
 
 namespace scorch::perfdata {
 namespace {
@@ -130,8 +131,10 @@ bool Splitter::belongs_in_chunk(RecordView record) {
     case RecordType::auxtrace:
     case RecordType::compressed:
     case RecordType::compressed2:
-    case RecordType::finished_init:
       return false;
+    case RecordType::finished_init:
+      // The bodies of these records are not brought into this machine's byte order.
+      return records::is_command_line(record) && !options_.swapped;
     case RecordType::event_update:
       // The header takes in only names. Whoever reads counts also needs their units, scales and CPUs.
       return ByteCursor(record.body()).u64() != event_update_name && check_.has_only_counts();

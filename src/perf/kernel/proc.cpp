@@ -1,6 +1,7 @@
 #include "perf/kernel/proc.h"
 
 #include <dirent.h>
+#include <fcntl.h>
 #include <sys/mman.h>
 #include <unistd.h>
 
@@ -131,6 +132,23 @@ std::optional<ThreadStatus> Proc::status(Pid tid) const {
   }
   if (status.pid == 0) return std::nullopt;
   return status;
+}
+
+std::optional<std::string> Proc::name(Pid pid) const {
+  auto text = read_file(fmt::format("{}/{}/comm", root_, pid));
+  if (!text || !text->ends_with('\n')) return std::nullopt;
+  text->pop_back();
+  return std::move(*text);
+}
+
+std::optional<std::string> Proc::arguments(Pid pid, size_t most_bytes) const {
+  const auto file = open_file(fmt::format("{}/{}/cmdline", root_, pid), O_RDONLY);
+  if (!file) return std::nullopt;
+  // A second read could be of another program than the first.
+  ByteBuffer bytes(most_bytes);
+  const auto size = read_some(file->get(), bytes);
+  if (!size) return std::nullopt;
+  return std::string(as_text(Bytes(bytes).first(*size)));
 }
 
 std::vector<ProcMapping> Proc::mappings(Pid pid) const {

@@ -57,6 +57,11 @@ class Proc {
   std::optional<Nanoseconds> run_queue_time(Pid tid) const;
 
   std::optional<ThreadStatus> status(Pid tid) const;
+  /// The name of a process's main thread.
+  std::optional<std::string> name(Pid pid) const;
+  /// The start of a process's arguments, each of which ends in a zero. Empty for a kernel thread, a zombie, and in the
+  /// middle of an exec. It waits for as long as the process holds the lock on its memory.
+  std::optional<std::string> arguments(Pid pid, size_t most_bytes) const;
   /// Read through whichever thread still has them.
   std::vector<ProcMapping> mappings(Pid pid) const;
 

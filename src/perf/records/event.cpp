@@ -4,6 +4,7 @@
 #include <bit>
 
 #include "base/hash_map.h"
+#include "perf/records/command_line.h"
 #include "perf/records/sideband.h"
 #include "perf/records/stale_end.h"
 
@@ -122,16 +123,17 @@ std::optional<EventId> EventTable::owner_of_id(uint64_t id) const {
 }
 
 std::optional<Timestamp> EventTable::time_of(RecordView record) const {
+  // Readers order records by time, so a single wild one would put all that follow it in the past. No clock gets this
+  // far before the year 2116.
+  constexpr Timestamp beyond_any_clock = Timestamp{1} << 62;
+  const auto if_likely = [](Timestamp time) { return time < beyond_any_clock ? std::optional(time) : std::nullopt; };
+  if (is_command_line(record)) return if_likely(ByteCursor(record.body()).u64());
   if (events_.empty() || !record.from_kernel()) return std::nullopt;
   const std::optional<EventId> owner = index_->times_agree ? EventId{} : owner_of(record);
   if (!owner) return std::nullopt;
   const auto position = index_->times[raw(*owner)].position_in(record, index_->announcement_trailer);
   if (!position) return std::nullopt;
-  // Readers order records by time, so a single wild one would put all that follow it in the past. No clock gets this
-  // far before the year 2116.
-  constexpr Timestamp beyond_any_clock = Timestamp{1} << 62;
-  const auto time = load_unaligned<Timestamp>(record.bytes().data() + *position);
-  return time < beyond_any_clock ? std::optional(time) : std::nullopt;
+  return if_likely(load_unaligned<Timestamp>(record.bytes().data() + *position));
 }
 
 }  // namespace scorch::records

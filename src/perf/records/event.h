@@ -56,7 +56,8 @@ class EventTable {
   std::optional<size_t> id_position(RecordView record) const;
   bool samples_carry_ids() const;
 
-  /// The time of any kernel record; nothing if this recording's records carry none, or if no clock could show it.
+  /// The time of any kernel record or command line; nothing if this recording's records carry none, or if no clock
+  /// could show it.
   std::optional<Timestamp> time_of(RecordView record) const;
 
  private:

@@ -100,6 +100,7 @@ struct Capture::State {
   std::optional<Pipeline> pipeline;
   /// Only with BPF.
   std::unique_ptr<PieceJoiner> joiner;
+  std::unique_ptr<CommandLineReader> command_lines;
   std::optional<Drain> drain;
   std::thread worker;
 
@@ -122,6 +123,7 @@ struct Capture::State {
          events.watches_whole_system() ? proc.processes() : std::vector(attached.begin(), attached.end())) {
       synthesize_process(attr, proc, pid, existing);
       pipeline->add_existing(std::exchange(existing, {}));
+      if (command_lines) command_lines->read_running(pid);
     }
   }
 
@@ -241,10 +243,14 @@ Result<> Capture::start(records::RecordSink& sink, store::BinaryStore& binaries,
     samples = state.joiner.get();
   }
   state.pipeline.emplace(std::move(setup), binaries, sink);
+  if (state.options.command_lines) {
+    state.command_lines = std::make_unique<CommandLineReader>(state.opened, !rings.sideband);
+  }
   const DrainSources sources{.samples = {samples},
                              .sideband = rings.sideband ? &*rings.sideband : nullptr,
                              .sideband_bytes = rings.sideband ? rings.sizes.sideband : rings.sizes.samples,
-                             .rest = rings.pace.rest};
+                             .rest = rings.pace.rest,
+                             .command_lines = state.command_lines.get()};
   SCORCH_TRY(state.drain.emplace(sources, state.opened, state.queue, state.options.batch_time)
                  .start(state.options.realtime_priority));
 
@@ -286,6 +292,7 @@ CaptureStats Capture::stop() {
   if (!state.pipeline) return {};
   state.window.close(kernel::event_time_now());
   const kernel::ScopedPriority priority;
+  if (state.command_lines) state.command_lines->stop();
   state.events.disable();
   const Timestamp disabled_at = kernel::event_time_now();
   state.stop_threads();

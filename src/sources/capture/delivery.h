@@ -14,6 +14,8 @@ class Delivery final : public SampleSink {
   void add_sample(EventId event, const records::Sample& sample) override;
   /// Any other record, in the ring layout. Those of the sideband event go to the first event.
   void add_record(EventId event, records::RecordView record);
+  /// One of scorch's own records, which have no trailer.
+  void add_own_record(records::RecordView record) { sink_.add(record); }
 
   /// The id to record in place of `id`, which is that of one of the descriptors of `event`.
   uint64_t delivered_id(EventId event, uint64_t id) const;

@@ -95,6 +95,7 @@ void Drain::begin_round() {
 }
 
 size_t Drain::read_sources() {
+  last_read_from_ = kernel::event_time_now();
   size_t sideband_bytes = 0;
   if (sources_.sideband != nullptr) {
     const size_t before = builder_.size();
@@ -122,6 +123,7 @@ bool Drain::round_is_due() const {
 
 void Drain::end_round(bool is_urgent) {
   Round round = builder_.end();
+  if (sources_.command_lines != nullptr) sources_.command_lines->exchange(round, last_read_from_);
   round.ends_batch = last_read_at_ - batch_started_at_ >= batch_time_;
   if (round.ends_batch) batch_started_at_ = last_read_at_;
   const bool wake =

@@ -4,6 +4,7 @@
 #include <vector>
 
 #include "base/file.h"
+#include "sources/capture/command_line_reader.h"
 #include "sources/capture/round_builder.h"
 #include "sources/capture/sample_source.h"
 #include "sources/capture/shared_ring_reader.h"
@@ -19,6 +20,8 @@ struct DrainSources {
   size_t sideband_bytes = 0;
   /// The pause after each reading.
   Nanoseconds rest = 0;
+  /// Null if none are wanted.
+  CommandLineReader* command_lines = nullptr;
 };
 
 /// The thread that empties the sources into the queue. It opens no files and never waits for the worker.
@@ -54,6 +57,8 @@ class Drain {
   SharedRingReader shared_reader_;
   Timestamp batch_started_at_ = 0;
   Timestamp round_started_at_ = 0;
+  /// When the latest reading began, and when it ended.
+  Timestamp last_read_from_ = 0;
   Timestamp last_read_at_ = 0;
   uint64_t wakeups_ = 0;
   Nanoseconds longest_gap_ = 0;

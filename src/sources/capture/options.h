@@ -49,6 +49,8 @@ struct CaptureOptions {
   uint32_t stack_size = 0;
   /// Pass on registers and stack memory instead of unwinding them.
   bool raw_stacks = false;
+  /// Note the arguments of each process.
+  bool command_lines = false;
   bool off_cpu = false;
   /// A thread that stays blocked for this long counts in `CaptureStats::long_waits`. 0 counts none.
   Nanoseconds long_wait = 0;

@@ -45,6 +45,7 @@ ByteBuffer Pipeline::add_round(Round round) {
   // Mapped files are opened now and not in their turn: by then a short process may have gone, and its container too.
   processes_->files.hold_and_identify(round.records);
   ByteBuffer spare = sorter_.add_round(std::move(round.records), *this);
+  add_command_lines(round.command_lines);
   pieces_.clear();
   round_has_thinning_mark_ = false;
   processes_->machine.forget_before(now_);
@@ -203,6 +204,17 @@ void Pipeline::count_lost(EventId event, RecordView record) {
     stated_lost_ += count;
   }
   stats_.lost_in_kernel = discarded_by_pmu_ + stated_lost_ - std::min(stated_lost_, stats_.dropped);
+}
+
+void Pipeline::add_command_lines(std::span<const records::CommandLine> lines) {
+  for (const records::CommandLine& line : lines) {
+    // Its exec was left out, so a reader would give it to the program before.
+    if (setup_.window != nullptr && line.time > setup_.window->end()) continue;
+    ByteBuffer record;
+    append_command_line(line, record);
+    processes_->machine.apply(RecordView(record.data()), 0);
+    delivery_.add_own_record(RecordView(record.data()));
+  }
 }
 
 void Pipeline::follow_threads(RecordView record) {

@@ -74,6 +74,7 @@ class Pipeline final : private records::RecordSink {
   void take_sample(EventId event, records::RecordView record);
   void stand_for_periods(EventId event, records::Sample& sample, uint64_t periods);
   void count_lost(EventId event, records::RecordView record);
+  void add_command_lines(std::span<const records::CommandLine> lines);
   void follow_threads(records::RecordView record);
   EventId sideband_event() const { return static_cast<EventId>(setup_.delivered.size()); }
 

@@ -7,6 +7,7 @@
 #include <vector>
 
 #include "base/bytes.h"
+#include "perf/records/command_line.h"
 
 namespace scorch::capture {
 
@@ -18,6 +19,8 @@ struct Round {
   uint64_t dropped_samples = 0;
   /// The time of a batch has passed since the last such round.
   bool ends_batch = false;
+  /// Of execs in earlier rounds, and of processes that ran before.
+  std::vector<records::CommandLine> command_lines;
 };
 
 /// Carries rounds from the thread that drains the rings to the one that works on them. Pushing never blocks: the

@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <set>
 
+#include "perf/records/command_line.h"
 #include "perf/records/sideband.h"
 #include "sources/capture/moved_code.h"
 
@@ -71,7 +72,7 @@ void synthesize_process(const perf_event_attr& attr, const kernel::Proc& proc, P
 void synthesize_known_state(const perf_event_attr& attr, const process::Machine& machine,
                             const std::map<Pid, Pid>& threads, ByteBuffer& out) {
   const auto append_known_thread = [&](Pid pid, Pid tid) {
-    const Pid parent = tid == pid ? 0 : pid;
+    const Pid parent = tid == pid ? machine.thread_at(pid, pid, latest).parent_pid : pid;
     append_thread(attr, {.pid = pid, .parent_pid = parent, .tid = tid, .parent_tid = parent, .synthesized = true},
                   machine.comm(machine.thread_at(pid, tid, latest).comm), out);
   };
@@ -80,6 +81,8 @@ void synthesize_known_state(const perf_event_attr& attr, const process::Machine&
     if (processes.insert(pid).second) {
       append_known_thread(pid, pid);
       append_known_mappings(attr, machine, pid, out);
+      const std::string_view command_line = machine.thread_at(pid, pid, latest).command_line;
+      if (!command_line.empty()) records::append_command_line({.pid = pid, .text = std::string(command_line)}, out);
     }
     if (tid != pid) append_known_thread(pid, tid);
   }

@@ -13,7 +13,7 @@ namespace scorch::capture {
 /// A running process's threads and mappings: those with code, and with `attr.mmap_data` the others too.
 void synthesize_process(const perf_event_attr& attr, const kernel::Proc& proc, Pid pid, ByteBuffer& out);
 
-/// The same for `threads`, which gives each thread's process, as `machine` has them now.
+/// The same for `threads`, which gives each thread's process, as `machine` has them now, with their command lines.
 void synthesize_known_state(const perf_event_attr& attr, const process::Machine& machine,
                             const std::map<Pid, Pid>& threads, ByteBuffer& out);
 

@@ -7,6 +7,7 @@
 #include "sources/ingest/describe.h"
 #include "sources/ingest/distinct_addresses.h"
 #include "sources/ingest/naming.h"
+#include "sources/ingest/processes.h"
 
 namespace scorch::ingest {
 namespace {
@@ -57,15 +58,18 @@ void merge_attributes(Counts& part, std::span<const uint32_t> locations, profile
 /// Adds the threads, sorted by name and id. Returns the thread of each context of each worker.
 std::vector<std::vector<ThreadId>> merge_threads(std::span<const Counts> counts, const process::Machine& machine,
                                                  profile::Profile& profile) {
-  std::map<std::tuple<std::string, Pid, Pid>, ThreadId> threads;
+  std::map<std::tuple<std::string, Pid, Pid, std::string, Pid>, ThreadId> threads;
   // There may be a context for each sample, so a thread's name is spelled out only when it first comes.
-  HashMap<std::tuple<process::CommId, Pid, Pid>, ThreadId*> known;
+  HashMap<std::tuple<process::CommId, Pid, Pid, process::ImageId>, ThreadId*> known;
   const auto thread_of = [&](const SampleContext& context) -> ThreadId& {
-    ThreadId*& id = known[{context.comm, context.pid, context.tid}];
+    ThreadId*& id = known[{context.comm, context.pid, context.tid, context.image}];
     if (id != nullptr) return *id;
     std::string storage;
-    id = &threads[{std::string(comm_text(machine, context.comm, context.tid, storage)), context.pid,
-                   profile.detail.threads ? context.tid : -1}];
+    profile::Thread thread{context.pid, profile.detail.threads ? context.tid : -1,
+                           comm_text(machine, context.comm, context.tid, storage)};
+    if (profile.detail.command_lines) thread = with_process(thread, context.image, machine);
+    id = &threads[{std::string(thread.comm), thread.pid, thread.tid, std::string(thread.command_line),
+                   thread.parent_pid}];
     return *id;
   };
   std::vector<const ThreadId*> thread_ids;
@@ -76,7 +80,8 @@ std::vector<std::vector<ThreadId>> merge_threads(std::span<const Counts> counts,
   }
   StringArena& strings = profile.strings.emplace_back();
   for (auto& [key, id] : threads) {
-    id = profile.threads.add({std::get<1>(key), std::get<2>(key), strings.keep(std::get<0>(key))});
+    const auto& [comm, pid, tid, command_line, parent_pid] = key;
+    id = profile.threads.add({pid, tid, strings.keep(comm), strings.keep(command_line), parent_pid});
   }
 
   std::vector<std::vector<ThreadId>> of_contexts;
@@ -170,6 +175,7 @@ void filter_by_code(const SampleMatcher& matcher, profile::Profile& profile) {
 profile::Profile assemble_profile(std::vector<Counts> counts, const CountingPlan& plan, Workspace& workspace) {
   profile::Profile profile{.detail = plan.detail};
   describe_recording(plan.header, counts, profile);
+  if (plan.detail.command_lines) list_processes(workspace.machine, profile);
   profile.detail.time_step = time_step_for(plan.detail, profile.metadata.first_sample, profile.metadata.last_sample);
 
   DistinctAddresses distinct = distinct_addresses(workspace.machine.modules(), address_lists(counts), workspace.pool);

@@ -6,9 +6,9 @@ namespace scorch::ingest {
 
 size_t hash_value(const SampleContext& context) {
   size_t hash = context.time * 0x9e3779b97f4a7c15 + context.period;
-  for (const uint32_t field :
-       {raw(context.event), raw(context.comm), static_cast<uint32_t>(context.tid), static_cast<uint32_t>(context.cpu),
-        uint32_t{raw(context.level)}, raw(context.attributes), raw(context.measures)}) {
+  for (const uint32_t field : {raw(context.event), raw(context.comm), raw(context.image),
+                               static_cast<uint32_t>(context.tid), static_cast<uint32_t>(context.cpu),
+                               uint32_t{raw(context.level)}, raw(context.attributes), raw(context.measures)}) {
     hash = hash * 0x9e3779b97f4a7c15 + field;
   }
   return hash;

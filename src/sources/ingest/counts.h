@@ -19,6 +19,7 @@ struct SampleContext {
   uint64_t period = 0;
   EventId event{};
   process::CommId comm{};
+  process::ImageId image = process::ImageId::none;
   Pid pid = -1;
   Pid tid = -1;
   int32_t cpu = -1;

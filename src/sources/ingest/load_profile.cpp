@@ -39,6 +39,7 @@ Result<profile::Profile> load_profile(Recording& recording, const profile::Detai
   CountingPlan plan{.header = recording.header(), .detail = detail};
   // A stream may tell which build of a binary ran only after its samples.
   if (recording.reader().has_pipe_layout()) plan.detail.whole_functions = false;
+  if (detail.command_lines) recording.machine().keep_process_log();
   SCORCH_ASSIGN(plan.matcher, SampleMatcher::create(filter, recording));
   SCORCH_ASSIGN(CountedRecording counted, count_samples(recording, plan));
 

@@ -128,6 +128,7 @@ void SampleCounter::count_waiting() {
   SampleContext context{.event = sample.event, .comm = resolver_.locator().thread().comm, .level = fields.level};
   if (plan_.detail.threads) context.pid = fields.pid;
   if (plan_.detail.threads || context.comm == process::Machine::unnamed) context.tid = fields.tid;
+  if (plan_.detail.command_lines) context.image = resolver_.locator().thread().image;
   if (plan_.detail.cpus) context.cpu = fields.cpu;
   if (plan_.detail.periods) context.period = sample.period;
   if (plan_.detail.time_step != 0) context.time = rounded_time(fields.time);

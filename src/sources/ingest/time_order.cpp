@@ -53,7 +53,7 @@ class TimeOrder {
   void add(RecordView record, Held& held) {
     if (record.type() == RecordType::finished_round) release(std::exchange(latest_before_marker_, latest_));
 
-    const Timestamp time = ordered_ && record.from_kernel() ? events_.time_of(record).value_or(0) : 0;
+    const Timestamp time = ordered_ ? events_.time_of(record).value_or(0) : 0;
     if (time == 0) {
       stopped_ = stopped_ || !visit_({record, events_});
       return;

@@ -31,6 +31,20 @@ double weighted_score(std::span<const uint64_t> samples) {
   return product / static_cast<double>(samples.back() + 1);
 }
 
+bool is_worth_grouping_by(const analysis::KeyDefinition& definition, const Profile& profile, EventId event) {
+  if (definition.name == profile::attribute::command_line) {
+    // Without recorded command lines, the rows would only repeat the names of threads.
+    return std::ranges::any_of(profile.threads, [](const profile::Thread& thread) {
+      return !thread.command_line.empty() && thread.command_line != thread.comm;
+    });
+  }
+  if (definition.aspect != analysis::Aspect::attributes) return false;
+  const profile::AttributeSets::Column values = profile.attributes.column(definition.name);
+  return std::ranges::any_of(profile.entries, [&](const profile::Entry& entry) {
+    return entry.event == event && !values.text(entry.attributes).empty();
+  });
+}
+
 struct CountColumns {
   std::vector<std::string> headings;
   /// Says which event each number stands for, where names do not fit.
@@ -72,12 +86,7 @@ void RankingOptions::group_by_next(const Profile& profile) {
       is_past_current = definition.name == attribute->name();
       continue;
     }
-    if (definition.aspect != analysis::Aspect::attributes) continue;
-    const profile::AttributeSets::Column values = profile.attributes.column(definition.name);
-    const auto has_it = [&](const profile::Entry& entry) {
-      return entry.event == event && !values.text(entry.attributes).empty();
-    };
-    if (std::ranges::none_of(profile.entries, has_it)) continue;
+    if (!is_worth_grouping_by(definition, profile, event)) continue;
     grouping = Grouping::attribute;
     attribute = analysis::Key::named(definition.name);
     return;

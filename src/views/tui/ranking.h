@@ -41,7 +41,7 @@ struct RankingOptions {
   analysis::Selection selection(const profile::Profile& profile) const;
   analysis::Keys keys() const;
   std::string_view grouping_name() const;
-  /// Steps through the fixed groupings, and then through the keys of the registry that the event's attributes have.
+  /// Steps through the fixed groupings, and then through command lines and the attributes that the event has.
   void group_by_next(const profile::Profile& profile);
 };
 

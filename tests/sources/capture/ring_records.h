@@ -56,6 +56,10 @@ class RingRecords {
     records::append_comm(attr(), {.pid = pid, .tid = pid, .name = name}, {pid, pid, time, sideband_id}, bytes_);
     return *this;
   }
+  RingRecords& exec(Timestamp time, Pid pid, std::string_view name) {
+    records::append_comm(attr(), {pid, pid, name, true}, {pid, pid, time, sideband_id}, bytes_);
+    return *this;
+  }
   RingRecords& mmap(Timestamp time, Pid pid, uint64_t start, uint64_t length, std::string_view path) {
     const records::Mmap mmap{.pid = pid,
                              .tid = pid,

@@ -97,6 +97,16 @@ TEST_F(BrowserTest, GroupsByTheAttributesThatItsEventHas) {
   EXPECT_THAT(selected_line(loads), HasSubstr("[.] find"));
 }
 
+TEST_F(BrowserTest, GroupsByCommandLineWhereThereAreSome) {
+  profile::Profile profile = test::profile_of({"cc/1/1;main 3", "cc/2/2;main 1"});
+  for (profile::Thread& thread : profile.threads) {
+    thread.command_line = thread.pid == 1 ? "cc a.c" : "cc b.c";
+  }
+  Browser build(std::make_shared<const profile::Profile>(std::move(profile)), setup());
+  type(build, U"gggg");
+  EXPECT_EQ(selected_line(build), "75.00% 3 cc a.c");
+}
+
 TEST_F(BrowserTest, ZoomsInAndComesBackToTheSameRow) {
   type(browser, U"jt");
   EXPECT_THAT(shown(browser), HasSubstr("In thread pool (2)"));
