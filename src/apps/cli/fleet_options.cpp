@@ -24,7 +24,10 @@ std::vector<Option> sending_options(SendingOptions& options) {
   return {
       text("--to", "URL", "Push to this ClickHouse server, such as https://db.example.com:8443", options.url),
       parsed("--label", "KEY=VALUE", "Describe what is pushed, as in service=api; host=NAME replaces the host's name",
-             [&options](const std::string& value) { return add_label(value, options.labels); })};
+             [&options](const std::string& value) { return add_label(value, options.labels); }),
+      newer({.names = "--cmdline",
+             .help = "Also push the arguments of processes, which can hold secrets",
+             .action = Option::OnFlag([&options] { options.labels[clickhouse::send_command_lines] = ""; })})};
 }
 
 }  // namespace scorch::cli

@@ -11,7 +11,7 @@ struct SendingOptions {
   clickhouse::Labels labels;
 };
 
-/// --to, --label
+/// --to, --label, --cmdline
 std::vector<Option> sending_options(SendingOptions& options);
 
 }  // namespace scorch::cli

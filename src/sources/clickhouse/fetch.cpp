@@ -153,7 +153,10 @@ Verdict judge(const SampleGroup& group, const CodeNames::Code& code, const profi
 /// Any word can be a label, so a mistyped sort key would otherwise show only as an empty column.
 void warn_of_unknown_labels(const Query& query, profile::Profile& profile) {
   for (const std::string& key : query.group_by) {
-    if (!profile.attributes.has_any(key)) {
+    if (profile.attributes.has_any(key)) continue;
+    if (key == profile::attribute::command_line) {
+      profile.health.warnings.emplace_back("none of these recordings has command lines. Push new ones with --cmdline.");
+    } else {
       profile.health.warnings.push_back(fmt::format("none of these recordings has a label '{}'. Check --sort.", key));
     }
   }

@@ -62,6 +62,7 @@ class PushRows {
   PushRows(const Profile& profile, Labels labels) : profile_(profile), time_(start_of(profile.metadata)) {
     std::random_device random;
     attempt_ = std::uniform_int_distribution<uint64_t>()(random);
+    sends_command_lines_ = labels.erase(send_command_lines) != 0;
     const auto host = labels.extract("host");
     host_ = host ? host.mapped() : profile.metadata.hostname;
     for (const auto& [key, value] : labels) {
@@ -130,16 +131,23 @@ class PushRows {
     return stack;
   }
 
-  /// The kind of core is one more label. If the user has one of that name, it comes first, and so is the one found.
-  void add_sample_labels(std::string_view pmu) {
-    if (pmu.empty()) {
+  /// The kind of core and the command line are further labels. If the user has one of such a name, it comes first, and
+  /// so is the one found.
+  void add_sample_labels(std::string_view pmu, const profile::Thread& thread) {
+    if (pmu.empty() && !sends_command_lines_) {
       samples_.add(label_keys_, label_values_);
       return;
     }
     std::vector<std::string> keys = label_keys_;
     std::vector<std::string> values = label_values_;
-    keys.emplace_back(profile::attribute::pmu);
-    values.emplace_back(pmu);
+    if (!pmu.empty()) {
+      keys.emplace_back(profile::attribute::pmu);
+      values.emplace_back(pmu);
+    }
+    if (sends_command_lines_) {
+      keys.emplace_back(profile::attribute::command_line);
+      values.emplace_back(thread.command_line);
+    }
     samples_.add(keys, values);
   }
 
@@ -161,7 +169,7 @@ class PushRows {
       const auto& [event, thread_id, leaf, stack_id, cpu, pmu] = group;
       const profile::Thread& thread = profile_.threads[thread_id];
       samples_.add(time_, attempt_, host_);
-      add_sample_labels(pmu);
+      add_sample_labels(pmu, thread);
       samples_.add(profile_.events[event].name, thread.comm, thread.pid, thread.tid, cpu, leaf, stack_id);
       samples_.add(weight.samples, weight.period);
     }
@@ -195,6 +203,7 @@ class PushRows {
   const Profile& profile_;
   uint32_t time_;
   uint64_t attempt_ = 0;
+  bool sends_command_lines_ = false;
   std::string host_;
   std::vector<std::string> label_keys_;
   std::vector<std::string> label_values_;
@@ -207,6 +216,12 @@ class PushRows {
 };
 
 }  // namespace
+
+profile::Detail pushed_detail_for(const Labels& labels) {
+  profile::Detail detail = pushed_detail;
+  detail.command_lines = labels.contains(send_command_lines);
+  return detail;
+}
 
 Result<Pushed> push_profile(const Server& server, const Profile& profile, Labels labels) {
   if (profile.entries.empty()) return Pushed::empty;

@@ -10,6 +10,9 @@ namespace scorch::clickhouse {
 inline constexpr profile::Detail pushed_detail{
     .stacks = true, .threads = true, .cpus = true, .inlines = true, .lines = true};
 
+/// The same, with the command lines if `labels` ask for them.
+profile::Detail pushed_detail_for(const Labels& labels);
+
 enum class Pushed : uint8_t { stored, already_there, empty };
 
 /// Stores a recording whole or not at all, and once however often it is called: see tables.h.

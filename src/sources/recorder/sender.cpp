@@ -18,8 +18,8 @@ std::chrono::milliseconds pause_after(size_t failures) {
   return std::chrono::milliseconds(std::uniform_int_distribution<int64_t>(longest / 2, longest)(random));
 }
 
-Result<profile::Profile> load_for_push(const std::string& path) {
-  return load::load_profile({.file = {.path = path, .threads = 1}}, {}, clickhouse::pushed_detail);
+Result<profile::Profile> load_for_push(const std::string& path, const clickhouse::Labels& labels) {
+  return load::load_profile({.file = {.path = path, .threads = 1}}, {}, clickhouse::pushed_detail_for(labels));
 }
 
 }  // namespace
@@ -82,7 +82,7 @@ Result<> Sender::send_waiting(const std::string& open_path, size_t failures) con
 Result<> Sender::send(const std::string& path) const {
   // The labels are read first. `Spool::trim` removes them last, so a file that is still there has had them.
   const Result<clickhouse::Labels> labels = clickhouse::Spool::labels_of(path);
-  const Result<profile::Profile> profile = labels ? load_for_push(path) : Failure(labels.error());
+  const Result<profile::Profile> profile = labels ? load_for_push(path, *labels) : Failure(labels.error());
   if (!profile) {
     if (profile.error().system_code == ENOENT) return {};
     if (profile.error().system_code != 0) return Failure(profile.error());

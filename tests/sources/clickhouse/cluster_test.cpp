@@ -116,6 +116,36 @@ TEST_F(Cluster, AddsUpTheKindsOfCoreAndKnowsARecordingThatWasPushedWithThemApart
   EXPECT_EQ(must(push_profile(must(clickhouse::Server::at(first)), apart, {})), clickhouse::Pushed::already_there);
 }
 
+TEST_F(Cluster, GetsCommandLinesOnlyWhenAsked) {
+  const auto push = [&](const std::string& host, const std::string& line, Arguments more) {
+    RecordingBuilder builder;
+    builder.features.hostname = host;
+    builder.exec(7, "app").command_line({.time = 1'000'000'000, .pid = 7, .text = line}).sample(7, {0x1000}, 1);
+    builder.exec(7, "unread").sample(7, {0x1000}, 3);
+    more.insert(more.begin(), {"push", "-i", builder.write(folder / host), "--to", first});
+    EXPECT_EQ(command(more).status, 0);
+  };
+  const Arguments report = {"report", "--from", second, "--sort", "cmdline", "--format", "csv"};
+  push("one", "app --password secret", {});
+  EXPECT_THAT(command(report).err, HasSubstr("--cmdline"));
+  push("two", "app --port 80", {"--cmdline"});
+  EXPECT_EQ(command(report).out,
+            "event,percent,samples,period,cmdline\ncpu-clock,50.00,2,4,\ncpu-clock,37.50,1,3,unread\n"
+            "cpu-clock,12.50,1,1,app --port 80\n");
+}
+
+TEST_F(Cluster, GetsCommandLinesFromARecorderOnlyWhenAsked) {
+  SKIP_WITHOUT_SAMPLING();
+  const Arguments record = {"record", "-e", "page-faults:u", "-c", "1", "--every", "1h", "--to", first};
+  for (const Arguments& rest : std::vector<Arguments>{{"sleep", "0.51"}, {"--cmdline", "sleep", "0.52"}}) {
+    Arguments words = record;
+    words.insert(words.end(), rest.begin(), rest.end());
+    ASSERT_EQ(command(words).status, 0);
+  }
+  EXPECT_THAT(command({"report", "--from", second, "--sort", "cmdline"}).out,
+              testing::AllOf(HasSubstr("sleep 0.52"), Not(HasSubstr("sleep 0.51"))));
+}
+
 TEST_F(Cluster, KeepsNamesakesApartAndWorksWithTheFirstReleasesTables) {
   SKIP_WITHOUT_SAMPLING();
   const auto folded = [&](const Arguments& source) {

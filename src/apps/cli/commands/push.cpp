@@ -33,7 +33,7 @@ Result<ExitStatus> run_push(PushOptions options) {
   labels.merge(recorded_labels);
 
   SCORCH_ASSIGN(const clickhouse::Server server, clickhouse::Server::at(options.sending.url));
-  SCORCH_ASSIGN(const profile::Profile profile, read_profile(options.reading, clickhouse::pushed_detail));
+  SCORCH_ASSIGN(const profile::Profile profile, read_profile(options.reading, clickhouse::pushed_detail_for(labels)));
   announce_health(profile, options.reading, FindingsShown::nowhere_else);
   SCORCH_ASSIGN(const clickhouse::Pushed pushed, clickhouse::push_profile(server, profile, std::move(labels)));
 
