@@ -101,6 +101,39 @@ TEST_F(ScriptAndPerf, AgreeOnFlatSamplesOfAGroup) {
   expect_same_as_perf({"report", "--stats"});
 }
 
+TEST_F(ScriptAndPerf, AgreeOnSwitches) {
+  perf_record({"-e", "cpu-clock:u", "--switch-events", "--", "sh", "-c", "sleep 0.01; sleep 0.01"});
+  expect_same_as_perf({"script", "--show-switch-events", "-F", "-ip,-sym,-dso,-symoff"});
+
+  const std::string theirs = output_of({"perf", "script", "-i", file_, "--show-switch-events", "-F", "tid"});
+  std::vector<std::string> expected;
+  for (const std::string_view line : split(theirs, '\n')) {
+    if (line.find("PERF_RECORD_SWITCH") != std::string_view::npos) expected.push_back(without_layout(line));
+  }
+  std::vector<std::string> found;
+  for (const nlohmann::json& object : script_json(file_, {"--show-switch-events"})) {
+    if (object.contains("record")) {
+      found.push_back(without_layout(object["tid"].dump() + " " + object["text"].get<std::string>()));
+    }
+  }
+  EXPECT_GE(found.size(), 4U);
+  EXPECT_EQ(found, expected);
+}
+
+TEST_F(ScriptAndPerf, AgreeOnSwitchesOfWholeCpus) {
+  RecordingBuilder builder;
+  builder.comm(7, "app");
+  for (const int misc :
+       {0, PERF_RECORD_MISC_SWITCH_OUT, PERF_RECORD_MISC_SWITCH_OUT | PERF_RECORD_MISC_SWITCH_OUT_PREEMPT}) {
+    ByteBuffer other;
+    ByteWriter(other).i32(812);
+    ByteWriter(other).i32(1234567);
+    builder.record(records::RecordType::context_switch_cpu_wide, other, static_cast<uint16_t>(misc), 7);
+  }
+  builder.write(file_);
+  expect_same_as_perf({"script", "--show-switch-events"});
+}
+
 TEST_F(ScriptAndPerf, AgreeOnAddressesAndRegisters) {
   perf_record({"-e", "page-faults:u", "-c", "1", "-d", "-W", "-I", "--user-regs", "--code-page-size", "--", "true"});
   expect_same_as_perf({"script", "-F", "tid,addr,weight,ins_lat,ip,iregs,uregs,code_page_size"});
