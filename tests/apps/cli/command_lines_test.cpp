@@ -8,7 +8,7 @@ namespace {
 
 class CommandLines : public RecordScenes {
  protected:
-  /// A shell that runs `then` once the file `gate` exists, and takes page faults all the while.
+  /// A shell that runs `then` once the file `gate` exists.
   static std::string script_until(const std::string& gate, const std::string& then) {
     return fmt::format("until [ -e {} ]; do sleep 0.02; done; {}", gate, then);
   }
@@ -71,7 +71,8 @@ TEST_F(CommandLines, TwoExecsOfOneProcessAreTwoAndSurvivePacking) {
 }
 
 TEST_F(CommandLines, AProcessThatRanBeforeHasItsOwnInEveryRotatedFile) {
-  const std::string script = "touch ready; " + script_until("never", ":");
+  // Each subshell makes the shell itself take page faults.
+  const std::string script = "touch ready; while :; do (sleep 0.02; :); done";
   const Running target({"sh", "-c", script}, here());
   wait_for_file("ready");
   Running recorder(recording({"--every", "1s", "-p", std::to_string(target.pid())}, {}), here());

@@ -8,8 +8,10 @@ namespace {
 using Lines = std::vector<std::string>;
 
 /// make, which ran before, starts a shell. That forks a child and then execs. The shell's command line comes last.
-test::RecordingBuilder shell_under_make(const records::Event& event) {
-  test::RecordingBuilder builder({event});
+test::RecordingBuilder shell_under_make(uint64_t more_fields = 0) {
+  using test::RecordingBuilder;
+  RecordingBuilder builder({RecordingBuilder::event("cpu-clock"),
+                            RecordingBuilder::event("unused", RecordingBuilder::default_fields | more_fields)});
   builder.at(0).task(records::RecordType::fork, {.pid = 5, .parent_pid = 1, .tid = 5, .synthesized = true});
   builder.at(0).comm(5, "make").command_line({.pid = 5, .text = "make -j"});
   builder.at(100).fork(5, 7).at(110).sample(7, {0x1000});
@@ -35,22 +37,19 @@ std::map<std::string, uint64_t> samples_by_process(const profile::Profile& profi
 }
 
 TEST(Processes, ALateCommandLineHoldsFromItsExecOnAndForChildren) {
-  const records::Event parallel = test::RecordingBuilder::event("cpu-clock");
-  // Samples that read counters are taken in time order, by another reader.
-  const records::Event ordered =
-      test::RecordingBuilder::event("cpu-clock", test::RecordingBuilder::default_fields | PERF_SAMPLE_READ);
   const std::map<std::string, uint64_t> expected = {{"make -j under 1", 8},
                                                     {"make -j under 5", 1},
                                                     {"sh -c cc under 5", 2},
                                                     {"sh -c cc under 7", 1},
                                                     {"cc under 5", 1}};
-  for (const records::Event& event : {parallel, ordered}) {
-    EXPECT_EQ(samples_by_process(loaded(shell_under_make(event), {.command_lines = true})), expected);
+  // An event that reads counters has the whole file read in time order, and not in parallel.
+  for (const uint64_t fields : {uint64_t{0}, uint64_t{PERF_SAMPLE_READ}}) {
+    EXPECT_EQ(samples_by_process(loaded(shell_under_make(fields), {.command_lines = true})), expected);
   }
 }
 
 TEST(Processes, AreListedWithEachProgramUntilTheirLastThreadEnds) {
-  const test::RecordingBuilder builder = shell_under_make(test::RecordingBuilder::event("cpu-clock"));
+  const test::RecordingBuilder builder = shell_under_make();
   const auto shown = [](const auto& value) { return value ? std::to_string(*value) : "?"; };
   const profile::Profile profile = loaded(builder, {.command_lines = true});
   Lines lines;
