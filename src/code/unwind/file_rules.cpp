@@ -49,6 +49,19 @@ bool FileRules::is_go_function_at(FileOffset offset) const {
   return table && address && table->frame_at(raw(*address));
 }
 
+std::optional<cfi::FunctionBounds> FileRules::function_at(LinkAddress address) const {
+  if (const std::optional<cfi::FunctionBounds> bounds = eh_frame_.function_at(address)) return bounds;
+  const std::optional<symbols::GoTable>& table = go_table();
+  if (const std::optional<symbols::GoFrame> frame = table ? table->frame_at(raw(address)) : std::nullopt) {
+    return cfi::FunctionBounds{LinkAddress{frame->start}, LinkAddress{frame->start + frame->code_size}};
+  }
+  return debug_frame().function_at(address);
+}
+
+const DynamicLinks& FileRules::dynamic_links() const {
+  return dynamic_links_.get([this] { return DynamicLinks(file_); });
+}
+
 std::optional<Site> FileRules::site_at(FileOffset offset, Arrival arrival) const {
   // A call may be the last instruction of its segment.
   const uint64_t back = arrival == Arrival::interrupted ? 0 : 1;

@@ -5,6 +5,7 @@
 
 #include "base/lazy.h"
 #include "code/cfi/frame_table.h"
+#include "code/unwind/dynamic_links.h"
 #include "code/unwind/go_rules.h"
 #include "code/unwind/rule.h"
 
@@ -28,6 +29,11 @@ class FileRules {
   /// A file with Go code may have C code too.
   bool is_go_function_at(FileOffset offset) const;
 
+  const elf::ElfFile& file() const { return file_; }
+  /// The function, or the part of one, that a table has around `address`.
+  std::optional<cfi::FunctionBounds> function_at(LinkAddress address) const;
+  const DynamicLinks& dynamic_links() const;
+
  private:
   std::optional<Site> site_at(FileOffset offset, Arrival arrival) const;
   std::optional<SourcedRules> known_rules_at(const Abi& abi, const Site& site) const;
@@ -42,6 +48,7 @@ class FileRules {
   DebugFileFinder find_debug_file_;
   Lazy<cfi::FrameTable> debug_frame_;
   Lazy<std::optional<symbols::GoTable>> go_table_;
+  Lazy<DynamicLinks> dynamic_links_;
 };
 
 }  // namespace scorch::unwind

@@ -25,6 +25,9 @@ class StackEffect {
   /// Asked at the run's first call: whether the run has built a whole frame, so that it began with none.
   bool has_built_frame(const Abi& abi) const;
 
+  /// How many bytes the frame pointer is above the stack pointer, if the run has set one from the other.
+  std::optional<int64_t> frame_pointer_height() const { return in(Role::frame_pointer).minus(sp()); }
+
   /// The rule for the instruction that this run has reached. `without_frame` is a run from the same start to where the
   /// function has no frame: to one of its exits, or an empty run if the start is its entry.
   std::optional<Rule> rule(const Abi& abi, const StackEffect& without_frame) const;

@@ -7,9 +7,22 @@
 #include "base/hash_map.h"
 #include "code/process/locator.h"
 #include "code/store/binary_store.h"
+#include "code/unwind/blocked_walk.h"
 #include "code/unwind/walker.h"
 
 namespace scorch::unwind {
+namespace {
+
+uint64_t sampled_bit_of(const Abi& abi, uint8_t number) {
+  return uint64_t{1} << (std::ranges::find(abi.sampled_registers, number) - abi.sampled_registers.begin());
+}
+
+/// On both architectures the stack pointer has the lower bit, and so comes first among the values.
+uint64_t blocked_thread_mask(const Abi* abi) {
+  return abi == nullptr ? 0 : sampled_bit_of(*abi, abi->stack_pointer) | sampled_bit_of(*abi, abi->program_counter);
+}
+
+}  // namespace
 
 uint64_t needed_registers(Architecture architecture) {
   const Abi* abi = abi_of(architecture);
@@ -25,8 +38,7 @@ uint64_t needed_registers(Architecture architecture) {
 uint64_t link_register_bit(Architecture architecture) {
   const Abi* abi = abi_of(architecture);
   if (abi == nullptr || abi->link_register == Abi::no_register) return 0;
-  return uint64_t{1} << (std::ranges::find(abi->sampled_registers, abi->link_register) -
-                         abi->sampled_registers.begin());
+  return sampled_bit_of(*abi, abi->link_register);
 }
 
 std::optional<uint64_t> sampled_stack_pointer(Architecture architecture, const records::SampledRegisters& registers) {
@@ -34,6 +46,14 @@ std::optional<uint64_t> sampled_stack_pointer(Architecture architecture, const r
   if (abi == nullptr || registers.abi != PERF_SAMPLE_REGS_ABI_64) return std::nullopt;
   const Recovered pointer = by_dwarf_number(*abi, registers).get(abi->stack_pointer);
   return pointer ? std::optional(*pointer) : std::nullopt;
+}
+
+records::SampledRegisters registers_of_blocked_thread(Architecture architecture, uint64_t sp, uint64_t pc,
+                                                      std::array<uint64_t, 2>& storage) {
+  if (sp == 0 && pc == 0) return {};
+  storage = {sp, pc};
+  return {PERF_SAMPLE_REGS_ABI_64, blocked_thread_mask(abi_of(architecture)),
+          Words(std::span<const uint64_t>(storage))};
 }
 
 struct RuleLibrary::State {
@@ -122,6 +142,11 @@ StackEnd Unwinder::unwind(const records::SampledRegisters& registers, Bytes stac
   if (state_->abi == nullptr)
     return registers.abi == PERF_SAMPLE_REGS_ABI_NONE ? StackEnd::root : StackEnd::no_unwind_rule;
   state_->locator = &locator;
+  if (registers.values.size() == 2 && registers.abi == PERF_SAMPLE_REGS_ABI_64 &&
+      registers.mask == blocked_thread_mask(state_->abi) && others.pieces.empty()) {
+    const Words values = registers.values;
+    return walk_blocked_stack(*state_->abi, values[0], values[1], stack, *state_, state_->cache, frames);
+  }
   return walk_stack(*state_->abi, registers, stack, *state_, state_->cache, frames, others);
 }
 

@@ -1,6 +1,7 @@
 // Follows a copied user stack to its root. Registers, stack bytes and rules go in, addresses come out.
 #pragma once
 
+#include <array>
 #include <memory>
 #include <optional>
 #include <vector>
@@ -27,6 +28,11 @@ uint64_t link_register_bit(Architecture architecture);
 
 /// Where the copy of a 64-bit thread's stack starts. Nothing if the registers do not tell.
 std::optional<uint64_t> sampled_stack_pointer(Architecture architecture, const records::SampledRegisters& registers);
+
+/// The two registers that /proc shows of a blocked thread, for `Unwinder::unwind`, which then works out the others that
+/// it needs. That allocates, and takes longer than the walk of a sample. The result points into `storage`.
+records::SampledRegisters registers_of_blocked_thread(Architecture architecture, uint64_t sp, uint64_t pc,
+                                                      std::array<uint64_t, 2>& storage);
 
 /// The unwind tables of all modules, loaded on first need. Shared by every process and every Unwinder; any thread.
 class RuleLibrary {

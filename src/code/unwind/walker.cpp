@@ -61,6 +61,7 @@ class Walk {
 
   /// Whether a rule may have asked for a register that this pass had dropped.
   bool used_general_rule() const { return used_general_rule_; }
+  uint64_t last_sp() const { return last_sp_; }
 
  private:
   static Step end(StackEnd ending) { return tl::unexpected(ending); }
@@ -75,6 +76,7 @@ class Walk {
       if (mode_ == Mode::quick && frame.sp_is_exact) take_plain_steps(frame, frames);
       const Rule rule = code_.rule_at(frame.pc, frame.arrival);
       const Step caller = rule.is_of_go_runtime() ? step_in_go_runtime(frame, rule, frames) : step(frame, rule);
+      last_sp_ = frame.sp;
       if (!caller) return caller.error();
       frames.push_back(raw(caller->instruction()) + 1);
 
@@ -287,6 +289,7 @@ class Walk {
   Registers registers_;
   /// Where this walk's frames start among those that it appends to.
   size_t first_frame_ = 0;
+  uint64_t last_sp_ = 0;
   bool used_general_rule_ = false;
   bool has_left_goroutine_ = false;
 };
@@ -312,17 +315,21 @@ std::optional<uint64_t> as_return_address(const Abi& abi, uint64_t link, CodeMap
 StackEnd walk_stack(const Abi& abi, const records::SampledRegisters& sampled, Bytes stack, CodeMap& code,
                     RuleCache& cache, std::vector<uint64_t>& frames, const OtherStacks& others) {
   if (sampled.abi == PERF_SAMPLE_REGS_ABI_NONE) return StackEnd::root;
-  const Registers registers = by_dwarf_number(abi, sampled);
+  const bool is_narrow = sampled.abi == PERF_SAMPLE_REGS_ABI_32;
+  return walk_registers(abi, by_dwarf_number(abi, sampled), stack, code, cache, frames, others, is_narrow).end;
+}
+
+WalkOutcome walk_registers(const Abi& abi, const Registers& registers, Bytes stack, CodeMap& code, RuleCache& cache,
+                           std::vector<uint64_t>& frames, const OtherStacks& others, bool is_narrow) {
   const Recovered pc = registers.get(abi.program_counter);
   const Recovered sp = registers.get(abi.stack_pointer);
-  if (!pc) return StackEnd::no_unwind_rule;
+  if (!pc) return {StackEnd::no_unwind_rule};
   // The kernel's workers in a user process, such as those of io_uring, have registers but never ran user code.
-  if (*pc == 0 && sp == uint64_t{0}) return StackEnd::root;
+  if (*pc == 0 && sp == uint64_t{0}) return {StackEnd::root};
 
-  const bool is_narrow = sampled.abi == PERF_SAMPLE_REGS_ABI_32;
   if (!sp || *sp + stack.size() + 1 <= *sp || (is_narrow && !abi.follows_32_bit_records)) {
     frames.push_back(*pc);
-    return StackEnd::no_unwind_rule;
+    return {StackEnd::no_unwind_rule};
   }
 
   const WalkedFrame first = {.pc = *pc, .sp = *sp, .fp = registers.get(abi.frame_pointer).value_or(0)};
@@ -331,11 +338,13 @@ StackEnd walk_stack(const Abi& abi, const records::SampledRegisters& sampled, By
   Walk walk(abi, registers, copy, others, code, cache, is_narrow ? Walk::Mode::narrow_records : Walk::Mode::quick);
   const StackEnd ending = walk.run(first, frames);
   // Inside `execve` and `exit` the stack is gone, and the registers may point at code that is gone too.
-  if (ending == StackEnd::no_unwind_rule && stack.empty() && !copy.is_in_pieces()) return StackEnd::copy_too_short;
-  if (ending != StackEnd::no_unwind_rule || !walk.used_general_rule()) return ending;
+  if (ending == StackEnd::no_unwind_rule && stack.empty() && !copy.is_in_pieces()) return {StackEnd::copy_too_short};
+  if (ending != StackEnd::no_unwind_rule || !walk.used_general_rule()) return {ending, walk.last_sp()};
 
   frames.resize(earlier_frames);
-  return Walk(abi, registers, copy, others, code, cache, Walk::Mode::all_registers).run(first, frames);
+  Walk full_walk(abi, registers, copy, others, code, cache, Walk::Mode::all_registers);
+  const StackEnd full_ending = full_walk.run(first, frames);
+  return {full_ending, full_walk.last_sp()};
 }
 
 }  // namespace scorch::unwind

@@ -5,6 +5,7 @@
 #include <memory>
 #include <vector>
 
+#include "code/unwind/blocked_walk.h"
 #include "code/unwind/walker.h"
 
 namespace scorch::unwind {
@@ -89,6 +90,12 @@ struct FlatSample {
       }
       return true;
     };
+
+    const Abi& file_abi = *abi_of((*file)->architecture());
+    const uint64_t pc = by_dwarf_number(file_abi, sampled_registers()).get(file_abi.program_counter).value_or(0);
+    std::vector<uint64_t> blocked;
+    walk_blocked_stack(file_abi, FlatProcess::stack_start, pc, stack, process, cache, blocked);
+    if (blocked.size() > 2 * stack.size() + 3) return false;
 
     const std::vector<StackPiece> copy = pieces(FlatProcess::stack_start, 256);
     const Words words(std::span{registers});

@@ -3,19 +3,16 @@
 
 #include <execinfo.h>
 #include <gtest/gtest.h>
-#include <sys/mman.h>
 #include <ucontext.h>
 #include <unistd.h>
 
 #include <array>
 #include <csignal>
 #include <cstdlib>
-#include <fstream>
-#include <sstream>
 
 #include "code/process/locator.h"
 #include "code/store/binary_store.h"
-#include "perf/records/sideband.h"
+#include "code/unwind/mapped_code.h"
 
 #if defined(__x86_64__) && !defined(SCORCH_SANITIZED)
 
@@ -48,14 +45,14 @@ namespace {
 class OwnStack : public testing::Test {
  protected:
   void SetUp() override {
-    map_own_code();
+    map_code_of(getpid(), machine_);
     current = this;
     struct sigaction action = {};
     action.sa_handler = [](int) { current->take_sample(); };
     action.sa_flags = static_cast<int>(SA_RESETHAND);
     sigaction(SIGUSR2, &action, nullptr);
     raise(SIGUSR2);
-    locator_.select(1, 1, 2);
+    locator_.select(getpid(), getpid(), 2);
   }
 
   StackEnd unwind(std::vector<uint64_t>& frames) {
@@ -66,31 +63,6 @@ class OwnStack : public testing::Test {
   std::vector<uint64_t> expected_;
 
  private:
-  void map_own_code() {
-    std::ifstream maps("/proc/self/maps");
-    for (std::string line; std::getline(maps, line);) {
-      uint64_t start = 0;
-      int64_t negated_end = 0;
-      uint64_t offset = 0;
-      std::string permissions;
-      std::string ignored;
-      std::string path;
-      std::istringstream(line) >> std::hex >> start >> negated_end >> permissions >> offset >> ignored >> ignored >>
-          path;
-      if (permissions != "r-xp") continue;
-      const records::Mmap mmap = {.pid = 1,
-                                  .tid = 1,
-                                  .start = RuntimeAddress{start},
-                                  .length = -negated_end - start,
-                                  .page_offset = offset,
-                                  .protection = PROT_READ | PROT_EXEC,
-                                  .path = path};
-      ByteBuffer record;
-      records::append_mmap({}, mmap, {}, record);
-      machine_.apply(records::RecordView(record.data()), 1);
-    }
-  }
-
   [[gnu::noinline]] void take_sample() {
     std::array<void*, 100> addresses{};
     const int count = backtrace(addresses.data(), addresses.size());

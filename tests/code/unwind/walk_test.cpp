@@ -46,17 +46,33 @@ void WalkTest::set(uint8_t number, uint64_t value) {
   sample_.registers.at(std::find(numbers.begin(), numbers.end(), number) - numbers.begin()) = value;
 }
 
-std::string WalkTest::walk(uint64_t pc, const std::vector<uint64_t>& stack) {
+void WalkTest::take_sample(uint64_t pc, const std::vector<uint64_t>& stack) {
   const Abi& abi = *abi_of(file_->architecture());
   set(abi.program_counter, pc);
   set(abi.stack_pointer, slot(0));
   const Bytes bytes = Words(std::span(stack)).bytes();
   sample_.stack.assign(bytes.begin(), bytes.end());
   if (sample_.stack.size() <= UINT16_MAX) test::keep_as_seed("fuzz_unwinder", as_text(sample_.to_bytes()));
+}
 
+std::string WalkTest::walk_blocked(uint64_t pc, const std::vector<uint64_t>& stack) {
+  take_sample(pc, stack);
+  const Abi& abi = *abi_of(file_->architecture());
+  std::vector<uint64_t> frames;
+  const StackEnd ending = walk_blocked_stack(abi, slot(0), pc, sample_.stack, *process_, cache_, frames);
+  return describe(frames, ending);
+}
+
+std::string WalkTest::walk(uint64_t pc, const std::vector<uint64_t>& stack) {
+  take_sample(pc, stack);
+  const Abi& abi = *abi_of(file_->architecture());
   std::vector<uint64_t> frames;
   const StackEnd ending = walk_stack(abi, sample_.sampled_registers(), sample_.stack, *process_, cache_, frames);
   EXPECT_EQ(frames.at(0), pc);
+  return describe(frames, ending);
+}
+
+std::string WalkTest::describe(const std::vector<uint64_t>& frames, StackEnd ending) const {
   std::string text;
   for (size_t index = 1; index < frames.size(); ++index) {
     text += name_of(frames[index]) + " ";

@@ -33,6 +33,8 @@ class WalkTest : public testing::Test {
   void set(uint8_t number, uint64_t value);
   /// The callers by label, then the ending: "in_plain in_start root".
   std::string walk(uint64_t pc, const std::vector<uint64_t>& stack);
+  /// The same for a blocked thread, of which no other registers are known.
+  std::string walk_blocked(uint64_t pc, const std::vector<uint64_t>& stack);
   /// Walks the last stack again, after damage to it, the registers and the binary.
   void expect_sound_after_damage() const;
 
@@ -42,6 +44,8 @@ class WalkTest : public testing::Test {
   RuleCache cache_;
 
  private:
+  void take_sample(uint64_t pc, const std::vector<uint64_t>& stack);
+  std::string describe(const std::vector<uint64_t>& frames, StackEnd ending) const;
   std::string name_of(uint64_t address) const;
 
   std::map<std::string, uint64_t> labels_;
