@@ -60,6 +60,10 @@ Result<std::chrono::milliseconds> parse_duration(std::string_view text) {
   return std::chrono::milliseconds(std::llround(seconds * 1000));
 }
 
+std::string timestamp_text(Timestamp time) {
+  return fmt::format("{}.{:06}", time / 1'000'000'000, time % 1'000'000'000 / 1000);
+}
+
 std::optional<Timestamp> parse_timestamp(std::string_view text) {
   // This works on the digits, because a double would lose the nanoseconds of a long uptime.
   constexpr size_t fraction_digits = 9;

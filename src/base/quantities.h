@@ -19,6 +19,8 @@ Result<std::chrono::milliseconds> parse_duration(std::string_view text);
 
 /// A time on a recording's clock, written in seconds with at most nine decimals. An empty text is time 0.
 std::optional<Timestamp> parse_timestamp(std::string_view text);
+/// The inverse, rounded down to microseconds.
+std::string timestamp_text(Timestamp time);
 
 /// A time of day, as seconds since 1970. It accepts "now", a duration with a unit (that long before `now`), "@SECONDS",
 /// and "2025-03-01[T14:30[:00]][Z]", which is local time without the Z.

@@ -43,13 +43,26 @@ SEPARATE void aligned(void) {
 SEPARATE void in_switch(int choice) {
   char buffer[100];
   switch (choice) {
-    case 0: sink += 3; break;
-    case 1: sink *= 5; break;
-    case 2: sink ^= 7; break;
-    case 3: block(buffer); break;
-    case 4: sink -= 11; break;
-    case 5: sink |= 13; break;
-    default: break;
+    case 0:
+      sink += 3;
+      break;
+    case 1:
+      sink *= 5;
+      break;
+    case 2:
+      sink ^= 7;
+      break;
+    case 3:
+      block(buffer);
+      break;
+    case 4:
+      sink -= 11;
+      break;
+    case 5:
+      sink |= 13;
+      break;
+    default:
+      break;
   }
   sink++;
 }

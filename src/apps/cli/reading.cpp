@@ -44,7 +44,7 @@ class ReadProgress {
 };
 
 bool event_has_samples(const profile::Event& event) {
-  return event.total.samples > 0 && !event.derived_from;
+  return event.total.samples > 0 && !event.derived_from && event.is_listed;
 }
 
 Result<> check_one_subject(const ReadingOptions& options) {

@@ -103,6 +103,18 @@ Option moment_option(std::string names, std::string help, std::optional<uint32_t
   });
 }
 
+Option critical_path_option(std::optional<Pid>& end) {
+  Option option =
+      parsed("--critical-path", "TID", "Only the time that delayed the end of the command, or of this thread",
+             [&end](const std::string& value) -> Result<> {
+               end = 0;
+               if (value.empty()) return {};
+               return parse_count(value, 1, INT32_MAX).map([&](uint64_t tid) { end = static_cast<Pid>(tid); });
+             });
+  option.value_optional = true;
+  return option;
+}
+
 }  // namespace
 
 Option input_option(ReadingOptions& options) {
@@ -187,6 +199,8 @@ std::vector<Option> subject_options(ReadingOptions& options) {
               profile::Subject::memory),
       subject("--mem-mode", "The same as --mem", profile::Subject::memory),
       subject("-b,--branch-stack", "Show recorded branches: from, to, mispredictions", profile::Subject::branches),
+      newer(flag("--wakers", "Charge each wait to the stack that ended it", options.selection.by_waker)),
+      newer(critical_path_option(options.selection.path_end)),
       newer(parsed("--only", "KEY=VALUE",
                    "Only samples with this value of a sort key, such as srcfile=parse.c or mem=dram",
                    [&options](const std::string& value) {

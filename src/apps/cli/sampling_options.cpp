@@ -198,6 +198,7 @@ std::vector<Option> sampling_options(SamplingOptions& options) {
             99),
       {.names = "-g", .help = "Take call stacks", .action = Option::OnFlag(take_stacks)},
       parsed("--call-graph", "METHOD", "How to take stacks: dwarf[,SIZE], fp, lbr or none", choose_stacks),
+      newer(flag("--wall", "Also account for the time that threads are blocked or wait for a CPU", capture.wall)),
       option_choosing_bpf("--bpf", "Fail if BPF cannot be used. It gives deep stacks, and sees short threads", capture,
                           capture::BpfUse::always),
       option_choosing_bpf("--no-bpf", "Sample without BPF, even where it is allowed", capture, capture::BpfUse::never),
@@ -210,7 +211,9 @@ std::vector<Option> sample_content_options(SamplingOptions& options) {
   CaptureOptions& capture = options.capture;
   uint64_t& fields = capture.sample_fields;
   return {
-      flag("--off-cpu", "Also record where threads are blocked, and for how long", capture.off_cpu),
+      flag("--off-cpu", "The same as --wall", capture.wall),
+      newer(flag("--switch-events", "Record every switch of a thread, for 'scorch script --show-switch-events'",
+                 capture.switch_events)),
       flag("--raw-stacks", "Store stack memory, as perf does, and unwind it when reading", capture.raw_stacks),
       flag("--mem", "Sample loads and stores, with IBS or PEBS; without stacks unless -g is given", options.memory),
       option_setting_bits("-d,--data", "Record data addresses and their sources", fields,
@@ -246,7 +249,7 @@ Result<CaptureOptions> complete_sampling(const SamplingOptions& options, const k
   if (options.memory) {
     capture.sample_fields |= capture::memory_fields;
     // Copying stacks would push the program's own data out of the caches.
-    if (!options.stacks_given && !capture.raw_stacks && !capture.off_cpu) capture.stacks = StackMode::none;
+    if (!options.stacks_given && !capture.raw_stacks && !capture.wall) capture.stacks = StackMode::none;
     if (event_lists.empty()) {
       SCORCH_ASSIGN(event_lists, capture::memory_events(roots));
     }

@@ -89,8 +89,8 @@ Answer on_stacks(const Trials& trials) {
 
 Answer on_kernel_samples(const Trials& trials) {
   if (is_blocked(trials)) return {Verdict::unknown, needs_sampling};
-  if (trials.command && trials.command->with_kernel) return {Verdict::yes, "time in the kernel, and --off-cpu"};
-  return {Verdict::no, "time in the kernel is left out; no --off-cpu", privilege_fix(trials, 1, EACCES)};
+  if (trials.command && trials.command->with_kernel) return {Verdict::yes, "time in the kernel"};
+  return {Verdict::no, "time in the kernel is left out", privilege_fix(trials, 1, EACCES)};
 }
 
 /// The kernel shows its addresses to CAP_SYSLOG while `kptr_restrict` is below 2. Everyone else sees them only if that

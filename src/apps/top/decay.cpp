@@ -16,11 +16,11 @@ using profile::LocationId;
 using profile::Profile;
 
 constexpr uint64_t decay_divisor = 8;
+constexpr Nanoseconds least_faded_wait = 50'000;
 
 void copy_entries(const Profile& from, std::span<const Entry> entries, profile::Builder& builder) {
   IdVector<LocationId, std::optional<LocationId>> copies;
   copies.resize(from.locations.size());
-  const profile::AttributeSets::Column pmus = from.attributes.column(profile::attribute::pmu);
   std::vector<LocationId> stack;
   for (Entry entry : entries) {
     stack.clear();
@@ -30,9 +30,11 @@ void copy_entries(const Profile& from, std::span<const Entry> entries, profile::
       stack.push_back(*copy);
     });
     entry.thread = builder.thread(from.threads[entry.thread]);
-    // The kind of core is the only attribute that a live sample has.
-    const std::string_view pmu = pmus.text(std::exchange(entry.attributes, profile::AttributeSetId::none));
-    if (!pmu.empty()) entry.attributes = builder.attributes().with(entry.attributes, profile::attribute::pmu, pmu);
+    // No attribute of a live sample is a location, so they need no translation.
+    for (const auto& [name, value] :
+         from.attributes.list(std::exchange(entry.attributes, profile::AttributeSetId::none))) {
+      entry.attributes = builder.attributes().with(entry.attributes, name, value);
+    }
     builder.add(entry, stack);
   }
 }
@@ -63,6 +65,12 @@ std::vector<Entry> decayed_entries(const Profile& profile, uint64_t round) {
   uint64_t passed = round * 3 % decay_divisor;
   for (Entry& entry : entries) {
     profile::Weight& weight = entry.weight;
+    if (has_waits(profile.events[entry.event].kind)) {
+      // One sample may be all of a thread's time, so it fades and is not dropped at once.
+      weight = {weight.samples - weight.samples / decay_divisor, weight.period - weight.period / decay_divisor};
+      if (weight.period < least_faded_wait) weight = {};
+      continue;
+    }
     passed += weight.samples;
     const uint64_t dropped = passed / decay_divisor;
     passed %= decay_divisor;

@@ -29,7 +29,7 @@ SampleRates measure_rates(const profile::Profile& interval, double seconds) {
   profile::Weight kernel;
   profile::Weight idle;
   for (const profile::Entry& entry : interval.entries) {
-    samples += entry.weight.samples;
+    if (!has_waits(interval.events[entry.event].kind)) samples += entry.weight.samples;
     if (entry.event != EventId{}) continue;
     whole += entry.weight;
     if (is_idle(interval, entry)) {
@@ -43,6 +43,8 @@ SampleRates measure_rates(const profile::Profile& interval, double seconds) {
 
 void drop_hidden(profile::Profile& interval, bool hide_kernel, bool hide_user) {
   std::erase_if(interval.entries, [&](const profile::Entry& entry) {
+    // A thread waits in the kernel on behalf of its own code.
+    if (has_waits(interval.events[entry.event].kind)) return false;
     const bool in_kernel = entry.level == CpuLevel::kernel || entry.level == CpuLevel::guest_kernel;
     return (in_kernel ? hide_kernel : hide_user) || is_idle(interval, entry);
   });

@@ -89,9 +89,10 @@ Result<std::unique_ptr<Session>> Session::start(SessionOptions options) {
   SCORCH_ASSIGN(session.header_.features, capture::host_features(capture.specs(), {"scorch", "top"}));
   session.options_.reading.binaries = std::make_shared<store::BinaryStore>();
   session.profiler_ = std::make_unique<ingest::LiveProfiler>(session.header_, session.options_.reading);
-  session.counts_ = std::make_shared<const Profile>(session.profiler_->take({}));
+  session.counts_ = std::make_shared<const Profile>(session.take_interval(false));
 
   SCORCH_TRY(capture.start(session, session.profiler_->binaries(), [&session, &capture](const capture::CaptureStats&) {
+    capture.cut_waits();
     session.count_backlog();
     if (!session.options_.interactive) return;
     session.recent_.age(RecentRecords::Clock::now(), [&](records::RecordSink& sink) { capture.restate(sink); });
@@ -116,8 +117,10 @@ void Session::count_backlog() {
 /// Returns the samples that no refresh has shown yet.
 Profile Session::take_interval(bool lines) {
   waiting_bytes_ = 0;
-  Profile interval =
-      profiler_->take({.stacks = options_.capture.stacks != capture::StackMode::none, .threads = true, .lines = lines});
+  Profile interval = profiler_->take({.stacks = options_.capture.stacks != capture::StackMode::none,
+                                      .threads = true,
+                                      .lines = lines,
+                                      .waits = {.with_wall = true}});
   if (pending_) interval = combined(*pending_, pending_->entries, interval);
   pending_.reset();
   return interval;

@@ -317,6 +317,10 @@ const Modules& Machine::modules() const {
   return state_->modules.modules();
 }
 
+CommId Machine::comm_named(std::string_view name) {
+  return state_->intern(name);
+}
+
 std::string_view Machine::comm(CommId id) const {
   return state_->comms[id];
 }

@@ -58,6 +58,8 @@ class Machine {
   /// The one id for all threads that no record named. Each is shown as ":TID", so its name must be made from its tid.
   static constexpr CommId unnamed{0};
   std::string_view comm(CommId id) const;
+  /// For what a view shows in a thread's place, such as "[timer]".
+  CommId comm_named(std::string_view name);
 
   /// Goes up with every change, so a cache can tell that it is stale.
   uint64_t version() const { return version_; }

@@ -46,4 +46,14 @@ StackEnd end_of(const perf_event_attr& attr, Words chain) {
   return frames == limit ? StackEnd::depth_limit : StackEnd::root;
 }
 
+void place_at_first_frame(records::Sample& sample) {
+  ChainCursor cursor{.level = sample.level};
+  for (size_t index = 0; index < sample.callchain.size(); cursor.pass(sample.callchain[index++])) {
+    if (is_marker(sample.callchain[index])) continue;
+    sample.level = cursor.level;
+    sample.ip = RuntimeAddress{sample.callchain[index]};
+    return;
+  }
+}
+
 }  // namespace scorch::unwind

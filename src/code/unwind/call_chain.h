@@ -9,7 +9,7 @@
 #include <optional>
 
 #include "base/module.h"
-#include "perf/records/stack_end.h"
+#include "perf/records/sample.h"
 
 namespace scorch::unwind {
 
@@ -127,5 +127,8 @@ bool has_stacks(const perf_event_attr& attr);
 bool has_frame_pointer_stacks(const perf_event_attr& attr);
 /// Why a recorded chain ends: at the kernel's depth limit, for the reason that scorch marked it with, or at its root.
 records::StackEnd end_of(const perf_event_attr& attr, Words chain);
+/// Gives a sample that was made around a chain the level and the instruction of that chain's first frame, if it has
+/// one.
+void place_at_first_frame(records::Sample& sample);
 
 }  // namespace scorch::unwind

@@ -13,7 +13,8 @@ namespace health {
 
 Findings::Findings(const profile::Profile& profile) : profile_(profile) {
   for (const EventId id : profile.events.ids()) {
-    if (!profile.events[id].derived_from && profile.events[id].total.samples > 0) sampled_events_.push_back(id);
+    const profile::Event& event = profile.events[id];
+    if (!event.derived_from && event.is_listed && event.total.samples > 0) sampled_events_.push_back(id);
   }
 }
 
@@ -80,6 +81,27 @@ void check_throttling(const profile::Health& health, Findings& findings) {
                            with_separators(health.throttles), health.throttles == 1 ? "" : "s"));
 }
 
+void check_waits(const profile::Profile& profile, Findings& findings) {
+  for (const std::string& note : profile.health.wait_notes) {
+    findings.add(Finding::Kind::uncovered_time, note);
+  }
+  constexpr double least_share = 0.05;
+  for (const EventId event : findings.sampled_events()) {
+    if (profile.events[event].kind != profile::EventKind::blocked_time || profile.detail.waits.by_waker) continue;
+    uint64_t without_stack = 0;
+    for (const profile::Entry& entry : profile.entries) {
+      const std::string_view leaf = profile.functions[profile.locations[entry.leaf].symbol].name;
+      if (entry.event == event && leaf == profile::no_stack_name) without_stack += entry.weight.period;
+    }
+    const double share = ratio(without_stack, profile.events[event].total.period);
+    if (share < least_share) continue;
+    findings.add(
+        event, Finding::Kind::cut_stacks,
+        fmt::format("{} of the blocked time is under {}. Short waits get stacks from 'sudo scorch record --wall'.",
+                    percent_text(share), profile::no_stack_name));
+  }
+}
+
 void check_thinning(const profile::Health& health, Findings& findings) {
   if (health.is_thinned) findings.add(Finding::Kind::thinning, std::string(thinning_notice));
 }
@@ -98,6 +120,7 @@ std::vector<Finding> check_health(const profile::Profile& profile, bool filtered
   health::check_losses(profile, filtered, findings);
   health::check_throttling(profile.health, findings);
   health::check_thinning(profile.health, findings);
+  health::check_waits(profile, findings);
   health::check_stacks(profile, findings);
   health::check_names(profile, findings);
   health::check_shared_names(profile, findings);

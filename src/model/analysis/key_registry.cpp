@@ -101,6 +101,15 @@ constexpr auto definitions = std::to_array<KeyDefinition>({
     {.name = "ppid", .heading = "Parent Pid", .aspect = Aspect::thread, .type = KeyType::number,
      .needs = {.command_lines = true}, .value = ppid_of},
 
+    {.name = profile::attribute::state, .heading = "State"},
+    {.name = profile::attribute::wait_kind, .heading = "Kind"},
+    {.name = profile::attribute::waker, .heading = "Waker"},
+    {.name = profile::attribute::waiter, .heading = "Waiter"},
+    {.name = profile::attribute::call, .heading = "Call", .needs = {.stacks = true, .inlines = true}},
+    {.name = profile::attribute::caller, .heading = "Caller", .needs = {.stacks = true, .inlines = true}},
+    {.name = profile::attribute::call_site, .heading = "Call Site", .needs = {.stacks = true, .inlines = true}},
+    {.name = profile::attribute::link, .heading = "Link"},
+
     {.name = profile::attribute::data_symbol, .alias = "data", .heading = "Data Symbol",
      .scope = KeyScope::memory_accesses},
     {.name = profile::attribute::data_module, .heading = "Data Object", .scope = KeyScope::memory_accesses},

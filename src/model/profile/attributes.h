@@ -48,6 +48,27 @@ inline constexpr std::string_view data_address = "daddr";
 inline constexpr std::string_view branch_target = "target";
 /// "predicted" or "mispredicted". Absent where the hardware does not tell, and for an op that is no branch.
 inline constexpr std::string_view prediction = "prediction";
+
+/// The entries of `off-cpu`, `runnable` and `wall` have one of the three values below.
+inline constexpr std::string_view state = "state";
+inline constexpr std::string_view running = "running";
+inline constexpr std::string_view runnable = "runnable";
+inline constexpr std::string_view blocked = "blocked";
+/// What a blocked thread waited for, such as "lock", and the name of the thread that ended the wait, or "[timer]".
+inline constexpr std::string_view wait_kind = "kind";
+inline constexpr std::string_view waker = "waker";
+/// With `WaitDetail::by_waker`, the name of the thread that waited.
+inline constexpr std::string_view waiter = "waiter";
+/// The innermost function of the user's own code, the library's function that it called, and "file.c:12" of that call.
+inline constexpr std::string_view caller = "caller";
+inline constexpr std::string_view call = "call";
+inline constexpr std::string_view call_site = "callsite";
+/// Has the value below for time that is on the critical path by a guess.
+inline constexpr std::string_view link = "link";
+inline constexpr std::string_view guessed = "guessed";
+/// Numbers, on the clock of samples. See `WaitDetail::marks_longest`.
+inline constexpr std::string_view began_at = "began_at";
+inline constexpr std::string_view ended_at = "ended_at";
 }  // namespace attribute
 
 using AttributeValue = std::variant<std::string_view, uint64_t, LocationId>;

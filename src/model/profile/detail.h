@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstdint>
+#include <optional>
 
 #include "base/ids.h"
 
@@ -8,6 +9,21 @@ namespace scorch::profile {
 
 /// What to read out of the samples, beside the samples themselves. See derived_events.h.
 enum class Subject : uint8_t { samples, memory, branches };
+
+/// How many of the longest waits, and of the longest bursts, are marked at least.
+inline constexpr size_t most_marked = 20;
+
+/// For a recording that tells the states of threads. Others ignore the first two, and cannot give the last two.
+struct WaitDetail {
+  /// Adds the event `wall`, unless the filter leaves out all waits.
+  bool with_wall = false;
+  /// The longest waits and bursts of `wall` stand alone, with their times as attributes and `Measure::duration`.
+  bool marks_longest = false;
+  /// Blocked time has the thread and the stack that ended it.
+  bool by_waker = false;
+  /// Keeps only the critical path that ends with this thread, or for 0 with the recorded command.
+  std::optional<Pid> path_end;
+};
 
 /// What a profile keeps apart. The less a view asks for, the faster it loads.
 struct Detail {
@@ -32,6 +48,7 @@ struct Detail {
   /// The exact address of each memory access, or only of loads and stores. Either makes about one entry per sample.
   bool data_addresses = false;
   bool load_and_store_addresses = false;
+  WaitDetail waits;
 
   /// Also keeps apart what `other` does. The rest stays as it is.
   constexpr void include(const Detail& other) {
@@ -44,6 +61,8 @@ struct Detail {
     periods |= other.periods;
     data_addresses |= other.data_addresses;
     load_and_store_addresses |= other.load_and_store_addresses;
+    waits.with_wall |= other.waits.with_wall;
+    waits.marks_longest |= other.waits.marks_longest;
   }
 };
 

@@ -71,6 +71,8 @@ struct Event {
   /// Whether its samples stop at the instruction that caused them, without skid.
   bool precise = false;
   bool has_stacks = false;
+  /// False for `wall` where only a view's own summary asked for it. Reports then give it no table.
+  bool is_listed = true;
   /// The sum over its entries.
   Weight total;
   /// The sum over the samples that a filter hid, which shares still count.

@@ -17,8 +17,10 @@ enum class Measure : uint8_t {
   latency,
   /// The cycles since the branch before this one.
   branch_cycles,
+  /// The nanoseconds of a single wait, or those that a thread ran in one burst. See `WaitDetail::marks_longest`.
+  duration,
 };
-inline constexpr size_t measure_count = 2;
+inline constexpr size_t measure_count = 3;
 
 /// The measures of one sample. All samples of an entry have the same, so that sums and percentiles are exact.
 class Measures {

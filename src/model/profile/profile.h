@@ -96,6 +96,9 @@ struct Location {
   uint32_t symbol_size = 0;
 };
 
+/// The only frame of time whose stack was not taken. It is in `ModuleId::truncated`.
+inline constexpr std::string_view no_stack_name = "[no stack]";
+
 /// A chain of callers, as a tree that points to its root. `caller` is below this node's own id. The outermost frame
 /// of a cut stack is a location in `ModuleId::truncated`, whose function is "[truncated]".
 struct StackNode {
@@ -171,6 +174,8 @@ struct Health {
   std::vector<std::string> unmatched_items;
   /// Why a module lacks names, and the fix.
   std::vector<std::pair<ModuleId, std::string>> name_problems;
+  /// What the states of threads and the critical path lack, as whole sentences.
+  std::vector<std::string> wait_notes;
   /// In order of module and offset.
   std::vector<SharedName> shared_names;
   /// Damage and skipped data, as whole sentences.

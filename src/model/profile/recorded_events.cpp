@@ -9,7 +9,7 @@ std::vector<RecordedEvent> recorded_events(const Profile& profile) {
   std::vector<RecordedEvent> events;
   std::map<uint32_t, RecordedEvent> parts;
   for (const EventId id : profile.events.ids()) {
-    if (profile.events[id].parts.empty()) events.push_back({id});
+    if (profile.events[id].parts.empty() && profile.events[id].is_listed) events.push_back({id});
     for (const EventPart& part : profile.events[id].parts) {
       parts[part.position] = {id, &part};
     }

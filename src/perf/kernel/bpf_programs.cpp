@@ -99,4 +99,35 @@ Result<> read_bpf_array(const FileDescriptor& array, uint32_t index, void* value
   return access_bpf_array(BPF_MAP_LOOKUP_ELEM, array, index, value);
 }
 
+ByteBuffer read_bpf_hash(const FileDescriptor& map, size_t key_size, size_t value_size) {
+  constexpr uint32_t batch_size = 1024;
+  ByteBuffer keys(batch_size * key_size);
+  ByteBuffer values;
+  uint32_t position = 0;
+  for (bool is_first = true;; is_first = false) {
+    const size_t start = values.size();
+    values.resize(start + batch_size * value_size);
+    bpf_attr request = empty_bpf_request();
+    request.batch.map_fd = static_cast<uint32_t>(map.get());
+    request.batch.in_batch = is_first ? 0 : reinterpret_cast<uintptr_t>(&position);
+    request.batch.out_batch = reinterpret_cast<uintptr_t>(&position);
+    request.batch.keys = reinterpret_cast<uintptr_t>(keys.data());
+    request.batch.values = reinterpret_cast<uintptr_t>(values.data() + start);
+    request.batch.count = batch_size;
+    const bool has_more = call_bpf(BPF_MAP_LOOKUP_BATCH, request) == 0;
+    // The last batch comes with ENOENT.
+    values.resize(start + (has_more || errno == ENOENT ? request.batch.count * value_size : 0));
+    if (!has_more) return values;
+  }
+}
+
+Result<FileDescriptor> attach_to_tracepoint(const FileDescriptor& program, const char* name) {
+  bpf_attr request = empty_bpf_request();
+  request.raw_tracepoint.name = reinterpret_cast<uintptr_t>(name);
+  request.raw_tracepoint.prog_fd = static_cast<uint32_t>(program.get());
+  FileDescriptor attachment(call_bpf(BPF_RAW_TRACEPOINT_OPEN, request));
+  if (!attachment) return fail_system(errno, "cannot attach a BPF program to {}", name);
+  return attachment;
+}
+
 }  // namespace scorch::kernel

@@ -22,5 +22,10 @@ Result<FileDescriptor> load_idle_bpf_program();
 /// `value` has the size of the array's values.
 Result<> write_bpf_array(const FileDescriptor& array, uint32_t index, const void* value);
 Result<> read_bpf_array(const FileDescriptor& array, uint32_t index, void* value);
+/// The values of a hash map, back to back.
+ByteBuffer read_bpf_hash(const FileDescriptor& map, size_t key_size, size_t value_size);
+
+/// Has a program for raw tracepoints run at this one, until the result is closed. It needs no tracefs.
+Result<FileDescriptor> attach_to_tracepoint(const FileDescriptor& program, const char* name);
 
 }  // namespace scorch::kernel

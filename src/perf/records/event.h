@@ -32,6 +32,9 @@ struct Event {
 /// What the kernel counts for this attribute.
 EventKind counted_kind(const perf_event_attr& attr);
 
+/// Whether the event happens all the time while a thread runs.
+bool follows_cpu_time(const Event& event);
+
 /// The name that perf gives an event of which it knows only the attribute, such as "cycles:u".
 std::string default_event_name(const perf_event_attr& attr);
 

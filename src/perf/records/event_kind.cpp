@@ -14,7 +14,8 @@ namespace {
 /// That field has no meaning without `sigtrap`, readers pass over it, and no event term can set it.
 constexpr uint64_t stored_kind_prefix = 0x7363'6f72'6368'0000;
 /// Recordings hold these indexes, so new kinds go at the end.
-constexpr std::array stored_kinds{EventKind::occurrences, EventKind::cpu_time, EventKind::blocked_time};
+constexpr std::array stored_kinds{EventKind::occurrences, EventKind::cpu_time, EventKind::blocked_time,
+                                  EventKind::runnable_time};
 
 /// Nothing if there is none, or one that only a later version knows.
 std::optional<EventKind> stored_kind(const perf_event_attr& attr) {
@@ -45,6 +46,11 @@ bool is_unmarked_blocked_time(const Event& event) {
 EventKind counted_kind(const perf_event_attr& attr) {
   const bool is_clock = attr.config == PERF_COUNT_SW_CPU_CLOCK || attr.config == PERF_COUNT_SW_TASK_CLOCK;
   return attr.type == PERF_TYPE_SOFTWARE && is_clock ? EventKind::cpu_time : EventKind::occurrences;
+}
+
+bool follows_cpu_time(const Event& event) {
+  return event.kind() == EventKind::cpu_time ||
+         (event.attr.type == PERF_TYPE_HARDWARE && (event.attr.config & UINT32_MAX) == PERF_COUNT_HW_CPU_CYCLES);
 }
 
 EventKind Event::kind() const {

@@ -12,9 +12,13 @@ enum class EventKind : uint8_t {
   cpu_time,
   /// Time that a thread was blocked.
   blocked_time,
+  /// Time that a thread waited for a CPU.
+  runnable_time,
 
-  // No recording holds the following. They are read out of the samples of a recorded event.
+  // No recording holds the following. They are read out of the samples of recorded events.
 
+  /// All of a thread's time: running, runnable and blocked.
+  wall_time,
   /// Sampled loads and stores.
   accesses,
   /// Instruction fetches that AMD's IBS followed.
@@ -28,8 +32,13 @@ enum class EventKind : uint8_t {
 /// What a period counts.
 enum class Unit : uint8_t { events, nanoseconds, bytes, cycles };
 
+/// Whether its samples are stretches of a thread's life, which differ in length, and not ticks of a clock or a counter.
+constexpr bool has_waits(EventKind kind) {
+  return kind == EventKind::blocked_time || kind == EventKind::runnable_time || kind == EventKind::wall_time;
+}
+
 constexpr Unit unit_of(EventKind kind) {
-  return kind == EventKind::cpu_time || kind == EventKind::blocked_time ? Unit::nanoseconds : Unit::events;
+  return kind == EventKind::cpu_time || has_waits(kind) ? Unit::nanoseconds : Unit::events;
 }
 
 }  // namespace scorch::records

@@ -67,6 +67,10 @@ inline bool is_known(RecordType type) {
          (type >= RecordType::header_attr && type <= RecordType::schedstat_domain);
 }
 
+inline bool is_switch(RecordType type) {
+  return type == RecordType::context_switch || type == RecordType::context_switch_cpu_wide;
+}
+
 /// One whole record, which someone else owns. Its size has been checked, its body has not.
 class RecordView {
  public:

@@ -1,6 +1,6 @@
-scorch_module(bpf)
+scorch_module(bpf USES waits)
 
-# The program is compiled for the kernel, and bpftool wraps it in a header with the steps that load it. Those run in the
+# Each program is compiled for the kernel, and bpftool wraps it in a header with the steps that load it. Those run in the
 # kernel too, so that scorch need not parse the kernel's types at every start, which takes libbpf 20 ms.
 add_library(scorch_bpf_loader OBJECT loader.c)
 target_include_directories(scorch_bpf_loader PRIVATE ${PROJECT_SOURCE_DIR}/src)
@@ -33,17 +33,21 @@ endif()
 list(JOIN flags "\n" flag_lines)
 file(CONFIGURE OUTPUT program/compile_flags.txt CONTENT "${flag_lines}\n")
 
-file(GLOB sources CONFIGURE_DEPENDS program/* shared.h)
-set(skeleton ${CMAKE_CURRENT_BINARY_DIR}/sampler.skel.h)
-add_custom_command(
-  OUTPUT ${skeleton}
-  COMMAND ${SCORCH_BPF_CLANG} ${flags} -c ${CMAKE_CURRENT_SOURCE_DIR}/program/sampler.c -o sampler.o
-  COMMAND ${SCORCH_BPFTOOL} gen skeleton --use-loader sampler.o name sampler > sampler.skel.h
-  DEPENDS ${sources}
-  BYPRODUCTS sampler.o
-  COMMENT "Compiling the BPF program"
-  VERBATIM)
-add_custom_target(bpf_program DEPENDS ${skeleton})
+file(GLOB headers CONFIGURE_DEPENDS program/*.h shared.h ../waits/thread_clock.h)
+foreach(name IN ITEMS sampler waits)
+  set(source ${CMAKE_CURRENT_SOURCE_DIR}/program/${name}.c)
+  set(skeleton ${CMAKE_CURRENT_BINARY_DIR}/${name}.skel.h)
+  add_custom_command(
+    OUTPUT ${skeleton}
+    COMMAND ${SCORCH_BPF_CLANG} ${flags} -c ${source} -o ${name}.o
+    COMMAND ${SCORCH_BPFTOOL} gen skeleton --use-loader ${name}.o name ${name} > ${name}.skel.h
+    DEPENDS ${source} ${headers}
+    BYPRODUCTS ${name}.o
+    COMMENT "Compiling the BPF program ${name}"
+    VERBATIM)
+  list(APPEND skeletons ${skeleton})
+endforeach()
+add_custom_target(bpf_program DEPENDS ${skeletons})
 add_dependencies(generated_sources bpf_program)
 add_dependencies(scorch_bpf_loader bpf_program)
 target_include_directories(scorch_bpf_loader SYSTEM PRIVATE ${CMAKE_CURRENT_BINARY_DIR} ${SCORCH_LIBBPF_HEADERS})

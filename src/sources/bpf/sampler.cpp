@@ -2,23 +2,19 @@
 
 #include <linux/perf_event.h>
 #include <sys/ioctl.h>
-#include <unistd.h>
 
 #include <cerrno>
 
 #include "perf/kernel/bpf_programs.h"
 #include "sources/bpf/loader.h"
+#include "sources/bpf/support.h"
 
 namespace scorch::bpf {
 
 Result<Sampler> Sampler::load(int highest_cpu) {
   scorch_bpf_files files{};
   const int code = scorch_bpf_load(static_cast<unsigned>(highest_cpu) + 1, &files);
-  if (code == ENOSYS) return fail("this kernel or this build of scorch has none");
-  if (code != 0 && access("/sys/kernel", F_OK) == 0 && access("/sys/kernel/btf/vmlinux", F_OK) != 0) {
-    return fail("it takes a kernel with CONFIG_DEBUG_INFO_BTF");
-  }
-  if (code != 0) return fail_system(code, "the kernel refuses it");
+  if (code != 0) return loading_failure(code);
 
   Sampler sampler;
   sampler.program_ = FileDescriptor(files.program);

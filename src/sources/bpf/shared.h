@@ -1,7 +1,9 @@
-// What the BPF program and scorch say to each other. This is C, and both include it.
+// What the BPF programs and scorch say to each other. This is C, and both include it.
 #pragma once
 
 #include <linux/types.h>
+
+#include "sources/waits/thread_clock.h"
 
 enum {
   /// The most memory in one piece. It divides every page size, so a piece can be read either whole or not at all.
@@ -38,4 +40,67 @@ struct scorch_control {
   __u32 bytes_per_period;
   /// The samples that should reach scorch. Those that do not were lost.
   __u64 samples_taken;
+};
+
+/// Settles what the program for waits follows, and when.
+struct scorch_wait_control {
+  /// As in `scorch_control`.
+  __u64 mark;
+  /// It does nothing outside this time, so the threads' clocks stand still once it is over.
+  __u64 starts_at;
+  __u64 ends_at;
+  /// The inode of scorch's PID namespace.
+  __u32 pid_namespace;
+  __u32 largest_copy;
+};
+
+/// What that program knows of a thread. The key of its map is the address of the thread's `task_struct`.
+struct scorch_thread {
+  struct scorch_clock clock;
+  /// Its stack is taken as it leaves a CPU only from this time on.
+  __u64 next_stack_at;
+  /// Its user registers as it left the CPU.
+  __u64 sp;
+  __u64 ip;
+  __u32 pid;
+  __u32 tid;
+  /// Whether the stack that goes with `clock.left_at` has been sent, and whether a kept wait is in need of it.
+  __u32 has_stack;
+  __u32 needs_stack;
+};
+
+/// Where that program writes to: there is an event of each sort on each CPU.
+enum {
+  SCORCH_OUTPUT_PIECES,
+  /// The kernel adds to a message: the running thread's registers and kernel frames; only those frames; nothing.
+  SCORCH_OUTPUT_WHOLE_STACK,
+  SCORCH_OUTPUT_KERNEL_STACK,
+  SCORCH_OUTPUT_BARE,
+  SCORCH_OUTPUT_COUNT,
+};
+
+enum {
+  /// The thread is off its CPU as `clock` says, and the sample has its stack.
+  SCORCH_MESSAGE_LEFT,
+  /// It runs again, and the sample has the stack that it has had since `clock.left_at`.
+  SCORCH_MESSAGE_LATE_STACK,
+  /// `wait` has ended. If the thread was blocked, the sample is its waker's.
+  SCORCH_MESSAGE_ENDED,
+  /// The thread or the recording ended at `wait.end`, with this `clock`.
+  SCORCH_MESSAGE_CLOSED,
+  /// From scorch itself: the thread was seen from outside, some time after `clock.since`.
+  SCORCH_MESSAGE_SIGHTED,
+};
+
+enum { SCORCH_WAKER_FOLLOWED, SCORCH_WAKER_OTHER_PROCESS, SCORCH_WAKER_KERNEL_THREAD };
+
+/// The raw data of a sample.
+struct scorch_wait_message {
+  __u32 type;
+  __u32 pid;
+  __u32 tid;
+  /// A SCORCH_WAKER_ value for a wait that has ended, and a `records::WaitKind` for a thread that was sighted.
+  __u32 detail;
+  struct scorch_clock clock;
+  struct scorch_wait wait;
 };

@@ -2,6 +2,8 @@
 
 #include <unistd.h>
 
+#include <cerrno>
+
 #include "code/store/running_system.h"
 #include "perf/kernel/capabilities.h"
 
@@ -30,6 +32,14 @@ Result<> check_support(const Host& host, bool is_forced) {
   if (host.kernel_version < linux_version(5, 19, 0) && !is_forced) return fail("it takes Linux 6.1.36");
   if (!host.is_privileged) return fail("{}", host.is_root ? "it takes CAP_BPF and CAP_PERFMON" : lack_of_privilege);
   return {};
+}
+
+Failure loading_failure(int code) {
+  if (code == ENOSYS) return fail("this kernel or this build of scorch has none");
+  if (access("/sys/kernel", F_OK) == 0 && access("/sys/kernel/btf/vmlinux", F_OK) != 0) {
+    return fail("it takes a kernel with CONFIG_DEBUG_INFO_BTF");
+  }
+  return fail_system(code, "the kernel refuses it");
 }
 
 }  // namespace scorch::bpf

@@ -30,4 +30,7 @@ inline constexpr std::string_view lack_of_privilege = "it takes sudo";
 /// may have added what the program needs. A kernel that the program could hang never does.
 Result<> check_support(const Host& host, bool is_forced);
 
+/// A few words on why a program did not load, from the `errno` value.
+Failure loading_failure(int code);
+
 }  // namespace scorch::bpf

@@ -1,1 +1,1 @@
-scorch_module(capture USES bpf)
+scorch_module(capture USES bpf waits)

@@ -4,6 +4,7 @@
 #include <optional>
 #include <string>
 
+#include "sources/bpf/wait_tracer.h"
 #include "sources/capture/bpf_sampling.h"
 
 namespace scorch::capture {
@@ -19,6 +20,9 @@ class BpfLoading {
   /// Has `specs` take their roles, if the program is used.
   Result<std::optional<BpfSampling>> finish(std::span<kernel::EventSpec> specs, const Rings& rings);
 
+  /// After `finish`: the program for waits, if it is wanted and the kernel took it.
+  Result<std::optional<bpf::WaitTracer>> take_wait_tracer();
+
   /// Whether the events have taken their roles, so that a later failure may be the program's.
   bool is_in_use() const { return is_in_use_; }
   /// A few words. Empty if the program was not wanted, or would have had nothing to do.
@@ -30,6 +34,7 @@ class BpfLoading {
   bool is_forced_ = false;
   std::vector<BpfRole> roles_;
   std::future<Result<bpf::Sampler>> sampler_;
+  std::future<Result<bpf::WaitTracer>> wait_tracer_;
   bool is_in_use_ = false;
   std::string obstacle_;
 };

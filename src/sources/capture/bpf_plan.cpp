@@ -39,14 +39,15 @@ std::vector<BpfRole> bpf_roles(std::span<const kernel::EventSpec> specs, const C
   for (size_t event = 0; event < specs.size(); ++event) {
     const kernel::EventSpec& spec = specs[event];
     const EventRequest& request = options.events[event];
-    // Counter values in samples and waits between switches both need every sample, and of one thread.
+    // Counter values in samples need every sample, and of one thread. Waits have a program of their own.
     const bool needs_every_sample = (spec.attr.sample_type & PERF_SAMPLE_READ) != 0 || request.kind.has_value();
     if (needs_every_sample || request.target || is_trace_event(spec)) continue;
 
     const bool is_in_group = spec.follows_leader || (event + 1 < specs.size() && specs[event + 1].follows_leader);
     roles[event] = {
         .copies_stacks = unwind::has_raw_stacks(spec.attr) && !options.raw_stacks && options.stack_size == 0,
-        .samples_whole_cpus = !options.target.system_wide() && ticks_all_the_time(spec.attr) && !is_in_group};
+        .samples_whole_cpus = !options.target.system_wide() && ticks_all_the_time(spec.attr) && !is_in_group &&
+                              !spec.attr.context_switch};
   }
   return roles;
 }

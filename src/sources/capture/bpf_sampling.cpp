@@ -1,21 +1,12 @@
 #include "sources/capture/bpf_sampling.h"
 
 #include <algorithm>
-#include <random>
 
 #include "perf/kernel/open_event.h"
 #include "sources/capture/plan.h"
+#include "sources/capture/target_mark.h"
 
 namespace scorch::capture {
-namespace {
-
-/// No other profiler's events have it, and no program can guess it.
-uint64_t new_mark() {
-  std::random_device source;
-  return std::uniform_int_distribution<uint64_t>(1)(source);
-}
-
-}  // namespace
 
 Result<BpfSampling> BpfSampling::create(bpf::Sampler sampler, std::vector<BpfRole> roles,
                                         std::span<const kernel::EventSpec> specs, const Rings& rings) {
@@ -44,20 +35,6 @@ Result<> BpfSampling::open_outputs(const RingSet& rings) {
     outputs_.push_back(std::move(output));
   }
   return {};
-}
-
-kernel::EventSpec BpfSampling::mark_spec(const kernel::Target& target) const {
-  kernel::EventSpec spec{.name = "the target's clock"};
-  perf_event_attr& attr = spec.attr;
-  attr.size = sizeof attr;
-  attr.type = PERF_TYPE_SOFTWARE;
-  attr.config = PERF_COUNT_SW_DUMMY;
-  attr.read_format = PERF_FORMAT_TOTAL_TIME_RUNNING;
-  attr.sig_data = mark_;
-  attr.disabled = 1;
-  attr.enable_on_exec = target.is_command();
-  attr.inherit = target.inherit;
-  return spec;
 }
 
 Result<> BpfSampling::attach(size_t event, int descriptor, int cpu) {

@@ -19,8 +19,8 @@ class BpfSampling {
   std::span<const BpfRole> roles() const { return roles_; }
   /// 0 if no event's stacks are copied.
   uint32_t largest_copy() const { return largest_copy_; }
-  /// The event that marks the threads of `target`, for the events on whole CPUs. It also times them.
-  kernel::EventSpec mark_spec(const kernel::Target& target) const;
+  /// The `sig_data` of the event that must mark the target's threads, for the events on whole CPUs.
+  uint64_t mark() const { return mark_; }
 
   /// Has a descriptor of `event` run the program, if its role asks for that.
   Result<> attach(size_t event, int descriptor, int cpu);

@@ -18,12 +18,22 @@
 #include "sources/capture/part_totals.h"
 #include "sources/capture/pipeline.h"
 #include "sources/capture/synthesis.h"
+#include "sources/capture/wait_capture.h"
+#include "sources/capture/wait_plan.h"
 
 namespace scorch::capture {
 namespace {
 
 Result<OpenEvents> open_as_requested(CaptureOptions options, const SystemLimits& limits, Pid command_pid) {
-  if (options.off_cpu) options.events.push_back(off_cpu_request());
+  if (options.switch_events) {
+    // On a hybrid processor, each CPU has only one of the first event's parts.
+    std::vector<kernel::EventSpec> specs(options.events.size());
+    std::ranges::transform(options.events, specs.begin(), &EventRequest::spec);
+    for (size_t event = 0; const size_t first_part : kernel::first_parts(specs)) {
+      options.events[event++].spec.attr.context_switch = first_part == 0;
+    }
+  }
+  if (options.wall) std::ranges::copy(wait_requests(limits), std::back_inserter(options.events));
   return OpenEvents::open(options, limits, command_pid);
 }
 
@@ -49,7 +59,7 @@ Result<OpenEvents> open_default_event(const CaptureOptions& options, const Syste
 
 std::string describe_rate(const records::Event& event) {
   const perf_event_attr& attr = event.attr;
-  if (event.kind() == records::EventKind::blocked_time || attr.sample_period == 0) return event.name;
+  if (records::has_waits(event.kind()) || attr.sample_period == 0) return event.name;
   if (attr.freq) return fmt::format("{} at {} Hz", event.name, attr.sample_freq);
   if (attr.sample_period == 1) return "every " + event.name;
   return fmt::format("{} every {}", event.name, with_separators(attr.sample_period));
@@ -101,6 +111,8 @@ struct Capture::State {
   /// Only with BPF.
   std::unique_ptr<PieceJoiner> joiner;
   std::unique_ptr<CommandLineReader> command_lines;
+  /// Only with `CaptureOptions::wall`.
+  std::optional<WaitCapture> waits;
   std::optional<Drain> drain;
   std::thread worker;
 
@@ -174,6 +186,10 @@ Result<Capture> Capture::open(CaptureOptions options, Pid command_pid) {
     state->warnings.push_back(
         fmt::format("the kernel allows only {} Hz. Raise kernel.perf_event_max_sample_rate.", limits.max_frequency));
   }
+  if (options.wall && state->events.bpf_waits() == nullptr) {
+    std::ranges::move(limits_of_waits(options, limits, state->events.bpf_obstacle()),
+                      std::back_inserter(state->warnings));
+  }
   state->options = std::move(options);
   state->command_pid = command_pid;
   return Capture(std::move(state));
@@ -231,7 +247,6 @@ Result<> Capture::start(records::RecordSink& sink, store::BinaryStore& binaries,
   const kernel::ScopedPriority priority;
   PipelineSetup setup{.opened = state.opened,
                       .delivered = state.delivered,
-                      .transforms = transforms_for(state.delivered),
                       .may_sample_twice = state.events.may_sample_twice(),
                       .window = &state.window};
   if (state.command_pid > 0) setup.entering_pid = state.command_pid;
@@ -242,15 +257,21 @@ Result<> Capture::start(records::RecordSink& sink, store::BinaryStore& binaries,
     state.joiner = bpf->joiner_for(rings.samples);
     samples = state.joiner.get();
   }
-  state.pipeline.emplace(std::move(setup), binaries, sink);
   if (state.options.command_lines) {
     state.command_lines = std::make_unique<CommandLineReader>(state.opened, !rings.sideband);
   }
-  const DrainSources sources{.samples = {samples},
-                             .sideband = rings.sideband ? &*rings.sideband : nullptr,
-                             .sideband_bytes = rings.sideband ? rings.sizes.sideband : rings.sizes.samples,
-                             .rest = rings.pace.rest,
-                             .command_lines = state.command_lines.get()};
+  DrainSources sources{.samples = {samples},
+                       .sideband = rings.sideband ? &*rings.sideband : nullptr,
+                       .sideband_bytes = rings.sideband ? rings.sizes.sideband : rings.sizes.samples,
+                       .rest = rings.pace.rest,
+                       .command_lines = state.command_lines.get()};
+  if (state.options.wall) {
+    WaitCapture& waits = state.waits.emplace(state.options, state.opened, state.events.bpf_waits(), *samples);
+    setup.transforms.push_back(waits.make_transform(state.delivered, state.window, setup.entering_pid));
+    sources.samples = waits.sources();
+    sources.longest_pause = waits.longest_pause().value_or(sources.longest_pause);
+  }
+  state.pipeline.emplace(std::move(setup), binaries, sink);
   SCORCH_TRY(state.drain.emplace(sources, state.opened, state.queue, state.options.batch_time)
                  .start(state.options.realtime_priority));
 
@@ -268,7 +289,7 @@ Result<> Capture::start(records::RecordSink& sink, store::BinaryStore& binaries,
   state.events.enable_samples();
   const double seconds = std::min(state.options.target.duration_seconds, 1e9);
   state.window.open(kernel::event_time_now(), static_cast<Nanoseconds>(seconds * 1e9));
-  return {};
+  return state.waits ? state.waits->start(state.window) : Result<>();
 }
 
 void Capture::cut_waits() {
@@ -293,15 +314,18 @@ CaptureStats Capture::stop() {
   state.window.close(kernel::event_time_now());
   const kernel::ScopedPriority priority;
   if (state.command_lines) state.command_lines->stop();
+  if (state.waits) state.waits->stop(state.window);
   state.events.disable();
   const Timestamp disabled_at = kernel::event_time_now();
   state.stop_threads();
 
+  if (state.waits) state.pipeline->add_round({.records = state.waits->last_notices(state.window.end())});
   const OpenEvents::Totals totals = state.events.read_totals();
   state.pipeline->finish(disabled_at, totals.lost + state.lost_with_bpf());
   CaptureStats stats = state.pipeline->stats();
   stats.started_at = std::min(state.window.start(), state.window.end());
   stats.ended_at = state.window.end();
+  if (state.waits) stats.unread_stacks = state.waits->refusals();
   if (state.drain) stats.wakeups = state.drain->wakeups();
   if (totals.lost_sideband) stats.lost_sideband = *totals.lost_sideband;
   stats.longest_read_gap = state.drain ? state.drain->longest_gap() : 0;

@@ -14,8 +14,6 @@ namespace scorch::capture {
 namespace {
 
 constexpr size_t queue_limit_bytes = 128 << 20;
-/// Bounds how stale a quiet recording or a live view can be.
-constexpr int idle_wait_ms = 125;
 /// After sideband has woken us, more is likely to follow, and is left to gather for this long.
 constexpr int sideband_rest_ms = 10;
 /// A sleeping worker is woken for sideband, at the end of a batch, and once this much has gathered.
@@ -68,13 +66,14 @@ void Drain::run() {
   last_read_at_ = kernel::event_time_now();
   batch_started_at_ = last_read_at_;
   begin_round();
+  const auto idle_wait_ms = static_cast<int>(sources_.longest_pause / 1'000'000);
   size_t sideband_bytes = 0;
   while (true) {
     if (sideband_bytes == 0) {
       poll(watched.data(), watched.size(), idle_wait_ms);
     } else {
       const bool flooding = sideband_bytes > sources_.sideband_bytes / 64;
-      poll(watched.data(), without_sideband, flooding ? 1 : sideband_rest_ms);
+      poll(watched.data(), without_sideband, flooding ? 1 : std::min(sideband_rest_ms, idle_wait_ms));
     }
     // The sorter releases sideband a round later, and the files of a JIT runtime must be opened while it lives.
     const bool follows_sideband = sideband_bytes != 0;

@@ -22,6 +22,8 @@ struct DrainSources {
   Nanoseconds rest = 0;
   /// Null if none are wanted.
   CommandLineReader* command_lines = nullptr;
+  /// The longest time between two readings, which bounds how stale a quiet recording or a live view can be.
+  Nanoseconds longest_pause = 125'000'000;
 };
 
 /// The thread that empties the sources into the queue. It opens no files and never waits for the worker.

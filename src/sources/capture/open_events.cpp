@@ -14,6 +14,8 @@
 #include "perf/kernel/open_event.h"
 #include "perf/records/sample.h"
 #include "sources/capture/bpf_loading.h"
+#include "sources/capture/target_mark.h"
+#include "sources/capture/wait_plan.h"
 
 namespace scorch::capture {
 
@@ -29,6 +31,8 @@ class OpenEvents::Opener {
     plan_events();
     SCORCH_TRY(loading_.start(events_.specs_, options_));
     SCORCH_TRY(create_rings());
+    SCORCH_TRY(follow_waits_with_bpf());
+    events_.bpf_obstacle_ = loading_.obstacle();
     SCORCH_TRY(open_new_places());
     if (!events_.attached_.empty()) SCORCH_TRY(open_late_threads());
 
@@ -113,7 +117,6 @@ class OpenEvents::Opener {
       Result<Rings> rings = Rings::create(online, sampled, sizes, pace);
       if (rings) {
         SCORCH_ASSIGN(events_.bpf_, loading_.finish(events_.specs_, *rings));
-        events_.bpf_obstacle_ = loading_.obstacle();
         return accept_rings(std::move(*rings), fitted_to_ring(sizes.samples), request);
       }
       refusal = rings.error();
@@ -199,6 +202,22 @@ class OpenEvents::Opener {
     return denial;
   }
 
+  /// The program's outputs take the places of the last two events. See wait_plan.h.
+  Result<> follow_waits_with_bpf() {
+    SCORCH_ASSIGN(std::optional<bpf::WaitTracer> tracer, loading_.take_wait_tracer());
+    if (!tracer) return {};
+    std::vector<BpfWaits::Output> outputs;
+    SCORCH_ASSIGN(events_.bpf_waits_, BpfWaits::create(std::move(*tracer), options_, limits_, events_.rings_, outputs));
+    for (BpfWaits::Output& output : outputs) {
+      const size_t event = events_.specs_.size() - (output.sort == SCORCH_OUTPUT_WHOLE_STACK ? 2 : 1);
+      events_.specs_[event] = wait_output_spec(output.sort, options_, limits_);
+      events_.sampling_.push_back(describe(std::move(output.file), event, events_.specs_[event].attr));
+      settled_[event] = true;
+    }
+    groups_.resize(groups_.size() - 2);
+    return {};
+  }
+
   /// Opens whatever is not open yet.
   Result<> open_new_places() {
     for (Group& group : groups_) {
@@ -215,6 +234,9 @@ class OpenEvents::Opener {
         if (group.target->attaches()) events_.attached_.insert(placement.pid);
       }
     }
+    if (events_.bpf_waits_ && events_.bpf_waits_->mark() != 0) {
+      SCORCH_TRY(open_marks(events_.bpf_waits_->mark(), options_.target, events_.specs_.size() - 1));
+    }
     if (events_.watches_whole_system()) return open_sideband(events_.sideband_target_);
 
     if (std::ranges::any_of(groups_, [](const Group& group) { return group.target->is_command(); })) {
@@ -227,18 +249,23 @@ class OpenEvents::Opener {
     return {};
   }
 
-  Result<> open_on_whole_cpus(Group& group) {
-    const kernel::Target& target = *group.target;
+  Result<> open_marks(uint64_t mark, const kernel::Target& target, size_t event) {
     SCORCH_ASSIGN(const auto threads, place(target, kernel::ThreadPlacement::any_cpu));
-    const kernel::EventSpec mark = events_.bpf_->mark_spec(target);
+    const kernel::EventSpec spec = mark_spec(mark, target);
     for (const Placement& placement : threads) {
-      if (!marks_done_.emplace(placement.tid, placement.cpu).second) continue;
-      auto file = kernel::open_event(mark, placement);
+      if (!marks_done_.emplace(mark, placement.tid, placement.cpu).second) continue;
+      auto file = kernel::open_event(spec, placement);
       if (!file && file.error().system_code == ESRCH) continue;
       if (!file) return Failure(file.error());
-      events_.marks_.push_back(describe(std::move(*file), group.first, mark.attr));
+      events_.marks_.push_back(describe(std::move(*file), event, spec.attr));
       if (target.attaches()) events_.attached_.insert(placement.pid);
     }
+    return {};
+  }
+
+  Result<> open_on_whole_cpus(Group& group) {
+    const kernel::Target& target = *group.target;
+    SCORCH_TRY(open_marks(events_.bpf_->mark(), target, group.first));
     if (events_.marks_.empty() || std::exchange(group.done, true)) return {};
 
     SCORCH_ASSIGN(const auto cpus, place({.all_cpus = true, .cpus = target.cpus}));
@@ -343,7 +370,7 @@ class OpenEvents::Opener {
   std::vector<Group> groups_;
   std::vector<bool> settled_;
   std::set<std::pair<Pid, int>> sideband_done_;
-  std::set<std::pair<Pid, int>> marks_done_;
+  std::set<std::tuple<uint64_t, Pid, int>> marks_done_;
   BpfLoading loading_;
 };
 

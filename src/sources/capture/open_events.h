@@ -5,6 +5,7 @@
 #include <vector>
 
 #include "sources/capture/bpf_sampling.h"
+#include "sources/capture/bpf_waits.h"
 #include "sources/capture/ring_set.h"
 
 namespace scorch::capture {
@@ -22,6 +23,8 @@ class OpenEvents {
   Rings& rings() { return rings_; }
   /// Null where the BPF program is not used.
   const BpfSampling* bpf() const { return bpf_ ? &*bpf_ : nullptr; }
+  /// The same for the program that follows waits.
+  BpfWaits* bpf_waits() { return bpf_waits_ ? &*bpf_waits_ : nullptr; }
   /// A few words on why not. Empty if it was not wanted, or would have had nothing to do.
   const std::string& bpf_obstacle() const { return bpf_obstacle_; }
   /// The largest stack that is copied whole. 0 without DWARF stacks.
@@ -77,9 +80,10 @@ class OpenEvents {
   kernel::Target sideband_target_;
   std::vector<Descriptor> sampling_;
   std::vector<Descriptor> sideband_;
-  /// See `BpfSampling::mark_spec`.
+  /// See target_mark.h.
   std::vector<Descriptor> marks_;
   std::optional<BpfSampling> bpf_;
+  std::optional<BpfWaits> bpf_waits_;
   std::string bpf_obstacle_;
   std::set<Pid> attached_;
   std::vector<std::string> warnings_;

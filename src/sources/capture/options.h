@@ -51,7 +51,10 @@ struct CaptureOptions {
   bool raw_stacks = false;
   /// Note the arguments of each process.
   bool command_lines = false;
-  bool off_cpu = false;
+  /// Adds `off-cpu` and `runnable`, so that all of each thread's time is accounted for.
+  bool wall = false;
+  /// Passes on a record of every switch.
+  bool switch_events = false;
   /// A thread that stays blocked for this long counts in `CaptureStats::long_waits`. 0 counts none.
   Nanoseconds long_wait = 0;
   BpfUse bpf = BpfUse::never;

@@ -42,10 +42,7 @@ void PieceJoiner::hold_piece(RecordView record, ByteBuffer& held) const {
   if (!cursor.ok()) return;
 
   if (header.is_first != 0) held.clear();
-  const size_t start = records::begin_record(stack_piece_type, 0, held);
-  ByteWriter(held).bytes(header_bytes);
-  ByteWriter(held).bytes(bytes);
-  records::end_record(start, layout_, {.tid = ring_record_tid(record)}, held);
+  append_piece({header, bytes}, layout_, {.tid = ring_record_tid(record)}, held);
 }
 
 void PieceJoiner::pass_pieces_of(RecordView sample, ByteBuffer& held) {

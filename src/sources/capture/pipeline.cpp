@@ -7,6 +7,7 @@
 #include "sources/capture/bpf_plan.h"
 #include "sources/capture/ring_layout.h"
 #include "sources/capture/synthesis.h"
+#include "sources/capture/wait_notice.h"
 
 namespace scorch::capture {
 
@@ -47,6 +48,7 @@ ByteBuffer Pipeline::add_round(Round round) {
   ByteBuffer spare = sorter_.add_round(std::move(round.records), *this);
   add_command_lines(round.command_lines);
   pieces_.clear();
+  transforms_.add_to(stats_);
   round_has_thinning_mark_ = false;
   processes_->machine.forget_before(now_);
   if (rounds_since_renewal_left_ > 0) --rounds_since_renewal_left_;
@@ -56,7 +58,8 @@ ByteBuffer Pipeline::add_round(Round round) {
 void Pipeline::finish(Timestamp end, uint64_t lost_by_counters) {
   sorter_.flush(*this);
   now_ = std::max(now_, setup_.window != nullptr ? setup_.window->end() : end);
-  flush_transforms();
+  transforms_.finish(now_);
+  transforms_.add_to(stats_);
 
   // The kernel counts skipped periods as lost, but their time is in the recording.
   const uint64_t all_lost = lost_by_counters - std::min(lost_by_counters, skipped_periods_) + stats_.dropped;
@@ -117,6 +120,10 @@ void Pipeline::add(RecordView record) {
     take_sample(event, record);
     return pieces_.clear();
   }
+  if (record.type() == wait_notice_type) {
+    if (!is_outside_window(record)) take_wait_notice(event, record);
+    return pieces_.clear();
+  }
   if (record.type() == RecordType::lost && event != sideband_event()) return take_lost_samples(event, record);
   if (!is_outside_window(record)) add_inside_window(event, record);
 }
@@ -173,7 +180,8 @@ void Pipeline::take_sample(EventId event, RecordView record) {
     ++stats_.events[event].outside_window;
     return;
   }
-  if (setup_.may_sample_twice && duplicates_.is_duplicate(event, sample)) return;
+  const bool may_be_twice = setup_.may_sample_twice && !records::has_waits(setup_.opened[event].kind());
+  if (may_be_twice && duplicates_.is_duplicate(event, sample)) return;
 
   if (pieces_.periods() > 1) stand_for_periods(event, sample, pieces_.periods());
   if (const perf_event_attr& attr = setup_.opened[event].attr; needs_unwinding(attr, setup_.delivered[event].attr)) {
@@ -181,6 +189,26 @@ void Pipeline::take_sample(EventId event, RecordView record) {
     if (is_cut && unwind::has_raw_stacks(attr)) ++stats_.truncated_stacks;
   }
   sample.id = delivery_.delivered_id(event, sample.id);
+  transforms_.add_sample(event, sample);
+}
+
+/// The transforms get it as they get a message of the BPF program: as the raw data of a sample that has its stack.
+void Pipeline::take_wait_notice(EventId event, RecordView record) {
+  const auto notice = load_unaligned<WaitNotice>(record.body().data());
+  records::Sample sample{.level = CpuLevel::user,
+                         .pid = ring_record_pid(record),
+                         .tid = ring_record_tid(record),
+                         .time = ring_record_time(record),
+                         .cpu = 0,
+                         .raw = record.body().first(sizeof notice.message)};
+  std::array<uint64_t, 2> registers{};
+  if (notice.instruction != 0) {
+    sample.user_registers =
+        unwind::registers_of_blocked_thread(host_architecture, notice.stack_pointer, notice.instruction, registers);
+    const perf_event_attr attr{.sample_type = PERF_SAMPLE_REGS_USER | PERF_SAMPLE_STACK_USER,
+                               .sample_regs_user = sample.user_registers.mask};
+    processes_->rewriter.rewrite(attr, sample, {}, pieces_.stacks());
+  }
   transforms_.add_sample(event, sample);
 }
 

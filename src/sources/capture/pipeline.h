@@ -72,6 +72,7 @@ class Pipeline final : private records::RecordSink {
   void add_inside_window(EventId event, records::RecordView record);
   void take_lost_samples(EventId event, records::RecordView record);
   void take_sample(EventId event, records::RecordView record);
+  void take_wait_notice(EventId event, records::RecordView record);
   void stand_for_periods(EventId event, records::Sample& sample, uint64_t periods);
   void count_lost(EventId event, records::RecordView record);
   void add_command_lines(std::span<const records::CommandLine> lines);

@@ -12,10 +12,10 @@
 #include "perf/kernel/event_clock.h"
 #include "perf/kernel/proc.h"
 #include "perf/kernel/ring.h"
-#include "sources/capture/blocked_time.h"
 #include "sources/capture/bpf_plan.h"
 #include "sources/capture/ring_layout.h"
 #include "sources/capture/stack_rewriter.h"
+#include "sources/waits/wait_joiner.h"
 
 namespace scorch::capture {
 namespace {
@@ -97,6 +97,16 @@ void take_sideband_bits(const perf_event_attr& sideband, perf_event_attr& attr) 
   attr.ksymbol = sideband.ksymbol;
 }
 
+perf_event_attr delivered_wait_attr(records::EventKind kind, const records::EventTable& opened,
+                                    const SystemLimits& limits) {
+  perf_event_attr attr = waits::wait_event(kind).attr;
+  use_ring_layout(attr);
+  // Both events get their stacks from what was opened for the first.
+  const auto source = std::ranges::find(opened.all(), records::EventKind::blocked_time, &records::Event::kind);
+  if (unwind::has_frame_pointer_stacks(source->attr)) attr.sample_max_stack = limits.max_stack;
+  return attr;
+}
+
 }  // namespace
 
 SystemLimits SystemLimits::current() {
@@ -107,6 +117,8 @@ SystemLimits SystemLimits::current() {
   limits.max_frequency = static_cast<uint64_t>(proc.setting("kernel/perf_event_max_sample_rate").value_or(100'000));
   limits.max_stack = static_cast<uint16_t>(proc.setting("kernel/perf_event_max_stack").value_or(127));
   limits.build_ids_leak = leaks_build_id_flag(store::running_kernel_release());
+  limits.may_sample_kernel = kernel::has_capability(CAP_PERFMON) || kernel::has_capability(CAP_SYS_ADMIN) ||
+                             proc.setting("kernel/perf_event_paranoid").value_or(2) <= 1;
 
   rlimit lockable{};
   getrlimit(RLIMIT_MEMLOCK, &lockable);
@@ -122,17 +134,18 @@ SystemLimits SystemLimits::current() {
 kernel::EventSpec sampling_spec(const EventRequest& request, const kernel::EventSpec* leader,
                                 const CaptureOptions& options, const SystemLimits& limits) {
   const kernel::Target& target = request.target ? *request.target : options.target;
-  const bool is_off_cpu = request.kind == records::EventKind::blocked_time;
+  const bool is_for_waits = request.kind && records::has_waits(*request.kind);
   kernel::EventSpec spec = request.spec;
   perf_event_attr& attr = spec.attr;
 
-  if (!is_off_cpu) attr.sample_type |= options.sample_fields;
-  if (!is_off_cpu && attr.branch_sample_type == 0) attr.branch_sample_type = options.branch_filter;
+  if (!is_for_waits) attr.sample_type |= options.sample_fields;
+  if (!is_for_waits && attr.branch_sample_type == 0) attr.branch_sample_type = options.branch_filter;
   if (attr.type == PERF_TYPE_TRACEPOINT || spec.pmu.starts_with("ibs_")) attr.sample_type |= PERF_SAMPLE_RAW;
   use_ring_layout(attr);
   set_rate(attr, request, options, limits);
   const StackMode stacks = request.stacks.value_or(options.stacks);
-  set_stacks(attr, is_off_cpu && stacks == StackMode::lbr ? StackMode::dwarf : stacks, options.raw_stacks);
+  set_stacks(attr, is_for_waits && stacks == StackMode::lbr ? StackMode::dwarf : stacks,
+             options.raw_stacks && !is_for_waits);
   if (attr.branch_sample_type != 0) attr.sample_type |= PERF_SAMPLE_BRANCH_STACK;
 
   attr.read_format = PERF_FORMAT_ID | PERF_FORMAT_LOST | PERF_FORMAT_TOTAL_TIME_RUNNING;
@@ -153,17 +166,6 @@ records::Event opened_event(const kernel::EventSpec& spec, std::optional<records
   records::Event event{.attr = spec.attr, .name = spec.name};
   event.set_kind(kind.value_or(records::counted_kind(spec.attr)));
   return event;
-}
-
-EventRequest off_cpu_request() {
-  // At user level only, the event would open and then never fire.
-  kernel::EventSpec spec{.name = "off-cpu", .levels_given = true};
-  spec.attr.type = PERF_TYPE_SOFTWARE;
-  spec.attr.config = PERF_COUNT_SW_CONTEXT_SWITCHES;
-  spec.attr.sample_period = 1;
-  spec.attr.sample_type = PERF_SAMPLE_PERIOD;
-  spec.attr.context_switch = 1;
-  return {.spec = spec, .kind = records::EventKind::blocked_time};
 }
 
 bool leaks_build_id_flag(const std::string& release) {
@@ -211,7 +213,7 @@ records::EventTable delivered_events(const records::EventTable& opened, bool raw
     // One sample of a deep stack may stand for several periods.
     if (has_stacks_in_pieces(event.attr)) event.attr.sample_type |= PERF_SAMPLE_PERIOD;
     if (!raw_stacks) event.attr = with_unwound_stacks(event.attr, host_architecture);
-    if (event.kind() == records::EventKind::blocked_time) event.attr.context_switch = 0;
+    if (records::has_waits(event.kind())) event.attr = delivered_wait_attr(event.kind(), opened, limits);
     if (reads_counters) continue;
     event.attr.read_format = PERF_FORMAT_ID;
     event.ids.resize(1);
@@ -219,17 +221,6 @@ records::EventTable delivered_events(const records::EventTable& opened, bool raw
   }
   take_sideband_bits(opened.all().back().attr, events.front().attr);
   return records::EventTable(std::move(events));
-}
-
-Transforms transforms_for(const records::EventTable& delivered) {
-  Transforms transforms;
-  for (size_t index = 0; index < delivered.size(); ++index) {
-    const auto event = static_cast<EventId>(index);
-    if (delivered[event].kind() == records::EventKind::blocked_time) {
-      transforms.push_back(std::make_unique<BlockedTime>(event, delivered[event].attr));
-    }
-  }
-  return transforms;
 }
 
 }  // namespace scorch::capture

@@ -5,7 +5,6 @@
 
 #include "perf/records/event.h"
 #include "sources/capture/options.h"
-#include "sources/capture/transform.h"
 
 namespace scorch::capture {
 
@@ -21,6 +20,8 @@ struct SystemLimits {
   uint16_t max_stack = 127;
   /// Whether asking for build ids in mappings would spoil those of other tools: see `leaks_build_id_flag`.
   bool build_ids_leak = false;
+  /// Whether this user may sample their own threads in the kernel.
+  bool may_sample_kernel = true;
 
   static SystemLimits current();
 };
@@ -31,8 +32,6 @@ kernel::EventSpec sampling_spec(const EventRequest& request, const kernel::Event
                                 const CaptureOptions& options, const SystemLimits& limits);
 /// The event, without ids, that was opened as `spec`. `kind` is that of its request.
 records::Event opened_event(const kernel::EventSpec& spec, std::optional<records::EventKind> kind);
-/// The request behind `--off-cpu`.
-EventRequest off_cpu_request();
 /// Whether the kernel of this release leaves the flag for a build id set in the next listener's MMAP2 record, which has
 /// none. There scorch reads the ids from the files, as it does before Linux 5.12.
 bool leaks_build_id_flag(const std::string& release);
@@ -44,7 +43,5 @@ kernel::EventSpec stack_piece_spec();
 /// The events as the sink sees them: stacks unwound unless `raw_stacks`, and no more ids than it takes to tell the
 /// events apart. `opened` ends with the sideband event, whose records go to the first event.
 records::EventTable delivered_events(const records::EventTable& opened, bool raw_stacks, const SystemLimits& limits);
-/// The transforms that these events need, in the order in which they run.
-Transforms transforms_for(const records::EventTable& delivered);
 
 }  // namespace scorch::capture

@@ -26,6 +26,11 @@ inline Pid ring_record_tid(records::RecordView record) {
 }
 
 /// Of any record but a sample.
+inline Pid ring_record_pid(records::RecordView record) {
+  return load_unaligned<Pid>(record.bytes().data() + record.size() - ring_trailer_size);
+}
+
+/// Of any record but a sample.
 inline uint32_t ring_record_cpu(records::RecordView record) {
   return load_unaligned<uint32_t>(record.bytes().data() + record.size() - 16);
 }

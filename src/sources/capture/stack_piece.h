@@ -5,7 +5,7 @@
 #include <vector>
 
 #include "code/unwind/other_stacks.h"
-#include "perf/records/record.h"
+#include "perf/records/sideband.h"
 #include "sources/bpf/shared.h"
 
 namespace scorch::capture {
@@ -24,6 +24,15 @@ struct PieceView {
     return {header, body.subspan(sizeof header, header.size)};
   }
 };
+
+/// `layout` is any attribute with the ring layout.
+inline void append_piece(const PieceView& piece, const perf_event_attr& layout, const records::SampleId& id,
+                         ByteBuffer& out) {
+  const size_t start = records::begin_record(stack_piece_type, 0, out);
+  ByteWriter(out).write(piece.header);
+  ByteWriter(out).bytes(piece.bytes);
+  records::end_record(start, layout, id, out);
+}
 
 /// The pieces of the sample that comes next. It points into their records.
 class GatheredPieces {

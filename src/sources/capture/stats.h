@@ -50,6 +50,8 @@ struct CaptureStats {
   uint64_t wakeups = 0;
   /// The longest time between two reads of the rings.
   Nanoseconds longest_read_gap = 0;
+  /// How often the kernel would not let a blocked thread's stack be read.
+  uint64_t unread_stacks = 0;
   /// See `UnsampledExecs`.
   std::vector<std::string> unsampled_programs;
 

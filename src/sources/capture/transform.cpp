@@ -25,4 +25,16 @@ void TransformChain::flush(Timestamp now) {
   }
 }
 
+void TransformChain::finish(Timestamp end) {
+  for (const Stage& stage : stages_) {
+    stage.transform->finish(end, *stage.next);
+  }
+}
+
+void TransformChain::add_to(CaptureStats& stats) const {
+  for (const Stage& stage : stages_) {
+    stage.transform->add_to(stats);
+  }
+}
+
 }  // namespace scorch::capture

@@ -5,6 +5,7 @@
 #include <vector>
 
 #include "perf/records/sample.h"
+#include "sources/capture/stats.h"
 
 namespace scorch::capture {
 
@@ -16,8 +17,8 @@ class SampleSink {
   virtual void add_sample(EventId event, const records::Sample& sample) = 0;
 };
 
-/// Turns samples into other samples, as `BlockedTime` turns a thread's switches into waits. `next` is the step after
-/// it.
+/// Turns samples into other samples, as `WaitTransform` turns a thread's switches into waits. `next` is the step
+/// after it.
 class Transform {
  public:
   virtual ~Transform() = default;
@@ -29,6 +30,10 @@ class Transform {
   virtual bool take_record(EventId event, records::RecordView record, SampleSink& next) = 0;
   /// Passes on what it holds, as far as `now`: a file is about to end. More may follow, for the next file.
   virtual void flush(Timestamp now, SampleSink& next) = 0;
+  /// The same when nothing more follows.
+  virtual void finish(Timestamp end, SampleSink& next) { flush(end, next); }
+  /// Writes what it has counted so far.
+  virtual void add_to(CaptureStats& /*stats*/) const {}
 };
 
 using Transforms = std::vector<std::unique_ptr<Transform>>;
@@ -42,6 +47,8 @@ class TransformChain {
   /// True if a transform used the record up. Those after it then do not see it.
   bool take_record(EventId event, records::RecordView record);
   void flush(Timestamp now);
+  void finish(Timestamp end);
+  void add_to(CaptureStats& stats) const;
 
  private:
   struct Stage final : SampleSink {

@@ -40,6 +40,7 @@ struct SampleGroup {
 
 /// The first release stored only that an event counts time. Its blocked time always had one of these two names.
 profile::EventKind kind_of_time(uint8_t flags, std::string_view name) {
+  if ((flags & event_is_runnable_time) != 0) return profile::EventKind::runnable_time;
   const bool is_stated = (flags & (event_is_cpu_time | event_is_blocked_time)) != 0;
   const bool is_blocked = is_stated ? (flags & event_is_blocked_time) != 0 : name == "off-cpu" || name == "offcpu-time";
   return is_blocked ? profile::EventKind::blocked_time : profile::EventKind::cpu_time;

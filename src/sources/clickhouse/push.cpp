@@ -184,7 +184,8 @@ class PushRows {
       flags.push_back(
           static_cast<uint8_t>((event.unit == profile::Unit::nanoseconds ? event_counts_time : 0) |
                                (event.kind == profile::EventKind::cpu_time ? event_is_cpu_time : 0) |
-                               (event.kind == profile::EventKind::blocked_time ? event_is_blocked_time : 0) |
+                               (has_waits(event.kind) ? event_is_blocked_time : 0) |
+                               (event.kind == profile::EventKind::runnable_time ? event_is_runnable_time : 0) |
                                (profile_.health.is_thinned ? event_is_thinned : 0) |
                                (event.precise ? event_is_precise : 0) | (event.has_stacks ? event_has_stacks : 0)));
       samples += event.total.samples;

@@ -32,6 +32,8 @@ enum EventFlag : uint8_t {
   event_is_blocked_time = 16,
   /// See `Health::is_thinned`.
   event_is_thinned = 32,
+  /// It goes with `event_is_blocked_time`, so that an earlier release also takes it for waits.
+  event_is_runnable_time = 64,
 };
 
 /// Creates what is missing on this one server. With a cluster, the tables are `Distributed` over `NAME_local`.

@@ -1,1 +1,1 @@
-scorch_module(ingest USES pmclog)
+scorch_module(ingest USES pmclog waits)

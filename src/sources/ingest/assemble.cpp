@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <map>
 
+#include "model/analysis/blocking_calls.h"
 #include "model/profile/derived_events.h"
 #include "sources/ingest/describe.h"
 #include "sources/ingest/distinct_addresses.h"
@@ -174,7 +175,8 @@ void filter_by_code(const SampleMatcher& matcher, profile::Profile& profile) {
 
 profile::Profile assemble_profile(std::vector<Counts> counts, const CountingPlan& plan, Workspace& workspace) {
   profile::Profile profile{.detail = plan.detail};
-  describe_recording(plan.header, counts, profile);
+  describe_recording(plan.header, plan.waits ? std::span(plan.waits->made) : std::span<const profile::Event>(), counts,
+                     profile);
   if (plan.detail.command_lines) list_processes(workspace.machine, profile);
   profile.detail.time_step = time_step_for(plan.detail, profile.metadata.first_sample, profile.metadata.last_sample);
 
@@ -183,6 +185,7 @@ profile::Profile assemble_profile(std::vector<Counts> counts, const CountingPlan
   merge_stacks(counts, std::exchange(distinct.indexes, {}), workspace, profile);
   name_locations(profile, distinct.addresses, workspace.symbolizer, workspace.pool);
 
+  analysis::add_blocking_calls(profile);
   if (plan.matcher.filter().tests_code()) filter_by_code(plan.matcher, profile);
   profile.health.unmatched_items = plan.matcher.matches().warnings();
   profile::add_up_totals(profile);

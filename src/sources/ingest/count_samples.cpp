@@ -4,8 +4,8 @@
 #include <deque>
 #include <future>
 
+#include "sources/ingest/ordered_counter.h"
 #include "sources/ingest/round_batcher.h"
-#include "sources/ingest/sample_sequencer.h"
 #include "sources/ingest/time_order.h"
 
 namespace scorch::ingest {
@@ -125,18 +125,13 @@ class ParallelCount {
 };
 
 Result<CountedRecording> count_in_time_order(Recording& recording, const CountingPlan& plan) {
-  SampleCounter counter(recording.workspace(), plan);
   SampleSequencer sequencer(recording.machine());
+  OrderedCounter counter(recording.workspace(), plan, sequencer);
   SCORCH_TRY(read_in_time_order(recording, [&](const OrderedRecord& item) {
-    return sequencer.add(item, [&](const ParsedSample& sample) {
-      counter.add(sample, item.events);
-      return true;
-    });
+    counter.add(item);
+    return true;
   }));
-  CountedRecording counted{.tally = sequencer.tally()};
-  counted.tally += counter.tally();
-  counted.counts.push_back(std::move(counter).take());
-  return counted;
+  return std::move(counter).finish();
 }
 
 }  // namespace
@@ -145,7 +140,8 @@ Result<CountedRecording> count_samples(Recording& recording, const CountingPlan&
   // Decoding IBS samples takes the header's features, which a pipe still delivers while workers would be counting.
   const bool header_may_change =
       plan.detail.subject == profile::Subject::memory && recording.reader().has_pipe_layout();
-  if (header_may_change || needs_time_order(recording.header().events)) return count_in_time_order(recording, plan);
+  if (header_may_change || plan.waits || needs_time_order(recording.header().events))
+    return count_in_time_order(recording, plan);
   return ParallelCount(recording, plan).run();
 }
 

@@ -14,6 +14,19 @@ size_t hash_value(const SampleContext& context) {
   return hash;
 }
 
+size_t hash_value(const Place& place) {
+  return (hash_value(place.context) * 0x9e3779b97f4a7c15 + hash_value(place.leaf)) * 0x9e3779b97f4a7c15 +
+         raw(place.callers);
+}
+
+Place without_stack(Place place) {
+  place.leaf = no_stack_address;
+  place.callers = profile::StackId::none;
+  place.context.level = CpuLevel::user;
+  place.context.stack_end = records::StackEnd::root;
+  return place;
+}
+
 Nanoseconds time_step_for(const profile::Detail& detail, Timestamp first, Timestamp last) {
   Nanoseconds step = detail.time_step;
   if (step == 0 || detail.max_time_steps == 0 || last < first) return step;

@@ -36,6 +36,22 @@ struct SampleContext {
 
 size_t hash_value(const SampleContext& context);
 
+/// A stack in a thread, which is to be counted later and more than once. Its context always has the thread's ids and
+/// the CPU, for filters to go by, and has no event, time or period.
+struct Place {
+  CodeAddress leaf;
+  profile::StackId callers = profile::StackId::none;
+  SampleContext context;
+
+  bool operator==(const Place&) const = default;
+};
+
+size_t hash_value(const Place& place);
+
+/// Goes by the name "[no stack]". It stands for time of which no stack was taken.
+inline constexpr CodeAddress no_stack_address{.offset = 1, .module = ModuleId::truncated};
+Place without_stack(Place place);
+
 struct CountedStack {
   profile::Weight weight;
   CodeAddress leaf;

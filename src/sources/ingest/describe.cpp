@@ -73,13 +73,14 @@ profile::Sampling sampling_of(const perf_event_attr& attr) {
           .frame_pointer_stacks = unwind::has_frame_pointer_stacks(attr)};
 }
 
-void describe_events(const perfdata::Header& header, std::span<const Counts> counts, profile::Profile& profile) {
+void describe_events(const perfdata::Header& header, std::span<const profile::Event> made,
+                     std::span<const Counts> counts, profile::Profile& profile) {
   const IbsEvents ibs(header);
   for (const records::Event& event : header.events.all()) {
     profile.events.add({.name = event.name,
                         .kind = event.kind(),
                         .unit = records::unit_of(event.kind()),
-                        .standard_name = standard_name(event.attr),
+                        .standard_name = records::has_wait_notes(event) ? event.name : standard_name(event.attr),
                         .encoding = encoding_of(event.attr, header.features),
                         .is_timed = ibs.is_ibs(event.attr) || (event.attr.sample_type & PERF_SAMPLE_WEIGHT_TYPE) != 0,
                         .precise = event.attr.precise_ip > 0 || is_raised_in_place(event) || ibs.is_ibs(event.attr),
@@ -87,6 +88,9 @@ void describe_events(const perfdata::Header& header, std::span<const Counts> cou
                         .sampling = sampling_of(event.attr)});
     profile.health.frame_pointer_stacks |= unwind::has_frame_pointer_stacks(event.attr);
     if (unwind::has_raw_stacks(event.attr)) profile.health.stack_size = event.attr.sample_stack_user;
+  }
+  for (const profile::Event& event : made) {
+    profile.events.add(event);
   }
   for (const Counts& part : counts) {
     for (const EventId id : part.events.ids()) {
@@ -109,9 +113,10 @@ std::string standard_name(const perf_event_attr& attr) {
   return name.substr(0, name.find(':')) + ':' + levels_of(attr);
 }
 
-void describe_recording(const perfdata::Header& header, std::span<const Counts> counts, profile::Profile& profile) {
+void describe_recording(const perfdata::Header& header, std::span<const profile::Event> made,
+                        std::span<const Counts> counts, profile::Profile& profile) {
   describe_machine_and_times(header, counts, profile);
-  describe_events(header, counts, profile);
+  describe_events(header, made, counts, profile);
 }
 
 }  // namespace scorch::ingest

@@ -13,6 +13,8 @@ namespace scorch::ingest {
 std::string standard_name(const perf_event_attr& attr);
 
 /// Fills in what a profile says of its recording as a whole: the machine, the times and the recorded events.
-void describe_recording(const perfdata::Header& header, std::span<const Counts> counts, profile::Profile& profile);
+/// `made` are events to follow the header's.
+void describe_recording(const perfdata::Header& header, std::span<const profile::Event> made,
+                        std::span<const Counts> counts, profile::Profile& profile);
 
 }  // namespace scorch::ingest

@@ -7,7 +7,7 @@
 #include "perf/records/sideband.h"
 #include "sources/ingest/assemble.h"
 #include "sources/ingest/core_kinds.h"
-#include "sources/ingest/sample_sequencer.h"
+#include "sources/ingest/ordered_counter.h"
 
 namespace scorch::ingest {
 
@@ -58,25 +58,24 @@ profile::Profile LiveProfiler::take(const profile::Detail& detail) {
   state.workspace.symbolizer.refresh();
 
   const records::EventTable& events = state.header.events;
-  const CountingPlan plan{.header = state.header, .detail = detail};
-  SampleCounter counter(state.workspace, plan);
+  // Only the options for wakers and the critical path can fail, and a live view has neither.
+  const CountingPlan plan{.header = state.header,
+                          .detail = detail,
+                          .waits = WaitEvents::choose(events, detail.waits, {}).value_or(std::nullopt)};
+  OrderedCounter counter(state.workspace, plan, state.sequencer);
   Timestamp latest = 0;
   for (const records::RecordView record : records::RecordRange(state.counting)) {
     if (!record.from_kernel()) continue;
     const Timestamp time = events.time_of(record).value_or(0);
     latest = std::max(latest, time);
     if (record.type() == records::RecordType::exit) state.note_exit(record);
-    state.sequencer.add({record, events, time}, [&](const ParsedSample& sample) {
-      counter.add(sample, events);
-      return true;
-    });
+    counter.add({record, events, time});
   }
   if (latest > 0) state.workspace.machine.forget_before(latest);
 
-  std::vector<Counts> counts;
-  counts.push_back(std::move(counter).take());
-  profile::Profile profile = assemble_profile(std::move(counts), plan, state.workspace);
-  std::exchange(state.sequencer.tally(), {}).add_to(profile.health);
+  CountedRecording counted = std::move(counter).finish().value_or(CountedRecording());
+  profile::Profile profile = assemble_profile(std::move(counted.counts), plan, state.workspace);
+  counted.tally.add_to(profile.health);
   add_up_core_kinds(state.header, {}, profile);
   return profile;
 }

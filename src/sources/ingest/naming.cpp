@@ -10,6 +10,7 @@
 #include "base/text.h"
 #include "code/symbols/signature.h"
 #include "model/profile/namesakes.h"
+#include "sources/ingest/counts.h"
 #include "sources/ingest/shared_names.h"
 
 namespace scorch::ingest {
@@ -45,7 +46,8 @@ std::vector<Slice> slices_of(std::span<const CodeAddress> addresses, size_t slic
 std::string name_from_address(const symbols::ModuleNames& names, CodeAddress address,
                               const std::optional<symbols::Symbol>& symbol) {
   if (address.module == ModuleId::unknown) return "[unknown]";
-  if (address.module == ModuleId::truncated) return "[truncated]";
+  if (address.module == ModuleId::truncated)
+    return std::string(address == no_stack_address ? profile::no_stack_name : "[truncated]");
   if (symbol) address.offset = symbol->start;
   return fmt::format("{:#x}", raw(names.link_address(address)));
 }

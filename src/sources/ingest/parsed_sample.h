@@ -1,7 +1,8 @@
 #pragma once
 
-#include "perf/records/event.h"
+#include "code/unwind/call_chain.h"
 #include "perf/records/sample.h"
+#include "perf/records/wait.h"
 #include "sources/ingest/tally.h"
 
 namespace scorch::ingest {
@@ -37,6 +38,19 @@ struct ParsedSample {
     }
     period = fields.period;
     return true;
+  }
+
+  /// For a wait: the sample that its waker would have had. It points into the same memory.
+  ParsedSample of_waker(const records::Waker& waker) const {
+    ParsedSample sample = *this;
+    sample.fields = {.level = CpuLevel::user,
+                     .pid = waker.pid,
+                     .tid = waker.tid,
+                     .time = fields.time,
+                     .cpu = fields.cpu,
+                     .callchain = waker.chain};
+    unwind::place_at_first_frame(sample.fields);
+    return sample;
   }
 
   /// The moment whose mappings and names apply. Without a time, that is after all records read so far.

@@ -40,7 +40,7 @@ void SampleCounter::add(const records::Chunk& chunk) {
     if (record.type() != records::RecordType::sample) continue;
     if (run.follow(record, sample) && resolver_.select(sample)) {
       counts_.note_time(sample.fields.time);
-      count(sample.period, leaf_of(sample), profile::StackId::none, last_context_);
+      count({1, sample.period}, leaf_of(sample), profile::StackId::none, last_context_);
       continue;
     }
     run.end();
@@ -53,8 +53,7 @@ void SampleCounter::add(const records::Chunk& chunk) {
 void SampleCounter::add(const ParsedSample& sample, const records::EventTable& events) {
   const records::Sample& fields = sample.fields;
   if (!resolver_.select(sample)) tree_.forget_last_chain();
-  if (raw(sample.event) >= counts_.events.size()) counts_.events.resize(raw(sample.event) + size_t{1});
-  EventCounts& event = counts_.events[sample.event];
+  EventCounts& event = counts_of(sample.event);
   const SampleMatcher::Verdict verdict = plan_.matcher.judge(sample, events, resolver_.locator());
   if (verdict == SampleMatcher::Verdict::hidden) event.filtered_out += {1, sample.period};
   if (verdict != SampleMatcher::Verdict::wanted) return;
@@ -74,14 +73,50 @@ void SampleCounter::add(const ParsedSample& sample, const records::EventTable& e
     context.stack_end = chain.end;
     event.has_stacks |= callers != profile::StackId::none;
   }
-  count(sample.period, leaf, callers, number_of(context));
+  count({1, sample.period}, leaf, callers, number_of(context));
 
   // The other members of a group that is read as one come with their leader's record, which counts once.
   if (plan_.detail.subject != profile::Subject::samples && sample.attr == &events[sample.event].attr) {
     count_derived(sample, {.period = sample.period, .leaf = leaf, .callers = callers, .stack_end = context.stack_end},
                   context);
   }
-  if (plan_.addresses_only) gather_side_addresses(fields);
+  if (!plan_.addresses_only) return;
+  gather_side_addresses(fields);
+  if (!fields.raw.empty() && records::has_wait_notes(events[sample.event])) gather_waker(sample);
+}
+
+[[gnu::always_inline]] inline EventCounts& SampleCounter::counts_of(EventId event) {
+  if (raw(event) >= counts_.events.size()) counts_.events.resize(raw(event) + size_t{1});
+  return counts_.events[event];
+}
+
+Place SampleCounter::place_of(const ParsedSample& sample) {
+  if (!resolver_.select(sample)) tree_.forget_last_chain();
+  const records::Sample& fields = sample.fields;
+  const process::ThreadState& thread = resolver_.locator().thread();
+  Place place{.leaf = leaf_of(sample),
+              .context = {.comm = thread.comm, .pid = fields.pid, .tid = fields.tid, .level = fields.level}};
+  if (plan_.detail.command_lines) place.context.image = thread.image;
+  if (plan_.detail.cpus || !plan_.matcher.filter().cpus.empty()) place.context.cpu = fields.cpu;
+  if (plan_.detail.stacks) {
+    const unwind::CallChain chain = resolver_.chain_of(sample);
+    place.callers = tree_.callers_of(chain, fields.level, resolver_);
+    place.context.stack_end = chain.end;
+  }
+  return place;
+}
+
+void SampleCounter::add(const Place& place, profile::Weight weight, Timestamp time) {
+  const profile::Detail& detail = plan_.detail;
+  SampleContext context = place.context;
+  if (!detail.threads) context.pid = -1;
+  if (!detail.threads && context.comm != process::Machine::unnamed) context.tid = -1;
+  if (!detail.cpus) context.cpu = -1;
+  if (detail.periods) context.period = weight.period / weight.samples;
+  counts_.note_time(time);
+  if (detail.time_step != 0) context.time = rounded_time(time);
+  counts_of(context.event);
+  count(weight, place.leaf, place.callers, intern(context));
 }
 
 void SampleCounter::count_derived(const ParsedSample& sample, const DerivedSample& itself, SampleContext context) {
@@ -103,7 +138,7 @@ void SampleCounter::count_derived(const ParsedSample& sample, const DerivedSampl
     context.measures = derived.measures;
     context.stack_end = derived.stack_end;
     context.derived = derived.kind;
-    count(derived.period, derived.leaf, derived.callers, intern(context));
+    count({1, derived.period}, derived.leaf, derived.callers, intern(context));
   }
 }
 
@@ -111,9 +146,9 @@ void SampleCounter::count_derived(const ParsedSample& sample, const DerivedSampl
   return without_unknown_offset(resolver_.locate(sample.fields.level, sample.fields.ip));
 }
 
-[[gnu::always_inline]] inline void SampleCounter::count(uint64_t period, CodeAddress leaf, profile::StackId callers,
-                                                        uint32_t context) {
-  waiting_[waiting_count_++] = {{1, period}, leaf, callers, context};
+[[gnu::always_inline]] inline void SampleCounter::count(profile::Weight weight, CodeAddress leaf,
+                                                        profile::StackId callers, uint32_t context) {
+  waiting_[waiting_count_++] = {weight, leaf, callers, context};
   if (waiting_count_ == waiting_.size()) count_waiting();
 }
 
@@ -166,6 +201,11 @@ void SampleCounter::gather_side_addresses(const records::Sample& sample) {
   if (sample.address != 0) gather_variable(RuntimeAddress{sample.address});
   // A precise sample's chain starts at the later address of its interrupt, which `script` shows.
   if (sample.callchain.size() > 1 && !unwind::is_marker(sample.callchain[1])) tree_.intern(gather(sample.callchain[1]));
+}
+
+void SampleCounter::gather_waker(const ParsedSample& sample) {
+  const std::optional<records::WaitNote> note = records::parse_wait_note(sample.fields.raw);
+  if (note && !note->waker.chain.empty()) tree_.intern(place_of(sample.of_waker(note->waker)).leaf);
 }
 
 void SampleCounter::gather_variable(RuntimeAddress address) {

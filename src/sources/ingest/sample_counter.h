@@ -7,6 +7,7 @@
 #include "sources/ingest/function_grid.h"
 #include "sources/ingest/sample_matcher.h"
 #include "sources/ingest/stack_tree.h"
+#include "sources/ingest/timeline/wait_events.h"
 #include "sources/ingest/weight_table.h"
 
 namespace scorch::ingest {
@@ -17,6 +18,14 @@ struct CountingPlan {
   SampleMatcher matcher;
   /// For packing names: keeps no stacks, and also gathers addresses that no entry refers to, such as those of branches.
   bool addresses_only = false;
+  /// Set if waits are counted from a timeline.
+  std::optional<WaitEvents> waits;
+
+  /// Also of an event that `waits` makes.
+  std::string_view event_name(EventId event) const {
+    const size_t recorded = header.events.size();
+    return raw(event) < recorded ? header.events[event].name : waits->made[raw(event) - recorded].name;
+  }
 };
 
 /// Counts samples by their distinct stacks, in private tables. Each worker has its own. A sample like one that it has
@@ -36,13 +45,24 @@ class alignas(64) SampleCounter {
   /// Its samples, and none of its other records.
   void add(const records::Chunk& chunk);
 
+  /// For whoever counts later. It asks no filter.
+  Place place_of(const ParsedSample& sample);
+  /// The context of `place` now has its event, and may have attributes and measures from the two methods below.
+  void add(const Place& place, profile::Weight weight, Timestamp time);
+  void add_hidden(EventId event, profile::Weight weight) { counts_of(event).filtered_out += weight; }
+  profile::AttributeSets& attributes() { return counts_.attributes; }
+  profile::MeasuresId measured(const profile::Measures& measures) {
+    return static_cast<profile::MeasuresId>(counts_.measures(measures));
+  }
+
   const Tally& tally() const { return tally_; }
   bool saw_the_kernel() const { return saw_the_kernel_; }
   Counts take() &&;
 
  private:
+  EventCounts& counts_of(EventId event);
   CodeAddress leaf_of(const ParsedSample& sample);
-  void count(uint64_t period, CodeAddress leaf, profile::StackId callers, uint32_t context);
+  void count(profile::Weight weight, CodeAddress leaf, profile::StackId callers, uint32_t context);
   void count_derived(const ParsedSample& sample, const DerivedSample& itself, SampleContext context);
   void count_waiting();
   SampleContext context_of(const ParsedSample& sample);
@@ -50,6 +70,7 @@ class alignas(64) SampleCounter {
   uint32_t intern(const SampleContext& context);
   Timestamp rounded_time(Timestamp time);
   void gather_side_addresses(const records::Sample& sample);
+  void gather_waker(const ParsedSample& sample);
   void gather_variable(RuntimeAddress address);
 
   Workspace& workspace_;

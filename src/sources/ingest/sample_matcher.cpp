@@ -6,6 +6,7 @@
 
 #include "sources/ingest/core_kinds.h"
 #include "sources/ingest/naming.h"
+#include "sources/ingest/timeline/wait_events.h"
 #include "sources/ingest/workspace.h"
 
 namespace scorch::ingest {
@@ -16,6 +17,7 @@ Result<> check_event_names(const profile::Filter& filter, const records::EventTa
   for (const records::Event& event : events.all()) {
     names.emplace_back(event.name);
   }
+  std::ranges::copy(made_event_names(events), std::back_inserter(names));
   const std::optional<std::string_view> unknown = filter.unknown_event(names);
   if (unknown) return fail("the recording has no event '{}'. It has: {}.", *unknown, fmt::join(names, ", "));
   return {};

@@ -59,6 +59,7 @@ void Tally::add_to(profile::Health& health) const {
                               events_lost_by_counters.end());
   health.lost_by_event.insert(health.lost_by_event.end(), events_lost_in_hardware.begin(),
                               events_lost_in_hardware.end());
+  health.wait_notes = wait_notes;
   health.throttles += throttles;
   health.is_thinned |= is_thinned;
   health.ended_threads = health.ended_threads.value_or(0) + ended_threads;

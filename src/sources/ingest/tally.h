@@ -31,6 +31,9 @@ struct Tally {
   UndecodedIbs undecoded_ibs;
   uint64_t ibs_ops_with_skid = 0;
 
+  /// See `Health::wait_notes`.
+  std::vector<std::string> wait_notes;
+
   /// Takes any record but a sample.
   void note(records::RecordView record, const records::EventTable& events);
   Tally& operator+=(const Tally& other);

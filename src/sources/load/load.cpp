@@ -8,6 +8,7 @@
 #include "sources/clickhouse/fetch.h"
 #include "sources/ingest/deriver.h"
 #include "sources/ingest/load_profile.h"
+#include "sources/ingest/timeline/wait_events.h"
 
 namespace scorch::load {
 namespace {
@@ -35,6 +36,12 @@ Result<Plan> make_plan(const Selection& selection, analysis::KeyContext context,
   }
   plan.detail.include(analysis::detail_for(plan.condition_keys, false));
   plan.detail.inlines = plan.detail.inlines && selection.inlines;
+  plan.detail.waits.by_waker = selection.by_waker;
+  plan.detail.waits.path_end = selection.path_end;
+  if (plan.filter.events.empty() && (selection.by_waker || selection.path_end)) {
+    const auto kind = selection.path_end ? profile::EventKind::wall_time : profile::EventKind::blocked_time;
+    plan.filter.events.emplace_back(records::name_of_wait_event(kind));
+  }
   if (selection.subject != profile::Subject::samples) {
     plan.detail.subject = selection.subject;
     for (std::string& event : plan.filter.events) {
@@ -46,7 +53,7 @@ Result<Plan> make_plan(const Selection& selection, analysis::KeyContext context,
 
 Result<profile::Profile> load_from_server(Source source, const Selection& selection, profile::Detail detail) {
   SCORCH_ASSIGN(const Plan plan, make_plan(selection, key_context(source, selection), detail));
-  if (plan.detail.subject != profile::Subject::samples) {
+  if (plan.detail.subject != profile::Subject::samples || selection.by_waker || selection.path_end) {
     return fail_usage("this view needs a file: a server keeps only named stacks");
   }
   source.keep_labels_apart(plan.condition_keys);
@@ -88,6 +95,11 @@ Result<profile::Profile> load_profile(ingest::Recording& recording, const Select
 bool has_stacks(const ingest::Recording& recording) {
   return std::ranges::any_of(recording.header().events.all(),
                              [](const records::Event& event) { return unwind::has_stacks(event.attr); });
+}
+
+bool has_waits(const ingest::Recording& recording, const Selection& selection) {
+  const auto chosen = ingest::WaitEvents::choose(recording.header().events, {.with_wall = true}, selection.filter);
+  return chosen && chosen->has_value();
 }
 
 profile::Subject subject_for_instructions(const ingest::Recording& recording) {

@@ -32,11 +32,14 @@ struct Selection {
   std::vector<std::string> conditions;
   /// Unless it is `samples`, it takes the place of `Detail::subject`.
   profile::Subject subject = profile::Subject::samples;
+  /// See `WaitDetail`. Without a choice of events, they choose `off-cpu` and `wall`.
+  bool by_waker = false;
+  std::optional<Pid> path_end;
   /// False overrules `Detail::inlines`.
   bool inlines = true;
 
   /// Whether the profile may hold only some of its source's samples.
-  bool is_partial() const { return !filter.empty() || !conditions.empty(); }
+  bool is_partial() const { return !filter.empty() || !conditions.empty() || by_waker || path_end; }
 };
 
 analysis::KeyContext key_context(const Source& source, const Selection& selection);
@@ -49,6 +52,8 @@ Result<profile::Profile> load_profile(ingest::Recording& recording, const Select
 
 /// Whether any event was recorded with call stacks, in any form.
 bool has_stacks(const ingest::Recording& recording);
+/// Whether it has what it takes for the event `wall`, and the filter leaves any of that.
+bool has_waits(const ingest::Recording& recording, const Selection& selection);
 /// The subject under which a view of instructions also learns of their misses and latency, if the recording has any.
 profile::Subject subject_for_instructions(const ingest::Recording& recording);
 

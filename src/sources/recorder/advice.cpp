@@ -8,6 +8,7 @@
 #include "base/text.h"
 #include "perf/kernel/priority.h"
 #include "perf/records/core_part.h"
+#include "perf/records/wait.h"
 #include "sources/capture/part_totals.h"
 
 namespace scorch::recorder {
@@ -27,18 +28,20 @@ std::string seconds_text(Nanoseconds time) {
   return fmt::format("{:.1f} s", static_cast<double>(time) / 1e9);
 }
 
-/// Whether the event happens all the time while a thread runs.
-bool follows_cpu_time(const records::Event& event) {
-  return event.kind() == records::EventKind::cpu_time ||
-         (event.attr.type == PERF_TYPE_HARDWARE && (event.attr.config & UINT32_MAX) == PERF_COUNT_HW_CPU_CYCLES);
-}
-
 std::optional<std::string> explain_unsampled_programs(const CaptureStats& stats) {
   if (stats.unsampled_programs.empty()) return std::nullopt;
   return fmt::format(
       "{} could not be sampled: the kernel stops sampling at the exec of a program that is setuid, setgid or "
       "unreadable, or has file capabilities. As root, record the whole system (-a), or attach once it runs (-p).",
       fmt::join(stats.unsampled_programs, ", "));
+}
+
+std::optional<std::string> explain_unread_stacks(const CaptureStats& stats) {
+  if (stats.unread_stacks == 0) return std::nullopt;
+  return fmt::format(
+      "{} long wait(s) have no stack, because the kernel would not let scorch read their threads. Run with sudo, or "
+      "have scorch start the program: with kernel.yama.ptrace_scope at 1, a user may read only their own descendants.",
+      with_separators(stats.unread_stacks));
 }
 
 std::optional<std::string> explain_idle_parent(const kernel::Target& target, const CaptureStats& stats,
@@ -63,11 +66,14 @@ std::optional<std::string> explain_stalled_recorder(const CaptureStats& stats) {
 
 std::optional<std::string> explain_idle_target(const kernel::Target& target, const records::EventTable& events,
                                                const CaptureStats& stats, const TargetActivity& activity) {
+  // Such a recording shows for itself why the target did not run.
+  if (std::ranges::any_of(events.all(), records::has_wait_notes)) return std::nullopt;
   const Nanoseconds elapsed = stats.elapsed();
   if (!stats.most_target_cpu_time || elapsed < least_judged_time || *stats.most_target_cpu_time > elapsed / 20) {
     return std::nullopt;
   }
-  const bool lacks_time_samples = stats.samples < few_samples && std::ranges::any_of(events.all(), follows_cpu_time);
+  const bool lacks_time_samples =
+      stats.samples < few_samples && std::ranges::any_of(events.all(), records::follows_cpu_time);
   if (stats.samples != 0 && !lacks_time_samples) return std::nullopt;
 
   if (activity.was_stopped) {
@@ -82,20 +88,16 @@ std::optional<std::string> explain_idle_target(const kernel::Target& target, con
     return "the target was ready to run but got almost no CPU: the machine is overloaded, or its cgroup is throttled. "
            "'scorch top' shows what runs instead.";
   }
-  const auto is_wait = [](const records::Event& event) { return event.kind() == records::EventKind::blocked_time; };
-  const bool has_waits = std::ranges::any_of(events.all(), is_wait);
-  if (has_waits && stats.samples != 0) return std::nullopt;
-  if (!has_waits && !lacks_time_samples) return std::nullopt;
-  return fmt::format("the target was idle or blocked for nearly all of the {}. {}{}", seconds_text(elapsed),
-                     has_waits ? "A wait that began before recording is not seen: record while it has work to do."
-                               : "To see where it waits, record with --off-cpu.",
-                     target.inherit ? "" : " To sample the threads and children that it starts, leave out -i.");
+  if (!lacks_time_samples) return std::nullopt;
+  return fmt::format(
+      "the target was idle or blocked for nearly all of the {}. To see where it waits, record with --wall.{}",
+      seconds_text(elapsed), target.inherit ? "" : " To sample the threads and children that it starts, leave out -i.");
 }
 
 std::optional<std::string> explain_silent_event(const records::Event& event, const capture::EventTotals& totals) {
   const perf_event_attr& attr = event.attr;
   const bool is_dummy = attr.type == PERF_TYPE_SOFTWARE && attr.config == PERF_COUNT_SW_DUMMY;
-  const bool takes_samples = attr.sample_period != 0 && !is_dummy && event.kind() != records::EventKind::blocked_time;
+  const bool takes_samples = attr.sample_period != 0 && !is_dummy && !records::has_waits(event.kind());
   if (totals.samples != 0 || !takes_samples) return std::nullopt;
 
   if (totals.count == 0 && !follows_cpu_time(event)) {
@@ -119,6 +121,7 @@ std::vector<std::string> explain_missing_samples(const kernel::Target& target, c
     if (sentence) advice.push_back(std::move(*sentence));
   };
   add(explain_unsampled_programs(stats));
+  add(explain_unread_stacks(stats));
   add(explain_idle_parent(target, stats, activity));
   add(explain_stalled_recorder(stats));
   // Each cause above also makes the target look idle, and each so far makes its events look silent.

@@ -81,7 +81,7 @@ class FirefoxWriter {
     const bool is_clock = event_.kind == profile::EventKind::cpu_time;
     // Without varying periods the profiler takes a sample to last one interval, so that must be the period.
     if (is_time() && !periods_vary_ && mean_period_ > 0) return mean_period_;
-    if (event_.kind != profile::EventKind::blocked_time && sampling.frequency > 0) {
+    if (!has_waits(event_.kind) && sampling.frequency > 0) {
       return std::max<Nanoseconds>(1'000'000'000 / sampling.frequency, 1);
     }
     if (is_clock && sampling.period > 0) return sampling.period;

@@ -15,7 +15,8 @@ inline constexpr profile::Detail page_detail = {.stacks = true,
                                                 .lines = true,
                                                 .whole_functions = true,
                                                 .time_step = 1'000'000,
-                                                .max_time_steps = 400};
+                                                .max_time_steps = 400,
+                                                .waits = {.with_wall = true}};
 inline constexpr profile::Detail diff_page_detail = {.stacks = true, .inlines = true, .lines = true};
 
 /// Shows every event. Its bytes follow from the profile's content, whatever the order of stacks and entries.

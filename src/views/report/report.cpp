@@ -6,6 +6,7 @@
 
 #include "model/profile/recorded_events.h"
 #include "views/report/columns.h"
+#include "views/report/wall_overview.h"
 #include "views/table/csv.h"
 #include "views/table/json.h"
 
@@ -96,7 +97,10 @@ void write_report_json(Output& output, const profile::Profile& profile, const Re
   for (const EventId id : profile.events.ids()) {
     if (is_sum(profile.events[id])) write_json_event(json, profile, view, profile.events[id], {id});
   }
-  end_json_report(json.end_array(), profile, findings);
+  json.end_array();
+  if (const std::optional<WallOverview> overview = WallOverview::of(profile))
+    overview->write_json(json.key("overview"));
+  end_json_report(json, profile, findings);
 }
 
 void write_report_csv(Output& output, const profile::Profile& profile, const ReportView& view) {
@@ -108,7 +112,7 @@ void write_report_csv(Output& output, const profile::Profile& profile, const Rep
   };
   for (const EventId id : profile.events.ids()) {
     const profile::Event& event = profile.events[id];
-    if (event.total.samples == 0) continue;
+    if (event.total.samples == 0 || !event.is_listed) continue;
     add_table(event, view.shown_rows(breakdowns.emplace_back(data_breakdown(profile, {id}, view)), event));
   }
   // A report without samples still has its header.

@@ -5,6 +5,7 @@
 #include "views/report/columns.h"
 #include "views/report/report.h"
 #include "views/report/row_trees.h"
+#include "views/report/wall_overview.h"
 #include "views/table/text.h"
 
 namespace scorch::report {
@@ -116,9 +117,10 @@ void write_finding(Output& output, const TextStyle& style, const analysis::Findi
 
 void write_report_text(Output& output, const profile::Profile& profile, const ReportView& view,
                        std::span<const analysis::Finding> findings, const TextStyle& style) {
+  if (const std::optional<WallOverview> overview = WallOverview::of(profile)) overview->write_text(output, style);
   bool is_empty = true;
   for (const EventId id : profile.events.ids()) {
-    if (profile.events[id].total.samples == 0) continue;
+    if (profile.events[id].total.samples == 0 || !profile.events[id].is_listed) continue;
     if (!std::exchange(is_empty, false)) output.put('\n');
     write_event_text(output, profile, id, view, style);
   }

@@ -3,6 +3,7 @@
 
 #include "base/text.h"
 #include "perf/records/branch.h"
+#include "perf/records/wait.h"
 #include "views/script/ibs_fields.h"
 #include "views/script/record_text.h"
 #include "views/script/registers.h"
@@ -51,7 +52,7 @@ class JsonPrinter final : public SamplePrinter {
     if (samples(attr, PERF_SAMPLE_BRANCH_STACK)) write_branches(attr, resolved);
     write_registers("user_registers", sample.user_registers);
     write_registers("interrupt_registers", sample.interrupt_registers);
-    write_payload(attr, sample);
+    write_payload(event, sample);
     json_.end_object().end_line();
   }
 
@@ -228,8 +229,22 @@ class JsonPrinter final : public SamplePrinter {
     json_.end_object();
   }
 
-  void write_payload(const perf_event_attr& attr, const records::Sample& sample) {
-    if (samples(attr, PERF_SAMPLE_RAW)) {
+  void write_wait(const records::WaitNote& note, bool is_blocked) {
+    json_.key("wait").begin_object().field("length", note.length).field("ran_before", note.ran);
+    if (is_blocked) json_.field("kind", name_of(note.kind));
+    if (note.waker.kind == records::WakerKind::thread) {
+      json_.field("waker_pid", note.waker.pid).field("waker_tid", note.waker.tid);
+    } else if (is_blocked) {
+      json_.field("waker", name_of(note.waker.kind));
+    }
+    json_.end_object();
+  }
+
+  void write_payload(const records::Event& event, const records::Sample& sample) {
+    const perf_event_attr& attr = event.attr;
+    if (const auto note = has_wait_notes(event) ? records::parse_wait_note(sample.raw) : std::nullopt) {
+      write_wait(*note, event.kind() == records::EventKind::blocked_time);
+    } else if (samples(attr, PERF_SAMPLE_RAW)) {
       json_.field("raw", to_hex(sample.raw));
       if (attr.type == PERF_TYPE_TRACEPOINT && context_.tracepoints != nullptr) {
         context_.tracepoints->write_json(json_.key("trace"), attr.config, sample.raw);

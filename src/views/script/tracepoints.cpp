@@ -8,8 +8,8 @@
 
 #include "base/hash_map.h"
 #include "base/text.h"
+#include "perf/file/tracing_data.h"
 #include "views/script/trace_guards.h"
-#include "views/script/tracing_data.h"
 
 namespace scorch::script {
 namespace {
@@ -134,7 +134,7 @@ struct Tracepoints::State {
     return const_cast<char*>(symbol->name.data());
   }
 
-  void configure(const TracingData& data) {
+  void configure(const perfdata::TracingData& data) {
     const bool big_host = std::endian::native == std::endian::big;
     swap = data.big_endian != big_host;
     tep_set_loglevel(TEP_LOG_NONE);
@@ -142,12 +142,12 @@ struct Tracepoints::State {
     tep_set_local_bigendian(handle, big_host ? TEP_BIG_ENDIAN : TEP_LITTLE_ENDIAN);
     tep_set_long_size(handle, data.long_size);
     tep_set_function_resolver(handle, resolve_function, this);
-    for (const TracingData::KernelString& string : data.strings) {
+    for (const perfdata::TracingData::KernelString& string : data.strings) {
       tep_register_print_string(handle, std::string(string.quoted).c_str(), string.address);
     }
   }
 
-  const TraceFormat* add_format(const TracingData::Format& source) {
+  const TraceFormat* add_format(const perfdata::TracingData::Format& source) {
     tep_event* event = nullptr;
     tep_parse_format(handle, &event, source.text.data(), source.text.size(), std::string(source.system).c_str());
     if (event == nullptr) return nullptr;
@@ -155,7 +155,7 @@ struct Tracepoints::State {
   }
 
   /// Shows up the faults that do not depend on a sample's values.
-  void rehearse(const TracingData::Format& source) {
+  void rehearse(const perfdata::TracingData::Format& source) {
     const TraceFormat* format = add_format(source);
     if (format == nullptr) return;
     for (const int filler : {0, 1}) {
@@ -220,7 +220,7 @@ struct Tracepoints::State {
 
 Tracepoints::Tracepoints(Bytes tracing_data, FunctionFinder find_function) : state_(std::make_unique<State>()) {
   if (tracing_data.empty()) return;
-  const TracingData data = parse_tracing_data(tracing_data);
+  const perfdata::TracingData data = perfdata::parse_tracing_data(tracing_data);
   state_->damaged = !data.complete;
   state_->configure(data);
   const std::vector<bool> usable =

@@ -38,6 +38,8 @@ struct Column {
   unsigned room = 1;
   /// Of a fraction in CSV.
   int decimals = 2;
+  /// Of one in text, unless it is a share.
+  int text_decimals = 1;
 };
 
 struct Table {

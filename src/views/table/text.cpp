@@ -9,10 +9,10 @@ namespace {
 
 constexpr size_t column_gap = 2;
 
-std::string shown_text(const Cell& cell, Role role) {
+std::string shown_text(const Cell& cell, const Column& column) {
   if (const auto* text = std::get_if<std::string>(&cell)) return printable(*text);
   if (std::holds_alternative<std::monostate>(cell)) return "-";
-  return role == Role::share ? text_of(cell, 2) + '%' : text_of(cell, 1);
+  return column.role == Role::share ? text_of(cell, 2) + '%' : text_of(cell, column.text_decimals);
 }
 
 }  // namespace
@@ -37,7 +37,7 @@ TextTable::TextColumn TextTable::format_column(const Column& column, size_t row_
     Cell cell = column.cell(row);
     // Rows of one weight follow each other, and in a long table they are most of it. Formatting a share is slow.
     const bool repeats = column.role == Role::share && row > 0 && cell == previous;
-    formatted.cells.push_back(repeats ? formatted.cells.back() : shown_text(cell, column.role));
+    formatted.cells.push_back(repeats ? formatted.cells.back() : shown_text(cell, column));
     if (column.role == Role::share) {
       const auto* percent = std::get_if<double>(&cell);
       formatted.tones.push_back(percent != nullptr ? heat_of(*percent / 100) : Tone::plain);
@@ -108,6 +108,7 @@ void TextTable::write_row(Output& output, size_t row, Tone tone) {
     const bool has_own_tone = style_.color && tone == Tone::plain && !column.tones.empty();
     if (has_own_tone) output.write(std::exchange(line_, {}));
     append_cell(column, column.cells[row]);
+    if (layout_.is_comment && &column == &columns_.front()) line_.replace(0, 1, "#");
     if (has_own_tone) style_.write(output, column.tones[row], std::exchange(line_, {}));
   }
   style_.write(output, tone, line_);

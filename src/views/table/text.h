@@ -19,6 +19,8 @@ struct TextLayout {
   /// Leaves out a figure that is 0 or absent in every row.
   bool hides_empty_figures = false;
   Tone heading_tone = Tone::strong;
+  /// Each row starts with '#' too.
+  bool is_comment = false;
 };
 
 /// A table in aligned columns. It is written row by row, so that a caller can put call trees between the rows.

@@ -120,6 +120,10 @@ bool Browser::act_on(Key pressed) {
     go_back();
   } else if (pressed == Key::tab || pressed == Key::back_tab) {
     options.event = static_cast<EventId>((raw(options.event) + (pressed == Key::tab ? 1 : events - 1)) % events);
+    const bool has_calls = !profile_->events.empty() && has_waits(profile_->events[options.event].kind);
+    if (options.grouping == Grouping::call && !has_calls) options.grouping = Grouping::function;
+    if (options.grouping == Grouping::function && has_calls && profile_->detail.stacks)
+      options.grouping = Grouping::call;
     rebuild();
   } else if (pressed == key('/')) {
     if (view_ != View::flames) open_view(View::rows);
@@ -189,7 +193,7 @@ void Browser::zoom(bool into_thread) {
   const RankedRow* row = selected_row();
   const Grouping grouping = options().grouping;
   if (row == nullptr) return;
-  if (grouping == Grouping::attribute) return status_.say("This row has no one thread or binary: c shows its code");
+  if (options().is_by_attributes()) return status_.say("This row has no one thread or binary: c shows its code");
   if (tree_) return status_.say("Zooming starts from a row: Escape goes back to them");
   if (std::ranges::any_of(options().zooms, [&](const Zoom& made) { return made.tid.has_value() == into_thread; })) {
     return status_.say("Already zoomed in: Left goes back");

@@ -46,18 +46,22 @@ bool is_worth_grouping_by(const analysis::KeyDefinition& definition, const Profi
 }
 
 struct CountColumns {
+  std::vector<EventId> events;
   std::vector<std::string> headings;
   /// Says which event each number stands for, where names do not fit.
   std::string legend;
 };
 
 CountColumns count_columns(const Profile& profile, EventId chosen, size_t room) {
-  if (profile.events.size() == 1) return {.headings = {" Samples"}};
+  if (profile.events.size() == 1) return {.events = {chosen}, .headings = {" Samples"}};
   CountColumns named;
   CountColumns numbered;
   size_t needed = least_name_room;
   for (const EventId id : profile.events.ids()) {
     const profile::Event& event = profile.events[id];
+    if (has_waits(event.kind)) continue;
+    named.events.push_back(id);
+    numbered.events.push_back(id);
     const std::string mark = id == chosen ? "*" : "";
     const size_t digits = std::to_string(event.total.samples).size();
     named.headings.push_back(right_aligned(mark + printable(event.name), digits));
@@ -71,16 +75,31 @@ CountColumns count_columns(const Profile& profile, EventId chosen, size_t room) 
 }  // namespace
 
 std::string_view RankingOptions::grouping_name() const {
-  constexpr std::array<std::string_view, 4> names{"function", "binary", "thread", "line"};
+  constexpr std::array<std::string_view, 5> names{"function", "binary", "thread", "line", "call"};
   return grouping == Grouping::attribute ? attribute->name() : names[raw(grouping)];
 }
 
+void RankingOptions::prefer_wall(const Profile& profile) {
+  const auto wall = std::ranges::find(profile.events, profile::EventKind::wall_time, &profile::Event::kind);
+  if (wall == profile.events.end()) return;
+  if (!wall->is_listed) event = static_cast<EventId>(wall - profile.events.begin());
+  const auto has_samples = [](const profile::Event& it) { return it.is_listed && it.total.samples > 0; };
+  // With --event, only that one has samples.
+  const auto sampled = std::ranges::find_if(profile.events, has_samples);
+  if (sampled != profile.events.end() && std::ranges::count_if(profile.events, has_samples) == 1 &&
+      has_waits(sampled->kind)) {
+    event = static_cast<EventId>(sampled - profile.events.begin());
+  }
+  if (grouping == Grouping::function && profile.detail.stacks) grouping = Grouping::call;
+}
+
 void RankingOptions::group_by_next(const Profile& profile) {
-  if (grouping < Grouping::line) {
+  const bool has_calls = !profile.events.empty() && has_waits(profile.events[event].kind) && profile.detail.stacks;
+  if (grouping < (has_calls ? Grouping::call : Grouping::line)) {
     grouping = static_cast<Grouping>(raw(grouping) + 1);
     return;
   }
-  bool is_past_current = grouping == Grouping::line;
+  bool is_past_current = grouping != Grouping::attribute;
   for (const analysis::KeyDefinition& definition : analysis::key_registry()) {
     if (!is_past_current) {
       is_past_current = definition.name == attribute->name();
@@ -108,6 +127,8 @@ analysis::Selection RankingOptions::selection(const Profile& profile) const {
 analysis::Keys RankingOptions::keys() const {
   using analysis::Key;
   if (grouping == Grouping::attribute) return {*attribute};
+  if (grouping == Grouping::call)
+    return {Key::named("state"), Key::named("kind"), Key::named("call"), Key::named("caller")};
   if (grouping == Grouping::thread) return {Key::named("tid"), Key::named("comm")};
   analysis::Keys keys{Key::named("dso")};
   if (grouping != Grouping::binary) keys.push_back(Key::named("symbol"));
@@ -141,6 +162,8 @@ Span share_span(double share) {
 
 Ranking::Ranking(const Profile& profile, RankingOptions options) : profile_(&profile), options_(std::move(options)) {
   options_.weighted = options_.weighted && profile.events.size() > 1;
+  shows_time_ = !profile.events.empty() && has_waits(profile.events[options_.event].kind);
+  if (!shows_time_ && options_.grouping == Grouping::call) options_.grouping = Grouping::function;
   options_.addresses = options_.addresses && options_.grouping == Grouping::function;
   gather();
   rank();
@@ -174,7 +197,7 @@ void Ranking::gather() {
   // The chosen event goes first, so the rows are in its order.
   if (!profile.events.empty()) add_event(options_.event);
   for (const EventId event : profile.events.ids()) {
-    if (event != options_.event) add_event(event);
+    if (event != options_.event && !shows_time_ && !has_waits(profile.events[event].kind)) add_event(event);
   }
 }
 
@@ -195,6 +218,10 @@ void Ranking::rank() {
 std::string Ranking::label(const RankedRow& ranked) const {
   const analysis::KeyValues& values = ranked.row.values;
   if (options_.grouping == Grouping::attribute) return printable(options_.attribute->text(*profile_, values));
+  if (options_.grouping == Grouping::call) {
+    const std::string call = analysis::Key::named("call").text(*profile_, values);
+    return printable(analysis::Key::named("caller").text(*profile_, values) + (call.empty() ? "" : " > " + call));
+  }
   if (options_.grouping == Grouping::thread) return printable(profile_->threads[values.thread].comm);
   if (options_.grouping == Grouping::binary) return printable(binary_name(*profile_, values.symbol));
   return fmt::format("[{}] {}", analysis::level_mark(values.level), printable(profile_->functions[values.symbol].name));
@@ -202,6 +229,10 @@ std::string Ranking::label(const RankedRow& ranked) const {
 
 std::string Ranking::context(const RankedRow& ranked) const {
   if (options_.grouping == Grouping::binary || options_.grouping == Grouping::attribute) return {};
+  if (options_.grouping == Grouping::call) {
+    const std::string kind = analysis::Key::named("kind").text(*profile_, ranked.row.values);
+    return analysis::Key::named("state").text(*profile_, ranked.row.values) + (kind.empty() ? "" : ": " + kind);
+  }
   constexpr std::array keys{"dso", "dso", "tid", "srcline"};
   return printable(analysis::Key::named(keys[raw(options_.grouping)]).text(*profile_, ranked.row.values));
 }
@@ -216,15 +247,16 @@ Line Ranking::figures(const RankedRow& ranked) const {
 }
 
 Lines Ranking::lines(size_t first, size_t count, size_t width) const {
-  constexpr std::array<std::string_view, 5> context_headings{"Binary", "", "Tid", "Line", ""};
-  constexpr std::array<std::string_view, 4> label_headings{"Function", "Binary", "Thread", "Function"};
+  constexpr std::array<std::string_view, 6> context_headings{"Binary", "", "Tid", "Line", "State", ""};
+  constexpr std::array<std::string_view, 5> label_headings{"Function", "Binary", "Thread", "Function", "Caller > Call"};
   const auto room_after = [width](const std::string& text) { return width - std::min(width, display_width(text)); };
   first = std::min(first, rows_.size());
   const auto shown = std::span(rows_).subspan(first, std::min(count, rows_.size() - first));
 
   std::string heading = options_.weighted ? "   Weight " : "";
   heading += options_.total ? "  Total    Self" : "  Share";
-  const CountColumns counts = count_columns(*profile_, options_.event, room_after(heading));
+  const CountColumns counts = shows_time_ ? CountColumns{.headings = {"   Time (ms)"}}
+                                          : count_columns(*profile_, options_.event, room_after(heading));
   for (const std::string& name : counts.headings) {
     heading += " " + name;
   }
@@ -247,8 +279,10 @@ Lines Ranking::lines(size_t first, size_t count, size_t width) const {
   lines.push_back(Line::of(heading, Tone::strong));
   for (const RankedRow& ranked : shown) {
     Line& line = lines.emplace_back(figures(ranked));
-    for (size_t index = 0; index < ranked.samples.size(); ++index) {
-      line.add(fmt::format(" {:{}}", ranked.samples[index], display_width(counts.headings[index])));
+    if (shows_time_) line.add(fmt::format(" {:12.1f}", static_cast<double>(ranked.row.total.period) / 1e6));
+    for (size_t column = 0; column < counts.events.size(); ++column) {
+      line.add(
+          fmt::format(" {:{}}", ranked.samples[raw(counts.events[column])], display_width(counts.headings[column])));
     }
     if (options_.addresses) line.add(fmt::format("  {:16x}", addresses_[ranked.row.values.symbol]), Tone::faint);
     line.add("  " + context_cell(context(ranked)), Tone::faint).add(fitted_name(label(ranked), label_width));

@@ -10,7 +10,8 @@
 
 namespace scorch::tui {
 
-enum class Grouping : uint8_t { function, binary, thread, line, attribute };
+/// `call` is for the events that have waits: by the user's function, the call that it made, and the state.
+enum class Grouping : uint8_t { function, binary, thread, line, call, attribute };
 
 /// Narrows the samples to a thread or a binary. It holds no ids, so it carries over from one profile to the next.
 struct Zoom {
@@ -41,6 +42,10 @@ struct RankingOptions {
   analysis::Selection selection(const profile::Profile& profile) const;
   analysis::Keys keys() const;
   std::string_view grouping_name() const;
+  /// Starts with the profile's `wall` event, by call, if it has one.
+  void prefer_wall(const profile::Profile& profile);
+  /// Whether a row has no one thread or binary.
+  bool is_by_attributes() const { return grouping >= Grouping::call; }
   /// Steps through the fixed groupings, and then through command lines and the attributes that the event has.
   void group_by_next(const profile::Profile& profile);
 };
@@ -87,6 +92,8 @@ class Ranking {
   RankingOptions options_;
   std::vector<RankedRow> rows_;
   profile::Weight whole_;
+  /// The event has waits, whose numbers say little. The rows then show their time in place of all events' samples.
+  bool shows_time_ = false;
   IdVector<profile::FunctionId, uint64_t> addresses_;
 };
 

@@ -46,8 +46,18 @@ struct ExportFormat {
 };
 
 Result<> export_folded(const ExportJob& job) {
-  const auto counted = job.options.weight == "period" ? exports::FoldedCount::period : exports::FoldedCount::samples;
-  exports::write_folded(job.output, job.profile, {choose_event(job.profile)}, counted);
+  const EventId event = choose_event(job.profile);
+  const profile::EventKind kind = job.profile.events[event].kind;
+  const std::string& weight = job.options.weight;
+  // Scripts from the first release rely on `off-cpu` counting samples, but none of those could ask for wakers or the
+  // path.
+  const profile::WaitDetail& waits = job.profile.detail.waits;
+  const bool has_released_default = kind == profile::EventKind::blocked_time && !waits.by_waker && !waits.path_end;
+  if (weight.empty() && has_released_default)
+    warn("these stacks count switches, and not time. For nanoseconds, add --weight period.");
+  const bool by_period = weight.empty() ? has_waits(kind) && !has_released_default : weight == "period";
+  exports::write_folded(job.output, job.profile, {event},
+                        by_period ? exports::FoldedCount::period : exports::FoldedCount::samples);
   return {};
 }
 
@@ -165,14 +175,16 @@ Command export_command() {
       .summary = "Make a flame graph, or convert a recording for other tools",
       .synopsis = "[-i FILE] [--format FORMAT] [-o OUT] [OPTIONS]",
       .description = "Writes a recording in another format. A file appears whole or not at all.",
-      .options =
-          {input_option(options->reading),
-           choice("--format", names, "What to write (default: by the ending of OUT)", options->format),
-           text("-o,--output", "FILE", "Write to FILE instead of standard output", options->output),
-           choice("--weight", {"samples", "period"}, "What folded stacks count (default: samples)", options->weight),
-           newer(flag("--plain-types", "Name pprof's sample types as Pyroscope needs: cpu_clock_u for cpu-clock:u",
-                      options->plain_types)),
-           binaries_option("--dso", "NAME", "Only this binary (default for gmon: the hottest)", options->reading)},
+      .options = {input_option(options->reading),
+                  choice("--format", names, "What to write (default: by the ending of OUT)", options->format),
+                  text("-o,--output", "FILE", "Write to FILE instead of standard output", options->output),
+                  choice("--weight", {"samples", "period"},
+                         "What folded stacks count (default: samples; period for wall and runnable)", options->weight),
+                  newer(flag("--plain-types",
+                             "Name pprof's sample types as Pyroscope needs: cpu_clock_u for cpu-clock:u",
+                             options->plain_types)),
+                  binaries_option("--dso", "NAME", "Only this binary (default for gmon: the hottest)",
+                                  options->reading)},
       .examples = {{"scorch export -o flame.html", "An interactive flame graph in one file"},
                    {"scorch export -o profile.pb.gz", "For go tool pprof"},
                    {"scorch export --plain-types -o profile.pb.gz", "For Pyroscope"},

@@ -163,7 +163,7 @@ Command record_command() {
                    {"scorch record -p 812 --duration 10", "Profile a running process for ten seconds"},
                    {"scorch record -a -F 99", "Profile the whole system until Ctrl-C"},
                    {"scorch record -a -F 19 --every 60s --to http://db:8123", "Profile all the time, into ClickHouse"},
-                   {"scorch record --off-cpu -- ./app", "Also see where it waits"},
+                   {"scorch record --wall -- ./app", "Also see where it waits, and for whom"},
                    {"scorch record -e page-faults -c 1 -d -- ./app", "Record every page fault with its address"}},
       .operands = Command::Operands::program,
       .run = [options](const std::vector<std::string>& operands) { return run_record(*options, operands); }};

@@ -11,6 +11,7 @@
 #include "apps/cli/text_destination.h"
 #include "perf/file/event_catalog.h"
 #include "views/report/figure_report.h"
+#include "views/report/wall_overview.h"
 
 namespace scorch::cli {
 namespace {
@@ -94,6 +95,9 @@ Result<ExitStatus> run_report(ReportOptions& options) {
   if (options.inspecting.header) print_header_comments(header, recording);
   profile::Detail detail = detail_for(view, load::has_stacks(recording));
   detail.include(report::figure_report_detail(subject));
+  const bool has_overview = subject == profile::Subject::samples && options.format != "csv";
+  if (has_overview && load::has_waits(recording, options.reading.selection))
+    detail.include(report::wall_overview_detail);
   SCORCH_ASSIGN(profile::Profile profile, read_profile(recording, options.reading, detail));
   return print_report(options, profile, view, header.text());
 }

@@ -61,6 +61,9 @@ Result<ExitStatus> run_top(TopOptions& options, const std::vector<std::string>& 
     list = top::with_event_names(list);
   }
   SCORCH_TRY(complete_target(options.sampling.capture.target, command, WithoutTarget::whole_system));
+  // Without its stack, every wait would only be in the scheduler.
+  if (options.sampling.capture.wall && !options.sampling.stacks_given)
+    options.sampling.capture.stacks = capture::StackMode::dwarf;
   SCORCH_ASSIGN(options.session.capture, complete_sampling(options.sampling));
   SCORCH_TRY(check_top_options(options));
   const bool json = options.format == "json";
@@ -69,6 +72,7 @@ Result<ExitStatus> run_top(TopOptions& options, const std::vector<std::string>& 
 
   SCORCH_ASSIGN(Output output, Output::create("-"));
   SCORCH_ASSIGN(const auto session, top::Session::start(options.session));
+  options.settings.ranking.prefer_wall(*session->counts());
   if (options.session.interactive) {
     SCORCH_TRY(top::run_on_screen(*session, options.settings, options.iterations));
   } else {

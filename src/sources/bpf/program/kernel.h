@@ -1,5 +1,5 @@
-// The few things that the program needs of the kernel. Fields are found by name when it is loaded, so the object runs
-// on other kernels than the one it was built on.
+// The few things that the programs need of the kernel. Fields are found by name at loading, so an object runs on
+// other kernels than the one it was built on.
 #pragma once
 
 // libbpf's headers need the kernel's types first.
@@ -21,7 +21,7 @@ struct perf_event_attr {
   __u64 sig_data;
 };
 
-enum perf_event_state { EVENT_IS_ACTIVE = 1 };
+enum perf_event_state { EVENT_IS_OFF = -1, EVENT_IS_ACTIVE = 1 };
 
 struct perf_event {
   struct list_head event_entry;
@@ -51,8 +51,29 @@ struct thread_struct {
 #endif
 };
 
+struct ns_common {
+  unsigned inum;
+};
+
+struct pid_namespace {
+  struct ns_common ns;
+};
+
+struct upid {
+  int nr;
+  struct pid_namespace* ns;
+};
+
+struct pid {
+  unsigned level;
+  struct upid numbers[1];
+};
+
 struct task_struct {
   unsigned flags;
+  __u64 start_time;
+  struct task_struct* group_leader;
+  struct pid* thread_pid;
   struct mm_struct* mm;
   unsigned long sas_ss_sp;
   unsigned long sas_ss_size;
@@ -70,12 +91,12 @@ struct task_struct___two_contexts {
 #define FIELD_OFFSET(type, field) __builtin_preserve_field_info(((type*)0)->field, BPF_FIELD_BYTE_OFFSET)
 
 /// Bits of `task_struct.flags`.
-enum { PF_FORKNOEXEC = 0x40, PF_KTHREAD = 0x200000 };
+enum { PF_EXITING = 0x4, PF_FORKNOEXEC = 0x40, PF_KTHREAD = 0x200000 };
 
 // Positions are in words: in `pt_regs`, and from `uc_stack` on in the `ucontext_t` of a signal. Go keeps the running
 // goroutine in r14 or x28.
 #ifdef __x86_64__
-enum { REGS_SP = 19, REGS_GOROUTINE = 1, SIGNAL_SP = 18, SIGNAL_GOROUTINE = 9 };
+enum { REGS_IP = 16, REGS_SP = 19, REGS_GOROUTINE = 1, SIGNAL_SP = 18, SIGNAL_GOROUTINE = 9 };
 /// A function may keep data this far below the stack pointer.
 enum { RED_ZONE = 128 };
 /// Thread-local variables lie below the thread pointer.
@@ -84,7 +105,7 @@ enum { TLS_START = -8, TLS_STEP = -8 };
 #define IS_USER_MODE(regs) (((regs).cs & 3) != 0)
 #define STACK_POINTER(regs) ((regs).rsp)
 #else
-enum { REGS_SP = 31, REGS_GOROUTINE = 28, SIGNAL_SP = 52, SIGNAL_GOROUTINE = 49 };
+enum { REGS_IP = 32, REGS_SP = 31, REGS_GOROUTINE = 28, SIGNAL_SP = 52, SIGNAL_GOROUTINE = 49 };
 /// The ABI has none, but Go keeps the caller's frame pointer just below the stack pointer.
 enum { RED_ZONE = 16 };
 enum { TLS_START = 16, TLS_STEP = 8 };
@@ -105,3 +126,11 @@ CHECKED_ONCE __u64 user_word(__u64 address) {
   }
   return word;
 }
+
+static void* only_value(void* map) {
+  const __u32 key = 0;
+  return bpf_map_lookup_elem(map, &key);
+}
+
+// The kernel lends its helpers for reading memory only to programs whose licence is compatible with the GPL.
+char licence[] SEC("license") = "Dual MIT/GPL";

@@ -11,6 +11,7 @@ struct mark_search {
   const struct list_head* head;
   const struct list_head* entry;
   __u64 mark;
+  int least_state;
   bool found;
 };
 
@@ -20,7 +21,8 @@ static long try_event(__u32 index, struct mark_search* search) {
   search->entry = BPF_CORE_READ(newer, prev);
   if (!search->entry || search->entry == search->head) return 1;
   const struct perf_event* event = (const void*)search->entry - FIELD_OFFSET(struct perf_event, event_entry);
-  search->found = BPF_CORE_READ(event, attr.sig_data) == search->mark && BPF_CORE_READ(event, state) == EVENT_IS_ACTIVE;
+  search->found =
+      BPF_CORE_READ(event, attr.sig_data) == search->mark && (int)BPF_CORE_READ(event, state) >= search->least_state;
   return search->found;
 }
 
@@ -29,11 +31,13 @@ static const struct perf_event_context* software_events_of(const struct task_str
   return BPF_CORE_READ((const struct task_struct___two_contexts*)task, perf_event_ctxp[1]);
 }
 
-CHECKED_ONCE bool has_mark(__u64 mark) {
+/// `task` is the address of a `task_struct`.
+CHECKED_ONCE bool has_mark(__u64 task, __u64 mark, int least_state) {
   enum { MOST_EVENTS = 1 << 16 };
-  const struct perf_event_context* events = software_events_of(bpf_get_current_task_btf());
+  const struct perf_event_context* events = software_events_of((const struct task_struct*)task);
   if (!events) return false;
-  struct mark_search search = {.head = &events->event_list, .entry = &events->event_list, .mark = mark};
+  struct mark_search search = {
+      .head = &events->event_list, .entry = &events->event_list, .mark = mark, .least_state = least_state};
   bpf_loop(MOST_EVENTS, try_event, &search, 0);
   return search.found;
 }

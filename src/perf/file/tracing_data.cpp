@@ -1,10 +1,12 @@
-#include "views/script/tracing_data.h"
+#include "perf/file/tracing_data.h"
+
+#include <fmt/format.h>
 
 #include <bit>
 
 #include "base/text.h"
 
-namespace scorch::script {
+namespace scorch::perfdata {
 namespace {
 
 void read_trace_formats(ByteCursor& cursor, std::string_view system, TracingData& data) {
@@ -28,6 +30,19 @@ void read_kernel_strings(std::string_view text, TracingData& data) {
 }
 
 }  // namespace
+
+std::optional<size_t> TracingData::field_offset(uint64_t id, std::string_view field) const {
+  // A format has lines such as "ID: 316" and "\tfield:pid_t next_pid;\toffset:56;\tsize:4;\tsigned:1;".
+  const std::string id_line = fmt::format("\nID: {}\n", id);
+  const std::string before_offset = fmt::format(" {};\toffset:", field);
+  for (const Format& format : formats) {
+    const size_t position = format.text.find(before_offset);
+    if (position == std::string_view::npos || format.text.find(id_line) == std::string_view::npos) continue;
+    const std::string_view rest = format.text.substr(position + before_offset.size());
+    return parse_integer<size_t>(rest.substr(0, rest.find(';')));
+  }
+  return std::nullopt;
+}
 
 TracingData parse_tracing_data(Bytes bytes) {
   constexpr std::string_view magic = "\x17\x08\x44tracing";
@@ -55,4 +70,4 @@ TracingData parse_tracing_data(Bytes bytes) {
   return data;
 }
 
-}  // namespace scorch::script
+}  // namespace scorch::perfdata

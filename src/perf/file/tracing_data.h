@@ -1,12 +1,13 @@
 // The TRACING_DATA feature: the tracefs files that describe a recording's tracepoints.
 #pragma once
 
+#include <optional>
 #include <string_view>
 #include <vector>
 
 #include "base/bytes.h"
 
-namespace scorch::script {
+namespace scorch::perfdata {
 
 /// Views into the feature's bytes.
 struct TracingData {
@@ -26,8 +27,11 @@ struct TracingData {
   std::vector<KernelString> strings;
   /// If not, the lists hold what came before the damage.
   bool complete = false;
+
+  /// Where a field is in the raw data of the tracepoint with this id.
+  std::optional<size_t> field_offset(uint64_t id, std::string_view field) const;
 };
 
 TracingData parse_tracing_data(Bytes bytes);
 
-}  // namespace scorch::script
+}  // namespace scorch::perfdata

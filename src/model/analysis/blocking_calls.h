@@ -1,0 +1,13 @@
+// Every wait ends in the kernel's scheduler, under the C library. What a user wants to know is which of their own
+// functions made which call.
+#pragma once
+
+#include "model/profile/profile.h"
+
+namespace scorch::analysis {
+
+/// Gives the entries of `off-cpu`, `runnable` and `wall` the attributes `caller`, `call` and `call_site`, if the
+/// profile has stacks.
+void add_blocking_calls(profile::Profile& profile);
+
+}  // namespace scorch::analysis
