@@ -55,7 +55,8 @@ Result<uint64_t> parse_size(std::string_view text) {
 }
 
 Result<std::chrono::milliseconds> parse_duration(std::string_view text) {
-  const double seconds = parse_with_suffix(text, duration_suffixes).value_or(0);
+  const double seconds = text.ends_with("ms") ? parse_decimal(text.substr(0, text.size() - 2)).value_or(0) / 1000
+                                              : parse_with_suffix(text, duration_suffixes).value_or(0);
   if (seconds < 0.001 || seconds > 1e9) return fail("'{}' is not a length of time such as 60s, 10m, 2h or 7d", text);
   return std::chrono::milliseconds(std::llround(seconds * 1000));
 }

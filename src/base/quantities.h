@@ -14,7 +14,7 @@ namespace scorch {
 /// A number of bytes, at least 1: "100", "64K", "1.5g". The units B, K, M and G are powers of 1024, in either case.
 Result<uint64_t> parse_size(std::string_view text);
 
-/// A length of time, at least a millisecond: "90", "1.5s", "10m", "2h", "7d". A bare number is in seconds.
+/// A length of time, at least a millisecond: "90", "50ms", "1.5s", "10m", "2h", "7d". A bare number is in seconds.
 Result<std::chrono::milliseconds> parse_duration(std::string_view text);
 
 /// A time on a recording's clock, written in seconds with at most nine decimals. An empty text is time 0.

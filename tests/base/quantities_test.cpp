@@ -27,11 +27,13 @@ TEST(Quantities, SizesArePowersOf1024InEitherCase) {
 TEST(Quantities, DurationsAreInSecondsUnlessTheyHaveAUnit) {
   EXPECT_EQ(must(parse_duration("90")).count(), 90'000);
   EXPECT_EQ(must(parse_duration("0.001")).count(), 1);
+  EXPECT_EQ(must(parse_duration("1ms")).count(), 1);
+  EXPECT_EQ(must(parse_duration("50ms")).count(), 50);
   EXPECT_EQ(must(parse_duration("1.5s")).count(), 1'500);
   EXPECT_EQ(must(parse_duration("10m")).count(), 600'000);
   EXPECT_EQ(must(parse_duration("2h")).count(), 7'200'000);
   EXPECT_EQ(must(parse_duration("7d")).count(), 604'800'000);
-  for (const char* wrong : {"", "s", "0", "0.0009", "-1s", "5ms", "10M", "1e9d"}) {
+  for (const char* wrong : {"", "s", "0", "0.0009", "-1s", "ms", "0.5ms", "5us", "10M", "1e9d"}) {
     EXPECT_THAT(error_of(parse_duration(wrong)), HasSubstr("not a length of time")) << wrong;
   }
 }
