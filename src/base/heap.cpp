@@ -30,4 +30,10 @@ void tune_heap_for_one_job() {
 #endif
 }
 
+void return_free_memory() {
+#ifdef __GLIBC__
+  malloc_trim(0);
+#endif
+}
+
 }  // namespace scorch

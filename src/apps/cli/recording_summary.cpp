@@ -49,6 +49,10 @@ std::vector<std::string> recording_summary(const recorder::RecordingOutcome& out
                   in_seconds(stats.elapsed()), with_separators(stats.lost_samples()),
                   stats.throttles == 0 ? "not throttled" : fmt::format("throttled {} times", stats.throttles),
                   human_size(outcome.bytes), path == "-" ? "standard output" : path));
+  if (outcome.kept_length) {
+    lines.push_back(
+        fmt::format("the file holds the last {:.1f} s", std::chrono::duration<double>(*outcome.kept_length).count()));
+  }
   const bool of_memory = std::ranges::any_of(capture.specs(), [](const kernel::EventSpec& spec) {
     return (spec.attr.sample_type & PERF_SAMPLE_DATA_SRC) != 0 || spec.pmu == "ibs_op";
   });

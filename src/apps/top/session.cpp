@@ -95,7 +95,9 @@ Result<std::unique_ptr<Session>> Session::start(SessionOptions options) {
     capture.cut_waits();
     session.count_backlog();
     if (!session.options_.interactive) return;
-    session.recent_.age(RecentRecords::Clock::now(), [&](records::RecordSink& sink) { capture.restate(sink); });
+    const auto now = recorder::RecentRecords::Clock::now();
+    session.recent_.age(now, [&](records::RecordSink& sink) { capture.restate(sink); });
+    session.recent_.drop_before_stretch(now);
   }));
   session.rates_until_ = kernel::event_time_now();
   SCORCH_TRY(session.run_->start());
@@ -212,10 +214,7 @@ Result<annotate::Annotation> Session::annotation_for(const Settings& settings) {
 Result<std::string> Session::save() {
   SCORCH_ASSIGN(const auto file, recorder::RecordingFile::create({.path = stamped_path(), .option = ""}, header_.events,
                                                                  header_.features));
-  const ByteBuffer recent = recent_.replay();
-  for (const records::RecordView record : records::RecordRange(recent)) {
-    file->add(record);
-  }
+  SCORCH_TRY(recent_.stretch(recorder::RecentRecords::Clock::now()).write_to(*file));
   SCORCH_TRY(file->finish());
   SCORCH_TRY(file->publish());
   SCORCH_TRY(file->append_names(options_.reading, {}));

@@ -6,12 +6,12 @@
 #include <mutex>
 #include <optional>
 
-#include "apps/top/recent_records.h"
 #include "apps/top/snapshot.h"
 #include "base/output.h"
 #include "perf/kernel/target_run.h"
 #include "sources/capture/capture.h"
 #include "sources/ingest/live_profiler.h"
+#include "sources/recorder/recent_records.h"
 #include "views/annotate/annotate.h"
 
 namespace scorch::top {
@@ -71,7 +71,8 @@ class Session final : private records::RecordSink {
   perfdata::Header header_;
   std::unique_ptr<kernel::TargetRun> run_;
   std::unique_ptr<ingest::LiveProfiler> profiler_;
-  RecentRecords recent_;
+  recorder::RecentRecords recent_{
+      {.length = std::chrono::seconds(30), .step = std::chrono::seconds(30), .most_bytes = 16 << 20}};
   std::atomic<size_t> waiting_bytes_ = 0;
   /// Held by whoever counts: `serve`, or the capture's thread.
   std::mutex counting_;

@@ -79,6 +79,7 @@ struct BinaryStore::State {
     return linked != nullptr ? linked : by_id;
   }
 
+  std::vector<std::shared_ptr<BinaryStore>> holders;
   FileSearch search;
   JitFiles jit_files;
   std::string kernel_image_path;
@@ -90,7 +91,11 @@ struct BinaryStore::State {
   OnceMap<const elf::ElfFile*, const elf::ElfFile*> supplements;
 };
 
-BinaryStore::BinaryStore(const SearchOptions& options) : state_(std::make_unique<State>(options)) {}
+BinaryStore::BinaryStore(const SearchOptions& options, std::vector<std::shared_ptr<BinaryStore>> holders)
+    : state_(std::make_unique<State>(options)) {
+  state_->holders = std::move(holders);
+}
+
 BinaryStore::~BinaryStore() = default;
 
 const SearchOptions& BinaryStore::options() const {
@@ -98,10 +103,14 @@ const SearchOptions& BinaryStore::options() const {
 }
 
 JitFiles& BinaryStore::jit_files() {
-  return state_->jit_files;
+  return state_->holders.empty() ? state_->jit_files : state_->holders.back()->jit_files();
 }
 
 Result<const elf::ElfFile*> BinaryStore::code_file(const Module& module) {
+  for (const std::shared_ptr<BinaryStore>& holder : state_->holders) {
+    const elf::ElfFile* file = holder->state_->held_file(module);
+    if (file != nullptr && !holder->state_->keeper().loss_of(*file)) return file;
+  }
   const elf::ElfFile* held = state_->held_file(module);
   const std::optional<Error> held_loss = held != nullptr ? state_->keeper().loss_of(*held) : std::nullopt;
   if (held != nullptr && !held_loss) return held;

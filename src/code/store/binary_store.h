@@ -49,7 +49,8 @@ struct FileIdentity {
 /// valid for the store's life. Every method may be called from any thread.
 class BinaryStore {
  public:
-  explicit BinaryStore(const SearchOptions& options = {});
+  /// It also finds the files that `holders` have been given by `hold_mapped_file`, and has the last one's JIT files.
+  explicit BinaryStore(const SearchOptions& options = {}, std::vector<std::shared_ptr<BinaryStore>> holders = {});
   ~BinaryStore();
 
   const SearchOptions& options() const;

@@ -23,6 +23,13 @@ void FreeDecoder::operator()(ZSTD_DCtx* decoder) const {
   ZSTD_freeDCtx(decoder);
 }
 
+Result<ByteBuffer> decompress_frame(Bytes frame, size_t plain_size) {
+  ByteBuffer plain(plain_size);
+  const size_t size = ZSTD_decompress(plain.data(), plain.size(), frame.data(), frame.size());
+  if (size == plain_size) return plain;
+  return fail("cannot decompress records: {}", ZSTD_isError(size) ? ZSTD_getErrorName(size) : "some are missing");
+}
+
 Decompressor::Decompressor(bool is_verified) : BufferedSource(0), decoder_(ZSTD_createDCtx()) {
   if (!decoder_) throw std::bad_alloc();
   ZSTD_DCtx_setParameter(decoder_.get(), ZSTD_d_windowLogMax, limits::window_log);

@@ -14,6 +14,9 @@ struct FreeDecoder {
 };
 using ZstdDecoder = std::unique_ptr<ZSTD_DCtx_s, FreeDecoder>;
 
+/// For a whole frame from a `Compressor`, which was given `plain_size` bytes.
+Result<ByteBuffer> decompress_frame(Bytes frame, size_t plain_size);
+
 /// The zstd stream that the payloads of a file's compressed records form. Going past `limits` is an error;
 /// damage is not, and ends the stream until a payload starts a new frame.
 class Decompressor final : public BufferedSource {

@@ -67,11 +67,14 @@ Result<RecordingOutcome> Recorder::record(OnTick on_tick) {
 Result<std::optional<RecordingOutcome>> Recorder::start(OnTick on_tick) {
   const std::lock_guard lock(starting_);
   const kernel::ScopedPriority priority;
+  if (options_.last.count() != 0) keeper_.emplace(options_.last, options_.last_bytes);
   SCORCH_TRY(
       capture_->start(*this, *binaries_, [this, on_tick = std::move(on_tick)](const capture::CaptureStats& stats) {
         const std::lock_guard started(starting_);
         if (write_error_) return;
-        if (const Result<> committed = file_->commit(); !committed) {
+        if (keeper_) {
+          keeper_->tick(*capture_, binaries_);
+        } else if (const Result<> committed = file_->commit(); !committed) {
           return stop_because(perfdata::end_cause_of_write_error(committed.error().system_code), committed.error());
         }
         watch_->tick();
@@ -93,17 +96,18 @@ RecordingOutcome Recorder::finish() {
         explain_missing_samples(options_.capture.target, capture_->events(), outcome.stats, watch_->finish());
   }
 
+  if (keeper_) write_last_stretch(outcome);
   const Result<> finished = file_->finish();
   if (!finished && !write_error_) {
     stop_because(perfdata::end_cause_of_write_error(finished.error().system_code), finished.error());
   }
   outcome.command_status = run_->finish();
   if (finished) {
-    const perfdata::RecorderNotes notes{.target_cpu_time = has_switched_ ? 0 : outcome.stats.target_cpu_time,
+    const perfdata::RecorderNotes notes{.target_cpu_time = is_partial_ ? 0 : outcome.stats.target_cpu_time,
                                         .shortened_stacks = outcome.stats.shortened_stacks,
                                         .stack_size = capture_->stack_size(),
                                         .end_cause = early_end_.value_or(end_cause_of(outcome.ending)),
-                                        .advice = has_switched_ ? std::vector<std::string>() : outcome.advice,
+                                        .advice = is_partial_ ? partial_advice_ : outcome.advice,
                                         .used_bpf = capture_->bpf_use().has_value()};
     const Result<> named = file_->append_names({.binaries = binaries_}, notes);
     if (!named) outcome.names_error = named.error();
@@ -125,7 +129,7 @@ Result<std::unique_ptr<RecordingFile>> Recorder::switch_file(const Destination& 
   // The earlier file takes the store with it, so that nothing piles up over days.
   file_->keep_binaries(std::exchange(binaries_, std::make_shared<store::BinaryStore>()));
   capture_->renew(*binaries_);
-  has_switched_ = true;
+  is_partial_ = true;
   wanted_path_ = destination.path;
   return std::exchange(file_, std::move(next));
 }
@@ -135,7 +139,45 @@ Result<> Recorder::complete(RecordingFile& file) const {
   return file.append_names({}, {.stack_size = capture_->stack_size(), .end_cause = perfdata::EndCause::rotation});
 }
 
+Stretch Recorder::take_stretch() {
+  capture_->cut_waits();
+  return keeper_->take(binaries_);
+}
+
+Result<std::unique_ptr<RecordingFile>> Recorder::write_stretch(const Stretch& stretch,
+                                                               const Destination& destination) const {
+  SCORCH_ASSIGN(std::unique_ptr<RecordingFile> file, create_file(destination));
+  SCORCH_TRY(stretch.write_to(*file));
+  SCORCH_TRY(file->finish());
+  SCORCH_TRY(file->publish());
+  return file;
+}
+
+Result<> Recorder::name_stretch(const Stretch& stretch, RecordingFile& file) const {
+  perfdata::RecorderNotes notes{.stack_size = capture_->stack_size(),
+                                .end_cause = perfdata::EndCause::rotation,
+                                .used_bpf = capture_->bpf_use().has_value()};
+  if (stretch.is_cut_short) notes.advice.push_back(cut_short_warning(stretch));
+  // The target still runs, so this takes no more than one CPU from it.
+  return file.append_names({.threads = 1, .binaries = binaries_of(stretch)}, notes);
+}
+
+void Recorder::write_last_stretch(RecordingOutcome& outcome) {
+  const Stretch stretch = keeper_->take(binaries_);
+  binaries_ = binaries_of(stretch);
+  is_partial_ = !stretch.is_whole_run;
+  if (is_partial_) outcome.kept_length = stretch.length;
+  if (stretch.is_cut_short) {
+    partial_advice_.push_back(cut_short_warning(stretch));
+    outcome.advice.push_back(partial_advice_.back());
+  }
+  if (const Result<> written = stretch.write_to(*file_); !written) {
+    stop_because(perfdata::end_cause_of_write_error(written.error().system_code), written.error());
+  }
+}
+
 void Recorder::add(records::RecordView record) {
+  if (keeper_) return keeper_->sink().add(record);
   if (write_error_) return;
   file_->add(record);
   if (options_.max_bytes != 0 && file_->size() >= options_.max_bytes) {

@@ -8,6 +8,7 @@
 #include "perf/kernel/target_run.h"
 #include "sources/capture/capture.h"
 #include "sources/recorder/recording_file.h"
+#include "sources/recorder/stretch_keeper.h"
 #include "sources/recorder/target_watch.h"
 
 namespace scorch::recorder {
@@ -17,6 +18,10 @@ struct RecorderOptions {
   Destination destination;
   /// Recording stops once the file has reached this size; 0 means no limit.
   uint64_t max_bytes = 0;
+  /// If not 0, records stay in memory, and the file gets only the latest stretch of this length, at the end.
+  std::chrono::milliseconds last{};
+  /// The most memory for that stretch.
+  uint64_t last_bytes = uint64_t{128} << 20;
   std::vector<std::string> command_line;
   /// See `LaunchOptions`.
   std::function<void(const std::string&)> say;
@@ -30,6 +35,8 @@ struct RecordingOutcome {
   std::optional<std::string> other_path;
   /// See `explain_missing_samples`.
   std::vector<std::string> advice;
+  /// With `RecorderOptions::last`: how much the file holds, if that is less than the whole run.
+  std::optional<std::chrono::milliseconds> kept_length;
   kernel::TargetRun::Ending ending{};
   /// What `TargetRun::finish` gave.
   int command_status = 0;
@@ -77,11 +84,20 @@ class Recorder final : private records::RecordSink {
   /// Finishes a file that `switch_file` returned, names included. From any thread.
   Result<> complete(RecordingFile& file) const;
 
+  /// With `RecorderOptions::last`, and only from `OnTick`: the stretch that ends now.
+  Stretch take_stretch();
+  /// Likewise. The stretch that ends at `end` is still whole in the next tick.
+  void keep_stretch_before(StretchKeeper::Clock::time_point end) { keeper_->keep_stretch_before(end); }
+  /// Makes a file of a stretch, for `name_stretch`. Both from any thread.
+  Result<std::unique_ptr<RecordingFile>> write_stretch(const Stretch& stretch, const Destination& destination) const;
+  Result<> name_stretch(const Stretch& stretch, RecordingFile& file) const;
+
  private:
   explicit Recorder(RecorderOptions options);
 
   Result<std::unique_ptr<RecordingFile>> create_file(const Destination& destination) const;
   void add(records::RecordView record) override;
+  void write_last_stretch(RecordingOutcome& outcome);
   void stop_because(perfdata::EndCause cause, Error error);
 
   RecorderOptions options_;
@@ -94,8 +110,12 @@ class Recorder final : private records::RecordSink {
   /// The name that `file_` was meant to have.
   std::string wanted_path_;
   std::optional<TargetWatch> watch_;
-  /// Whether `switch_file` was called, in which case the last file holds only a part of the target's time.
-  bool has_switched_ = false;
+  /// Only with `RecorderOptions::last`.
+  std::optional<StretchKeeper> keeper_;
+  /// Whether the last file holds only a part of the target's time, as after `switch_file`.
+  bool is_partial_ = false;
+  /// What such a file tells its readers. The advice on the whole run may not hold for it.
+  std::vector<std::string> partial_advice_;
   /// Held until the first file is published, so that no tick commits or switches files before that.
   std::mutex starting_;
   /// The last member, so that its threads end before the members that they use are destroyed.

@@ -57,6 +57,14 @@ std::string advice_for(const Destination& destination) {
 
 }  // namespace
 
+bool is_stream(const Destination& destination) {
+  const std::string& name = destination.path;
+  struct stat existing {};
+  const bool is_special = stat(name.c_str(), &existing) == 0 && !S_ISREG(existing.st_mode);
+  const bool names_descriptor = name == "/dev/stdout" || name.starts_with("/dev/fd/") || name.starts_with("/proc/");
+  return destination.descriptor >= 0 || name == "-" || is_special || names_descriptor;
+}
+
 Result<std::unique_ptr<RecordingFile>> RecordingFile::create(const Destination& destination, records::EventTable events,
                                                              perfdata::Features features) {
   std::unique_ptr<RecordingFile> file(new RecordingFile());
@@ -79,10 +87,7 @@ RecordingFile::~RecordingFile() {
 
 Result<> RecordingFile::open_destination() {
   const std::string& name = destination_.path;
-  struct stat existing {};
-  const bool is_special = stat(name.c_str(), &existing) == 0 && !S_ISREG(existing.st_mode);
-  const bool names_descriptor = name == "/dev/stdout" || name.starts_with("/dev/fd/") || name.starts_with("/proc/");
-  is_stream_ = destination_.descriptor >= 0 || name == "-" || is_special || names_descriptor;
+  is_stream_ = recorder::is_stream(destination_);
 
   if (destination_.descriptor >= 0 || name == "-") {
     file_ = duplicate_descriptor(destination_.descriptor >= 0 ? destination_.descriptor : STDOUT_FILENO);

@@ -22,6 +22,9 @@ struct Destination {
   std::string_view option = "-o";
 };
 
+/// Whether it is standard output, a descriptor, a FIFO or a device, and so gets perf's pipe layout.
+bool is_stream(const Destination& destination);
+
 /// A recording on its way to a file or a stream. A file has mode 0600, and replaces nothing before `publish`.
 class RecordingFile final : public records::RecordSink {
  public:

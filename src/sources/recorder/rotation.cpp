@@ -1,12 +1,12 @@
 #include "sources/recorder/rotation.h"
 
-#include <malloc.h>
 #include <sys/eventfd.h>
 #include <unistd.h>
 
 #include <algorithm>
 #include <cerrno>
 
+#include "base/heap.h"
 #include "base/text.h"
 
 namespace scorch::recorder {
@@ -94,9 +94,7 @@ std::string Rotation::complete_switched(const Recorder& recorder) {
   file->hand_over();
   trim(file->path());
   file.reset();
-#ifdef __GLIBC__
-  malloc_trim(0);
-#endif
+  return_free_memory();
   return open_path;
 }
 

@@ -5,7 +5,6 @@
 
 #include "apps/top/decay.h"
 #include "apps/top/event_numbers.h"
-#include "apps/top/recent_records.h"
 #include "apps/top/sample_rates.h"
 #include "support/profiles.h"
 
@@ -95,29 +94,6 @@ TEST(EventNumbersTest, NameOnlyWholeEvents) {
   EXPECT_EQ(with_event_names("0,1,{2,3}:u,4:k,5/period=3/,6"),
             "cycles,instructions,{cache-references,cache-misses}:u,branches:k,branch-misses/period=3/,bus-cycles");
   EXPECT_EQ(with_event_names("7,10,r3,cpu/event=1,2/"), "7,10,r3,cpu/event=1,2/");
-}
-
-TEST(RecentRecordsTest, KeepTwoGenerationsAfterTheStateAtTheirStart) {
-  const auto add = [](records::RecordSink& sink, uint32_t type) {
-    ByteBuffer bytes;
-    ByteWriter writer(bytes);
-    writer.u32(type);
-    writer.write(uint16_t{0});
-    writer.write(uint16_t{8});
-    sink.add(*records::RecordRange(bytes).begin());
-  };
-  RecentRecords recent;
-  const auto start = RecentRecords::Clock::now();
-  for (uint32_t step = 1; step <= 7; ++step) {
-    add(recent, step);
-    recent.age(start + step * std::chrono::seconds(16), [&](records::RecordSink& sink) { add(sink, 100 + step); });
-  }
-  const ByteBuffer replayed = recent.replay();
-  std::vector<uint32_t> types;
-  for (const records::RecordView record : records::RecordRange(replayed)) {
-    types.push_back(raw(record.type()));
-  }
-  EXPECT_THAT(types, testing::ElementsAre(104, 5, 6, 7));
 }
 
 }  // namespace

@@ -5,12 +5,14 @@
 #include "apps/cli/command.h"
 #include "apps/cli/flame_file.h"
 #include "apps/cli/fleet_options.h"
+#include "apps/cli/last_options.h"
 #include "apps/cli/messages.h"
 #include "apps/cli/recording_summary.h"
 #include "apps/cli/sampling_options.h"
 #include "apps/cli/target_options.h"
 #include "base/quantities.h"
 #include "base/text.h"
+#include "sources/recorder/dumps.h"
 #include "sources/recorder/recorder.h"
 #include "sources/recorder/rotation.h"
 
@@ -24,6 +26,7 @@ struct RecordOptions {
   std::string flamegraph;
   recorder::RotationOptions rotation;
   bool keep_given = false;
+  LastOptions last;
   SendingOptions sending;
   bool quiet = false;
   bool verbose = false;
@@ -53,8 +56,11 @@ Result<std::unique_ptr<recorder::Rotation>> prepare_rotation(RecordOptions& opti
   const SendingOptions& sending = options.sending;
   const std::string& path = options.recorder.destination.path;
   if (options.rotation.every.count() == 0) {
-    if (sending.url.empty() && sending.labels.empty() && !options.keep_given) return nullptr;
-    return fail_usage("--keep, --to and --label go with --every. To send one recording, use 'scorch push'");
+    const bool keeps_nothing = options.keep_given && options.last.length.count() == 0;
+    if (sending.url.empty() && sending.labels.empty() && !keeps_nothing) return nullptr;
+    return fail_usage(
+        "--keep, --to and --label go with --every, and --keep also with --last. To send one recording, use 'scorch "
+        "push'");
   }
   if (base_name(path).empty() || path == "-" || !options.flamegraph.empty()) {
     return fail_usage("--every writes many files, so it needs a file's name for -o, and takes no --flamegraph");
@@ -66,9 +72,20 @@ Result<std::unique_ptr<recorder::Rotation>> prepare_rotation(RecordOptions& opti
   return recorder::Rotation::prepare(options.rotation, options.recorder.destination, warn);
 }
 
+/// Null without --last.
+Result<std::unique_ptr<recorder::Dumps>> prepare_dumps(const RecordOptions& options) {
+  if (options.last.length.count() == 0) return nullptr;
+  const auto announce = [quiet = options.quiet](std::string_view message) {
+    if (!quiet) say(message);
+  };
+  return recorder::Dumps::prepare(options.recorder, {options.rotation.keep_bytes, announce, warn});
+}
+
 Result<ExitStatus> run_record(RecordOptions& options, const std::vector<std::string>& command) {
   kernel::Target& target = options.sampling.capture.target;
   SCORCH_TRY(complete_target(target, command, WithoutTarget::refuse));
+  const bool rotates = options.rotation.every.count() != 0;
+  SCORCH_TRY(apply_last_options(options.last, rotates, options.sampling.capture, options.recorder));
   SCORCH_ASSIGN(options.recorder.capture, complete_sampling(options.sampling));
   // Raw stacks are a hundred times the data.
   const int usual_level = options.recorder.capture.raw_stacks ? 1 : perfdata::default_compression_level;
@@ -77,14 +94,20 @@ Result<ExitStatus> run_record(RecordOptions& options, const std::vector<std::str
   options.recorder.say = say;
   SCORCH_ASSIGN(const auto rotation, prepare_rotation(options));
   SCORCH_TRY(check_flame_file(options.flamegraph, options.recorder.destination.path));
+  // It is declared first so that it outlives the recorder, whose threads call it.
+  std::unique_ptr<recorder::Dumps> dumps;
   SCORCH_ASSIGN(const auto recorder, recorder::Recorder::prepare(options.recorder));
+  SCORCH_ASSIGN(dumps, prepare_dumps(options));
 
   const bool open_ended = command.empty() && target.duration_seconds == 0;
   if (!options.quiet) say("sampling " + recorder->capture().describe() + (open_ended ? ". Ctrl-C stops." : ""));
+  if (dumps && !options.quiet)
+    say(fmt::format("keeping only the latest stretch. To write it: kill -USR2 {}", getpid()));
   warn_all(recorder->capture().warnings());
 
-  SCORCH_ASSIGN(const recorder::RecordingOutcome outcome,
-                rotation ? rotation->record(*recorder) : record_with_progress(*recorder, options.quiet));
+  SCORCH_ASSIGN(const recorder::RecordingOutcome outcome, rotation ? rotation->record(*recorder)
+                                                          : dumps  ? dumps->record(*recorder)
+                                                                   : record_with_progress(*recorder, options.quiet));
   if (outcome.launch_error) {
     say(outcome.launch_error->message);
     return static_cast<ExitStatus>(outcome.command_status);
@@ -138,7 +161,7 @@ std::vector<Option> record_output_options(RecordOptions& options) {
              [&options](const std::string& value) {
                return parse_duration(value).map([&](auto span) { options.rotation.every = span; });
              }),
-      parsed("--keep", "SIZE", "With --every: remove the oldest files beyond this size (default: 1G)",
+      parsed("--keep", "SIZE", "With --every or --last: remove the oldest files beyond this size (default: 1G)",
              [&options](const std::string& value) {
                options.keep_given = true;
                return parse_size(value).map([&](uint64_t size) { options.rotation.keep_bytes = size; });
@@ -164,6 +187,7 @@ Command record_command() {
                    {"scorch record -a -F 99", "Profile the whole system until Ctrl-C"},
                    {"scorch record -a -F 19 --every 60s --to http://db:8123", "Profile all the time, into ClickHouse"},
                    {"scorch record --wall -- ./app", "Also see where it waits, and for whom"},
+                   {"scorch record --last 30s --on-wait 50ms -p 812", "Write the 30 seconds that led up to a stall"},
                    {"scorch record -e page-faults -c 1 -d -- ./app", "Record every page fault with its address"}},
       .operands = Command::Operands::program,
       .run = [options](const std::vector<std::string>& operands) { return run_record(*options, operands); }};
@@ -171,6 +195,7 @@ Command record_command() {
   command.add(sampling_options(options->sampling));
   command.add(sample_content_options(options->sampling));
   command.add(record_output_options(*options));
+  command.add(last_options(options->last));
   command.add(sending_options(options->sending));
   return command;
 }
