@@ -84,7 +84,7 @@ std::optional<Nanoseconds> WaitCapture::longest_pause() const {
 std::unique_ptr<Transform> WaitCapture::make_transform(const records::EventTable& delivered, const TimeWindow& window,
                                                        std::optional<Pid> entering_pid) const {
   return std::make_unique<WaitTransform>(delivered, WaitTransform::Setup{.uses_bpf = bpf_ != nullptr,
-.samples_switches = samples_switches_,
+                                                                         .samples_switches = samples_switches_,
                                                                          .window = &window,
                                                                          .entering_pid = entering_pid,
                                                                          .long_wait = options_.long_wait,

@@ -87,7 +87,6 @@ void WaitJoiner::add_wait(Thread thread, const scorch_wait& wait, const records:
   if (!waiter.without_stack.empty() && waiter.without_stack.back().wait.left_at != wait.left_at) report_held(waiter);
   waiter.open.state = SCORCH_RUNNING;
   waiter.ended_at = wait.end;
-  check_length(waiter, wait);
   if (waiter.chain_of == wait.left_at || !stacks_come_late_) return report(waiter, with_waker(wait, waker));
   waiter.without_stack.push_back(with_waker(wait, waker));
   holding_.emplace_back(wait.end, thread.tid);
@@ -120,16 +119,19 @@ void WaitJoiner::report_held(Waiter& waiter) {
   waiter.without_stack.clear();
 }
 
-void WaitJoiner::report(Waiter& waiter, const Ended& ended) {
+void WaitJoiner::report(Waiter& waiter, const Ended& ended, Extent extent) {
   const scorch_wait& wait = ended.wait;
+  check_length(waiter, wait, extent);
+  const Nanoseconds ran = wait.ran - std::min<Nanoseconds>(wait.ran, waiter.reported_ran);
+  waiter.reported_ran = extent == Extent::so_far ? wait.ran : 0;
   const Nanoseconds reported = std::clamp<Timestamp>(waiter.reported_until, wait.start, wait.end) - wait.start;
   waiter.reported_until = std::max<Timestamp>(waiter.reported_until, wait.end);
-  if (reported == wait.weight && wait.ran == 0 && ended.waker.kind == WakerKind::unknown) return;
+  if (reported == wait.weight && ran == 0 && ended.waker.kind == WakerKind::unknown) return;
 
   const bool is_blocked = wait.state == SCORCH_BLOCKED;
   const bool has_chain = waiter.chain_of == wait.left_at;
   records::WaitNote note{.length = wait.end - wait.start - reported,
-                         .ran = wait.ran,
+                         .ran = ran,
                          .is_continued = reported != 0,
                          .was_preempted = wait.was_preempted != 0,
                          .waker = ended.waker};
@@ -159,6 +161,7 @@ scorch_wait WaitJoiner::open_part(const Waiter& waiter, Timestamp now) {
           .start = start,
           .end = now,
           .weight = now - start,
+          .ran = open.ran,
           .state = open.state,
           .was_preempted = open.was_preempted};
 }
@@ -174,7 +177,7 @@ void WaitJoiner::advance(Timestamp now) {
   if (long_wait_ == 0 || now < next_long_check_) return;
   next_long_check_ = now + longest_hold;
   for (auto& [tid, waiter] : waiters_) {
-    check_length(waiter, open_part(waiter, now));
+    check_length(waiter, open_part(waiter, now), Extent::so_far);
   }
 }
 
@@ -187,7 +190,7 @@ void WaitJoiner::flush(Timestamp now) {
   for (const Pid tid : tids) {
     Waiter& waiter = waiters_[tid];
     report_held(waiter);
-    if (waiter.open.state != SCORCH_RUNNING) report(waiter, {.wait = open_part(waiter, now)});
+    if (waiter.open.state != SCORCH_RUNNING) report(waiter, {.wait = open_part(waiter, now)}, Extent::so_far);
   }
 }
 
@@ -197,10 +200,19 @@ void WaitJoiner::watch_for_long_waits(Nanoseconds length, Timestamp from, std::f
   on_long_wait_ = std::move(visit);
 }
 
-void WaitJoiner::check_length(Waiter& waiter, const scorch_wait& wait) {
-  const bool is_long = long_wait_ != 0 && wait.state == SCORCH_BLOCKED && wait.end - wait.start >= long_wait_;
-  if (!is_long || wait.start <= long_waits_from_ || waiter.latest_long == wait.left_at) return;
-  waiter.latest_long = wait.left_at;
+void WaitJoiner::check_length(Waiter& waiter, const scorch_wait& wait, Extent extent) {
+  if (long_wait_ == 0 || wait.state == SCORCH_RUNNING) return;
+  if (waiter.first_seen_at == 0) waiter.first_seen_at = wait.start - std::min<Timestamp>(wait.start, wait.ran);
+  const Nanoseconds length = wait.end - wait.start;
+  if (wait.state != SCORCH_BLOCKED || length < long_wait_) return;
+
+  const Nanoseconds time_before = wait.start - std::min<Timestamp>(wait.start, waiter.first_seen_at);
+  Nanoseconds& earlier_waits = waiter.long_waits[waiter.chain_of == wait.left_at ? boost::hash_value(waiter.chain) : 0];
+  // A thread that has done next to nothing but this one wait is idle too.
+  const bool is_idle = earlier_waits > time_before / 10 || time_before < long_wait_ / 4;
+  if (extent == Extent::whole) earlier_waits += length;
+  if (std::exchange(waiter.latest_long, wait.left_at) == wait.left_at || is_idle || wait.start <= long_waits_from_)
+    return;
   on_long_wait_(waiter.thread.tid);
 }
 

@@ -2,6 +2,7 @@
 
 #include <deque>
 #include <functional>
+#include <map>
 
 #include "perf/records/sample.h"
 #include "sources/waits/kernel_frames.h"
@@ -45,8 +46,9 @@ class WaitJoiner {
   /// Reports the waits that are still going on, as far as `now`. They then go on from there.
   void flush(Timestamp now);
 
-  /// Calls `visit(tid)` once for each time that a thread has stayed blocked for `length`, unless it began before
-  /// `from`.
+  /// Calls `visit(tid)` once for each time that a thread has stayed blocked for `length`. It leaves out waits that
+  /// began before `from`, and a thread that is merely idle: one that has spent much of its time in long waits with this
+  /// stack.
   void watch_for_long_waits(Nanoseconds length, Timestamp from, std::function<void(Pid)> visit);
 
  private:
@@ -65,15 +67,21 @@ class WaitJoiner {
     std::optional<Timestamp> latest_long;
     /// The end of the latest wait that has ended.
     Timestamp ended_at = 0;
+    /// What a flush has reported of the open wait, and of the running time before it.
     Timestamp reported_until = 0;
+    Nanoseconds reported_ran = 0;
+    Timestamp first_seen_at = 0;
+    /// The time in long waits that have ended, by the hash of their stack.
+    std::map<size_t, Nanoseconds> long_waits;
     std::vector<Ended> without_stack;
   };
 
   Waiter& waiter_for(Thread thread);
   Ended with_waker(const scorch_wait& wait, const records::Waker& waker);
   void report_held(Waiter& waiter);
-  void report(Waiter& waiter, const Ended& ended);
-  void check_length(Waiter& waiter, const scorch_wait& wait);
+  enum class Extent : uint8_t { whole, so_far };
+  void report(Waiter& waiter, const Ended& ended, Extent extent = Extent::whole);
+  void check_length(Waiter& waiter, const scorch_wait& wait, Extent extent);
   static scorch_wait open_part(const Waiter& waiter, Timestamp now);
 
   KernelFrames frames_;

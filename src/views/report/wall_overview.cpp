@@ -1,5 +1,7 @@
 #include "views/report/wall_overview.h"
 
+#include <fmt/format.h>
+
 #include <algorithm>
 #include <map>
 
@@ -46,6 +48,21 @@ std::function<Nanoseconds(size_t)> time_with(const profile::Profile& profile, co
     if (values.text(entry.attributes) == value) sums[row] += entry.weight.period;
   });
   return [sums = std::move(sums), &breakdown](size_t row) { return sums[breakdown.rows()[row].id]; };
+}
+
+/// A compiler's command line is too long for a screen, and has the file's name in its middle, which would go first.
+/// This keeps the program and the words that look like the names of files.
+std::string gist_of(std::string_view command_line) {
+  constexpr size_t longest_whole = 48;
+  if (command_line.size() <= longest_whole) return std::string(command_line);
+  std::vector<std::string_view> kept;
+  for (const std::string_view word : split(command_line, ' ')) {
+    const std::string_view name = base_name(word);
+    const bool is_file = !word.starts_with('-') && name.find('.', 1) != std::string_view::npos;
+    if (kept.empty() || (is_file && std::ranges::count(kept, name) == 0)) kept.push_back(name);
+  }
+  return kept.size() == 1 ? std::string(command_line)
+                          : fmt::format("{} ... {}", kept.front(), fmt::join(kept.begin() + 1, kept.end(), " "));
 }
 
 /// One wait or burst. Its entry is the heaviest, where a burst has several.
@@ -134,6 +151,13 @@ void WallOverview::add_states(std::string name, std::string title, std::initiali
     add_time_column(table, "guessed", "Guessed", time_with(*profile_, threads, attribute::link, attribute::guessed));
   }
   add_key_columns(table, *profile_, threads.options().keys, threads.rows());
+  if (table.columns.back().name == attribute::command_line) {
+    const auto whole = table.columns.back().cell;
+    table.columns.push_back({.heading = std::exchange(table.columns.back().heading, {}),
+                             .role = table::Role::key,
+                             .cell = [whole](size_t row) { return gist_of(table::text_of(whole(row), 0)); },
+                             .room = 4});
+  }
   sections_.push_back({std::move(name), std::move(title), std::move(table)});
 }
 

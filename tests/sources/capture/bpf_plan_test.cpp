@@ -3,7 +3,7 @@
 #include <gtest/gtest.h>
 
 #include "perf/kernel/event_parser.h"
-#include "sources/capture/plan.h"
+#include "sources/capture/wait_plan.h"
 #include "support/results.h"
 
 namespace scorch::capture {
@@ -16,7 +16,7 @@ std::string roles_of(std::string_view events, CaptureOptions options = {}) {
   for (const kernel::EventSpec& spec : test::must(kernel::parse_events(events))) {
     options.events.push_back({.spec = spec});
   }
-  if (options.off_cpu) options.events.push_back(off_cpu_request());
+  if (options.wall) std::ranges::copy(wait_requests({}), std::back_inserter(options.events));
   specs.reserve(options.events.size());
   for (const EventRequest& request : options.events) {
     specs.push_back(sampling_spec(request, request.spec.follows_leader ? specs.data() : nullptr, options, {}));
@@ -40,7 +40,7 @@ TEST(BpfPlan, TheKernelCopiesWhereTheUserOrTheEventNeedsThat) {
   EXPECT_EQ(roles_of("cpu-clock", {.stack_size = 8192}), "[w]");
   EXPECT_EQ(roles_of("cpu-clock", {.raw_stacks = true}), "[w]");
   EXPECT_EQ(roles_of("cpu-clock", {.stacks = StackMode::frame_pointer}), "[w]");
-  EXPECT_EQ(roles_of("cpu-clock", {.off_cpu = true}), "[cw][]");
+  EXPECT_EQ(roles_of("cpu-clock", {.wall = true}), "[cw][][]");
   EXPECT_EQ(roles_of("{cpu-clock,page-faults}:S"), "[][]");
 }
 

@@ -50,7 +50,7 @@ TEST_F(ReadBack, AnEventThatIsNamedLikeBlockedTimeStillCountsOccurrences) {
 
 TEST_F(ReadBack, BlockedTimeIsToldFromSwitchesOfTheSameName) {
   SKIP_WITHOUT_KERNEL_SAMPLING();
-  options_.capture.off_cpu = true;
+  options_.capture.wall = true;
   const ingest::Recording recording = record("context-switches/name=off-cpu/", "waits", "50");
   EXPECT_EQ(recording.header().events[EventId{0}].kind(), EventKind::occurrences);
   EXPECT_EQ(recording.header().events[EventId{1}].kind(), EventKind::blocked_time);

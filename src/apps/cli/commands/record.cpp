@@ -59,7 +59,8 @@ Result<std::unique_ptr<recorder::Rotation>> prepare_rotation(RecordOptions& opti
     const bool keeps_nothing = options.keep_given && options.last.length.count() == 0;
     if (sending.url.empty() && sending.labels.empty() && !keeps_nothing) return nullptr;
     return fail_usage(
-        "--keep, --to and --label go with --every, and --keep also with --last. To send one recording, use 'scorch "
+        "--keep, --to, --label and --cmdline go with --every, and --keep also with --last. To send one recording, use "
+        "'scorch "
         "push'");
   }
   if (base_name(path).empty() || path == "-" || !options.flamegraph.empty()) {

@@ -10,6 +10,16 @@ uint64_t scaled(uint64_t amount, uint64_t part, uint64_t whole) {
   return whole == 0 ? amount : static_cast<uint64_t>(__uint128_t{amount} * part / whole);
 }
 
+bool often_blocks_unseen(const Life& life) {
+  Nanoseconds ran = 0;
+  Nanoseconds unseen = 0;
+  for (const Span& span : life.spans) {
+    ran += span.ran;
+    if (span.is_blocked) unseen += span.period - span.length();
+  }
+  return unseen > ran / 100;
+}
+
 /// Charges the stretches of one life that are all guessed, or all not.
 class LifeCharger {
  public:
@@ -18,7 +28,8 @@ class LifeCharger {
         life_(timeline.lives[life]),
         is_guessed_(is_guessed),
         filling_(filling),
-        charges_(charges) {}
+        charges_(charges),
+        blocks_unseen_(often_blocks_unseen(life_)) {}
 
   void add(const Stretch& stretch) {
     const std::vector<Span>& spans = life_.spans;
@@ -56,9 +67,11 @@ class LifeCharger {
       ran_ += ran;
       gaps_.push_back({.weight = {1, ran}, .time = to, .place = span.place, .is_guessed = is_guessed_});
       add_ticks(from, to);
-      // A burst ends where the thread blocks, and it may have done so in any wait that was not kept.
-      if (span.ran != gap) end_burst();
-      if (span.ran == gap) extend_burst(from, to);
+      if (span.ran != gap && blocks_unseen_) {
+        end_burst();
+      } else {
+        extend_burst(from, to, ran);
+      }
     }
     if (filling_ == GapFilling::completely) return {.weight = {.period = to - from - ran}, .is_guessed = true};
     return {.weight = {.period = scaled(span.period - span.length(), to - from, gap)}};
@@ -73,10 +86,10 @@ class LifeCharger {
     }
   }
 
-  void extend_burst(Timestamp from, Timestamp to) {
+  void extend_burst(Timestamp from, Timestamp to, Nanoseconds ran) {
     if (burst_.length == 0) burst_.start = from;
     burst_.end = to;
-    burst_.length += to - from;
+    burst_.length += ran;
     burst_ticks_end_ = ticks_.size();
   }
 
@@ -138,6 +151,8 @@ class LifeCharger {
   bool is_guessed_;
   GapFilling filling_;
   std::vector<Charge>& charges_;
+  /// A burst ends where the thread blocks, which it then may have done in any gap that has more than running time.
+  bool blocks_unseen_;
 
   Nanoseconds ran_ = 0;
   /// The running time by gap, for a thread without ticks. Each has the place of the wait that follows it.
