@@ -7,6 +7,7 @@ import depth
 import fleet
 import reading
 import recording
+import waiting
 from subjects import BUILD, Setup
 
 PARTS: dict[str, Callable[[Setup], None]] = {
@@ -14,6 +15,7 @@ PARTS: dict[str, Callable[[Setup], None]] = {
     "growth": reading.growth,
     "recording": recording.cost,
     "depth": depth.cost,
+    "waiting": waiting.cost,
     "top": recording.top,
     "fleet": fleet.views,
 }

@@ -16,6 +16,7 @@ WORKLOADS = (
     ("stack_shapes", COMMON / "stack_shapes.c", ("-fomit-frame-pointer",)),
     ("deep_stacks", COMMON / "deep_stacks.c", ("-fomit-frame-pointer",)),
     ("short_threads", COMMON / "short_threads.c", ()),
+    ("wait_scenes", COMMON / "wait_scenes.c", ("-fomit-frame-pointer",)),
     ("bpf_multiplier", COMMON / "bpf_multiplier.c", ()),
     ("counted_loops", OWN / "counted_loops.c", FRAME_POINTERS),
     ("reads_clock", OWN / "reads_clock.c", FRAME_POINTERS),

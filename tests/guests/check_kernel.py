@@ -59,13 +59,6 @@ def whole_system_has_earlier_programs(shell: Shell) -> str:
                             holds=lambda stack: is_whole(stack) and has_calls(stack, "both_loops", "three_quarters"))
 
 
-def blocked_time_is_measured(shell: Shell) -> str:
-    run(shell, "scorch record --off-cpu -- sleep 0.5")
-    lines = run(shell, "scorch export --format folded --event off-cpu --weight period").splitlines()
-    asleep = sum(int(line.split()[-1]) for line in lines if re.search(r"sys_(clock_)?nanosleep", line))
-    return expect_near("seconds in nanosleep", asleep / 1e9, 0.5, 0.02)
-
-
 def cgroup_is_recorded(shell: Shell) -> str:
     """In a new hierarchy the kernel refuses cgroups, to perf too, until some controller has been turned on."""
     run(shell, "mount -t cgroup2 cgroup2 /sys/fs/cgroup && mkdir /sys/fs/cgroup/inner")

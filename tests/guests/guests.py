@@ -9,6 +9,7 @@ from . import check_hybrid as hybrid
 from . import check_kernel as kernel
 from . import check_privileges as privileges
 from . import check_stacks as stacks
+from . import check_waits as waits
 from .architectures import AARCH64, X86_64, Architecture
 from .qemu import Shell
 
@@ -28,16 +29,17 @@ class Guest:
 
 KERNEL = (stacks.shares_are_known, stacks.each_reads_the_other, stacks.stacks_are_whole, stacks.clock_reader_by_dwarf,
           kernel.modules_have_names, kernel.modules_have_names_in_perfs_file, kernel.whole_system_has_earlier_programs,
-          kernel.blocked_time_is_measured, kernel.cgroup_is_recorded, kernel.processes_are_counted_apart_or_it_says_so,
+          waits.sleep_is_measured, kernel.cgroup_is_recorded, kernel.processes_are_counted_apart_or_it_says_so,
           bpf.earlier_bpf_program_has_its_name, bpf.two_profilers_leave_each_other_whole)
 USER = (privileges.advice_at_paranoid_3_works, privileges.perfmon_at_paranoid_3_is_explained,
         privileges.user_level_at_paranoid_2, privileges.kernel_too_at_paranoid_1, privileges.doctor_agrees_with_perf,
-        privileges.doctors_fixes_work)
+        privileges.doctors_fixes_work, waits.long_wait_has_a_stack_without_root)
 ARM = (counters.cycles_are_the_default, counters.group_counts_as_perf_does, counters.multiplexed_counts_are_scaled,
        counters.oversized_group_is_explained, counters.leader_samples_its_group, counters.pmcstat_counts_cycles,
        stacks.clock_reader_by_frame_pointers, stacks.leaf_keeps_its_caller)
 BPF = (depth.bpf_is_the_default, depth.every_stack_is_found, depth.deep_stacks_of_whole_system_and_cgroup,
-       depth.short_threads_get_their_share, depth.two_capabilities_suffice)
+       depth.short_threads_get_their_share, depth.two_capabilities_suffice, waits.kinds_and_wakers_are_known,
+       waits.rare_wait_of_a_busy_thread_has_its_stack, waits.whole_system_has_earlier_waits)
 GO = (depth.go_stacks_are_whole, depth.go_calls_c)
 MANY_CPUS = (stacks.shares_are_known, depth.bpf_is_the_default, privileges.deep_stacks_without_root,
              privileges.descriptors_suffice)

@@ -13,7 +13,7 @@ namespace attribute = profile::attribute;
 using profile::Frame;
 using profile::Profile;
 
-enum class Owner : uint8_t { kernel, library, user };
+enum class Owner : uint8_t { scheduler, kernel, library, user };
 
 /// How the names of files and of functions start that belong to a language's own library, separated by spaces. The
 /// functions count wherever they are, since they get inlined and linked statically.
@@ -35,7 +35,8 @@ Owner owner_of(const Profile& profile, const profile::Function& function) {
   static const std::vector<std::string_view> functions = split(library_functions, ' ');
   static const std::vector<std::string_view> calls = split(library_calls, ' ');
   const Module& module = profile.modules[function.module];
-  if (module.in_kernel()) return Owner::kernel;
+  if (module.in_kernel())
+    return function.symbol.find("sched") == std::string_view::npos ? Owner::kernel : Owner::scheduler;
   const bool is_library =
       std::ranges::any_of(files, [&](std::string_view start) { return module.name.starts_with(start); }) ||
       std::ranges::any_of(functions, [&](std::string_view start) { return function.symbol.starts_with(start); }) ||
@@ -45,64 +46,85 @@ Owner owner_of(const Profile& profile, const profile::Function& function) {
 
 /// "usleep" for the C library's own aliases of it, such as "__GI___usleep".
 std::string_view public_name(std::string_view name) {
-  name = name.substr(0, name.find('@'));
+  for (const std::string_view suffix : {"@", ".constprop.", ".isra.", ".part.", ".cold"}) {
+    name = name.substr(0, name.find(suffix));
+  }
   for (const std::string_view prefix : {"__GI_", "___", "__libc_", "__new_", "_IO_new_", "_IO_", "__"}) {
     if (name.starts_with(prefix) && name.size() > prefix.size()) name.remove_prefix(prefix.size());
   }
   return name;
 }
 
-struct BlockingCall {
-  /// The innermost frame of the user's own code, and the library's frame that it called. Either may be null.
-  const Frame* caller = nullptr;
-  const Frame* call = nullptr;
-};
-
-BlockingCall find_call(const Profile& profile, const profile::Entry& entry,
-                       const IdVector<profile::FunctionId, Owner>& owners) {
-  const Frame* innermost_library = nullptr;
-  const Frame* call = nullptr;
-  const Frame* last = nullptr;
-  profile::LocationId location = entry.leaf;
-  for (profile::StackId next = entry.callers;; next = profile.stacks[next].caller) {
-    for (const Frame& frame : profile.frames_at(location)) {
-      const bool is_cut = profile.functions[frame.function].module == ModuleId::truncated;
-      if (owners[frame.function] == Owner::user) return {&frame, is_cut ? innermost_library : call};
-      if (owners[frame.function] == Owner::library) call = &frame;
-      if (innermost_library == nullptr) innermost_library = call;
-      last = &frame;
+/// Finds the user's own part of each stack.
+class CallFinder {
+ public:
+  explicit CallFinder(const Profile& profile) : profile_(profile) {
+    for (const profile::Function& function : profile.functions) {
+      owners_.add(owner_of(profile, function));
     }
-    if (next == profile::StackId::none) break;
-    location = profile.stacks[next].location;
   }
-  // A library's or the kernel's own thread.
-  return {innermost_library != nullptr ? innermost_library
-          : entry.callers == profile::StackId::none
-              ? last
-              : &profile.frames_at(profile.stacks[entry.callers].location).back()};
-}
+
+  void describe(profile::Entry& entry, profile::AttributeSets& sets) {
+    const bool is_blocked = sets.find<std::string_view>(entry.attributes, attribute::state) == attribute::blocked;
+    gather_frames(entry);
+    const auto caller = find_caller();
+    const auto add = [&](std::string_view name, std::string_view text) {
+      if (!text.empty()) entry.attributes = sets.with(entry.attributes, name, text);
+    };
+    add(attribute::caller, function_of(*caller).name);
+    if (caller != frames_.begin() && owner(caller[-1]) == Owner::library) {
+      add(attribute::call, public_name(function_of(caller[-1]).symbol));
+    }
+    if (!is_blocked) return;
+    if (caller->line != 0) add(attribute::call_site, fmt::format("{}:{}", base_name(caller->file), caller->line));
+    std::vector<std::string_view> outer;
+    for (auto frame = caller + 1; frame != frames_.end() && outer.size() < outer_callers; ++frame) {
+      if (owner(*frame) == Owner::user && function_of(*frame).name != "_start")
+        outer.push_back(function_of(*frame).name);
+    }
+    add(attribute::called_from, fmt::format("{}", fmt::join(outer, " < ")));
+  }
+
+ private:
+  /// A program often waits through a wrapper or two of its own, whatever it waits for.
+  static constexpr size_t outer_callers = 3;
+  static constexpr size_t most_frames = 96;
+
+  const profile::Function& function_of(const Frame& frame) const { return profile_.functions[frame.function]; }
+  Owner owner(const Frame& frame) const { return owners_[frame.function]; }
+
+  void gather_frames(const profile::Entry& entry) {
+    frames_.clear();
+    profile::LocationId location = entry.leaf;
+    for (profile::StackId next = entry.callers;; next = profile_.stacks[next].caller) {
+      std::ranges::copy(profile_.frames_at(location), std::back_inserter(frames_));
+      if (next == profile::StackId::none || frames_.size() >= most_frames) return;
+      location = profile_.stacks[next].location;
+    }
+  }
+
+  /// A thread of a library or of the kernel has no code of the user's, and goes by its innermost function that tells.
+  std::vector<Frame>::const_iterator find_caller() const {
+    for (const Owner wanted : {Owner::user, Owner::library, Owner::kernel}) {
+      const auto found = std::ranges::find_if(frames_, [&](const Frame& frame) { return owner(frame) == wanted; });
+      if (found != frames_.end()) return found;
+    }
+    return frames_.begin();
+  }
+
+  const Profile& profile_;
+  IdVector<profile::FunctionId, Owner> owners_;
+  /// Innermost first.
+  std::vector<Frame> frames_;
+};
 
 }  // namespace
 
 void add_blocking_calls(Profile& profile) {
   if (!profile.detail.stacks || !profile.attributes.has_any(attribute::state)) return;
-  IdVector<profile::FunctionId, Owner> owners;
-  for (const profile::Function& function : profile.functions) {
-    owners.add(owner_of(profile, function));
-  }
-  profile::AttributeSets& sets = profile.attributes;
+  CallFinder finder(profile);
   for (profile::Entry& entry : profile.entries) {
-    if (!records::has_waits(profile.events[entry.event].kind)) continue;
-    const auto [caller, call] = find_call(profile, entry, owners);
-    entry.attributes = sets.with(entry.attributes, attribute::caller, profile.functions[caller->function].name);
-    if (call != nullptr) {
-      entry.attributes =
-          sets.with(entry.attributes, attribute::call, public_name(profile.functions[call->function].symbol));
-    }
-    if (caller->line != 0 && sets.find<std::string_view>(entry.attributes, attribute::state) == attribute::blocked) {
-      entry.attributes = sets.with(entry.attributes, attribute::call_site,
-                                   fmt::format("{}:{}", base_name(caller->file), caller->line));
-    }
+    if (records::has_waits(profile.events[entry.event].kind)) finder.describe(entry, profile.attributes);
   }
 }
 

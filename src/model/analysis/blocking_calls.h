@@ -6,8 +6,8 @@
 
 namespace scorch::analysis {
 
-/// Gives the entries of `off-cpu`, `runnable` and `wall` the attributes `caller`, `call` and `call_site`, if the
-/// profile has stacks.
+/// Gives the entries of `off-cpu`, `runnable` and `wall` the attributes `caller`, `call`, `call_site` and
+/// `called_from`, if the profile has stacks.
 void add_blocking_calls(profile::Profile& profile);
 
 }  // namespace scorch::analysis

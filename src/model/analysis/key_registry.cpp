@@ -108,6 +108,7 @@ constexpr auto definitions = std::to_array<KeyDefinition>({
     {.name = profile::attribute::call, .heading = "Call", .needs = {.stacks = true, .inlines = true}},
     {.name = profile::attribute::caller, .heading = "Caller", .needs = {.stacks = true, .inlines = true}},
     {.name = profile::attribute::call_site, .heading = "Call Site", .needs = {.stacks = true, .inlines = true}},
+    {.name = profile::attribute::called_from, .heading = "Called From", .needs = {.stacks = true, .inlines = true}},
     {.name = profile::attribute::link, .heading = "Link"},
 
     {.name = profile::attribute::data_symbol, .alias = "data", .heading = "Data Symbol",

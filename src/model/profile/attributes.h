@@ -63,6 +63,8 @@ inline constexpr std::string_view waiter = "waiter";
 inline constexpr std::string_view caller = "caller";
 inline constexpr std::string_view call = "call";
 inline constexpr std::string_view call_site = "callsite";
+/// For a wait, the next few of the user's functions that led to `caller`, as in "lock_row < update < main".
+inline constexpr std::string_view called_from = "calledfrom";
 /// Has the value below for time that is on the critical path by a guess.
 inline constexpr std::string_view link = "link";
 inline constexpr std::string_view guessed = "guessed";

@@ -92,6 +92,22 @@ std::vector<Pid> Proc::descendants(std::span<const Pid> ancestors) const {
   return below;
 }
 
+std::vector<Pid> Proc::with_children_since(const std::set<Pid>& parents, std::span<const Pid> earlier) const {
+  std::vector<Pid> family(parents.begin(), parents.end());
+  if (family.empty()) return family;
+  std::multimap<Pid, Pid> children;
+  for (const Pid pid : processes()) {
+    if (parents.contains(pid) || std::ranges::binary_search(earlier, pid)) continue;
+    if (const auto found = status(pid)) children.emplace(found->parent_pid, pid);
+  }
+  for (size_t parent = 0; parent < family.size(); ++parent) {
+    while (const auto child = children.extract(family[parent])) {
+      family.push_back(child.mapped());
+    }
+  }
+  return family;
+}
+
 std::optional<Nanoseconds> Proc::cpu_time(Pid pid) const {
   // utime, stime, cutime and cstime are fields 14 to 17. Field 2 is the name, which ends at the last parenthesis.
   constexpr size_t first_after_name = 12;

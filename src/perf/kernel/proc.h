@@ -2,6 +2,7 @@
 #pragma once
 
 #include <optional>
+#include <set>
 #include <span>
 #include <string>
 #include <string_view>
@@ -50,6 +51,9 @@ class Proc {
 
   /// The processes below `ancestors`, leaving out the caller and those below it.
   std::vector<Pid> descendants(std::span<const Pid> ancestors) const;
+
+  /// `parents`, and those of their descendants that are not in `earlier`, which `processes` gave. Parents come first.
+  std::vector<Pid> with_children_since(const std::set<Pid>& parents, std::span<const Pid> earlier) const;
 
   /// Of a process and the children that it has waited for, in steps of a clock tick.
   std::optional<Nanoseconds> cpu_time(Pid pid) const;

@@ -100,6 +100,8 @@ Nanoseconds part_inside_window(Nanoseconds cpu_time, const EventTotals& event) {
 struct Capture::State {
   CaptureOptions options;
   Pid command_pid;
+  /// A child that is forked between then and the start inherits events that are still off, so no record tells of it.
+  std::vector<Pid> processes_before_opening;
   OpenEvents events;
   records::EventTable opened;
   records::EventTable delivered;
@@ -130,9 +132,8 @@ struct Capture::State {
     const perf_event_attr& attr = opened.all().back().attr;
     const kernel::Proc proc;
     ByteBuffer existing;
-    const std::set<Pid>& attached = events.attached_processes();
-    for (const Pid pid :
-         events.watches_whole_system() ? proc.processes() : std::vector(attached.begin(), attached.end())) {
+    const std::vector<Pid> attached = proc.with_children_since(events.attached_processes(), processes_before_opening);
+    for (const Pid pid : events.watches_whole_system() ? proc.processes() : attached) {
       synthesize_process(attr, proc, pid, existing);
       pipeline->add_existing(std::exchange(existing, {}));
       if (command_lines) command_lines->read_running(pid);
@@ -174,6 +175,7 @@ Result<Capture> Capture::open(CaptureOptions options, Pid command_pid) {
   const kernel::ScopedPriority priority;
   const SystemLimits limits = SystemLimits::current();
   auto state = std::make_unique<State>();
+  if (options.target.attaches()) state->processes_before_opening = kernel::Proc().processes();
   SCORCH_ASSIGN(state->events, options.events.empty() ? open_default_event(options, limits, command_pid)
                                                       : open_as_requested(options, limits, command_pid));
   state->opened = state->events.table();

@@ -202,12 +202,18 @@ void Pipeline::take_wait_notice(EventId event, RecordView record) {
                          .cpu = 0,
                          .raw = record.body().first(sizeof notice.message)};
   std::array<uint64_t, 2> registers{};
+  ByteBuffer stack;
   if (notice.instruction != 0) {
+    // These pieces have no gaps. The search for the registers that are not known needs them as one.
+    for (const unwind::StackPiece& piece : pieces_.stacks().pieces) {
+      ByteWriter(stack).bytes(piece.bytes);
+    }
+    sample.user_stack = stack;
     sample.user_registers =
         unwind::registers_of_blocked_thread(host_architecture, notice.stack_pointer, notice.instruction, registers);
     const perf_event_attr attr{.sample_type = PERF_SAMPLE_REGS_USER | PERF_SAMPLE_STACK_USER,
                                .sample_regs_user = sample.user_registers.mask};
-    processes_->rewriter.rewrite(attr, sample, {}, pieces_.stacks());
+    processes_->rewriter.rewrite(attr, sample);
   }
   transforms_.add_sample(event, sample);
 }

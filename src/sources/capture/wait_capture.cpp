@@ -19,7 +19,8 @@ constexpr Nanoseconds watch_pause = 4'000'000;
 /// With BPF, a wait gets its stack when it ends. Only those that may outlast the recording are in need of a read.
 constexpr Nanoseconds least_wait_with_bpf = 20'000'000;
 constexpr Nanoseconds pause_with_bpf = 50'000'000;
-constexpr size_t largest_read_stack = 1 << 20;
+/// Where the end of a stack cannot be told, as in Go, each read takes this much.
+constexpr size_t largest_read_stack = 256 << 10;
 
 /// The kernel takes 50 ms to list its functions, so that is put off until one is asked for.
 waits::KernelNames running_kernel_names() {

@@ -65,6 +65,9 @@ struct EventCounts {
   bool has_stacks = false;
   /// The most branches in one sample.
   uint32_t most_branches = 1;
+  /// For waits: how many times they were counted, and for how many samples in all.
+  uint64_t charges = 0;
+  uint64_t charged_samples = 0;
 };
 
 struct Counts {

@@ -96,6 +96,10 @@ void describe_events(const perfdata::Header& header, std::span<const profile::Ev
     for (const EventId id : part.events.ids()) {
       profile.events[id].filtered_out += part.events[id].filtered_out;
       profile.events[id].has_stacks |= part.events[id].has_stacks;
+      if (const uint64_t charges = part.events[id].charges; charges != 0) {
+        profile.events[id].largest_cluster =
+            static_cast<uint32_t>(std::min<uint64_t>(part.events[id].charged_samples / charges, UINT32_MAX));
+      }
     }
   }
 }

@@ -40,8 +40,8 @@ Result<profile::Profile> load_profile(Recording& recording, const profile::Detai
   // A stream may tell which build of a binary ran only after its samples.
   if (recording.reader().has_pipe_layout()) plan.detail.whole_functions = false;
   if (detail.command_lines) recording.machine().keep_process_log();
-  SCORCH_ASSIGN(plan.matcher, SampleMatcher::create(filter, recording));
   SCORCH_ASSIGN(plan.waits, WaitEvents::choose(recording.header().events, detail.waits, filter));
+  SCORCH_ASSIGN(plan.matcher, SampleMatcher::create(filter, recording));
   SCORCH_ASSIGN(CountedRecording counted, count_samples(recording, plan));
 
   profile::Profile profile = assemble_profile(std::move(counted.counts), plan, recording.workspace());

@@ -115,7 +115,9 @@ void SampleCounter::add(const Place& place, profile::Weight weight, Timestamp ti
   if (detail.periods) context.period = weight.period / weight.samples;
   counts_.note_time(time);
   if (detail.time_step != 0) context.time = rounded_time(time);
-  counts_of(context.event);
+  EventCounts& event = counts_of(context.event);
+  ++event.charges;
+  event.charged_samples += weight.samples;
   count(weight, place.leaf, place.callers, intern(context));
 }
 

@@ -49,10 +49,11 @@ constexpr auto waker_rows = std::to_array<KindRow>({
 });
 
 constexpr std::string_view tracer_prefixes = "bpf_trace_ traceiter_ perf_trace_";
-/// A softirq that a thread runs on its own behalf, as for a packet to the loopback device, has none of these.
 constexpr std::string_view interrupt_prefixes =
     "asm_sysvec_ asm_common_interrupt sysvec_ common_interrupt el1_interrupt el0_interrupt el1_irq el0_irq "
     "gic_handle_irq irq_exit hrtimer_interrupt handle_irq_event";
+
+constexpr std::string_view softirq_prefixes = "do_softirq handle_softirqs";
 
 bool has_prefix_among(std::string_view function, std::string_view prefixes) {
   function.remove_prefix(std::min(function.size(), function.find_first_not_of('_')));
@@ -80,7 +81,9 @@ KernelFrames::Facts KernelFrames::facts_of(uint64_t address) {
   return entry->second = {.wait_row = row_of(wait_rows, function),
                           .waker_row = row_of(waker_rows, function),
                           .is_tracer = has_prefix_among(function, tracer_prefixes),
-                          .enters_interrupt = has_prefix_among(function, interrupt_prefixes)};
+                          .enters_interrupt = has_prefix_among(function, interrupt_prefixes),
+                          .runs_softirqs = has_prefix_among(function, softirq_prefixes),
+                          .takes_local_packets = function == "process_backlog"};
 }
 
 void KernelFrames::for_each_frame(Words chain, const auto& visit) {
@@ -133,9 +136,14 @@ WaitKind KernelFrames::refine(WaitKind kind, Words waker_chain) {
 std::optional<KernelFrames::Interrupt> KernelFrames::interrupt_in(Words chain) {
   Interrupt interrupt;
   bool has_timer = false;
+  bool is_local_packet = false;
   for_each_frame(chain, [&](size_t index, Facts facts) {
     has_timer |= facts.waker_row != UINT8_MAX && waker_rows[facts.waker_row].kind == WaitKind::sleep;
-    if (facts.enters_interrupt) interrupt = {.is_timer = has_timer, .words = index + 1};
+    // A thread also runs whatever softirqs are pending when it allows them again. Only a packet that it has just sent
+    // to this machine is its own doing.
+    is_local_packet |= facts.takes_local_packets;
+    if (facts.enters_interrupt || (facts.runs_softirqs && !is_local_packet))
+      interrupt = {.is_timer = has_timer, .words = index + 1};
   });
   return interrupt.words != 0 ? std::optional(interrupt) : std::nullopt;
 }

@@ -43,6 +43,8 @@ class KernelFrames {
     uint8_t waker_row = UINT8_MAX;
     bool is_tracer = false;
     bool enters_interrupt = false;
+    bool runs_softirqs = false;
+    bool takes_local_packets = false;
   };
 
   Facts facts_of(uint64_t address);

@@ -109,6 +109,28 @@ std::vector<Episode> longest_episodes(const profile::Profile& profile, EventId w
   return episodes;
 }
 
+/// The few for a screen. One that lasts for all of the time has no range worth looking at, and many of one stack would
+/// only hide the others.
+std::vector<Episode> telling_episodes(const profile::Profile& profile, std::vector<Episode> episodes) {
+  constexpr size_t most_of_a_stack = 2;
+  Timestamp first = profile.metadata.first_sample;
+  for (const Episode& episode : episodes) {
+    first = std::min(first, episode.start);
+  }
+  const Nanoseconds whole = profile.metadata.last_sample - first;
+  std::map<std::tuple<bool, profile::StackId, profile::LocationId>, size_t> of_stack;
+  std::array<size_t, 2> room{most_listed_waits, most_listed_bursts};
+  std::erase_if(episodes, [&](const Episode& it) {
+    size_t& left = room[it.is_burst ? 1 : 0];
+    const bool lasts_throughout = !it.is_burst && it.length > whole - whole / 20;
+    if (left == 0 || lasts_throughout || ++of_stack[{it.is_burst, it.entry->callers, it.entry->leaf}] > most_of_a_stack)
+      return true;
+    --left;
+    return false;
+  });
+  return episodes;
+}
+
 }  // namespace
 
 std::optional<WallOverview> WallOverview::of(const profile::Profile& profile) {
@@ -175,19 +197,29 @@ void WallOverview::add_waits() {
                       return all[calls.rows()[row].id].max;
                     });
     add_key_columns(table, profile, calls.options().keys, calls.rows());
+    // Most programs have no lines, or no wrappers.
+    for (table::Column& column : table.columns) {
+      bool is_empty = column.role == table::Role::key;
+      for (size_t row = 0; is_empty && row < std::min(table.row_count, most_text_rows); ++row) {
+        is_empty = column.cell(row) == Cell(std::string());
+      }
+      if (is_empty) column.heading.clear();
+    }
     sections_.push_back({std::move(name), std::move(title), std::move(table)});
   };
   const auto is_blocked = [&profile](const Entry& entry) {
     return text_of(profile, entry, attribute::state) == attribute::blocked;
   };
   if (!by_waker) {
-    return add("waits", "Waits, by the call that blocked, in ms",
-               group({attribute::wait_kind, attribute::call, attribute::caller, attribute::call_site}, is_blocked));
+    return add(
+        "waits", "Waits, by the call that blocked, in ms",
+        group({attribute::wait_kind, attribute::call, attribute::caller, attribute::call_site, attribute::called_from},
+              is_blocked));
   }
   const auto has_thread = [&profile](const Entry& entry) { return profile.threads[entry.thread].tid > 0; };
   add("wakers", "Waits, by the thread and the call that ended them, in ms",
       group({attribute::wait_kind, attribute::waiter, attribute::waker, attribute::call, attribute::caller,
-             attribute::call_site},
+             attribute::call_site, attribute::called_from},
             [=](const Entry& entry) { return is_blocked(entry) && has_thread(entry); }));
   add("other_wakers", "Waits that no recorded thread ended, in ms",
       group({attribute::wait_kind, attribute::waiter, attribute::waker},
@@ -231,11 +263,7 @@ void WallOverview::add_longest() {
   };
   std::vector<Episode> episodes = longest_episodes(profile, wall_);
   add("longest", "", episodes);
-  std::array<size_t, 2> seen{};
-  std::erase_if(episodes, [&](const Episode& it) {
-    return it.is_burst ? ++seen[1] > most_listed_bursts : ++seen[0] > most_listed_waits;
-  });
-  add("", "The longest single waits, and bursts of running, in ms", std::move(episodes));
+  add("", "The longest single waits, and bursts of running, in ms", telling_episodes(profile, std::move(episodes)));
 }
 
 void WallOverview::add_processes() {

@@ -65,7 +65,7 @@ TEST_F(RecordAdvice, TellsABlockedTargetFromAStoppedOne) {
     });
   };
   wait_for_state("(record_scenes) S");
-  expect_advice(attempt_on(target.pid(), "record --duration 0.3"), "--off-cpu");
+  expect_advice(attempt_on(target.pid(), "record --duration 0.3"), "--wall");
   kill(target.pid(), SIGSTOP);
   wait_for_state("(record_scenes) T");
   expect_advice(attempt_on(target.pid(), "record --duration 0.3"), "kill -CONT");

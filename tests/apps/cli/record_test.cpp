@@ -118,7 +118,7 @@ TEST_F(Record, TheWholeSystemIncludesACommandThatBoundsTheTime) {
 TEST_F(Record, BlockedTimeGoesToTheStackThatWaited) {
   SKIP_WITHOUT_KERNEL_SAMPLING();
   succeed("record --off-cpu ./record_scenes waits 200");
-  const nlohmann::json blocked = report_of()["events"].back();
+  const nlohmann::json blocked = report_of()["events"][1];
   EXPECT_EQ(blocked["name"], "off-cpu");
   EXPECT_GE(field_of(blocked, "nap", "total_period"), 199'000'000U);
   EXPECT_EQ(field_of(blocked, "nap", "total_samples"), 1U);
@@ -132,9 +132,10 @@ TEST_F(Record, WritesToAPipe) {
 
 TEST_F(Record, PackUnwindsAndNamesWhatPerfRecorded) {
   SKIP_WITHOUT_PROGRAM("perf");
-  output_of(
-      words_of("perf record -N -m 512 -e page-faults:u -c 1 --call-graph dwarf -o perf.data ./record_scenes deep 5"),
-      here());
+  // perf would also store the BPF programs of any test that runs beside this one.
+  output_of(words_of("perf record -N --no-bpf-event -m 512 -e page-faults:u -c 1 --call-graph dwarf -o perf.data "
+                     "./record_scenes deep 5"),
+            here());
   const std::string before = succeed("export --format folded");
   succeed("pack -o packed.data");
   EXPECT_LT(contents("packed.data").size() * 10, contents("perf.data").size());

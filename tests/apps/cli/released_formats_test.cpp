@@ -31,6 +31,20 @@ TEST_P(ReleasedFormats, KeepsItsSourceLines) {
   EXPECT_THAT(rows, testing::ContainsRegex("24.39% +0.00% +fixture.c:15\n"));
 }
 
+/// `wait_scenes lock` of tests/workloads, with BPF. The figures are sums of the periods that perf reads in the file.
+TEST(ReleasedWaits, KeepTheirKindsAndWakers) {
+  const test::ScratchFolder empty;
+  const std::string file = test::source_path("tests/fixtures/waits.data");
+  const auto rows = [&](test::Arguments arguments) {
+    arguments.insert(arguments.begin(), {"report", "-i", file, "--symfs", empty.path(), "--format", "csv"});
+    return test::output_of(test::scorch(arguments));
+  };
+  EXPECT_THAT(rows({"--event", "off-cpu", "--sort", "kind,caller,waker"}),
+              testing::HasSubstr(",300147213,lock,victim,wait_scenes\n"));
+  EXPECT_THAT(rows({"--wakers", "--sort", "caller,waiter"}), testing::HasSubstr(",300147213,holder,victim\n"));
+  EXPECT_THAT(rows({"--event", "wall", "--sort", "cmdline"}), testing::HasSubstr(",./wait_scenes lock\n"));
+}
+
 INSTANTIATE_TEST_SUITE_P(Version, ReleasedFormats, testing::Values(1, 2), testing::PrintToStringParamName());
 
 }  // namespace

@@ -12,13 +12,13 @@ constexpr uint16_t is_preempted = PERF_RECORD_MISC_SWITCH_OUT | PERF_RECORD_MISC
 constexpr uint16_t resumes = 0;
 
 struct Replay {
-  explicit Replay(bool off_cpu, bool may_sample_twice = false, const TimeWindow* window = nullptr)
-      : opened(opened_events(StackMode::frame_pointer, off_cpu)),
+  explicit Replay(bool wall, bool may_sample_twice = false, const TimeWindow* window = nullptr)
+      : opened(opened_events(StackMode::frame_pointer, wall)),
         delivered(delivered_events(opened, false, {})),
         ring(opened),
         pipeline({.opened = opened,
                   .delivered = delivered,
-                  .transforms = transforms_for(delivered),
+                  .transforms = transforms_for(delivered, window),
                   .may_sample_twice = may_sample_twice,
                   .window = window},
                  binaries, kept) {}
@@ -65,7 +65,7 @@ TEST(Pipeline, AWaitLastsUntilTheThreadRunsAgain) {
   Replay replay(true);
   replay.ring.sample(100, 7, off_cpu_id).context_switch(101, 7, blocks).sample(150, 8).context_switch(400, 7, resumes);
   replay.run();
-  EXPECT_THAT(replay.samples(), testing::ElementsAre("cpu-clock 8 150 1", "off-cpu 7 400 300"));
+  EXPECT_THAT(replay.samples(), testing::ElementsAre("cpu-clock 8 150 1", "off-cpu 7 400 299", "runnable 7 1000 0"));
   EXPECT_TRUE(replay.kept.of_type(records::RecordType::context_switch).empty());
 }
 
@@ -77,7 +77,7 @@ TEST(Pipeline, KeepsOnlyWhatFallsInsideItsWindow) {
   replay.ring.sample(50, 8).sample(150, 8).sample(200, 7, off_cpu_id).context_switch(201, 7, blocks);
   replay.ring.sample(350, 8).context_switch(400, 7, resumes);
   replay.run(window.end());
-  EXPECT_THAT(replay.samples(), testing::ElementsAre("cpu-clock 8 150 1", "off-cpu 7 300 100"));
+  EXPECT_THAT(replay.samples(), testing::ElementsAre("cpu-clock 8 150 1", "off-cpu 7 300 99"));
 }
 
 TEST(Pipeline, ALossCountsAsFarAsItFallsInsideTheWindow) {
@@ -95,18 +95,19 @@ TEST(Pipeline, ALossCountsAsFarAsItFallsInsideTheWindow) {
   EXPECT_EQ(lost_if_disabled_at(3 * second + 1000), 40U);
 }
 
-TEST(Pipeline, PreemptionIsNoWait) {
+TEST(Pipeline, APreemptedThreadIsRunnable) {
   Replay replay(true);
   replay.ring.sample(100, 7, off_cpu_id).context_switch(101, 7, is_preempted).context_switch(400, 7, resumes);
   replay.run();
-  EXPECT_THAT(replay.samples(), testing::IsEmpty());
+  // The last sample only tells how long the thread ran at its end.
+  EXPECT_THAT(replay.samples(), testing::ElementsAre("runnable 7 400 299", "runnable 7 1000 0"));
 }
 
 TEST(Pipeline, AWaitThatIsOpenAtTheEndCounts) {
   Replay replay(true);
   replay.ring.sample(100, 7, off_cpu_id).context_switch(101, 7, blocks);
   replay.run(1000);
-  EXPECT_THAT(replay.samples(), testing::ElementsAre("off-cpu 7 1000 900"));
+  EXPECT_THAT(replay.samples(), testing::ElementsAre("off-cpu 7 1000 899"));
 }
 
 TEST(Pipeline, TheLastSwitchOfAThreadAndIdlenessAreNoWaits) {

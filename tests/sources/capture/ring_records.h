@@ -7,13 +7,15 @@
 
 #include "perf/records/sample.h"
 #include "perf/records/sideband.h"
-#include "sources/capture/plan.h"
+#include "sources/capture/wait_plan.h"
+#include "sources/capture/wait_transform.h"
 
 namespace scorch::capture {
 
 inline constexpr uint64_t clock_id = 10;
 inline constexpr uint64_t second_clock_id = 11;
 inline constexpr uint64_t off_cpu_id = 20;
+inline constexpr uint64_t runnable_id = 21;
 inline constexpr uint64_t sideband_id = 30;
 
 inline EventRequest clock_request() {
@@ -22,17 +24,25 @@ inline EventRequest clock_request() {
   return request;
 }
 
-/// cpu-clock, perhaps off-cpu, and the sideband event.
-inline records::EventTable opened_events(StackMode stacks, bool off_cpu = false) {
+/// cpu-clock, perhaps off-cpu and runnable, and the sideband event.
+inline records::EventTable opened_events(StackMode stacks, bool wall = false) {
   const CaptureOptions options{.stacks = stacks};
   std::vector<records::Event> events{
       {sampling_spec(clock_request(), nullptr, options, {}).attr, "cpu-clock", {clock_id, second_clock_id}}};
-  if (off_cpu) {
-    events.push_back(opened_event(sampling_spec(off_cpu_request(), nullptr, options, {}), off_cpu_request().kind));
-    events.back().ids = {off_cpu_id};
+  for (uint64_t id = off_cpu_id; const EventRequest& request : wait_requests({})) {
+    if (!wall) break;
+    events.push_back(opened_event(sampling_spec(request, nullptr, options, {}), request.kind));
+    events.back().ids = {id++};
   }
   events.push_back({sideband_spec(false).attr, "mappings", {sideband_id}});
   return records::EventTable(std::move(events));
+}
+
+inline Transforms transforms_for(const records::EventTable& delivered, const TimeWindow* window = nullptr) {
+  Transforms transforms;
+  if (delivered.size() > 1)
+    transforms.push_back(std::make_unique<WaitTransform>(delivered, WaitTransform::Setup{.window = window}));
+  return transforms;
 }
 
 class RingRecords {
@@ -82,7 +92,7 @@ class RingRecords {
   /// `misc` is 0 for a switch in.
   RingRecords& context_switch(Timestamp time, Pid tid, uint16_t misc) {
     const size_t start = begin_record(records::RecordType::context_switch, misc, bytes_);
-    records::end_record(start, attr(), {tid, tid, time, off_cpu_id}, bytes_);
+    records::end_record(start, attr(), {tid, tid, time, runnable_id}, bytes_);
     return *this;
   }
 

@@ -105,7 +105,8 @@ TEST_F(Seams, ATransformGetsWhatTheOneBeforeItPassesOn) {
                     kept_);
 
   // Thread 7 waits for 300 ns, and again for the last 100. Thread 8 has two samples of the clock.
-  ring_.comm(5, 7, "app").sample(100, 7, off_cpu_id).context_switch(400, 7, 0).sample(900, 7, off_cpu_id);
+  ring_.comm(5, 7, "app").context_switch(100, 7, PERF_RECORD_MISC_SWITCH_OUT).context_switch(400, 7, 0);
+  ring_.context_switch(900, 7, PERF_RECORD_MISC_SWITCH_OUT);
   ring_.sample(200, 8).sample(300, 8).exit(950, 8);
   pipeline.add_round({.records = ring_.take()});
   pipeline.finish(1000, 0);

@@ -1,0 +1,1 @@
+scorch_tests(waits USES waits)
