@@ -128,6 +128,8 @@ std::vector<Option> opening_options(ReadingOptions& options) {
       text("-k,--vmlinux", "FILE", "Take the kernel's names from this image", options.source.file.vmlinux),
       text("--kallsyms", "FILE", "Take the kernel's names from this copy of /proc/kallsyms",
            options.source.file.kallsyms),
+      flag("--native", "Show the interpreter's own functions and generated code, not those of Python or Java",
+           options.source.file.shows_native_stacks),
       {.names = "-f,--force", .help = "Accepted for perf's sake: scorch reads a file whoever owns it", .action = [] {}},
       count("-j,--jobs", "THREADS", "Read with this many threads (default: one per CPU)", options.source.file.threads,
             1, 1024),

@@ -61,6 +61,7 @@ uint64_t saturated_end(RuntimeAddress start, uint64_t length) {
 
 struct Machine::State {
   ModuleTable modules;
+  RuntimeCodes runtime_codes;
   AddressSpace kernel;
   /// Of the modules that were loaded when the recording began.
   std::set<uint64_t> listed_module_starts;
@@ -134,6 +135,8 @@ struct Machine::State {
     const Image* image = in_force_at(process->second.images, line.time).item;
     if (image != nullptr && image->command_line->empty()) *image->command_line = line.text;
   }
+
+  void apply(const records::RuntimeCode& code) { runtime_codes.add(code, modules.for_runtime(code.runtime)); }
 
   void apply_fork(const records::Task& task) {
     const auto parent = threads.find(task.parent_tid);
@@ -245,6 +248,10 @@ const ProcessLog* Machine::process_log() const {
   return state_->log ? &*state_->log : nullptr;
 }
 
+const RuntimeCodes& Machine::runtime_codes() const {
+  return state_->runtime_codes;
+}
+
 bool Machine::tracks(records::RecordType type) {
   using enum records::RecordType;
   return type == mmap || type == mmap2 || type == comm || type == fork || type == exit || type == ksymbol ||
@@ -262,6 +269,7 @@ bool Machine::apply(records::RecordView record, Timestamp time) {
     return parsed.has_value();
   };
   if (record.type() == records::RecordType::finished_init) {
+    if (records::is_runtime_code(record)) return take(records::parse_runtime_code(record));
     return !records::is_command_line(record) || take(records::parse_command_line(record));
   }
   if (record.type() == records::RecordType::comm) return take(records::parse_comm(record));

@@ -5,6 +5,7 @@
 
 #include "code/process/address_space.h"
 #include "code/process/process_log.h"
+#include "code/process/runtime_codes.h"
 #include "perf/records/record.h"
 
 namespace scorch::process {
@@ -44,7 +45,7 @@ class Machine {
   /// Null unless it is kept.
   const ProcessLog* process_log() const;
 
-  /// MMAP, MMAP2, COMM, FORK, EXIT, KSYMBOL, and the type that holds command lines.
+  /// MMAP, MMAP2, COMM, FORK, EXIT, KSYMBOL, and the type that holds command lines and the codes of runtimes.
   static bool tracks(records::RecordType type);
   /// Takes in a record that it tracks, and ignores any other. False if the record is malformed.
   bool apply(records::RecordView record, Timestamp time);
@@ -55,6 +56,8 @@ class Machine {
   ThreadState thread_at(Pid pid, Pid tid, Timestamp time) const;
   const AddressSpace& kernel_space() const;
   const Modules& modules() const;
+  /// Lives as long as this does.
+  const RuntimeCodes& runtime_codes() const;
   /// The one id for all threads that no record named. Each is shown as ":TID", so its name must be made from its tid.
   static constexpr CommId unnamed{0};
   std::string_view comm(CommId id) const;

@@ -112,6 +112,12 @@ ModuleId ModuleTable::for_kernel_symbol(const records::Ksymbol& symbol) {
                  .anchor_address = symbol.start});
 }
 
+ModuleId ModuleTable::for_runtime(records::Runtime runtime) {
+  constexpr std::array names = {"[runtime]", "[python]", "[java]"};
+  const char* name = names[raw(runtime) < names.size() ? raw(runtime) : 0];
+  return intern({.kind = ModuleKind::jit, .path = name, .name = name});
+}
+
 ModuleId ModuleTable::intern(Module module) {
   const auto [entry, is_new] = ids_.try_emplace(identity_of(module), static_cast<ModuleId>(modules_.size()));
   if (!is_new) return entry->second;

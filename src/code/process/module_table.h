@@ -5,6 +5,7 @@
 
 #include "base/hash_map.h"
 #include "base/module.h"
+#include "perf/records/runtime_code.h"
 #include "perf/records/sideband.h"
 
 namespace scorch::process {
@@ -26,6 +27,8 @@ class ModuleTable {
   ModuleId for_user_mapping(const records::Mmap& mmap, const Owner& owner, Timestamp time);
   ModuleId for_kernel_mapping(const records::Mmap& mmap);
   ModuleId for_kernel_symbol(const records::Ksymbol& symbol);
+  /// For the frames that a runtime defines, in whichever process.
+  ModuleId for_runtime(records::Runtime runtime);
 
  private:
   ModuleId jit_module(Pid pid, const Owner& owner);

@@ -34,7 +34,8 @@ std::vector<CodeAddress> distinct_addresses(const Modules& modules, std::span<co
   std::vector<CodeAddress> sorted(addresses.begin(), addresses.end());
   std::erase_if(sorted, [&](const CodeAddress& address) {
     const ModuleKind kind = modules[address.module].kind;
-    return kind == ModuleKind::unknown || kind == ModuleKind::truncated || kind == ModuleKind::anonymous;
+    return kind == ModuleKind::unknown || kind == ModuleKind::truncated || kind == ModuleKind::anonymous ||
+           is_of_a_runtime(modules[address.module]);
   });
   std::ranges::sort(sorted, {}, [](const CodeAddress& address) {
     return std::tuple(address.module, address.offset, address.generation);

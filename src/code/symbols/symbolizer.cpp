@@ -71,6 +71,7 @@ struct Symbolizer::State {
         clock(options.clock),
         packed_bytes(options.packed_names),
         simpleperf(options.simpleperf_names),
+        runtime_names(options.runtime_names),
         kernel(store, options) {}
 
   const Result<PackedReader>& pack() const {
@@ -83,7 +84,7 @@ struct Symbolizer::State {
       auto names = module.in_kernel() ? kernel.names_for(module) : names_from_file(binaries, module);
       return {.names = simpleperf ? simpleperf->added_to(std::move(names), module) : std::move(names)};
     }
-    if (module.kind != ModuleKind::jit) return {.names = std::make_unique<NoNames>()};
+    if (module.kind != ModuleKind::jit || is_of_a_runtime(module)) return {.names = std::make_unique<NoNames>()};
     auto names = std::make_unique<JitNames>(binaries.jit_files(), module, clock);
     JitNames* jit = names.get();
     return {.names = std::move(names), .jit = jit, .read_in_round = refresh_round};
@@ -127,6 +128,7 @@ struct Symbolizer::State {
   SampleClock clock;
   Bytes packed_bytes;
   std::shared_ptr<const SimpleperfNames> simpleperf;
+  const ModuleNames* runtime_names;
   Lazy<Result<PackedReader>> packed_reader;
   KernelSources kernel;
   OnceMap<NamesKey, NamesFromFiles> from_files;
@@ -141,8 +143,9 @@ Symbolizer::Symbolizer(store::BinaryStore& binaries, const SymbolizerOptions& op
 Symbolizer::~Symbolizer() = default;
 
 const ModuleNames& Symbolizer::names_for(const Module& module) {
+  if (state_->runtime_names != nullptr && is_of_a_runtime(module)) return *state_->runtime_names;
   const ChosenNames& chosen = state_->chosen_for(module);
-  if (module.kind == ModuleKind::jit && !chosen.packed) state_->refresh_if_stale(module);
+  if (module.kind == ModuleKind::jit && !chosen.packed && !is_of_a_runtime(module)) state_->refresh_if_stale(module);
   return *chosen.names;
 }
 

@@ -107,7 +107,14 @@ struct SymbolizerOptions {
   SampleClock clock;
   /// Null unless simpleperf made the recording.
   std::shared_ptr<const SimpleperfNames> simpleperf_names;
+  /// For each module that `is_of_a_runtime`. It must outlive the Symbolizer.
+  const ModuleNames* runtime_names = nullptr;
 };
+
+/// Whether it stands for the functions of a language, such as "[python]", and not for machine code.
+inline bool is_of_a_runtime(const Module& module) {
+  return module.kind == ModuleKind::jit && module.path.starts_with('[');
+}
 
 class JitNames;
 

@@ -19,10 +19,10 @@ enum class Owner : uint8_t { scheduler, kernel, library, user };
 /// functions count wherever they are, since they get inlined and linked statically.
 constexpr std::string_view library_files =
     "libc.so libc- libc.musl ld-linux ld-musl libpthread librt libstdc++ libc++ libgcc_s libgomp libaio liburing "
-    "[vdso]";
+    "[vdso] libjvm.so libjava.so libnio.so libnet.so";
 constexpr std::string_view library_functions =
     "std:: <std:: core:: <core:: alloc:: __ _IO_ _dl_ pthread_ futex_ lll_ sem_ runtime. runtime/ internal/ syscall. "
-    "sync. sync/ os. net. time. io. bufio. golang.org/x/sys/";
+    "sync. sync/ os. net. time. io. bufio. golang.org/x/sys/ java. jdk. sun.";
 /// The whole names of the C library's functions that wait, for a program that links it statically.
 constexpr std::string_view library_calls =
     "accept accept4 clock_nanosleep connect epoll_pwait epoll_wait fdatasync flock fread fsync fwrite nanosleep open "

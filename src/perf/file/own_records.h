@@ -5,6 +5,7 @@
 #include "perf/file/checksum.h"
 #include "perf/records/command_line.h"
 #include "perf/records/record.h"
+#include "perf/records/runtime_code.h"
 
 namespace scorch::perfdata {
 
@@ -19,8 +20,10 @@ enum class OwnRecord : uint16_t {
   notes = 3,
   /// In a pipe, the checkpoint after the description of the events. A pipe without it is not checked.
   first_checkpoint = 4,
-  /// A process's arguments. Unlike the others, it is passed on to whoever reads the records.
+  /// A process's arguments. This and the next are passed on to whoever reads the records.
   command_line = records::command_line_misc,
+  /// What a frame of a runtime stands for.
+  runtime_code = records::runtime_code_misc,
 };
 
 /// Follows each batch of records.

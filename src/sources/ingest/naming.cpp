@@ -43,11 +43,13 @@ std::vector<Slice> slices_of(std::span<const CodeAddress> addresses, size_t slic
   return slices;
 }
 
-std::string name_from_address(const symbols::ModuleNames& names, CodeAddress address,
+std::string name_from_address(const symbols::ModuleNames& names, const Module& module, CodeAddress address,
                               const std::optional<symbols::Symbol>& symbol) {
   if (address.module == ModuleId::unknown) return "[unknown]";
   if (address.module == ModuleId::truncated)
     return std::string(address == no_stack_address ? profile::no_stack_name : "[truncated]");
+  // An address in generated code means nothing to anybody, and a runtime has thousands.
+  if (module.kind == ModuleKind::jit) return "[generated code]";
   if (symbol) address.offset = symbol->start;
   return fmt::format("{:#x}", raw(names.link_address(address)));
 }
@@ -87,7 +89,8 @@ class Namer {
         function = symbol && !symbol->name.empty()
                        ? named_function(mangled_function(*symbol, address, names, profile.modules[address.module]),
                                         address.module)
-                       : unnamed_function(name_from_address(names, address, symbol), address.module);
+                       : unnamed_function(name_from_address(names, profile.modules[address.module], address, symbol),
+                                          address.module);
       }
       previous = symbol;
 
@@ -218,7 +221,7 @@ Function function_at(const symbols::ModuleNames& names, const Module& module, co
                      std::string& symbol) {
   const std::optional<symbols::Symbol> found = names.symbol_at(address);
   if (!found || found->name.empty()) {
-    symbol = name_from_address(names, address, found);
+    symbol = name_from_address(names, module, address, found);
     return {.symbol = symbol, .module = address.module, .named = false};
   }
   const MangledFunction mangled = mangled_function(*found, address, names, module);

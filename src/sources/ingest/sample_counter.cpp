@@ -32,7 +32,7 @@ bool needs_only_leaves(const CountingPlan& plan) {
 }  // namespace
 
 void SampleCounter::add(const records::Chunk& chunk) {
-  const bool runs_suffice = needs_only_leaves(plan_);
+  const bool runs_suffice = needs_only_leaves(plan_) && !resolver_.has_runtime_frames();
   ParsedSample sample;
   SampleRun run;
   for (const records::RecordView record : records::RecordRange(chunk.bytes)) {
@@ -68,7 +68,7 @@ void SampleCounter::add(const ParsedSample& sample, const records::EventTable& e
   profile::StackId callers = profile::StackId::none;
   SampleContext context = context_of(sample);
   if (plan_.detail.stacks) {
-    const unwind::CallChain chain = resolver_.chain_of(sample);
+    const unwind::CallChain chain = chain_of(sample);
     callers = tree_.callers_of(chain, fields.level, resolver_);
     context.stack_end = chain.end;
     event.has_stacks |= callers != profile::StackId::none;
@@ -99,7 +99,7 @@ Place SampleCounter::place_of(const ParsedSample& sample) {
   if (plan_.detail.command_lines) place.context.image = thread.image;
   if (plan_.detail.cpus || !plan_.matcher.filter().cpus.empty()) place.context.cpu = fields.cpu;
   if (plan_.detail.stacks) {
-    const unwind::CallChain chain = resolver_.chain_of(sample);
+    const unwind::CallChain chain = chain_of(sample);
     place.callers = tree_.callers_of(chain, fields.level, resolver_);
     place.context.stack_end = chain.end;
   }
@@ -145,7 +145,11 @@ void SampleCounter::count_derived(const ParsedSample& sample, const DerivedSampl
 }
 
 [[gnu::always_inline]] inline CodeAddress SampleCounter::leaf_of(const ParsedSample& sample) {
-  return without_unknown_offset(resolver_.locate(sample.fields.level, sample.fields.ip));
+  return without_unknown_offset(resolver_.leaf_of(sample));
+}
+
+[[gnu::always_inline]] inline unwind::CallChain SampleCounter::chain_of(const ParsedSample& sample) {
+  return plan_.addresses_only ? resolver_.recorded_chain_of(sample) : resolver_.chain_of(sample);
 }
 
 [[gnu::always_inline]] inline void SampleCounter::count(profile::Weight weight, CodeAddress leaf,

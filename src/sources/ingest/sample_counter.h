@@ -62,6 +62,7 @@ class alignas(64) SampleCounter {
  private:
   EventCounts& counts_of(EventId event);
   CodeAddress leaf_of(const ParsedSample& sample);
+  unwind::CallChain chain_of(const ParsedSample& sample);
   void count(profile::Weight weight, CodeAddress leaf, profile::StackId callers, uint32_t context);
   void count_derived(const ParsedSample& sample, const DerivedSample& itself, SampleContext context);
   void count_waiting();

@@ -3,7 +3,7 @@
 #include "code/process/locator.h"
 #include "code/unwind/stack_assembler.h"
 #include "sources/ingest/parsed_sample.h"
-#include "sources/ingest/workspace.h"
+#include "sources/ingest/runtime_folder.h"
 
 namespace scorch::ingest {
 
@@ -35,15 +35,30 @@ class SampleResolver {
     return locate(frame.level, frame.instruction());
   }
 
+  /// Whether the sample's leaf may be another than the sampled instruction: the function that it was evaluating.
+  bool has_runtime_frames() const { return !runtime_codes_.empty(); }
+
+  [[gnu::always_inline]] CodeAddress leaf_of(const ParsedSample& sample) {
+    return has_runtime_frames() ? folded_leaf_of(sample) : locate(sample.fields.level, sample.fields.ip);
+  }
+
   /// The sample's whole stack, and why it ends. Valid until the next call.
   unwind::CallChain chain_of(const ParsedSample& sample) {
+    return has_runtime_frames() ? folder_.fold(recorded_chain_of(sample), locator_) : recorded_chain_of(sample);
+  }
+
+  /// With both a runtime's frames and those that evaluate them.
+  unwind::CallChain recorded_chain_of(const ParsedSample& sample) {
     return assembler_.assemble(*sample.attr, sample.fields, sample.deferred_chain, locator_);
   }
 
  private:
   CodeAddress locate_outside_files(const process::Mapping& mapping, RuntimeAddress address);
+  CodeAddress folded_leaf_of(const ParsedSample& sample);
 
   Workspace& workspace_;
+  const process::RuntimeCodes& runtime_codes_;
+  RuntimeFolder folder_;
   process::Locator locator_;
   unwind::StackAssembler assembler_;
   Timestamp time_ = 0;

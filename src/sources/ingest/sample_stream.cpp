@@ -20,7 +20,7 @@ class SampleStreamer {
     const records::Sample& fields = sample.fields;
     resolver_.select(sample);
     if (matcher_.judge(sample, item.events, resolver_.locator()) != SampleMatcher::Verdict::wanted) return true;
-    const CodeAddress address = resolver_.locate(fields.level, fields.ip);
+    const CodeAddress address = resolver_.leaf_of(sample);
     if (!code_matcher_.wants(address)) return true;
 
     const unwind::CallChain chain = resolver_.chain_of(sample);

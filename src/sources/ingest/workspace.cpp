@@ -61,13 +61,15 @@ symbols::SampleClock sample_clock_of(const perfdata::Header& header) {
   return clock;
 }
 
-symbols::SymbolizerOptions naming_options(const ReadOptions& options, const perfdata::Header& header) {
+symbols::SymbolizerOptions naming_options(const ReadOptions& options, const perfdata::Header& header,
+                                          const RuntimeNames& runtime_names) {
   return {.vmlinux = options.vmlinux,
           .kallsyms = options.kallsyms,
           .same_kernel = origin_of(header.features).same_kernel,
           .packed_names = header.trailer ? Bytes(header.trailer->names) : Bytes(),
           .clock = sample_clock_of(header),
-          .simpleperf_names = symbols::SimpleperfNames::of(header.features)};
+          .simpleperf_names = symbols::SimpleperfNames::of(header.features),
+          .runtime_names = &runtime_names};
 }
 
 /// The kernel's own entry has the path of whichever vmlinux the recorder found, if it found one.
@@ -83,8 +85,9 @@ Workspace::Workspace(const ReadOptions& options, const perfdata::Header& header,
     // A recording that was never finished does not say, and is most likely opened where it was made.
     : architecture(header.features.machine.empty() ? host_architecture : header.features.architecture()),
       branch_capacity(branch_capacity_of(header.features)),
+      shows_native_stacks(options.shows_native_stacks),
       binaries(store_for(options, header, recorded_at)),
-      symbolizer(*binaries, naming_options(options, header)),
+      symbolizer(*binaries, naming_options(options, header, runtime_names)),
       rules(*binaries),
       pool(options.threads) {}
 

@@ -10,6 +10,7 @@
 #include "code/symbols/symbolizer.h"
 #include "code/unwind/unwinder.h"
 #include "sources/ingest/recording.h"
+#include "sources/ingest/runtime_names.h"
 
 namespace scorch::ingest {
 
@@ -22,10 +23,12 @@ struct Workspace {
   Architecture architecture;
   /// How many branches the hardware remembers.
   size_t branch_capacity;
+  bool shows_native_stacks;
+  process::Machine machine;
+  RuntimeNames runtime_names{machine.runtime_codes()};
   std::shared_ptr<store::BinaryStore> binaries;
   symbols::Symbolizer symbolizer;
   unwind::RuleLibrary rules;
-  process::Machine machine;
   WorkerPool pool;
   /// Loads the kernel's names in the background. It is the last member, so it is waited for before the others are
   /// destroyed.

@@ -122,7 +122,8 @@ class Annotator {
   void add_body(const SampledBody& sampled, const Module& module) {
     const Body& body = sampled.body;
     const size_t first = result_.instructions.size();
-    const std::vector<disassembly::DecodedInstruction> decoded = decode(sampled);
+    const std::vector<disassembly::DecodedInstruction> decoded =
+        symbols::is_of_a_runtime(module) ? std::vector<disassembly::DecodedInstruction>() : decode(sampled);
     const TargetNames targets(profile_, body, binaries_, symbolizer_);
     // The recording holds the lines of sampled JIT addresses only, and the jitdump file those of all.
     const symbols::ModuleNames* jit = decoded.empty() ? nullptr : symbolizer_.jit_names(module);

@@ -95,7 +95,7 @@ std::string script_path_of(const Module& module) {
     case ModuleKind::truncated:
       return std::string(unknown_name);
     case ModuleKind::jit:
-      return fmt::format("/tmp/perf-{}.map", module.pid);
+      return module.path;
     case ModuleKind::kernel:
       return module.name;
     case ModuleKind::kernel_module:
