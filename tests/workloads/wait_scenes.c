@@ -197,6 +197,11 @@ static void stuck(void) {
   idle(NULL);
 }
 
+static void* become_a_nap(void* program) {
+  execl(program, program, "nap", "300", NULL);
+  exit(1);
+}
+
 int main(int count, char** words) {
   const char* scene = count > 1 ? words[1] : "";
   const int amount = count > 2 ? atoi(words[2]) : 0;
@@ -206,6 +211,7 @@ int main(int count, char** words) {
   if (strcmp(scene, "ping-pong") == 0) ping_pong(amount);
   if (strcmp(scene, "stall") == 0) stall(amount);
   if (strcmp(scene, "stuck") == 0) stuck();
+  if (strcmp(scene, "exec") == 0) pthread_join(start(become_a_nap, "execs", words[0]), NULL);
   if (strcmp(scene, "nap") == 0) nap(amount);
   if (strcmp(scene, "work") == 0) work(amount);
   return 0;

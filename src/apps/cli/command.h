@@ -31,6 +31,8 @@ struct Option {
   std::vector<std::string> choices;
   /// The value may be left out, and then `action` gets an empty one.
   bool value_optional = false;
+  /// The next word is such an optional value only if it is a number.
+  bool optional_is_number = false;
   /// Scripts may abbreviate a long option to any unique start. One that came after the first release leaves such an
   /// abbreviation to the option that had it.
   bool is_newer = false;

@@ -10,11 +10,14 @@ std::vector<Option> last_options(LastOptions& options) {
     return [&target](const std::string& value) { return parse_duration(value).map([&](auto span) { target = span; }); };
   };
   return {
-      newer(parsed("--last", "TIME",
-                   "Keep only the latest stretch, such as 30s, and write it on SIGUSR2 and at the end",
-                   into(options.length))),
-      newer(parsed("--on-wait", "TIME", "With --last: also write it when a thread is blocked this long, such as 50ms",
-                   into(options.long_wait))),
+      newer(parsed(
+          "--last", "TIME",
+          "Keep only the latest stretch, such as 30s or up to two seconds more, and write it on SIGUSR2 and at the end",
+          into(options.length))),
+      newer(
+          parsed("--on-wait", "TIME",
+                 "With --last: also write it when a thread that is not merely idle is blocked this long, such as 50ms",
+                 into(options.long_wait))),
       newer(parsed("--last-size", "SIZE", "With --last: the most memory for the compressed stretch (default: 128M)",
                    [&options](const std::string& value) {
                      return parse_size(value).map([&](uint64_t size) { options.most_bytes = size; });

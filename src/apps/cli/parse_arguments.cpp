@@ -117,6 +117,7 @@ std::string take_value(const Option& option, const std::vector<char*>& arguments
   if (optarg != nullptr) return optarg;
   const char* following = arguments[static_cast<size_t>(optind)];
   if (!option.value_optional || following == nullptr || following[0] == '-') return {};
+  if (option.optional_is_number && !parse_integer<uint64_t>(following)) return {};
   ++optind;
   return following;
 }

@@ -112,6 +112,7 @@ Option critical_path_option(std::optional<Pid>& end) {
                return parse_count(value, 1, INT32_MAX).map([&](uint64_t tid) { end = static_cast<Pid>(tid); });
              });
   option.value_optional = true;
+  option.optional_is_number = true;
   return option;
 }
 
@@ -128,8 +129,8 @@ std::vector<Option> opening_options(ReadingOptions& options) {
       text("-k,--vmlinux", "FILE", "Take the kernel's names from this image", options.source.file.vmlinux),
       text("--kallsyms", "FILE", "Take the kernel's names from this copy of /proc/kallsyms",
            options.source.file.kallsyms),
-      flag("--native", "Show the interpreter's own functions and generated code, not those of Python or Java",
-           options.source.file.shows_native_stacks),
+      newer(flag("--native", "Show the interpreter's own functions and generated code, not those of Python or Java",
+                 options.source.file.shows_native_stacks)),
       {.names = "-f,--force", .help = "Accepted for perf's sake: scorch reads a file whoever owns it", .action = [] {}},
       count("-j,--jobs", "THREADS", "Read with this many threads (default: one per CPU)", options.source.file.threads,
             1, 1024),

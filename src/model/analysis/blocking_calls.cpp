@@ -35,8 +35,10 @@ Owner owner_of(const Profile& profile, const profile::Function& function) {
   static const std::vector<std::string_view> functions = split(library_functions, ' ');
   static const std::vector<std::string_view> calls = split(library_calls, ' ');
   const Module& module = profile.modules[function.module];
-  if (module.in_kernel())
-    return function.symbol.find("sched") == std::string_view::npos ? Owner::kernel : Owner::scheduler;
+  if (module.in_kernel()) {
+    const auto has = [&](std::string_view part) { return function.symbol.find(part) != std::string_view::npos; };
+    return has("sched") || has("wake_up") || has("wake_function") || has("ttwu") ? Owner::scheduler : Owner::kernel;
+  }
   const bool is_library =
       std::ranges::any_of(files, [&](std::string_view start) { return module.name.starts_with(start); }) ||
       std::ranges::any_of(functions, [&](std::string_view start) { return function.symbol.starts_with(start); }) ||

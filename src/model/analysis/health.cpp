@@ -97,8 +97,9 @@ void check_waits(const profile::Profile& profile, Findings& findings) {
     if (share < least_share) continue;
     findings.add(
         event, Finding::Kind::cut_stacks,
-        fmt::format("{} of the blocked time is under {}. Short waits get stacks from 'sudo scorch record --wall'.",
-                    percent_text(share), profile::no_stack_name));
+        fmt::format(
+            "{} of the blocked time is under {}. Every wait gets a stack from a recording with BPF, which needs root.",
+            percent_text(share), profile::no_stack_name));
   }
 }
 

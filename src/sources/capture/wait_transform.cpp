@@ -52,6 +52,7 @@ bool WaitTransform::move_to(Timestamp time, SampleSink& next) {
     });
   }
   joiner_.advance(time);
+  joiner_.flush_lasting(time);
   return true;
 }
 
@@ -61,7 +62,7 @@ void WaitTransform::add_sample(EventId event, const records::Sample& sample, Sam
   if (sample.raw.size() >= sizeof(scorch_wait_message)) {
     return take_message(load_unaligned<scorch_wait_message>(sample.raw.data()), sample);
   }
-  tracker_.add_leaving_stack({sample.pid, sample.tid, sample.cpu}, sample.time, sample.callchain, sample.period > 1);
+  tracker_.add_leaving_stack({sample.pid, sample.tid, sample.cpu}, sample.time, sample.callchain, sample.period);
 }
 
 void WaitTransform::take_message(const scorch_wait_message& message, const records::Sample& sample) {

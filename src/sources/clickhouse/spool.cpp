@@ -54,6 +54,10 @@ Result<Spool> Spool::open(const std::string& base) {
   return spool;
 }
 
+void Spool::remove_lock() const {
+  unlink((base_ + ".lock").c_str());
+}
+
 Result<std::string> Spool::next_path(const Labels& labels) {
   last_stamp_ = std::max(last_stamp_ + 1, stamp_now());
   std::string path = fmt::format("{}.{}", base_, last_stamp_);

@@ -33,6 +33,8 @@ class Spool {
   std::vector<File> files() const;
   /// Removes files from before `newest` until all fit in `limit`. Returns those that were still waiting.
   std::vector<std::string> trim(uint64_t limit, const std::string& newest) const;
+  /// For a recorder that has written its last file.
+  void remove_lock() const;
 
   static Result<Labels> labels_of(const std::string& path);
   static void discard_labels(const std::string& path);

@@ -73,13 +73,20 @@ SampleMatcher::Verdict SampleMatcher::test(const ParsedSample& sample, const rec
                                            const process::Locator& locator) const {
   const records::Sample& fields = sample.fields;
   std::string storage;
-  const profile::Filter::Sample facts{.event = events[sample.event].name,
-                                      .comm = comm_text(locator.machine(), locator.thread().comm, fields.tid, storage),
-                                      .pid = fields.pid,
-                                      .tid = fields.tid,
-                                      .cpu = fields.cpu,
-                                      .level = fields.level,
-                                      .time = fields.time};
+  profile::Filter::Sample facts{.event = events[sample.event].name,
+                                .comm = comm_text(locator.machine(), locator.thread().comm, fields.tid, storage),
+                                .pid = fields.pid,
+                                .tid = fields.tid,
+                                .cpu = fields.cpu,
+                                .level = fields.level,
+                                .time = fields.time};
+  // A wait's sample has the time of its end, but belongs to every range that it reaches into.
+  if (!filter_.times.empty() && records::has_wait_notes(events[sample.event])) {
+    const Nanoseconds length = records::parse_wait_note(fields.raw).value_or(records::WaitNote()).length;
+    for (const profile::Filter::TimeRange& range : filter_.times) {
+      if (range.last < fields.time && fields.time - range.last < length) facts.time = range.last;
+    }
+  }
   matches_->note(facts);
   return filter_.judge(facts);
 }

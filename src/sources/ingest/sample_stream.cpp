@@ -1,8 +1,11 @@
 #include "sources/ingest/sample_stream.h"
 
+#include <algorithm>
+
 #include "sources/ingest/sample_matcher.h"
 #include "sources/ingest/sample_resolver.h"
 #include "sources/ingest/sample_sequencer.h"
+#include "sources/ingest/timeline/wait_events.h"
 
 namespace scorch::ingest {
 namespace {
@@ -53,6 +56,10 @@ class SampleStreamer {
 }  // namespace
 
 Result<profile::Health> stream_samples(Recording& recording, const profile::Filter& filter, SampleVisitor& visitor) {
+  for (const std::string_view made : made_event_names(recording.header().events)) {
+    if (std::ranges::count(filter.events, made) == 0) continue;
+    return fail("'{}' is worked out from the other events, and has no samples of its own. Leave out --event.", made);
+  }
   SCORCH_ASSIGN(SampleMatcher matcher, SampleMatcher::create(filter, recording));
   const profile::FilterMatches& matches = matcher.matches();
   SampleStreamer streamer(recording.workspace(), std::move(matcher), visitor);

@@ -46,6 +46,13 @@ Result<RecordingOutcome> Dumps::record(Recorder& recorder) {
   // A stretch that was asked for and not yet taken is part of the last file.
   RecordingOutcome outcome = recorder.finish();
   write_taken(recorder);
+  spool_.remove_lock();
+  if (long_wait_ != 0 && outcome.stats.long_waits == 0) {
+    options_.say(fmt::format(
+        "no thread waited over {} ms, apart from idle ones: those that often wait that long in one place, or have "
+        "yet to do any work",
+        long_wait_ / 1'000'000));
+  }
   return outcome;
 }
 

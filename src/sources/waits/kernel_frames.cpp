@@ -34,7 +34,7 @@ constexpr auto wait_rows = std::to_array<KindRow>({
      "rwsem_down_ mutex_lock rt_mutex_"},
     {WaitKind::sleep, "do_nanosleep hrtimer_nanosleep timerfd_read"},
     {WaitKind::poll, "ep_poll do_epoll_ do_sys_poll do_poll do_select poll_schedule_timeout io_cqring_wait eventfd_"},
-    {WaitKind::signal, "sigsuspend do_sigtimedwait signalfd_ do_sys_pause x64_sys_pause"},
+    {WaitKind::signal, "sigsuspend do_sigtimedwait signalfd_ do_sys_pause x64_sys_pause ia32_sys_pause"},
 });
 
 constexpr auto waker_rows = std::to_array<KindRow>({

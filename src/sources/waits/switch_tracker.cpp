@@ -15,13 +15,7 @@ void SwitchTracker::add_record(records::RecordView record, const records::Sample
   }
   if (type == RecordType::comm) {
     const std::optional<records::Comm> comm = parse_comm(record);
-    if (!comm || !comm->is_exec || id.time == 0) return;
-    // A thread that execs takes over the id of the main thread, which has just exited.
-    exited_.erase(comm->tid);
-    if (threads_.contains(comm->tid)) return;
-    // A command is recorded from its exec on.
-    born_[comm->tid] = id.time;
-    tracked_for(thread, SCORCH_RUNNING);
+    if (comm && comm->is_exec && id.time != 0) note_exec({comm->pid, comm->tid, thread.cpu}, id.time);
     return;
   }
   if (type != RecordType::fork && type != RecordType::exit) return;
@@ -30,6 +24,23 @@ void SwitchTracker::add_record(records::RecordView record, const records::Sample
   if (type == RecordType::exit) return end_thread(task->tid, id.time);
   exited_.erase(task->tid);
   born_[task->tid] = id.time;
+}
+
+void SwitchTracker::note_exec(Thread thread, Timestamp time) {
+  if (exited_.erase(thread.tid) != 0) {
+    // Another thread has taken over the id of the main thread. Its own id ends here, without a record.
+    std::vector<Pid> old_ids;
+    for (const auto& [tid, tracked] : threads_) {
+      if (tracked.thread.pid == thread.pid) old_ids.push_back(tid);
+    }
+    for (const Pid tid : old_ids) {
+      end_thread(tid, time);
+    }
+  }
+  if (threads_.contains(thread.tid)) return;
+  // A command is recorded from its exec on.
+  born_[thread.tid] = time;
+  tracked_for(thread, SCORCH_RUNNING);
 }
 
 SwitchTracker::Tracked* SwitchTracker::tracked_for(Thread thread, uint32_t state) {
@@ -89,11 +100,11 @@ void SwitchTracker::enter_cpu(Thread thread, Timestamp time) {
   joiner_.note_state(thread, clock);
 }
 
-void SwitchTracker::add_leaving_stack(Thread thread, Timestamp time, Words chain, bool was_picked) {
+void SwitchTracker::add_leaving_stack(Thread thread, Timestamp time, Words chain, uint64_t period) {
   Tracked* tracked = tracked_for(thread, SCORCH_RUNNING);
   if (tracked == nullptr) return;
   tracked->stack_taken_at = time;
-  tracked->clock.keep = was_picked ? SCORCH_KEEP_WITH_DEBT : SCORCH_KEEP;
+  tracked->clock.keep = static_cast<uint16_t>(std::clamp<uint64_t>(period, SCORCH_KEEP, UINT16_MAX));
   joiner_.add_stack(thread, time, chain);
 }
 

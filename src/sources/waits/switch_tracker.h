@@ -29,8 +29,8 @@ class SwitchTracker {
   void add_record(records::RecordView record, const records::SampleId& id);
   void leave_cpu(Thread thread, Timestamp time, bool is_preempted);
   void enter_cpu(Thread thread, Timestamp time);
-  /// A sample that its thread took on its way off the CPU. One that `was_picked` stands for others that were not taken.
-  void add_leaving_stack(Thread thread, Timestamp time, Words chain, bool was_picked);
+  /// A sample that its thread took on its way off the CPU. It stands for `period` switches.
+  void add_leaving_stack(Thread thread, Timestamp time, Words chain, uint64_t period);
   void wake(Thread thread, Timestamp time, const records::Waker& waker);
 
   /// What was seen of a thread from outside, between `since` and now. It is dropped if the thread has run meanwhile.
@@ -54,6 +54,7 @@ class SwitchTracker {
   /// began.
   Tracked* tracked_for(Thread thread, uint32_t state);
   void change(Tracked& tracked, uint32_t state, Timestamp time, const records::Waker& waker = {});
+  void note_exec(Thread thread, Timestamp time);
   void end_thread(Pid tid, Timestamp time);
 
   WaitJoiner& joiner_;

@@ -10,13 +10,11 @@
 
 enum { SCORCH_RUNNING, SCORCH_RUNNABLE, SCORCH_BLOCKED };
 
-/// What becomes of a short wait.
+/// What becomes of a short wait. With a larger number, the kernel picked its stack from among that many switches.
 enum {
   SCORCH_KEEP_IF_DUE,
   /// It has a stack, and stands for itself.
   SCORCH_KEEP,
-  /// It has a stack that was picked by chance, and so stands for the debt too.
-  SCORCH_KEEP_WITH_DEBT,
 };
 
 /// In nanoseconds, as are all times here.
@@ -53,14 +51,26 @@ struct scorch_wait {
   __u32 was_preempted;
 };
 
+/// The kernel picks switches whatever the length of their waits, so a picked wait stands for `count` of its own length.
+/// That is scaled a little, to keep a reserve in the debt: a long wait must find as much to pay as it stands for.
+static inline __u64 scorch_pay_share(struct scorch_debt* debt, __u64 length, __u32 count) {
+  const __u64 reserve = 4 * (__u64)SCORCH_WAIT_INTERVAL;
+  __u64 paid = length * count * (3 * reserve + debt->owed) / (4 * reserve);
+  if (paid < length) paid = length;
+  if (paid > debt->owed) paid = debt->owed;
+  debt->owed -= paid;
+  return paid;
+}
+
 /// The time that a wait which ends at `now` stands for; 0 if it is not kept.
 static inline __u64 scorch_weigh(struct scorch_debt* debt, __u64 length, __u32 keep, __u64 interval, __u64 now) {
   if (keep == SCORCH_KEEP || length >= interval) return length;
   debt->owed += length;
+  if (keep > SCORCH_KEEP) return scorch_pay_share(debt, length, keep);
   // The low bits of a clock are random enough to keep the amount out of step with the program.
   if (debt->due == 0) debt->due = interval + ((now * 0x9e3779b97f4a7c15ULL) >> 32) % interval;
-  if (keep == SCORCH_KEEP_IF_DUE && debt->owed < debt->due) return 0;
-  const __u64 paid = keep == SCORCH_KEEP_IF_DUE ? debt->due : debt->owed;
+  if (debt->owed < debt->due) return 0;
+  const __u64 paid = debt->due;
   debt->owed -= paid;
   debt->due = 0;
   return paid;

@@ -194,6 +194,20 @@ void WaitJoiner::flush(Timestamp now) {
   }
 }
 
+void WaitJoiner::flush_lasting(Timestamp now) {
+  constexpr Nanoseconds second = 1'000'000'000;
+  if (now < next_flush_) return;
+  next_flush_ = now + second / 4;
+  for (auto& [tid, waiter] : waiters_) {
+    const Timestamp since = waiter.open.since;
+    const Timestamp reported_until = std::max(waiter.reported_until, since);
+    if (waiter.open.state != SCORCH_BLOCKED || now < reported_until + std::max(second, (reported_until - since) / 4))
+      continue;
+    report_held(waiter);
+    report(waiter, {.wait = open_part(waiter, now)}, Extent::so_far);
+  }
+}
+
 void WaitJoiner::watch_for_long_waits(Nanoseconds length, Timestamp from, std::function<void(Pid)> visit) {
   long_wait_ = length;
   long_waits_from_ = from;
@@ -208,11 +222,15 @@ void WaitJoiner::check_length(Waiter& waiter, const scorch_wait& wait, Extent ex
 
   const Nanoseconds time_before = wait.start - std::min<Timestamp>(wait.start, waiter.first_seen_at);
   Nanoseconds& earlier_waits = waiter.long_waits[waiter.chain_of == wait.left_at ? boost::hash_value(waiter.chain) : 0];
-  // A thread that has done next to nothing but this one wait is idle too.
-  const bool is_idle = earlier_waits > time_before / 10 || time_before < long_wait_ / 4;
+  const records::WaitKind kind = waiter.chain_of == wait.left_at ? waiter.kind : records::WaitKind::unknown;
+  // A new thread of a pool waits for work just as one for a request waits for a lock. The end of the wait counts.
+  const bool has_yet_to_work =
+      time_before < long_wait_ / 4 && (kind != records::WaitKind::lock || extent == Extent::so_far);
+  const bool is_idle = kind != records::WaitKind::disk && kind != records::WaitKind::page_fault &&
+                       (earlier_waits > time_before / 10 || has_yet_to_work);
   if (extent == Extent::whole) earlier_waits += length;
-  if (std::exchange(waiter.latest_long, wait.left_at) == wait.left_at || is_idle || wait.start <= long_waits_from_)
-    return;
+  if (is_idle || wait.start <= long_waits_from_) return;
+  if (std::exchange(waiter.latest_long, wait.left_at) == wait.left_at) return;
   on_long_wait_(waiter.thread.tid);
 }
 

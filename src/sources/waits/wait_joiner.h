@@ -45,10 +45,11 @@ class WaitJoiner {
   void advance(Timestamp now);
   /// Reports the waits that are still going on, as far as `now`. They then go on from there.
   void flush(Timestamp now);
+  /// The same for those that have lasted for seconds, ever more rarely, so that a recorder that is killed has them.
+  void flush_lasting(Timestamp now);
 
   /// Calls `visit(tid)` once for each time that a thread has stayed blocked for `length`. It leaves out waits that
-  /// began before `from`, and a thread that is merely idle: one that has spent much of its time in long waits with this
-  /// stack.
+  /// began before `from`, and those of a thread that is merely idle.
   void watch_for_long_waits(Nanoseconds length, Timestamp from, std::function<void(Pid)> visit);
 
  private:
@@ -91,6 +92,7 @@ class WaitJoiner {
   /// When each thread began to hold a wait.
   std::deque<std::pair<Timestamp, Pid>> holding_;
   ByteBuffer note_;
+  Timestamp next_flush_ = 0;
 
   Nanoseconds long_wait_ = 0;
   Timestamp long_waits_from_ = 0;

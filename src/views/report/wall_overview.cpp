@@ -50,6 +50,19 @@ std::function<Nanoseconds(size_t)> time_with(const profile::Profile& profile, co
   return [sums = std::move(sums), &breakdown](size_t row) { return sums[breakdown.rows()[row].id]; };
 }
 
+/// A thread that renames itself, or runs another program, goes by the name under which it spent the most time.
+std::function<Cell(size_t)> usual_names(const profile::Profile& profile, const analysis::Breakdown& threads) {
+  std::vector<std::map<std::string_view, Nanoseconds>> times(threads.id_count());
+  threads.for_each_entry([&](size_t index, uint32_t row) {
+    const Entry& entry = profile.entries[index];
+    times[row][profile.threads[entry.thread].comm] += entry.weight.period;
+  });
+  return [times = std::move(times), &threads](size_t row) {
+    const auto& names = times[threads.rows()[row].id];
+    return Cell(std::string(std::ranges::max_element(names, {}, [](const auto& name) { return name.second; })->first));
+  };
+}
+
 /// A compiler's command line is too long for a screen, and has the file's name in its middle, which would go first.
 /// This keeps the program and the words that look like the names of files.
 std::string gist_of(std::string_view command_line) {
@@ -144,7 +157,11 @@ std::optional<WallOverview> WallOverview::of(const profile::Profile& profile) {
                                     static_cast<double>(wall->total.period) / 1e6),
                         {"tid", "comm", "cmdline"});
   } else if (!detail.by_waker) {
-    overview.add_states("threads", "Where each thread's time went, in ms", {"pid", "tid", "comm"});
+    overview.add_states("threads",
+                        wall->filtered_out.period == 0
+                            ? "Where each thread's time went, in ms"
+                            : "The part of each thread's time that the filters let through, in ms",
+                        {"pid", "tid"});
   }
   overview.add_waits();
   if (!detail.by_waker) overview.add_longest();
@@ -179,6 +196,9 @@ void WallOverview::add_states(std::string name, std::string title, std::initiali
                              .role = table::Role::key,
                              .cell = [whole](size_t row) { return gist_of(table::text_of(whole(row), 0)); },
                              .room = 4});
+  } else {
+    table.columns.push_back(
+        {.name = "comm", .heading = "Command", .role = table::Role::key, .cell = usual_names(*profile_, threads)});
   }
   sections_.push_back({std::move(name), std::move(title), std::move(table)});
 }

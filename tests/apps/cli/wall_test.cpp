@@ -4,6 +4,7 @@
 #include <sstream>
 
 #include "apps/cli/record_fixture.h"
+#include "base/quantities.h"
 
 namespace scorch::test {
 namespace {
@@ -100,6 +101,13 @@ TEST_P(WallEachWay, EachLongWaitHasItsKindAndItsCaller) {
     EXPECT_GE(waits[wait], 100) << wait << testing::PrintToString(waits);
   }
   EXPECT_EQ(finished.err.find("sudo adds every wait's stack") != std::string::npos, GetParam() == Way::no_root);
+}
+
+TEST_P(WallEachWay, AThreadThatExecsIsNotCountedTwice) {
+  record(words_of("./wait_scenes exec"));
+  auto states = times("state", "--event wall");
+  EXPECT_THAT(states["blocked"], AllOf(Ge(299), Le(550)));
+  EXPECT_LE(states["running"], 150);
 }
 
 TEST_P(WallEachWay, ShortWaitsAreSampledAndLongOnesAllKept) {
@@ -241,6 +249,15 @@ TEST_F(Wall, ViewsOfWaitsSayWhenARecordingHasNone) {
     EXPECT_EQ(finished.status, 1);
     EXPECT_THAT(finished.err, HasSubstr("Record with --wall"));
   }
+}
+
+TEST_F(Wall, ScriptShowsAWaitInEveryRangeThatItReachesInto) {
+  succeed("record --wall --no-cmdline ./wait_scenes nap 200 a-secret");
+  const Timestamp start = view("-i perf.data")["overview"]["longest"][0]["start"];
+  const std::string range = fmt::format("{},{}", timestamp_text(start + 1'000'000), timestamp_text(start + 2'000'000));
+  EXPECT_THAT(succeed("script --time " + range), HasSubstr("off-cpu"));
+  EXPECT_THAT(succeed("report --header-only"), testing::Not(HasSubstr("a-secret")));
+  succeed("diff --critical-path perf.data perf.data");
 }
 
 TEST_F(Wall, AStallWritesTheLastStretchAndAnIdleThreadDoesNot) {

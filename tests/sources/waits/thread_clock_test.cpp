@@ -38,6 +38,22 @@ TEST(ThreadClock, LosesNoTimeAndKeepsEveryLongWait) {
   EXPECT_LT(clock.blocked.owed, 2 * interval);
 }
 
+TEST(ThreadClock, WeighsWaitsThatTheKernelPickedByTheirLengths) {
+  std::mt19937_64 random(1);
+  constexpr uint16_t period = 7;
+  scorch_clock clock{};
+  std::array<double, 2> weights{};
+  uint64_t now = 0;
+  for (size_t turn = 0; turn < 100'000; ++turn) {
+    scorch_wait wait{};
+    scorch_change_state(&clock, SCORCH_BLOCKED, now += 7, interval, &wait);
+    clock.keep = random() % period == 0 ? period : uint16_t{SCORCH_KEEP_IF_DUE};
+    scorch_change_state(&clock, SCORCH_RUNNING, now += turn % 2 == 0 ? 50'000 : 200'000, 16 * interval, &wait);
+    weights[turn % 2] += static_cast<double>(wait.weight);
+  }
+  EXPECT_NEAR(weights[1] / (weights[0] + weights[1]), 0.8, 0.03);
+}
+
 /// A round takes exactly one interval, which a timer of a fixed period would meet at the same place each time.
 TEST(ThreadClock, PicksShortWaitsByTheirLengths) {
   scorch_clock clock{};

@@ -66,6 +66,26 @@ TEST_F(Joiner, TellsKindsAndInterruptsByTheKernelsFrames) {
   EXPECT_EQ(explained("__schedule kauditd_thread", "try_to_wake_up"), "other 8");
 }
 
+TEST_F(Joiner, ReportsALastingWaitInPartsThatAddUp) {
+  joiner_.note_state(thread, {.since = 5, .left_at = 5, .state = SCORCH_BLOCKED});
+  joiner_.add_stack(thread, 5, chain("futex_wait"));
+  joiner_.flush_lasting(500'000'005);
+  joiner_.flush_lasting(1'200'000'005);
+  joiner_.add_wait(thread, blocked(5, 1'500'000'005));
+  EXPECT_THAT(samples_, ElementsAre("1200000005 1200000000 0 futex_wait", "1500000005 300000000 0 futex_wait"));
+}
+
+TEST_F(Joiner, ANewThreadIsIdleUnlessItWaitsForALockOrADisk) {
+  std::vector<Pid> stalled;
+  joiner_.watch_for_long_waits(100, 0, [&](Pid tid) { stalled.push_back(tid); });
+  for (Pid tid = 1; const char* function : {"ep_poll", "futex_wait", "io_schedule"}) {
+    const Thread young{1, tid++};
+    joiner_.add_stack(young, 1000, chain(function));
+    joiner_.add_wait(young, blocked(1000, 2000, 1));
+  }
+  EXPECT_THAT(stalled, ElementsAre(2, 3));
+}
+
 TEST_F(Joiner, HoldsAWaitForItsLateStackButNotForAnothers) {
   joiner_.add_wait(thread, blocked(100, 200));
   EXPECT_THAT(samples_, testing::IsEmpty());

@@ -32,10 +32,10 @@ struct RecordOptions {
   bool verbose = false;
 };
 
-std::vector<std::string> own_command_line() {
+std::vector<std::string> own_command_line(size_t hidden_arguments) {
   const std::string text = read_file("/proc/self/cmdline").value_or("");
   const std::vector<std::string_view> words = split(std::string_view(text).substr(0, text.size() - 1), '\0');
-  return {words.begin(), words.end()};
+  return {words.begin(), words.end() - static_cast<ptrdiff_t>(std::min(hidden_arguments, words.size()))};
 }
 
 Result<recorder::RecordingOutcome> record_with_progress(recorder::Recorder& recorder, bool quiet) {
@@ -91,7 +91,8 @@ Result<ExitStatus> run_record(RecordOptions& options, const std::vector<std::str
   // Raw stacks are a hundred times the data.
   const int usual_level = options.recorder.capture.raw_stacks ? 1 : perfdata::default_compression_level;
   options.recorder.destination.compression_level = options.compression_level.value_or(usual_level);
-  options.recorder.command_line = own_command_line();
+  const bool hides_arguments = !options.recorder.capture.command_lines && !command.empty();
+  options.recorder.command_line = own_command_line(hides_arguments ? command.size() - 1 : 0);
   options.recorder.say = say;
   SCORCH_ASSIGN(const auto rotation, prepare_rotation(options));
   SCORCH_TRY(check_flame_file(options.flamegraph, options.recorder.destination.path));

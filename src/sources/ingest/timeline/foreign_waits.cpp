@@ -139,7 +139,7 @@ void ForeignWaits::add_sample(const ParsedSample& sample) {
         {is_interrupt ? WakerKind::interrupt : WakerKind::thread, fields.pid, fields.tid, chain_of(sample)});
   }
 
-  if (fields.tid > 0) tracker_.add_leaving_stack(thread, fields.time, chain_of(sample), false);
+  if (fields.tid > 0) tracker_.add_leaving_stack(thread, fields.time, chain_of(sample), 1);
   if (source.role != Role::switch_trace) return;
   ByteCursor cursor(fields.raw);
   cursor.seek(source.previous_state);

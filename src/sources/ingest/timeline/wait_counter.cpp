@@ -147,7 +147,8 @@ Result<> WaitCounter::finish(Tally& tally) && {
                     "who ended them. {}",
                     waker_fix));
   }
-  if (const double missing = missing_share(timeline); missing >= least_missing_share) {
+  const double missing = missing_share(timeline);
+  if (missing >= least_missing_share) {
     notes.push_back(fmt::format(
         "{:.0f}% of the threads' time is in no state, because switches are missing. {}", 100 * missing,
         foreign_ ? "Unless they were lost, record with --switch-events or -a." : "They were lost while recording."));
@@ -161,8 +162,10 @@ Result<> WaitCounter::finish(Tally& tally) && {
                   [&](Timestamp time) { return time < ranges.front().first || time > ranges.back().last; });
     if (!path.guesses.empty()) notes.push_back(note_on_guesses(path.guesses));
   }
-  const std::vector<Charge> charges = charge_stretches(
-      timeline, clipped(stretches, ranges), detail.path_end ? GapFilling::completely : GapFilling::as_recorded);
+  // Where switches are missing, a gap may hold any state.
+  const bool fills_gaps = detail.path_end && missing < least_missing_share;
+  const std::vector<Charge> charges = charge_stretches(timeline, clipped(stretches, ranges),
+                                                       fills_gaps ? GapFilling::completely : GapFilling::as_recorded);
   count_charges(timeline, charges, plan_, workspace_.machine, counter_);
   return {};
 }
