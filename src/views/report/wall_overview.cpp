@@ -117,6 +117,11 @@ std::vector<Episode> longest_episodes(const profile::Profile& profile, EventId w
   }
   std::ranges::stable_sort(episodes, std::greater(),
                            [](const Episode& it) { return std::pair(!it.is_burst, it.length); });
+  return episodes;
+}
+
+/// Beyond these, only the longest of each stack is known, so the list would have gaps.
+std::vector<Episode> first_episodes(std::vector<Episode> episodes) {
   std::array<size_t, 2> seen{};
   std::erase_if(episodes, [&](const Episode& it) { return ++seen[it.is_burst ? 1 : 0] > profile::most_marked; });
   return episodes;
@@ -133,12 +138,16 @@ std::vector<Episode> telling_episodes(const profile::Profile& profile, std::vect
   const Nanoseconds whole = profile.metadata.last_sample - first;
   std::map<std::tuple<bool, profile::StackId, profile::LocationId>, size_t> of_stack;
   std::array<size_t, 2> room{most_listed_waits, most_listed_bursts};
+  std::array<Nanoseconds, 2> least{};
   std::erase_if(episodes, [&](const Episode& it) {
+    Nanoseconds& too_short = least[it.is_burst ? 1 : 0];
+    if (it.length < too_short) return true;
     size_t& left = room[it.is_burst ? 1 : 0];
     const bool lasts_throughout = !it.is_burst && it.length > whole - whole / 20;
     if (left == 0 || lasts_throughout || ++of_stack[{it.is_burst, it.entry->callers, it.entry->leaf}] > most_of_a_stack)
       return true;
     --left;
+    if (too_short == 0) too_short = it.length / 1000;
     return false;
   });
   return episodes;
@@ -282,7 +291,7 @@ void WallOverview::add_longest() {
     sections_.push_back({std::move(name), std::move(title), std::move(table)});
   };
   std::vector<Episode> episodes = longest_episodes(profile, wall_);
-  add("longest", "", episodes);
+  add("longest", "", first_episodes(episodes));
   add("", "The longest single waits, and bursts of running, in ms", telling_episodes(profile, std::move(episodes)));
 }
 
