@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstdint>
+#include <optional>
 #include <vector>
 
 #include "base/hash_map.h"
@@ -16,6 +17,12 @@ class Numbering {
     const auto [place, is_new] = numbers_.try_emplace(value, static_cast<uint32_t>(values_.size()));
     if (is_new) values_.push_back(value);
     return place->second;
+  }
+
+  /// Nothing for a value that has no index yet.
+  std::optional<uint32_t> find(const Value& value) const {
+    const auto place = numbers_.find(value);
+    return place != numbers_.end() ? std::optional(place->second) : std::nullopt;
   }
 
   const std::vector<Value>& values() const { return values_; }

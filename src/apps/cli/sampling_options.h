@@ -21,7 +21,7 @@ struct RateOption {
 
 struct SamplingOptions {
   /// `capture.target` is filled by `target_options`.
-  capture::CaptureOptions capture{.command_lines = true, .bpf = capture::BpfUse::where_allowed};
+  capture::CaptureOptions capture{.command_lines = true, .runtimes = true, .bpf = capture::BpfUse::where_allowed};
   /// Each value of -e, whole.
   std::vector<std::string> event_lists;
   /// In the order of the command line.

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <span>
+#include <vector>
 
 #include "base/bytes.h"
 
@@ -25,6 +26,8 @@ struct OtherStacks {
   /// The return addresses that the kernel found by frame pointers. They are trusted only in Go, which always has those.
   Words frame_pointer_callers;
   bool reached_depth_limit = false;
+  /// If it is set, the walk notes the stack pointer of each frame here. That of a blocked thread notes none.
+  std::vector<uint64_t>* stack_pointers = nullptr;
 };
 
 }  // namespace scorch::unwind

@@ -68,8 +68,16 @@ class Walk {
 
   static uint64_t bytes(int16_t words) { return static_cast<uint64_t>(words) * 8; }
 
+  /// Of the last of `frames`, which may have taken the place of others.
+  void note_stack_pointer(const std::vector<uint64_t>& frames, uint64_t sp) const {
+    if (others_.stack_pointers == nullptr) return;
+    others_.stack_pointers->resize(frames.size() - first_frame_);
+    others_.stack_pointers->back() = sp;
+  }
+
   StackEnd follow_copy(WalkedFrame frame, std::vector<uint64_t>& frames) {
     frames.push_back(frame.pc);
+    note_stack_pointer(frames, frame.sp);
     code_.enter(frame.instruction());
     for (int switches = 0; switches <= most_stack_switches;) {
       if (frames.size() - first_frame_ > most_frames) return StackEnd::depth_limit;
@@ -79,6 +87,7 @@ class Walk {
       last_sp_ = frame.sp;
       if (!caller) return caller.error();
       frames.push_back(raw(caller->instruction()) + 1);
+      note_stack_pointer(frames, caller->sp);
 
       // A signal handler may have a stack of its own, and then the kernel's copy holds nothing of the interrupted one.
       const bool is_elsewhere = caller->arrival == Arrival::interrupted && caller->sp <= frame.sp;
@@ -119,6 +128,7 @@ class Walk {
       if (rule.fp_slot != Rule::still_in_register) fp = stack_.word_at(fp_slot);
       arrival = Arrival::returned;
       frames.push_back(return_address);
+      note_stack_pointer(frames, sp);
       registers_.forget_all();
     }
     frame = {pc, sp, fp, arrival};

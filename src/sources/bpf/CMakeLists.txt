@@ -1,4 +1,4 @@
-scorch_module(bpf USES waits)
+scorch_module(bpf USES runtimes waits)
 
 # Each program is compiled for the kernel, and bpftool wraps it in a header with the steps that load it. Those run in the
 # kernel too, so that scorch need not parse the kernel's types at every start, which takes libbpf 20 ms.
@@ -33,7 +33,8 @@ endif()
 list(JOIN flags "\n" flag_lines)
 file(CONFIGURE OUTPUT program/compile_flags.txt CONTENT "${flag_lines}\n")
 
-file(GLOB headers CONFIGURE_DEPENDS program/*.h shared.h ../waits/thread_clock.h)
+file(GLOB headers CONFIGURE_DEPENDS program/*.h shared.h ../waits/thread_clock.h
+     ../runtimes/python/frame_walk.h ../runtimes/python/layout.h)
 foreach(name IN ITEMS sampler waits)
   set(source ${CMAKE_CURRENT_SOURCE_DIR}/program/${name}.c)
   set(skeleton ${CMAKE_CURRENT_BINARY_DIR}/${name}.skel.h)

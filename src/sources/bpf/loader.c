@@ -31,7 +31,8 @@ int scorch_bpf_load(unsigned ring_count, struct scorch_bpf_files* files) {
   if (code == 0) {
     *files = (struct scorch_bpf_files){.program = take(&loaded->progs.scorch_sample.prog_fd),
                                        .controls = take(&loaded->maps.controls.map_fd),
-                                       .rings = take(&loaded->maps.rings.map_fd)};
+                                       .rings = take(&loaded->maps.rings.map_fd),
+                                       .pythons = take(&loaded->maps.pythons.map_fd)};
   }
   sampler__destroy(loaded);
   return code;
@@ -51,7 +52,8 @@ int scorch_bpf_load_waits(unsigned ring_count, struct scorch_bpf_wait_files* fil
                                             .on_waking = take(&loaded->progs.scorch_waking.prog_fd),
                                             .on_resuming = take(&loaded->progs.scorch_resuming.prog_fd),
                                             .controls = take(&loaded->maps.controls.map_fd),
-                                            .threads = take(&loaded->maps.threads.map_fd)};
+                                            .threads = take(&loaded->maps.threads.map_fd),
+                                            .pythons = take(&loaded->maps.pythons.map_fd)};
     for (int output = 0; output < SCORCH_OUTPUT_COUNT; ++output) {
       files->outputs[output] = take(&outputs[output]->map_fd);
     }

@@ -12,6 +12,7 @@ struct scorch_bpf_files {
   int program;
   int controls;
   int rings;
+  int pythons;
 };
 
 /// Returns 0 or an `errno` value. `ring_count` is one more than the highest number of a CPU.
@@ -24,6 +25,7 @@ struct scorch_bpf_wait_files {
   int on_resuming;
   int controls;
   int threads;
+  int pythons;
   /// By SCORCH_OUTPUT_ value.
   int outputs[SCORCH_OUTPUT_COUNT];
 };

@@ -20,6 +20,7 @@ Result<Sampler> Sampler::load(int highest_cpu) {
   sampler.program_ = FileDescriptor(files.program);
   sampler.controls_ = FileDescriptor(files.controls);
   sampler.rings_ = FileDescriptor(files.rings);
+  sampler.runtimes_ = RuntimeMap(FileDescriptor(files.pythons));
   return sampler;
 }
 

@@ -3,6 +3,7 @@
 #include <cstdint>
 
 #include "base/file.h"
+#include "sources/bpf/runtime_map.h"
 #include "sources/bpf/shared.h"
 
 namespace scorch::bpf {
@@ -21,11 +22,13 @@ class Sampler {
 
   /// See `scorch_control`.
   uint64_t samples_taken() const;
+  const RuntimeMap& runtimes() const { return runtimes_; }
 
  private:
   FileDescriptor program_;
   FileDescriptor controls_;
   FileDescriptor rings_;
+  RuntimeMap runtimes_;
 };
 
 }  // namespace scorch::bpf

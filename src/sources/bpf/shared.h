@@ -17,7 +17,18 @@ enum {
   SCORCH_PIECE_MEMORY,
   /// The bytes are where a goroutine stopped when its thread moved to the system stack: the start of a `runtime.gobuf`.
   SCORCH_PIECE_GOROUTINE,
+  /// The three parts of a `runtimes::SampledFrames`.
+  SCORCH_PIECE_RUNTIME_FRAMES,
+  SCORCH_PIECE_RUNTIME_CODE,
+  SCORCH_PIECE_RUNTIME_MEMORY,
 };
+
+/// Names a process by where its exec put the program and the stack. Unlike a pid, that is the same in every namespace,
+/// passes to a forked child, and changes with the next exec.
+static inline __u32 scorch_image_key(__u64 code_start, __u64 code_end, __u64 stack_start) {
+  const __u64 odd = 0x9e3779b97f4a7c15;
+  return (__u32)((((code_start * odd + code_end) * odd + stack_start) * odd) >> 32);
+}
 
 /// The program writes the pieces of a stack to the CPU's ring, and the kernel then writes the sample behind them.
 struct scorch_piece_header {

@@ -17,6 +17,7 @@ Result<WaitTracer> WaitTracer::load(int highest_cpu) {
   tracer.on_resuming_ = FileDescriptor(files.on_resuming);
   tracer.controls_ = FileDescriptor(files.controls);
   tracer.threads_ = FileDescriptor(files.threads);
+  tracer.runtimes_ = RuntimeMap(FileDescriptor(files.pythons));
   for (size_t output = 0; output < tracer.outputs_.size(); ++output) {
     tracer.outputs_[output] = FileDescriptor(files.outputs[output]);
   }

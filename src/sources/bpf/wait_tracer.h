@@ -4,6 +4,7 @@
 #include <vector>
 
 #include "base/file.h"
+#include "sources/bpf/runtime_map.h"
 #include "sources/bpf/shared.h"
 
 namespace scorch::bpf {
@@ -22,6 +23,7 @@ class WaitTracer {
 
   /// The threads that it follows. Any thread may ask, and gets each as it was at some time during the call.
   std::vector<scorch_thread> threads() const;
+  const RuntimeMap& runtimes() const { return runtimes_; }
 
  private:
   FileDescriptor on_switch_;
@@ -29,6 +31,7 @@ class WaitTracer {
   FileDescriptor on_resuming_;
   FileDescriptor controls_;
   FileDescriptor threads_;
+  RuntimeMap runtimes_;
   std::array<FileDescriptor, SCORCH_OUTPUT_COUNT> outputs_;
   std::vector<FileDescriptor> attachments_;
 };

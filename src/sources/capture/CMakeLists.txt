@@ -1,1 +1,1 @@
-scorch_module(capture USES bpf waits)
+scorch_module(capture USES bpf runtimes waits)

@@ -83,6 +83,7 @@ void BlockedThreadReader::read(const Sleeper& sleeper) {
     notice.message.detail = raw(kind_of(sleeper, *blocked));
     stack = blocked->stack;
     if (!stack.empty()) notice = {notice.message, blocked->stack_pointer, blocked->instruction};
+    if (!stack.empty() && setup_.runtimes != nullptr) setup_.runtimes->read_now({sleeper.pid, sleeper.tid});
   } else {
     const int code = blocked.error().system_code;
     if (code == EPERM || code == EACCES) ++refusals_;

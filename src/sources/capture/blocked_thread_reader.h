@@ -8,6 +8,7 @@
 
 #include "sources/capture/sample_source.h"
 #include "sources/capture/wait_notice.h"
+#include "sources/runtimes/prompt_reader.h"
 
 namespace scorch::capture {
 
@@ -32,6 +33,8 @@ class BlockedThreadReader final : public SampleSource {
     size_t largest_stack = 0;
     /// For the notices.
     uint64_t event_id = 0;
+    /// Reads the frames of a runtime along with each stack. It may be null.
+    runtimes::PromptReader* runtimes = nullptr;
   };
 
   explicit BlockedThreadReader(Setup setup) : setup_(std::move(setup)) {}

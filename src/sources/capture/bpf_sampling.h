@@ -29,6 +29,7 @@ class BpfSampling {
     return std::make_unique<PieceJoiner>(rings, ids_);
   }
   uint64_t samples_taken() const { return sampler_.samples_taken(); }
+  const bpf::RuntimeMap& runtimes() const { return sampler_.runtimes(); }
 
  private:
   Result<> open_outputs(const RingSet& rings);

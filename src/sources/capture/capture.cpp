@@ -109,6 +109,8 @@ struct Capture::State {
 
   TimeWindow window;
   RoundQueue queue;
+  /// Only with `CaptureOptions::runtimes`.
+  std::unique_ptr<RuntimeFrames> runtimes;
   std::optional<Pipeline> pipeline;
   /// Only with BPF.
   std::unique_ptr<PieceJoiner> joiner;
@@ -138,6 +140,13 @@ struct Capture::State {
       pipeline->add_existing(std::exchange(existing, {}));
       if (command_lines) command_lines->read_running(pid);
     }
+  }
+
+  std::vector<const bpf::RuntimeMap*> runtime_maps() {
+    std::vector<const bpf::RuntimeMap*> maps;
+    if (const BpfSampling* sampling = events.bpf()) maps.push_back(&sampling->runtimes());
+    if (const BpfWaits* tracing = events.bpf_waits()) maps.push_back(&tracing->tracer().runtimes());
+    return maps;
   }
 
   void add_kernel_code() { pipeline->add_existing(kernel_code(opened.all().back().attr)); }
@@ -259,6 +268,11 @@ Result<> Capture::start(records::RecordSink& sink, store::BinaryStore& binaries,
     state.joiner = bpf->joiner_for(rings.samples);
     samples = state.joiner.get();
   }
+  if (state.options.runtimes && !state.options.raw_stacks && state.options.stacks == StackMode::dwarf) {
+    state.runtimes = std::make_unique<RuntimeFrames>(state.runtime_maps());
+    setup.runtimes = state.runtimes.get();
+    samples = &state.runtimes->watch(*samples, state.opened);
+  }
   if (state.options.command_lines) {
     state.command_lines = std::make_unique<CommandLineReader>(state.opened, !rings.sideband);
   }
@@ -268,7 +282,8 @@ Result<> Capture::start(records::RecordSink& sink, store::BinaryStore& binaries,
                        .rest = rings.pace.rest,
                        .command_lines = state.command_lines.get()};
   if (state.options.wall) {
-    WaitCapture& waits = state.waits.emplace(state.options, state.opened, state.events.bpf_waits(), *samples);
+    WaitCapture& waits = state.waits.emplace(state.options, state.opened, state.events.bpf_waits(), *samples,
+                                             state.runtimes ? &state.runtimes->reader() : nullptr);
     setup.transforms.push_back(waits.make_transform(state.delivered, state.window, setup.entering_pid));
     sources.samples = waits.sources();
     sources.longest_pause = waits.longest_pause().value_or(sources.longest_pause);

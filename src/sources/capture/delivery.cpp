@@ -1,11 +1,13 @@
 #include "sources/capture/delivery.h"
 
+#include "perf/records/wait.h"
 #include "sources/capture/ring_layout.h"
 
 namespace scorch::capture {
 
-Delivery::Delivery(records::EventTable delivered, records::RecordSink& sink, CaptureStats& stats)
-    : events_(std::move(delivered)), sink_(sink), stats_(stats) {
+Delivery::Delivery(records::EventTable delivered, records::RecordSink& sink, CaptureStats& stats,
+                   runtimes::CodeTable* codes)
+    : events_(std::move(delivered)), sink_(sink), stats_(stats), codes_(codes) {
   stats_.events.resize(events_.size());
 }
 
@@ -15,7 +17,15 @@ uint64_t Delivery::delivered_id(EventId event, uint64_t id) const {
   return ids.size() == 1 ? ids.front() : id;
 }
 
+/// This comes last because a wait may be delivered into a later file than the one in which its stack was taken.
+void Delivery::announce_codes(EventId event, const records::Sample& sample) {
+  codes_->announce(sample.callchain, sink_);
+  const auto note = records::has_wait_notes(events_[event]) ? records::parse_wait_note(sample.raw) : std::nullopt;
+  if (note) codes_->announce(note->waker.chain, sink_);
+}
+
 void Delivery::add_sample(EventId event, const records::Sample& sample) {
+  if (codes_ != nullptr && codes_->has_addresses()) announce_codes(event, sample);
   ++stats_.samples;
   ++stats_.events[event].samples;
   stats_.events[event].period += sample.period;

@@ -3,13 +3,16 @@
 #include "perf/records/event.h"
 #include "sources/capture/stats.h"
 #include "sources/capture/transform.h"
+#include "sources/runtimes/code_table.h"
 
 namespace scorch::capture {
 
 /// The pipeline's last step. It lays records out as the delivered events describe them, and counts the samples.
 class Delivery final : public SampleSink {
  public:
-  Delivery(records::EventTable delivered, records::RecordSink& sink, CaptureStats& stats);
+  /// `codes` names the frames of runtimes in the samples, and is null if they have none.
+  Delivery(records::EventTable delivered, records::RecordSink& sink, CaptureStats& stats,
+           runtimes::CodeTable* codes = nullptr);
 
   void add_sample(EventId event, const records::Sample& sample) override;
   /// Any other record, in the ring layout. Those of the sideband event go to the first event.
@@ -21,9 +24,12 @@ class Delivery final : public SampleSink {
   uint64_t delivered_id(EventId event, uint64_t id) const;
 
  private:
+  void announce_codes(EventId event, const records::Sample& sample);
+
   records::EventTable events_;
   records::RecordSink& sink_;
   CaptureStats& stats_;
+  runtimes::CodeTable* codes_;
   ByteBuffer output_;
 };
 

@@ -45,6 +45,18 @@ std::optional<Nanoseconds> wall_time_of(records::RecordView record) {
 
 }  // namespace
 
+std::optional<Module> code_file_of(const records::Mmap& mmap) {
+  const bool is_code_file = mmap.level == CpuLevel::user && (mmap.protection & PROT_EXEC) != 0 &&
+                            mmap.path.starts_with('/') && !mmap.path.starts_with("//");
+  if (!is_code_file) return std::nullopt;
+  return Module{.kind = ModuleKind::file,
+                .path = std::string(mmap.path),
+                .name = std::string(base_name(mmap.path)),
+                .build_id = mmap.build_id,
+                .inode = mmap.inode,
+                .pid = mmap.pid};
+}
+
 void MappedFiles::hold_and_identify(std::span<uint8_t> records) {
   for (const records::RecordView record : records::RecordRange(records)) {
     const auto mmap = record.type() == records::RecordType::mmap2 ? parse_mmap(record) : std::nullopt;
@@ -62,20 +74,12 @@ void MappedFiles::hold_and_identify(std::span<uint8_t> records) {
 }
 
 store::FileIdentity MappedFiles::hold(const records::Mmap& mmap, std::optional<Nanoseconds> made_at) {
-  const bool is_code_file = mmap.level == CpuLevel::user && (mmap.protection & PROT_EXEC) != 0 &&
-                            mmap.path.starts_with('/') && !mmap.path.starts_with("//");
-  if (!is_code_file) return {mmap.build_id, mmap.inode};
-
-  const Module module{.kind = ModuleKind::file,
-                      .path = std::string(mmap.path),
-                      .name = std::string(base_name(mmap.path)),
-                      .build_id = mmap.build_id,
-                      .inode = mmap.inode,
-                      .pid = mmap.pid};
-  return binaries_.hold_mapped_file(module, {.start = mmap.start,
-                                             .end = RuntimeAddress{raw(mmap.start) + mmap.length},
-                                             .offset = FileOffset{mmap.page_offset},
-                                             .made_at = made_at});
+  const std::optional<Module> module = code_file_of(mmap);
+  if (!module) return {mmap.build_id, mmap.inode};
+  return binaries_.hold_mapped_file(*module, {.start = mmap.start,
+                                              .end = RuntimeAddress{raw(mmap.start) + mmap.length},
+                                              .offset = FileOffset{mmap.page_offset},
+                                              .made_at = made_at});
 }
 
 ByteBuffer MappedFiles::restore_moved_code(records::RecordView record, const process::Machine& machine,

@@ -9,11 +9,16 @@
 
 namespace scorch::capture {
 
+/// Nothing unless it maps a file's code into a process.
+std::optional<Module> code_file_of(const records::Mmap& mmap);
+
 /// Opens mapped files while their process lives. Afterwards a file in a container, or a deleted one, is out of reach.
 /// Used by one thread.
 class MappedFiles {
  public:
   explicit MappedFiles(store::BinaryStore& binaries) : binaries_(binaries) {}
+
+  store::BinaryStore& binaries() const { return binaries_; }
 
   /// Holds the code files that `records` map, and writes their identities into those records that have no build id.
   /// Also lets go of files that have been deleted, so it must be called regularly, even without records.

@@ -51,6 +51,8 @@ struct CaptureOptions {
   bool raw_stacks = false;
   /// Note the arguments of each process.
   bool command_lines = false;
+  /// Put the frames of runtimes, such as Python's functions, into the stacks that are unwound.
+  bool runtimes = false;
   /// Adds `off-cpu` and `runnable`, so that all of each thread's time is accounted for.
   bool wall = false;
   /// Passes on a record of every switch.

@@ -28,13 +28,23 @@ uint64_t skipped_periods(const perf_event_attr& attr, const records::Sample& sam
 Pipeline::Pipeline(PipelineSetup setup, store::BinaryStore& binaries, records::RecordSink& sink)
     : setup_(std::move(setup)),
       processes_(std::make_unique<ProcessState>(binaries)),
-      delivery_(setup_.delivered, sink, stats_),
+      delivery_(setup_.delivered, sink, stats_, setup_.runtimes != nullptr ? &setup_.runtimes->codes() : nullptr),
       transforms_(std::move(setup_.transforms), delivery_) {
   if (setup_.entering_pid) processes_->rewriter.expect_exec_of(*setup_.entering_pid);
 }
 
-void Pipeline::add_existing(ByteBuffer records) {
+void Pipeline::hold_files(std::span<uint8_t> records) {
   processes_->files.hold_and_identify(records);
+  if (setup_.runtimes != nullptr) setup_.runtimes->look_ahead(records, processes_->files.binaries());
+}
+
+void Pipeline::update_stats() {
+  transforms_.add_to(stats_);
+  if (setup_.runtimes != nullptr) setup_.runtimes->add_to(stats_);
+}
+
+void Pipeline::add_existing(ByteBuffer records) {
+  hold_files(records);
   for (const RecordView record : records::RecordRange(records)) {
     add(record);
   }
@@ -44,13 +54,14 @@ ByteBuffer Pipeline::add_round(Round round) {
   stats_.shortened_stacks += round.shortened_stacks;
   stats_.dropped += round.dropped_samples;
   // Mapped files are opened now and not in their turn: by then a short process may have gone, and its container too.
-  processes_->files.hold_and_identify(round.records);
+  hold_files(round.records);
   ByteBuffer spare = sorter_.add_round(std::move(round.records), *this);
   add_command_lines(round.command_lines);
   pieces_.clear();
-  transforms_.add_to(stats_);
+  update_stats();
   round_has_thinning_mark_ = false;
   processes_->machine.forget_before(now_);
+  if (setup_.runtimes != nullptr) setup_.runtimes->forget_before(now_);
   if (rounds_since_renewal_left_ > 0) --rounds_since_renewal_left_;
   return spare;
 }
@@ -59,7 +70,7 @@ void Pipeline::finish(Timestamp end, uint64_t lost_by_counters) {
   sorter_.flush(*this);
   now_ = std::max(now_, setup_.window != nullptr ? setup_.window->end() : end);
   transforms_.finish(now_);
-  transforms_.add_to(stats_);
+  update_stats();
 
   // The kernel counts skipped periods as lost, but their time is in the recording.
   const uint64_t all_lost = lost_by_counters - std::min(lost_by_counters, skipped_periods_) + stats_.dropped;
@@ -84,6 +95,7 @@ void Pipeline::flush_transforms() {
 }
 
 void Pipeline::restate(records::RecordSink& sink) const {
+  if (setup_.runtimes != nullptr) setup_.runtimes->codes().forget_announcements();
   ByteBuffer state;
   synthesize_known_state(setup_.delivered[EventId{}].attr, processes_->machine, threads_, state);
   for (const RecordView record : records::RecordRange(state)) {
@@ -166,6 +178,7 @@ void Pipeline::add_inside_window(EventId event, RecordView record) {
       follow_threads(record);
       break;
   }
+  if (setup_.runtimes != nullptr) setup_.runtimes->follow(record, processes_->files.binaries());
   if (!transforms_.take_record(event, record)) delivery_.add_record(event, record);
   if (!moved_code.empty()) add(RecordView(moved_code.data()));
 }
@@ -185,11 +198,25 @@ void Pipeline::take_sample(EventId event, RecordView record) {
 
   if (pieces_.periods() > 1) stand_for_periods(event, sample, pieces_.periods());
   if (const perf_event_attr& attr = setup_.opened[event].attr; needs_unwinding(attr, setup_.delivered[event].attr)) {
-    const bool is_cut = processes_->rewriter.rewrite(attr, sample, {}, pieces_.stacks()) != records::StackEnd::root;
+    const bool is_cut = unwind_stack(attr, sample, pieces_.stacks()) != records::StackEnd::root;
     if (is_cut && unwind::has_raw_stacks(attr)) ++stats_.truncated_stacks;
   }
   sample.id = delivery_.delivered_id(event, sample.id);
   transforms_.add_sample(event, sample);
+}
+
+records::StackEnd Pipeline::unwind_stack(const perf_event_attr& attr, records::Sample& sample,
+                                         unwind::OtherStacks copied) {
+  const bool has_runtime =
+      setup_.runtimes != nullptr && setup_.runtimes->has_runtime(sample.pid) && unwind::has_raw_stacks(attr);
+  stack_pointers_.clear();
+  if (has_runtime) copied.stack_pointers = &stack_pointers_;
+  const records::StackEnd end = processes_->rewriter.rewrite(attr, sample, {}, copied);
+  if (has_runtime) {
+    setup_.runtimes->insert_into(sample,
+                                 {stack_pointers_, copied.pieces.empty() ? nullptr : &pieces_.runtime_frames()});
+  }
+  return end;
 }
 
 /// The transforms get it as they get a message of the BPF program: as the raw data of a sample that has its stack.
@@ -213,7 +240,7 @@ void Pipeline::take_wait_notice(EventId event, RecordView record) {
         unwind::registers_of_blocked_thread(host_architecture, notice.stack_pointer, notice.instruction, registers);
     const perf_event_attr attr{.sample_type = PERF_SAMPLE_REGS_USER | PERF_SAMPLE_STACK_USER,
                                .sample_regs_user = sample.user_registers.mask};
-    processes_->rewriter.rewrite(attr, sample);
+    unwind_stack(attr, sample, {});
   }
   transforms_.add_sample(event, sample);
 }

@@ -11,6 +11,7 @@
 #include "sources/capture/mapped_files.h"
 #include "sources/capture/round_queue.h"
 #include "sources/capture/round_sorter.h"
+#include "sources/capture/runtime_frames.h"
 #include "sources/capture/stack_piece.h"
 #include "sources/capture/stack_rewriter.h"
 #include "sources/capture/stats.h"
@@ -38,6 +39,8 @@ struct PipelineSetup {
   std::set<EventId> events_with_bpf;
   /// Null keeps every sample. It must outlive the pipeline.
   const TimeWindow* window = nullptr;
+  /// Null leaves stacks native. It must outlive the pipeline too.
+  RuntimeFrames* runtimes = nullptr;
 };
 
 /// All that happens between the queue and the sink: ordering, following processes, assembling stacks, the transforms
@@ -69,9 +72,12 @@ class Pipeline final : private records::RecordSink {
   /// The sorter calls this with each record, in time order.
   void add(records::RecordView record) override;
   bool is_outside_window(records::RecordView record) const;
+  void hold_files(std::span<uint8_t> records);
+  void update_stats();
   void add_inside_window(EventId event, records::RecordView record);
   void take_lost_samples(EventId event, records::RecordView record);
   void take_sample(EventId event, records::RecordView record);
+  records::StackEnd unwind_stack(const perf_event_attr& attr, records::Sample& sample, unwind::OtherStacks copied);
   void take_wait_notice(EventId event, records::RecordView record);
   void stand_for_periods(EventId event, records::Sample& sample, uint64_t periods);
   void count_lost(EventId event, records::RecordView record);
@@ -99,6 +105,7 @@ class Pipeline final : private records::RecordSink {
   /// The process of each live thread.
   std::map<Pid, Pid> threads_;
   GatheredPieces pieces_;
+  std::vector<uint64_t> stack_pointers_;
   bool round_has_thinning_mark_ = false;
   DuplicateFilter duplicates_;
   UnsampledExecs unsampled_execs_;

@@ -25,9 +25,9 @@ inline Pid ring_record_tid(records::RecordView record) {
   return load_unaligned<Pid>(record.bytes().data() + (is_sample ? 28 : record.size() - 28));
 }
 
-/// Of any record but a sample.
 inline Pid ring_record_pid(records::RecordView record) {
-  return load_unaligned<Pid>(record.bytes().data() + record.size() - ring_trailer_size);
+  const bool is_sample = record.type() == records::RecordType::sample;
+  return load_unaligned<Pid>(record.bytes().data() + (is_sample ? 24 : record.size() - ring_trailer_size));
 }
 
 /// Of any record but a sample.

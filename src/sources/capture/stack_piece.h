@@ -7,6 +7,7 @@
 #include "code/unwind/other_stacks.h"
 #include "perf/records/sideband.h"
 #include "sources/bpf/shared.h"
+#include "sources/runtimes/runtime.h"
 
 namespace scorch::capture {
 
@@ -43,6 +44,12 @@ class GatheredPieces {
     periods_ = piece.header.periods;
     if (piece.header.kind == SCORCH_PIECE_GOROUTINE) {
       goroutine_ = Words(piece.bytes);
+    } else if (piece.header.kind == SCORCH_PIECE_RUNTIME_FRAMES) {
+      runtime_.frames.push_back(piece.bytes);
+    } else if (piece.header.kind == SCORCH_PIECE_RUNTIME_CODE) {
+      runtime_.codes.push_back(piece.bytes);
+    } else if (piece.header.kind == SCORCH_PIECE_RUNTIME_MEMORY) {
+      runtime_.memory.push_back({piece.header.address, piece.bytes});
     } else if (!piece.bytes.empty()) {
       memory_.push_back({piece.header.address, piece.bytes});
     }
@@ -50,16 +57,21 @@ class GatheredPieces {
   void clear() {
     memory_.clear();
     goroutine_ = {};
+    runtime_.frames.clear();
+    runtime_.codes.clear();
+    runtime_.memory.clear();
     periods_ = 1;
   }
 
   unwind::OtherStacks stacks() const { return {.pieces = memory_, .goroutine = goroutine_}; }
+  const runtimes::SampledFrames& runtime_frames() const { return runtime_; }
   /// How many periods the sample stands for.
   uint64_t periods() const { return periods_; }
 
  private:
   std::vector<unwind::StackPiece> memory_;
   Words goroutine_;
+  runtimes::SampledFrames runtime_;
   uint64_t periods_ = 1;
 };
 

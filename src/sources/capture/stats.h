@@ -18,6 +18,22 @@ struct EventTotals {
   uint64_t count = 0;
 };
 
+/// How the frames of runtimes fared.
+struct RuntimeTotals {
+  /// The stacks that should have such frames.
+  uint64_t stacks = 0;
+  /// Those that have none, because BPF could not read them, or because no reading from outside fitted.
+  uint64_t unread = 0;
+  uint64_t unmatched = 0;
+  /// The runtime of the latest of those.
+  std::string name;
+  /// The kernel did not let this user read a process.
+  bool was_refused = false;
+  bool has_too_much_code = false;
+  /// A sentence for each.
+  std::vector<std::string> unknown_versions;
+};
+
 /// What a capture has delivered and lost so far. Each kind of loss has its own counter.
 struct CaptureStats {
   IdVector<EventId, EventTotals> events;
@@ -37,6 +53,7 @@ struct CaptureStats {
   /// Waits that have passed `CaptureOptions::long_wait`, whether or not they have ended, and the thread of the latest.
   uint64_t long_waits = 0;
   Pid latest_long_waiter = 0;
+  RuntimeTotals runtimes;
 
   // The rest is known only at the end.
 

@@ -63,7 +63,7 @@ const records::Event& blocked_time_in(const records::EventTable& opened) {
 }  // namespace
 
 WaitCapture::WaitCapture(const CaptureOptions& options, const records::EventTable& opened, BpfWaits* bpf,
-                         SampleSource& rings)
+                         SampleSource& rings, runtimes::PromptReader* runtimes)
     : options_(options),
       bpf_(bpf),
       samples_switches_(blocked_time_in(opened).attr.config == PERF_COUNT_SW_CONTEXT_SWITCHES),
@@ -72,7 +72,8 @@ WaitCapture::WaitCapture(const CaptureOptions& options, const records::EventTabl
       reader_({.find = [this](Timestamp now) { return find_sleepers(now); },
                .pause = bpf != nullptr ? pause_with_bpf : watch_pause,
                .largest_stack = options.stacks == StackMode::none ? 0 : largest_read_stack,
-               .event_id = blocked_time_in(opened).ids.front()}) {}
+               .event_id = blocked_time_in(opened).ids.front(),
+               .runtimes = runtimes}) {}
 
 std::vector<SampleSource*> WaitCapture::sources() {
   return {joiner_ ? static_cast<SampleSource*>(joiner_.get()) : watch_.get(), &reader_};

@@ -12,8 +12,9 @@ namespace scorch::capture {
 /// All that `--wall` adds to a running capture. The order of calls is that of the methods.
 class WaitCapture {
  public:
-  /// `bpf` is null without it. It, `options` and `rings` must outlive this.
-  WaitCapture(const CaptureOptions& options, const records::EventTable& opened, BpfWaits* bpf, SampleSource& rings);
+  /// `bpf` and `runtimes` are null without those. All arguments must outlive this.
+  WaitCapture(const CaptureOptions& options, const records::EventTable& opened, BpfWaits* bpf, SampleSource& rings,
+              runtimes::PromptReader* runtimes);
 
   /// For the drain, in place of the rings.
   std::vector<SampleSource*> sources();

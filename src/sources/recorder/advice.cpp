@@ -112,10 +112,30 @@ std::optional<std::string> explain_silent_event(const records::Event& event, con
   return std::nullopt;
 }
 
-}  // namespace
+std::optional<std::string> explain_missing_runtime_frames(const capture::RuntimeTotals& totals) {
+  // A process runs for a moment before scorch has found its runtime, and now and then a sample falls inside a call.
+  const uint64_t missing = totals.unread + totals.unmatched;
+  if (missing < 2 * few_samples || missing < totals.stacks / 50) return std::nullopt;
+  std::string_view cause =
+      "they were taken before scorch had found the interpreter in a new process, or their frames could not be read. "
+      "Processes that live longer lose less.";
+  if (totals.has_too_much_code) {
+    cause = "the recording has run out of room for new functions. Start a new one.";
+  } else if (totals.was_refused) {
+    cause =
+        "the kernel would not let scorch read the process. Run with sudo, or have scorch start the program: with "
+        "kernel.yama.ptrace_scope at 1, a user may read only their own descendants.";
+  } else if (totals.unmatched > totals.unread) {
+    cause =
+        "without BPF those are read a moment after the sample, and no longer fitted it. To read them at the sample, "
+        "run with sudo and let BPF copy the stacks.";
+  }
+  return fmt::format("{} of {} stacks in {} code have only native frames: {}", with_separators(missing),
+                     with_separators(totals.stacks), totals.name, cause);
+}
 
-std::vector<std::string> explain_missing_samples(const kernel::Target& target, const records::EventTable& events,
-                                                 const CaptureStats& stats, const TargetActivity& activity) {
+std::vector<std::string> explain_few_samples(const kernel::Target& target, const records::EventTable& events,
+                                             const CaptureStats& stats, const TargetActivity& activity) {
   std::vector<std::string> advice;
   const auto add = [&](std::optional<std::string> sentence) {
     if (sentence) advice.push_back(std::move(*sentence));
@@ -136,6 +156,16 @@ std::vector<std::string> explain_missing_samples(const kernel::Target& target, c
     if (const auto first = records::stored_first_part(events[event].attr); first && *first != raw(event)) continue;
     if (advice.size() < most_events) add(explain_silent_event(events[event], with_all_parts(stats, events, event)));
   }
+  return advice;
+}
+
+}  // namespace
+
+std::vector<std::string> explain_missing_samples(const kernel::Target& target, const records::EventTable& events,
+                                                 const CaptureStats& stats, const TargetActivity& activity) {
+  std::vector<std::string> advice = explain_few_samples(target, events, stats, activity);
+  std::ranges::copy(stats.runtimes.unknown_versions, std::back_inserter(advice));
+  if (auto sentence = explain_missing_runtime_frames(stats.runtimes)) advice.push_back(std::move(*sentence));
   return advice;
 }
 

@@ -34,6 +34,8 @@ struct perf_event_context {
 };
 
 struct mm_struct {
+  unsigned long start_code;
+  unsigned long end_code;
   unsigned long start_stack;
 };
 
