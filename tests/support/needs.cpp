@@ -32,11 +32,12 @@ namespace scorch::test {
 namespace {
 
 /// The only needs that CI may lack, each with the reason. Any other skip fails there.
-constexpr std::array<std::string_view, 4> excused_in_ci = {
+constexpr std::array<std::string_view, 5> excused_in_ci = {
     "the corpus",                  // Other people's recordings are not in the repository.
     "hardware counters",           // Only some virtual machines have a PMU.
     "IBS",                         // Only AMD's processors have it, and hypervisors rarely pass it on.
     "a build without sanitizers",  // CI runs the same tests in the release build too.
+    "that version of Python",      // A distribution has one, and CI downloads no others.
 };
 
 /// Debian 12 has these and Debian 13 has not. Only on Debian 12 can CI be expected to provide them.
@@ -280,6 +281,10 @@ Need tracefs() {
 
 Need program(std::string_view name) {
   return {fmt::format("the program {}", name), succeeds({"sh", "-c", "command -v \"$0\"", std::string(name)})};
+}
+
+Need other_python(std::string_view name) {
+  return {"that version of Python", succeeds({std::string(name), "-c", ""})};
 }
 
 Need library(const std::string& name) {

@@ -58,6 +58,8 @@ Need tracefs();
 
 /// A program on PATH.
 Need program(std::string_view name);
+/// A Python on PATH besides the system's own, such as "python3.13t".
+Need other_python(std::string_view name);
 /// A shared library, by its soname.
 Need library(const std::string& name);
 Need clickhouse_server();

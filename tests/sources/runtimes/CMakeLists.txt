@@ -1,0 +1,2 @@
+scorch_tests(runtimes USES runtimes)
+add_dependencies(runtimes_tests scorch)
