@@ -118,6 +118,9 @@ enum { TLS_START = 16, TLS_STEP = 8 };
 
 /// The verifier checks such a function once, and a static one again for every way that leads to it. That check is most
 /// of the time that scorch takes to start. Its arguments are numbers, or pointers that it must test for null.
+///
+/// An object may have 32 functions that are not inlined, and waits.c has that many. With more, the loader that bpftool
+/// 7.1 generates is itself refused, with EACCES.
 #define CHECKED_ONCE __attribute__((noinline))
 
 /// Zero where it cannot be read. A failed read costs a page fault, so what cannot be a pointer is not tried.

@@ -28,24 +28,18 @@ struct {
   __type(value, struct workspace);
 } workspaces SEC(".maps");
 
-/// Sends the bytes that are in the workspace.
-CHECKED_ONCE int send_bytes(CONTEXT* event, __u64 kind, __u64 address, __u64 size) {
+/// Sends the thread's memory at `address`. For address 0, it sends the bytes that are in the workspace.
+CHECKED_ONCE int send_piece(CONTEXT* event, __u64 kind, __u64 address, __u64 size) {
   struct workspace* space = only_value(&workspaces);
   if (!space || space->ring_is_full || size > SCORCH_PIECE_SIZE) return 0;
+  // A page that was never written cannot be read from here, and holds no frame's return address.
+  if (address != 0 && bpf_probe_read_user(space->bytes, size, (const void*)address) != 0) return 0;
   space->header.address = address;
   space->header.size = size;
   space->header.kind = kind;
   space->ring_is_full =
       bpf_perf_event_output(event, &rings, BPF_F_CURRENT_CPU, &space->header, sizeof space->header + size) != 0;
   space->header.is_first = false;
-  return 0;
-}
-
-CHECKED_ONCE int send_piece(CONTEXT* event, __u64 kind, __u64 address, __u64 size) {
-  struct workspace* space = only_value(&workspaces);
-  if (!space || space->ring_is_full || size > SCORCH_PIECE_SIZE) return 0;
-  // A page that was never written cannot be read from here, and holds no frame's return address.
-  if (bpf_probe_read_user(space->bytes, size, (const void*)address) == 0) send_bytes(event, kind, address, size);
   return 0;
 }
 
@@ -57,7 +51,7 @@ struct page_walk {
 
 static long send_next_page(__u32 index, struct page_walk* walk) {
   const __u64 start = walk->rest.start;
-  if (start >= walk->rest.end) return 1;
+  if (start == 0 || start >= walk->rest.end) return 1;
   const __u64 page_end = (start | (SCORCH_PIECE_SIZE - 1)) + 1;
   walk->rest.start = page_end < walk->rest.end ? page_end : walk->rest.end;
   send_piece(walk->event, walk->kind, start, walk->rest.start - start);

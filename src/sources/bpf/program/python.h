@@ -46,6 +46,7 @@ struct python_space {
   __u64 budget;
   /// They gather in the bytes of the next piece.
   __u64 unsent_frames;
+  __u64 is_searching;
 };
 
 struct {
@@ -61,41 +62,44 @@ static __always_inline bool scorch_python_read(struct scorch_python_walk* walk, 
 
 static __always_inline void send_gathered_frames(CONTEXT* event, struct python_space* python) {
   if (python->unsent_frames == 0) return;
-  send_bytes(event, SCORCH_PIECE_RUNTIME_FRAMES, 0, python->unsent_frames * sizeof(struct scorch_python_frame));
+  send_piece(event, SCORCH_PIECE_RUNTIME_FRAMES, 0, python->unsent_frames * sizeof(struct scorch_python_frame));
   python->unsent_frames = 0;
 }
 
 /// Sends the code in the walk, unless scorch has it.
-CHECKED_ONCE int describe_python_code(CONTEXT* event) {
-  struct workspace* space = only_value(&workspaces);
-  struct python_space* python = only_value(&python_spaces);
+static __always_inline void send_python_code(CONTEXT* event, struct workspace* space, struct python_space* python) {
   struct python_caches* caches = only_value(&python_caches);
-  if (!space || !python || !caches) return 0;
+  if (!caches) return;
   const struct scorch_python_code* code = &python->walk.code;
   __u64* described = &caches->described[(code->signature >> 1) % CODE_SLOTS];
   const __u64 size = sizeof *code + code->name.size + code->file.size + code->lines.size;
-  if (*described == code->signature || size > python->budget) return 0;
+  if (*described == code->signature || size > python->budget) return;
   python->budget -= size;
 
   send_gathered_frames(event, python);
   *(struct scorch_python_code*)space->bytes = *code;
-  send_bytes(event, SCORCH_PIECE_RUNTIME_CODE, 0, sizeof *code);
+  send_piece(event, SCORCH_PIECE_RUNTIME_CODE, 0, sizeof *code);
   send_range(event, SCORCH_PIECE_RUNTIME_MEMORY, code->name.address, code->name.address + code->name.size);
   send_range(event, SCORCH_PIECE_RUNTIME_MEMORY, code->file.address, code->file.address + code->file.size);
   send_range(event, SCORCH_PIECE_RUNTIME_MEMORY, code->lines.address, code->lines.address + code->lines.size);
   if (!space->ring_is_full) *described = code->signature;
-  return 0;
 }
 
-/// False when there are no more.
-CHECKED_ONCE bool send_python_frame(CONTEXT* event) {
+/// One step of the search for the thread, or of the walk over its frames. Gives 0 when there are no more. The verifier
+/// would not know that a `bool` is 0 or 1, which the result of a callback must be.
+CHECKED_ONCE __u64 take_python_step(CONTEXT* event) {
   struct workspace* space = only_value(&workspaces);
   struct python_space* python = only_value(&python_spaces);
-  if (!space || !python || !scorch_python_next_frame(&python->walk)) return false;
+  if (!space || !python) return false;
   struct scorch_python_walk* walk = &python->walk;
+  if (python->is_searching) {
+    python->is_searching = scorch_python_search(walk);
+    return python->is_searching;
+  }
+  if (!scorch_python_next_frame(walk)) return false;
   if (walk->found.code != 0 && walk->found.code != python->described_code) {
     python->described_code = walk->found.code;
-    if (scorch_python_describe(walk, walk->found.code)) describe_python_code(event);
+    if (scorch_python_describe(walk, walk->found.code)) send_python_code(event, space, python);
   }
   walk->found.signature = walk->code.signature;
   ((struct scorch_python_frame*)space->bytes)[python->unsent_frames++ % FRAMES_PER_PIECE] = walk->found;
@@ -103,22 +107,18 @@ CHECKED_ONCE bool send_python_frame(CONTEXT* event) {
   return true;
 }
 
-static long take_python_frame(__u32 index, CONTEXT** event) {
-  return !send_python_frame(*event);
+static long try_python_step(__u32 index, CONTEXT** event) {
+  return take_python_step(*event) == 0;
 }
 
-static long try_python_thread(__u32 index, struct scorch_python_walk** walk) {
-  return !scorch_python_search(*walk);
-}
-
-CHECKED_ONCE int send_python_frames(CONTEXT* event) {
+static __always_inline void send_python_frames(CONTEXT* event) {
   const struct task_struct* task = bpf_get_current_task_btf();
   const __u32 key = scorch_image_key(task->mm->start_code, task->mm->end_code, task->mm->start_stack);
   const struct scorch_python_process* process = bpf_map_lookup_elem(&pythons, &key);
-  if (!process) return 0;
+  if (!process) return;
   struct python_space* python = only_value(&python_spaces);
   struct python_caches* caches = only_value(&python_caches);
-  if (!python || !caches) return 0;
+  if (!python || !caches) return;
 
   struct scorch_python_walk* walk = &python->walk;
   walk->process = *process;
@@ -128,16 +128,17 @@ CHECKED_ONCE int send_python_frames(CONTEXT* event) {
   walk->thread = *last_state;
   if (walk->thread == 0 || !scorch_python_enter_thread(walk)) {
     scorch_python_start_search(walk);
-    bpf_loop(SCORCH_PYTHON_MOST_THREADS, try_python_thread, &walk, 0);
+    python->is_searching = true;
+    bpf_loop(SCORCH_PYTHON_MOST_THREADS, try_python_step, &event, 0);
   }
 
+  python->is_searching = false;
   python->described_code = 0;
   python->budget = DESCRIPTION_BUDGET;
   python->unsent_frames = 0;
   python->walk.found.is_root = false;
-  bpf_loop(SCORCH_PYTHON_MOST_FRAMES, take_python_frame, &event, 0);
+  bpf_loop(SCORCH_PYTHON_MOST_FRAMES, try_python_step, &event, 0);
   send_gathered_frames(event, python);
   // A state that leads nowhere may have been freed.
   *last_state = python->walk.found.is_root ? python->walk.thread : 0;
-  return 0;
 }

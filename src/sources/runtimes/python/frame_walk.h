@@ -1,13 +1,15 @@
 // The steps of a walk over a CPython thread's frames. This is C: the BPF program runs it at a sample, and
 // `Interpreter` runs it from outside. Each step reads a bounded amount, and the caller bounds their number.
 //
-// Whoever includes this defines SCORCH_STEP as the linkage of a step, and `scorch_python_read`. The verifier demands
-// that a step tests its pointers.
+// Whoever includes this defines `scorch_python_read`, and SCORCH_STEP as the linkage of the functions that are not
+// inlined. The verifier demands that those test their pointers.
 #pragma once
 
 #include <stdbool.h>  // NOLINT(modernize-deprecated-headers)
 
 #include "sources/runtimes/python/layout.h"
+
+#define SCORCH_INLINE static inline __attribute__((always_inline))
 
 enum { SCORCH_PYTHON_TAIL_WORDS = 8 };
 
@@ -37,30 +39,29 @@ struct scorch_python_walk {
 static bool scorch_python_read(struct scorch_python_walk* walk, void* to, __u64 size, __u64 address);
 
 /// Zero where it cannot be read.
-static inline __u64 scorch_python_word(struct scorch_python_walk* walk, __u64 address) {
+SCORCH_INLINE __u64 scorch_python_word(struct scorch_python_walk* walk, __u64 address) {
   __u64 word = 0;
   scorch_python_read(walk, &word, sizeof word, address);
   return word;
 }
 
-static inline bool scorch_python_read_block(struct scorch_python_walk* walk, __u64 size, __u64 address) {
+SCORCH_INLINE bool scorch_python_read_block(struct scorch_python_walk* walk, __u64 size, __u64 address) {
   return scorch_python_read(walk, walk->block, size % SCORCH_PYTHON_BLOCK_SIZE, address);
 }
 
 /// The field of the block that starts at `offset`, in the lowest bits.
-static inline __u64 scorch_python_field(const struct scorch_python_walk* walk, __u64 offset) {
+SCORCH_INLINE __u64 scorch_python_field(const struct scorch_python_walk* walk, __u64 offset) {
   return walk->block[offset % SCORCH_PYTHON_BLOCK_SIZE / 8] >> (offset % 8 * 8);
 }
 
-static inline __u64 scorch_python_mix(__u64 hash, __u64 word) {
+SCORCH_INLINE __u64 scorch_python_mix(__u64 hash, __u64 word) {
   const __u64 product = (hash ^ word) * 0x9e3779b97f4a7c15;
   return product ^ (product >> 32);
 }
 
 /// Moves to the innermost frame of `walk->thread`. False if that is the state of another thread, or has no frames: a
 /// thread has a state in each interpreter that it has run in.
-SCORCH_STEP bool scorch_python_enter_thread(struct scorch_python_walk* walk) {
-  if (!walk) return false;
+SCORCH_INLINE bool scorch_python_enter_thread(struct scorch_python_walk* walk) {
   const struct scorch_python_layout* layout = &walk->process.layout;
   if (walk->highest_id - scorch_python_word(walk, walk->thread + layout->thread_id) >= walk->id_range) return false;
   walk->frame = walk->cframe = scorch_python_word(walk, walk->thread + layout->thread_frame);
@@ -68,7 +69,7 @@ SCORCH_STEP bool scorch_python_enter_thread(struct scorch_python_walk* walk) {
   return walk->frame != 0;
 }
 
-static inline void scorch_python_start_search(struct scorch_python_walk* walk) {
+SCORCH_INLINE void scorch_python_start_search(struct scorch_python_walk* walk) {
   walk->interpreter = scorch_python_word(walk, walk->process.runtime + walk->process.layout.runtime_interpreters);
   walk->thread = 0;
   walk->frame = 0;
@@ -76,8 +77,7 @@ static inline void scorch_python_start_search(struct scorch_python_walk* walk) {
 
 /// One step through the threads of all interpreters. These lists also have the threads that have released the global
 /// lock. False when the search is over, and `walk->frame` is then 0 unless the thread was found.
-SCORCH_STEP bool scorch_python_search(struct scorch_python_walk* walk) {
-  if (!walk) return false;
+SCORCH_INLINE bool scorch_python_search(struct scorch_python_walk* walk) {
   const struct scorch_python_layout* layout = &walk->process.layout;
   if (walk->thread != 0) {
     if (scorch_python_enter_thread(walk)) return false;
@@ -91,8 +91,7 @@ SCORCH_STEP bool scorch_python_search(struct scorch_python_walk* walk) {
 }
 
 /// Of the frame in the block, whose code is in `walk->found`.
-SCORCH_STEP int scorch_python_position(struct scorch_python_walk* walk) {
-  if (!walk) return 0;
+SCORCH_INLINE int scorch_python_position(struct scorch_python_walk* walk) {
   const struct scorch_python_layout* layout = &walk->process.layout;
   const __u64 position = scorch_python_field(walk, layout->frame_position);
   if (layout->minor_version <= 10) return (__s32)(layout->minor_version == 10 ? position * 2 : position);
@@ -149,10 +148,9 @@ SCORCH_STEP bool scorch_python_sign(struct scorch_python_walk* walk, __u64 addre
 }
 
 /// Finds and signs the characters of a `str`. One of a subclass keeps them elsewhere, and counts as empty.
-SCORCH_STEP bool scorch_python_find_text(struct scorch_python_walk* walk, __u64 object,
-                                         struct scorch_python_data* text) {
+SCORCH_INLINE bool scorch_python_find_text(struct scorch_python_walk* walk, __u64 object,
+                                           struct scorch_python_data* text) {
   enum { LENGTH, HASH, STATE, WORDS, KIND = 7, IS_COMPACT = 8, IS_ASCII = 16 };
-  if (!walk || !text) return false;
   const struct scorch_python_layout* layout = &walk->process.layout;
   if (!scorch_python_read(walk, walk->tail, WORDS * 8ULL, object + layout->object_length)) return false;
   const __u64 state = walk->tail[STATE] >> (layout->text_kind_bit % 32);
