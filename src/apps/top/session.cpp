@@ -66,11 +66,13 @@ Result<std::unique_ptr<Session>> Session::start(SessionOptions options) {
   Session& session = *owner;
   const kernel::Target& target = session.options_.capture.target;
   const bool interactive = session.options_.interactive;
-  const kernel::LaunchOptions launch{.stdout_to_stderr = !interactive,
+  kernel::LaunchOptions launch{.stdout_to_stderr = !interactive,
                                      .away_from_terminal = interactive,
                                      .end_descendants = true,
                                      .say = session.options_.say};
+  if (session.options_.capture.runtimes) session.node_maps_.prepare(target.command, launch);
   SCORCH_ASSIGN(session.run_, kernel::TargetRun::prepare(target, launch));
+  session.node_maps_.follow(session.run_->command_pid());
   session.options_.capture.batch_time = live_batch_time;
   SCORCH_ASSIGN(capture::Capture opened, capture::Capture::open(session.options_.capture, session.run_->command_pid()));
   session.capture_ = std::make_unique<capture::Capture>(std::move(opened));
@@ -105,6 +107,7 @@ Result<std::unique_ptr<Session>> Session::start(SessionOptions options) {
 }
 
 void Session::add(records::RecordView record) {
+  node_maps_.note(record);
   profiler_->add(record);
   waiting_bytes_ += record.bytes().size();
   if (options_.interactive) recent_.add(record);

@@ -12,6 +12,7 @@
 #include "sources/capture/capture.h"
 #include "sources/ingest/live_profiler.h"
 #include "sources/recorder/recent_records.h"
+#include "sources/runtimes/node/node_maps.h"
 #include "views/annotate/annotate.h"
 
 namespace scorch::top {
@@ -66,6 +67,7 @@ class Session final : private records::RecordSink {
   Result<std::string> save();
 
   SessionOptions options_;
+  runtimes::NodeMaps node_maps_;
   Subject subject_;
   std::vector<analysis::Finding> capture_warnings_;
   perfdata::Header header_;

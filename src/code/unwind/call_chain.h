@@ -20,9 +20,6 @@ enum class FrameKind : uint8_t {
   return_address,
   /// A call instruction itself, as the hardware's branch records give it.
   call,
-  /// Code that a runtime defined, such as an interpreted function. The runtime chooses the address, within a mapping
-  /// that it announces for its code.
-  runtime_code,
 };
 
 struct Frame {
@@ -86,7 +83,6 @@ struct ChainCursor {
       case marker_for(FrameKind::interrupted):
       case marker_for(FrameKind::return_address):
       case marker_for(FrameKind::call):
-      case marker_for(FrameKind::runtime_code):
         return {CpuLevel::user, static_cast<FrameKind>(marker - marker_for(FrameKind::interrupted))};
       default:
         return {CpuLevel::unknown};

@@ -143,6 +143,9 @@ Result<> TargetRun::fork_command() {
     if (options_.away_from_terminal) leave_terminal();
     pthread_sigmask(SIG_SETMASK, &earlier_mask_, nullptr);
     limits_.restore();
+    for (const auto& [name, value] : options_.environment) {
+      setenv(name.c_str(), value.c_str(), 1);
+    }
     exec_when_released(command_end.get(), arguments);
   }
   return {};

@@ -21,6 +21,8 @@ struct LaunchOptions {
   bool away_from_terminal = false;
   /// When `finish` has to end the command, whatever it leaves running gets SIGTERM too.
   bool end_descendants = false;
+  /// Names and values, which replace those of our own environment.
+  std::vector<std::pair<std::string, std::string>> environment;
   /// Tells the user that `finish` is waiting for the command, or has killed it.
   std::function<void(const std::string&)> say;
 };

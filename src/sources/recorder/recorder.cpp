@@ -38,8 +38,11 @@ Result<std::unique_ptr<Recorder>> Recorder::prepare(RecorderOptions options) {
   const Destination& destination = recorder->options_.destination;
   const bool uses_stdout = destination.path == "-" || destination.path == "/dev/stdout";
 
-  SCORCH_ASSIGN(recorder->run_, kernel::TargetRun::prepare(capture_options.target, {.stdout_to_stderr = uses_stdout,
-                                                                                    .say = recorder->options_.say}));
+  kernel::LaunchOptions launch{.stdout_to_stderr = uses_stdout, .say = recorder->options_.say};
+  // A pipe has no room for names, and its reader would come too late for the maps.
+  if (capture_options.runtimes && !uses_stdout) recorder->node_maps_.prepare(capture_options.target.command, launch);
+  SCORCH_ASSIGN(recorder->run_, kernel::TargetRun::prepare(capture_options.target, launch));
+  recorder->node_maps_.follow(recorder->run_->command_pid());
   const kernel::ScopedPriority priority;
   SCORCH_ASSIGN(capture::Capture capture, capture::Capture::open(capture_options, recorder->run_->command_pid()));
   recorder->capture_.emplace(std::move(capture));
@@ -177,6 +180,7 @@ void Recorder::write_last_stretch(RecordingOutcome& outcome) {
 }
 
 void Recorder::add(records::RecordView record) {
+  node_maps_.note(record);
   if (keeper_) return keeper_->sink().add(record);
   if (write_error_) return;
   file_->add(record);

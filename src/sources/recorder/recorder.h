@@ -10,6 +10,7 @@
 #include "sources/recorder/recording_file.h"
 #include "sources/recorder/stretch_keeper.h"
 #include "sources/recorder/target_watch.h"
+#include "sources/runtimes/node/node_maps.h"
 
 namespace scorch::recorder {
 
@@ -101,6 +102,7 @@ class Recorder final : private records::RecordSink {
   void stop_because(perfdata::EndCause cause, Error error);
 
   RecorderOptions options_;
+  runtimes::NodeMaps node_maps_;
   std::shared_ptr<store::BinaryStore> binaries_;
   std::unique_ptr<kernel::TargetRun> run_;
   std::unique_ptr<RecordingFile> file_;

@@ -55,19 +55,6 @@ TEST(Stacks, OnlyReturnAddressesStepBackIntoTheirCall) {
                          {"app;a+3f;a+30;[kernel.kallsyms]+f010", 1}}));
 }
 
-TEST(Stacks, ARuntimesFramesStandUnadjustedBetweenNativeOnes) {
-  RecordingBuilder builder = app_recording();
-  builder.mmap(7, 0x5000, 0x1000, "/absent/script");
-  const uint64_t runtime = marker_for(unwind::FrameKind::runtime_code);
-  const uint64_t native = marker_for(unwind::FrameKind::return_address);
-  add_chain(builder, CpuLevel::user, 0x1010,
-            {PERF_CONTEXT_USER, 0x1010, 0x1021, runtime, 0x5000, 0x5008, native, 0x1041});
-  // A runtime's frame is a caller even when it comes first: it is never the sampled instruction.
-  add_chain(builder, CpuLevel::user, 0x1010, {runtime, 0x5000, 0x5008, native, 0x1041});
-  EXPECT_EQ(stack_counts(loaded(builder)),
-            (StackCounts{{"app;a+40;script+8;script+0;a+20;a+10", 1}, {"app;a+40;script+8;script+0;a+10", 1}}));
-}
-
 TEST(Stacks, EqualChainsDifferOnceAnotherLibraryIsMapped) {
   RecordingBuilder builder = app_recording();
   builder.sample(7, {0x1010, 0x1021}).mmap(7, 0x1000, 0x1000, "/absent/b").sample(7, {0x1010, 0x1021});

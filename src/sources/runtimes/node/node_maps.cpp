@@ -1,0 +1,94 @@
+#include "sources/runtimes/node/node_maps.h"
+
+#include <fmt/format.h>
+#include <unistd.h>
+
+#include <algorithm>
+#include <array>
+#include <cstdlib>
+
+#include "base/file.h"
+#include "base/text.h"
+#include "perf/records/sideband.h"
+
+namespace scorch::runtimes {
+namespace {
+
+/// Plain --perf-basic-prof would also leave a log in the current folder. The second flag gives each interpreted
+/// function an address of its own.
+constexpr std::string_view node_flags = "--perf-basic-prof-only-functions --interpreted-frames-native-stack";
+
+bool is_node(std::string_view program) {
+  return program == "node" || program == "nodejs";
+}
+
+/// `text` is an argument, which may be a shell's whole script, or the first line of a script.
+bool mentions_node(std::string text) {
+  std::ranges::replace_if(
+      text, [](char letter) { return std::string_view(";&|(!\t\r\n").find(letter) != std::string_view::npos; }, ' ');
+  return std::ranges::any_of(split(text, ' '), [](std::string_view word) {
+    const std::string_view name = base_name(word);
+    return is_node(name) || name == "npm" || name == "npx" || name == "yarn" || name == "pnpm";
+  });
+}
+
+std::string variable(const char* name) {
+  const char* value = std::getenv(name);
+  return value != nullptr ? value : "";
+}
+
+/// The "#!" line of the program that `execvp` would run, or nothing.
+std::string interpreter_line(const std::string& program) {
+  const std::string folders = program.find('/') == std::string::npos ? variable("PATH") : "";
+  for (const std::string_view folder : split(folders, ':')) {
+    const std::string path = folder.empty() ? program : fmt::format("{}/{}", folder, program);
+    const Result<FileDescriptor> file = open_regular_file(path);
+    if (!file || access(path.c_str(), X_OK) != 0) continue;
+    std::array<uint8_t, 256> start{};
+    const std::string text(start.begin(), start.begin() + read_some(file->get(), start).value_or(0));
+    return text.starts_with("#!") ? text.substr(0, text.find('\n')) : "";
+  }
+  return {};
+}
+
+bool asks_for_names(std::string text) {
+  std::ranges::replace(text, '_', '-');
+  return text.find("--perf-basic-prof") != std::string::npos || text.find("--perf-prof") != std::string::npos;
+}
+
+}  // namespace
+
+NodeMaps::~NodeMaps() {
+  for (const Pid pid : nodes_) {
+    unlink(fmt::format("/tmp/perf-{}.map", pid).c_str());
+  }
+}
+
+void NodeMaps::prepare(std::span<const std::string> command, kernel::LaunchOptions& launch) {
+  const std::string options = variable("NODE_OPTIONS");
+  if (command.empty() || asks_for_names(options) || std::ranges::any_of(command, asks_for_names)) return;
+  is_active_ = std::ranges::any_of(command, mentions_node) || mentions_node(interpreter_line(command.front()));
+  if (!is_active_) return;
+  launch.environment.emplace_back("NODE_OPTIONS", fmt::format("{}{}{}", options, options.empty() ? "" : " ", node_flags));
+  if (launch.say) launch.say(fmt::format("adding {} to NODE_OPTIONS, for names. --no-runtimes does not", node_flags));
+}
+
+void NodeMaps::note(records::RecordView record) {
+  if (!is_active_) return;
+  if (record.type() == records::RecordType::fork) {
+    const std::optional<records::Task> task = parse_task(record);
+    if (!task || task->pid == task->parent_pid) return;
+    if (descendants_.contains(task->parent_pid)) {
+      descendants_.insert(task->pid);
+    } else if (task->parent_pid != getpid()) {
+      // A stranger may get the id of one that has gone.
+      descendants_.erase(task->pid);
+      nodes_.erase(task->pid);
+    }
+  } else if (record.type() == records::RecordType::comm) {
+    const std::optional<records::Comm> comm = parse_comm(record);
+    if (comm && comm->is_exec && is_node(comm->name) && descendants_.contains(comm->pid)) nodes_.insert(comm->pid);
+  }
+}
+
+}  // namespace scorch::runtimes
