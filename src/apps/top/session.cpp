@@ -67,9 +67,9 @@ Result<std::unique_ptr<Session>> Session::start(SessionOptions options) {
   const kernel::Target& target = session.options_.capture.target;
   const bool interactive = session.options_.interactive;
   kernel::LaunchOptions launch{.stdout_to_stderr = !interactive,
-                                     .away_from_terminal = interactive,
-                                     .end_descendants = true,
-                                     .say = session.options_.say};
+                               .away_from_terminal = interactive,
+                               .end_descendants = true,
+                               .say = session.options_.say};
   if (session.options_.capture.runtimes) session.node_maps_.prepare(target.command, launch);
   SCORCH_ASSIGN(session.run_, kernel::TargetRun::prepare(target, launch));
   session.node_maps_.follow(session.run_->command_pid());

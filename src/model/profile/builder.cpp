@@ -112,7 +112,7 @@ struct Builder::State {
   FunctionId function(ModuleId module, const NamedFrame& frame) {
     const Function function{.symbol = keep(frame.function),
                             .module = module,
-                            .named = !frame.function.starts_with("0x") && frame.function != "[generated code]",
+                            .named = !frame.function.starts_with("0x") && frame.function != generated_code_name,
                             .linkage_name = keep(frame.linkage_name),
                             .unit = keep(frame.unit),
                             .start = frame.start,

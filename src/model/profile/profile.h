@@ -98,6 +98,8 @@ struct Location {
 
 /// The only frame of time whose stack was not taken. It is in `ModuleId::truncated`.
 inline constexpr std::string_view no_stack_name = "[no stack]";
+/// The one function for all of a process's generated code that has no names.
+inline constexpr std::string_view generated_code_name = "[generated code]";
 
 /// A chain of callers, as a tree that points to its root. `caller` is below this node's own id. The outermost frame
 /// of a cut stack is a location in `ModuleId::truncated`, whose function is "[truncated]".

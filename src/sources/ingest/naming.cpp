@@ -49,7 +49,7 @@ std::string name_from_address(const symbols::ModuleNames& names, const Module& m
   if (address.module == ModuleId::truncated)
     return std::string(address == no_stack_address ? profile::no_stack_name : "[truncated]");
   // An address in generated code means nothing to anybody, and a runtime has thousands.
-  if (module.kind == ModuleKind::jit) return "[generated code]";
+  if (module.kind == ModuleKind::jit) return std::string(profile::generated_code_name);
   if (symbol) address.offset = symbol->start;
   return fmt::format("{:#x}", raw(names.link_address(address)));
 }

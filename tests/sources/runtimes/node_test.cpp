@@ -24,8 +24,8 @@ class RecordNode : public testing::Test {
   }
 
   nlohmann::json hottest_row() const {
-    const std::string report =
-        test::output_of(test::scorch({"report", "--format", "json", "--sort", "pid,symbol"}), {.folder = folder_.path()});
+    const std::string report = test::output_of(test::scorch({"report", "--format", "json", "--sort", "pid,symbol"}),
+                                               {.folder = folder_.path()});
     return nlohmann::json::parse(report)["events"][0]["rows"][0];
   }
 

@@ -69,7 +69,8 @@ void NodeMaps::prepare(std::span<const std::string> command, kernel::LaunchOptio
   if (command.empty() || asks_for_names(options) || std::ranges::any_of(command, asks_for_names)) return;
   is_active_ = std::ranges::any_of(command, mentions_node) || mentions_node(interpreter_line(command.front()));
   if (!is_active_) return;
-  launch.environment.emplace_back("NODE_OPTIONS", fmt::format("{}{}{}", options, options.empty() ? "" : " ", node_flags));
+  launch.environment.emplace_back("NODE_OPTIONS",
+                                  fmt::format("{}{}{}", options, options.empty() ? "" : " ", node_flags));
   if (launch.say) launch.say(fmt::format("adding {} to NODE_OPTIONS, for names. --no-runtimes does not", node_flags));
 }
 
