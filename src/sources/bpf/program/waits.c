@@ -51,6 +51,23 @@ struct {
   __type(value, struct cpu_load);
 } loads SEC(".maps");
 
+/// Each program has its own message, since the stack has no room for one. The kernel runs no program twice at a time
+/// on one CPU.
+enum { SWITCHING, WAKING, RESUMING, PROGRAM_COUNT };
+
+struct {
+  __uint(type, BPF_MAP_TYPE_PERCPU_ARRAY);
+  __uint(max_entries, PROGRAM_COUNT);
+  __type(key, __u32);
+  __type(value, struct scorch_wait_message);
+} messages SEC(".maps");
+
+static __always_inline struct scorch_wait_message* empty_message(__u32 program) {
+  struct scorch_wait_message* message = bpf_map_lookup_elem(&messages, &program);
+  if (message) *message = (struct scorch_wait_message){};
+  return message;
+}
+
 /// By how many halvings the CPU is over its budget of stacks.
 static __always_inline __u32 pressure_on(struct cpu_load* load, __u64 now) {
   if (load->window != now >> WINDOW_BITS) {
@@ -144,11 +161,12 @@ CHECKED_ONCE int leave_cpu(CONTEXT* event, __u64 task, __u32 state, __u64 now) {
   struct scorch_thread* thread = followed(task, SCORCH_RUNNING);
   struct cpu_load* load = only_value(&loads);
   if (!thread || !load) return 0;
-  struct scorch_wait_message message = {};
+  struct scorch_wait_message* message = empty_message(SWITCHING);
+  if (!message) return 0;
   if (state & TASK_DEAD) {
-    fill_message(&message, SCORCH_MESSAGE_CLOSED, task);
-    message.wait.end = now;
-    bpf_perf_event_output(event, &bare_messages, BPF_F_CURRENT_CPU, &message, sizeof message);
+    fill_message(message, SCORCH_MESSAGE_CLOSED, task);
+    message->wait.end = now;
+    bpf_perf_event_output(event, &bare_messages, BPF_F_CURRENT_CPU, message, sizeof *message);
     bpf_map_delete_elem(&threads, &task);
     return 0;
   }
@@ -159,10 +177,10 @@ CHECKED_ONCE int leave_cpu(CONTEXT* event, __u64 task, __u32 state, __u64 now) {
     const __u64 earliest = now - (__u64)SPARE_STACKS * TIME_PER_STACK;
     thread->next_stack_at = (thread->next_stack_at > earliest ? thread->next_stack_at : earliest) + TIME_PER_STACK;
     // The clock changes only afterwards, so that a wake-up on another CPU cannot be reported before this.
-    fill_message(&message, SCORCH_MESSAGE_LEFT, task);
-    message.clock.state = SCORCH_RUNNING;
-    scorch_change_state(&message.clock, next_state, now, SCORCH_WAIT_INTERVAL, &message.wait);
-    send_with_stack(event, &message);
+    fill_message(message, SCORCH_MESSAGE_LEFT, task);
+    message->clock.state = SCORCH_RUNNING;
+    scorch_change_state(&message->clock, next_state, now, SCORCH_WAIT_INTERVAL, &message->wait);
+    send_with_stack(event, message);
   } else {
     thread->sp = saved_register(bpf_get_current_task_btf(), REGS_SP);
     thread->ip = saved_register(bpf_get_current_task_btf(), REGS_IP);
@@ -171,7 +189,7 @@ CHECKED_ONCE int leave_cpu(CONTEXT* event, __u64 task, __u32 state, __u64 now) {
   thread->needs_stack = false;
   thread->clock.keep = takes_stack ? SCORCH_KEEP : SCORCH_KEEP_IF_DUE;
   thread->clock.state = SCORCH_RUNNING;
-  scorch_change_state(&thread->clock, next_state, now, SCORCH_WAIT_INTERVAL, &message.wait);
+  scorch_change_state(&thread->clock, next_state, now, SCORCH_WAIT_INTERVAL, &message->wait);
   return 0;
 }
 
@@ -222,19 +240,20 @@ int scorch_waking(CONTEXT* event) {
   const __u64 now = time_if_recording();
   if (now == 0) return 0;
   struct scorch_thread* thread = followed(task, SCORCH_BLOCKED);
-  struct scorch_wait_message message = {};
-  if (!thread || thread->clock.state != SCORCH_BLOCKED || !end_wait(thread, task, SCORCH_RUNNABLE, now, &message)) {
+  struct scorch_wait_message* message = empty_message(WAKING);
+  if (!message) return 0;
+  if (!thread || thread->clock.state != SCORCH_BLOCKED || !end_wait(thread, task, SCORCH_RUNNABLE, now, message)) {
     return 0;
   }
   if (followed(bpf_get_current_task(), SCORCH_RUNNING)) {
-    message.detail = SCORCH_WAKER_FOLLOWED;
-    send_with_stack(event, &message);
+    message->detail = SCORCH_WAKER_FOLLOWED;
+    send_with_stack(event, message);
     return 0;
   }
   // Of anyone else, only the kernel's frames are taken. They tell whether it was an interrupt, and which.
   const bool is_kernel_thread = bpf_get_current_task_btf()->flags & PF_KTHREAD;
-  message.detail = is_kernel_thread ? SCORCH_WAKER_KERNEL_THREAD : SCORCH_WAKER_OTHER_PROCESS;
-  bpf_perf_event_output(event, &kernel_stacks, BPF_F_CURRENT_CPU, &message, sizeof message);
+  message->detail = is_kernel_thread ? SCORCH_WAKER_KERNEL_THREAD : SCORCH_WAKER_OTHER_PROCESS;
+  bpf_perf_event_output(event, &kernel_stacks, BPF_F_CURRENT_CPU, message, sizeof *message);
   return 0;
 }
 
@@ -252,8 +271,9 @@ int scorch_resuming(CONTEXT* event) {
   // The registers of a thread's first wait were never seen.
   if ((has_moved && thread->sp != 0) || time_if_recording() == 0) return 0;
 
-  struct scorch_wait_message message = {};
-  fill_message(&message, SCORCH_MESSAGE_LATE_STACK, task);
-  send_with_stack(event, &message);
+  struct scorch_wait_message* message = empty_message(RESUMING);
+  if (!message) return 0;
+  fill_message(message, SCORCH_MESSAGE_LATE_STACK, task);
+  send_with_stack(event, message);
   return 0;
 }
