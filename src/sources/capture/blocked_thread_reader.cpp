@@ -1,41 +1,21 @@
 #include "sources/capture/blocked_thread_reader.h"
 
-#include <fmt/format.h>
-
 #include <algorithm>
 #include <cerrno>
-#include <filesystem>
 
 #include "perf/kernel/blocked_thread.h"
 #include "perf/kernel/proc.h"
 #include "sources/capture/plan.h"
+#include "sources/capture/sleeper_kind.h"
 #include "sources/capture/stack_piece.h"
-#include "sources/waits/kernel_frames.h"
 
 namespace scorch::capture {
 namespace {
-
-using records::WaitKind;
 
 /// The pipeline's clock goes by its records, and must also move while the target is silent.
 constexpr Nanoseconds longest_silence = 50'000'000;
 /// Of one pass. Where more threads than this fall asleep in each, those that came last go without stacks.
 constexpr size_t most_sleepers = 512;
-
-WaitKind kind_of(const Sleeper& sleeper, const kernel::BlockedThread& blocked) {
-  const std::optional<WaitKind> kind = waits::kind_of_wait_in(blocked.kernel_function);
-  const bool is_outside_calls = blocked.system_call < 0 && blocked.instruction != 0;
-  if (is_outside_calls && kind != WaitKind::stopped) return WaitKind::page_fault;
-  if (kind) return *kind;
-  // Sockets and terminals share this function. The call's first argument is then a descriptor.
-  if (blocked.kernel_function == "wait_woken") {
-    std::error_code gone;
-    const auto file = fmt::format("/proc/{}/fd/{}", sleeper.pid, blocked.arguments[0]);
-    if (std::filesystem::is_socket(file, gone)) return WaitKind::network;
-    if (std::filesystem::is_character_file(file, gone)) return WaitKind::terminal;
-  }
-  return blocked.kernel_function.empty() ? WaitKind::unknown : WaitKind::other;
-}
 
 }  // namespace
 
@@ -80,7 +60,7 @@ void BlockedThreadReader::read(const Sleeper& sleeper) {
       kernel::read_blocked_thread(sleeper.pid, sleeper.tid, setup_.largest_stack);
   Bytes stack;
   if (blocked) {
-    notice.message.detail = raw(kind_of(sleeper, *blocked));
+    notice.message.detail = raw(kind_of_sleeper(sleeper.pid, *blocked));
     stack = blocked->stack;
     if (!stack.empty()) notice = {notice.message, blocked->stack_pointer, blocked->instruction};
     if (!stack.empty() && setup_.runtimes != nullptr) setup_.runtimes->read_now({sleeper.pid, sleeper.tid});
