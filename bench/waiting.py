@@ -30,7 +30,8 @@ def cost(setup: Setup) -> None:
                   for _ in range(setup.runs)]
         alone, *watched = (min(times) for times in zip(*rounds))
 
-        start_table(f"A pipe ping-pong of {2 * TURNS / alone:,.0f} switches a second", "Recorder", "Time", "File", "Lost")
+        start_table(f"A pipe ping-pong of {2 * TURNS / alone:,.0f} switches a second",
+                    "Recorder", "Time", "File", "Lost")
         for (title, path), seconds in zip(files.items(), watched):
             row(title, f"{seconds / alone:.2f}x", f"{path.stat().st_size / 1e6:,.2f} MB",
                 f"{samples_and_lost(path)[1]:,}")
