@@ -53,7 +53,7 @@ class BlockedThreadReader final : public SampleSource {
   uint64_t refusals() const { return refusals_; }
 
  private:
-  void run(std::vector<Sleeper> existing);
+  void run(std::vector<Sleeper> sleepers);
   void read(const Sleeper& sleeper);
 
   Setup setup_;

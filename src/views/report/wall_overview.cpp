@@ -26,7 +26,7 @@ constexpr size_t most_listed_bursts = 3;
 
 /// Text has milliseconds, and JSON nanoseconds.
 void add_time_column(table::Table& table, std::string name, std::string heading,
-                     std::function<Nanoseconds(size_t)> time) {
+                     const std::function<Nanoseconds(size_t)>& time) {
   table.columns.push_back({.heading = std::move(heading), .cell = [time](size_t row) {
                              return time(row) == 0 ? Cell() : Cell(static_cast<double>(time(row)) / 1e6);
                            }});
@@ -260,14 +260,14 @@ void WallOverview::add_longest() {
   const auto add = [&](std::string name, std::string title, std::vector<Episode> list) {
     const auto episodes = std::make_shared<const std::vector<Episode>>(std::move(list));
     table::Table table{.row_count = episodes->size()};
-    const auto add_key = [&](std::string key, std::string heading, auto value) {
-      table.columns.push_back({.name = std::move(key),
-                               .heading = std::move(heading),
+    const auto add_key = [&](std::string_view key, std::string_view heading, auto value) {
+      table.columns.push_back({.name = std::string(key),
+                               .heading = std::string(heading),
                                .role = table::Role::key,
                                .cell = [episodes, value](size_t row) { return Cell(value((*episodes)[row])); }});
     };
-    const auto add_text = [&](std::string_view key, std::string heading) {
-      add_key(std::string(key), std::move(heading),
+    const auto add_text = [&](std::string_view key, std::string_view heading) {
+      add_key(key, heading,
               [&profile, key](const Episode& it) { return std::string(text_of(profile, *it.entry, key)); });
     };
     add_time_column(table, "length", "Length", [episodes](size_t row) { return (*episodes)[row].length; });
@@ -298,9 +298,9 @@ void WallOverview::add_longest() {
 void WallOverview::add_processes() {
   const std::vector<profile::Process>& processes = profile_->processes;
   table::Table table{.row_count = processes.size()};
-  const auto add = [&](std::string name, auto value) {
+  const auto add = [&](std::string_view name, auto value) {
     table.columns.push_back(
-        {.name = std::move(name), .cell = [&processes, value](size_t row) { return value(processes[row]); }});
+        {.name = std::string(name), .cell = [&processes, value](size_t row) { return value(processes[row]); }});
   };
   using profile::Process;
   add("pid", [](const Process& it) { return Cell(int64_t{it.pid}); });

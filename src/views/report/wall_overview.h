@@ -39,7 +39,7 @@ class WallOverview {
 
   WallOverview(const profile::Profile& profile, EventId wall) : profile_(&profile), wall_(wall) {}
 
-  const analysis::Breakdown& group(std::initializer_list<std::string_view> keys,
+  const analysis::Breakdown& group(std::initializer_list<std::string_view> names,
                                    std::function<bool(const profile::Entry&)> keep = {});
   void add_states(std::string name, std::string title, std::initializer_list<std::string_view> keys);
   void add_waits();
