@@ -35,6 +35,9 @@ static __always_inline __u64 start_copy(struct workspace* space, struct position
 
 /// False if the ring had no room for all of it.
 static __always_inline bool send_copy(CONTEXT* event, const struct workspace* space) {
+  // Otherwise the compiler keeps the address of each field on the stack from `start_copy` on. The deepest calls of
+  // waits.c then take more than the 512 bytes that a program may have, on kernels that round each frame up to 32.
+  asm volatile("" : "+r"(space));
   const struct plan* plan = &space->plan;
   send_range(event, SCORCH_PIECE_MEMORY, plan->signal_stack.start, plan->signal_stack.end);
   send_range(event, SCORCH_PIECE_MEMORY, plan->stack.start, plan->stack.end);

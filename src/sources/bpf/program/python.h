@@ -77,7 +77,7 @@ static __always_inline void send_python_code(CONTEXT* event, struct workspace* s
   python->budget -= size;
 
   send_gathered_frames(event, python);
-  *(struct scorch_python_code*)space->bytes = *code;
+  bpf_probe_read_kernel(space->bytes, sizeof *code, code);
   send_piece(event, SCORCH_PIECE_RUNTIME_CODE, 0, sizeof *code);
   send_range(event, SCORCH_PIECE_RUNTIME_MEMORY, code->name.address, code->name.address + code->name.size);
   send_range(event, SCORCH_PIECE_RUNTIME_MEMORY, code->file.address, code->file.address + code->file.size);
@@ -121,7 +121,8 @@ static __always_inline void send_python_frames(CONTEXT* event) {
   if (!python || !caches) return;
 
   struct scorch_python_walk* walk = &python->walk;
-  walk->process = *process;
+  // The helper copies it with less code for the verifier, and less stack, than an assignment.
+  bpf_probe_read_kernel(&walk->process, sizeof *process, process);
   walk->highest_id = THREAD_POINTER(task);
   walk->id_range = SCORCH_PYTHON_THREAD_RECORD_SIZE;
   __u64* last_state = &caches->thread_states[scorch_python_mix(key, walk->highest_id) % THREAD_SLOTS];
