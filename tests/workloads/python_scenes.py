@@ -1,4 +1,5 @@
 """Scenes for the tests of Python's frames. The argument names one."""
+import ctypes
 import os
 import sys
 import threading
@@ -61,6 +62,16 @@ def nested():
         thread.join()
         os._exit(0)
     os.wait()
+
+
+def compare(left, right):
+    spin(.05)
+    return 0
+
+
+def in_turn():
+    callback = ctypes.CFUNCTYPE(ctypes.c_int, ctypes.c_void_p, ctypes.c_void_p)(compare)
+    ctypes.CDLL(None).qsort((ctypes.c_int * 3)(), 3, 4, callback)
 
 
 def run_once(name):

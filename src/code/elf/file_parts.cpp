@@ -8,7 +8,7 @@
 namespace scorch::elf {
 namespace {
 
-std::optional<FilePart> part_of_section(const SectionHeader& section, bool is_go) {
+std::optional<FilePart> part_of_section(const SectionHeader& section, bool is_go, bool is_python) {
   constexpr uint64_t small_section_size = 64 << 10;
   if (holds_lines(section)) return FilePart::lines;
   if (section.size <= small_section_size || section.name.find("plt") != std::string_view::npos) return FilePart::names;
@@ -20,7 +20,9 @@ std::optional<FilePart> part_of_section(const SectionHeader& section, bool is_go
   const bool may_name_go = is_go && ((section.flags & SHF_WRITE) == 0 || section.name.starts_with(".data.rel.ro") ||
                                      section.name == ".noptrdata");
   const bool is_table = section.name.find("_frame") != std::string_view::npos || section.name == ".gnu_debugdata";
-  return may_name_go || is_table ? std::optional(FilePart::names) : std::nullopt;
+  // CPython keeps its version in the first of these, and the layout of its frames in the second.
+  const bool describes_python = is_python && (section.name == ".rodata" || section.name == ".PyRuntime");
+  return may_name_go || describes_python || is_table ? std::optional(FilePart::names) : std::nullopt;
 }
 
 }  // namespace
@@ -34,6 +36,7 @@ std::vector<Bytes> bytes_of_part(Bytes image, const ElfHeaders& headers, FilePar
   const bool is_go = std::ranges::any_of(headers.sections, [](const SectionHeader& section) {
     return section.name == ".go.buildinfo" || section.name == ".note.go.buildid";
   });
+  const bool is_python = std::ranges::count(headers.sections, ".PyRuntime", &SectionHeader::name) != 0;
   std::vector<Bytes> own;
   std::vector<Bytes> others;
   for (const SectionHeader& section : headers.sections) {
@@ -41,7 +44,7 @@ std::vector<Bytes> bytes_of_part(Bytes image, const ElfHeaders& headers, FilePar
     if (bytes.empty()) continue;
     // Where variables live is a large share of DWARF, and is never read.
     const bool is_unread = holds_lines(section) && section.name.find("debug_loc") != std::string_view::npos;
-    (!is_unread && part_of_section(section, is_go) == part ? own : others).push_back(bytes);
+    (!is_unread && part_of_section(section, is_go, is_python) == part ? own : others).push_back(bytes);
   }
   if (part != FilePart::names) return own;
 

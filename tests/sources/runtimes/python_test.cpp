@@ -71,13 +71,15 @@ TEST_P(RecordPython, AgreesWithPythonsOwnStack) {
 
   std::string in_order;
   for (const std::string_view frame : split(own_stack, ';')) {
-    EXPECT_THAT(lines, testing::Contains(std::string(frame)));
+    EXPECT_NE(std::ranges::find(lines, frame), lines.end()) << frame;
     in_order += fmt::format(";{}(?=;).*", frame.substr(0, frame.find(' ')));
   }
   EXPECT_GT(weight_of(in_order + ";deflate"), weight_of(";deflate") / 2) << own_stack;
-  // The C code of `sorted` is between the generator and the function that it calls back.
-  EXPECT_GT(weight_of(";生成;.+;[^;]*<lambda>;"), 0U);
-  EXPECT_EQ(weight_of(";生成;[^;]*<lambda>;"), 0U);
+}
+
+TEST_P(RecordPython, PutsNativeCodeBetweenItsCallerAndItsCallback) {
+  record({}, scene("in_turn"));
+  EXPECT_GT(weight_of(";in_turn;.*qsort.*;compare;"), weight_of(";compare;") * 9 / 10);
 }
 
 TEST_P(RecordPython, NeverGivesTheNameOfFreedCode) {

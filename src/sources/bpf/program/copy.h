@@ -26,6 +26,9 @@ static __always_inline __u64 start_copy(struct workspace* space, struct position
   if (largest != 0 && task->mm && !(task->flags & PF_KTHREAD)) {
     plan_copy(at.sp, at.goroutine_register, largest, &space->plan);
   }
+  // Without this, clang 14 reads the plan byte by byte and through the stack. The deepest calls of waits.c then need
+  // more than the 512 bytes that a program may have, on kernels that round each frame up to 32.
+  asm volatile("" : "+r"(space));
   space->header.periods = 1;
   space->header.is_first = true;
   space->ring_is_full = false;
@@ -35,9 +38,6 @@ static __always_inline __u64 start_copy(struct workspace* space, struct position
 
 /// False if the ring had no room for all of it.
 static __always_inline bool send_copy(CONTEXT* event, const struct workspace* space) {
-  // Otherwise the compiler keeps the address of each field on the stack from `start_copy` on. The deepest calls of
-  // waits.c then take more than the 512 bytes that a program may have, on kernels that round each frame up to 32.
-  asm volatile("" : "+r"(space));
   const struct plan* plan = &space->plan;
   send_range(event, SCORCH_PIECE_MEMORY, plan->signal_stack.start, plan->signal_stack.end);
   send_range(event, SCORCH_PIECE_MEMORY, plan->stack.start, plan->stack.end);
