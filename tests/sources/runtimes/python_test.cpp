@@ -91,10 +91,10 @@ TEST_P(RecordPython, NeverGivesTheNameOfFreedCode) {
 
 TEST_P(RecordPython, NamesWaitsAndTheirWakers) {
   record({"--wall"}, scene("waits"));
-  EXPECT_GT(weight_of(";waits;", {"-e", "off-cpu"}), 0U);
-  EXPECT_GT(weight_of(";releases;", {"-e", "off-cpu"}), 0U);
+  EXPECT_GT(weight_of(";waits;", {"--event", "off-cpu"}), 0U);
+  EXPECT_GT(weight_of(";releases;", {"--event", "off-cpu"}), 0U);
   if (uses_bpf_) {
-    EXPECT_GT(weight_of(";releases;", {"-e", "off-cpu", "--wakers"}), 0U);
+    EXPECT_GT(weight_of(";releases;", {"--event", "off-cpu", "--wakers"}), 0U);
   }
 }
 

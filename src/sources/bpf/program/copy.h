@@ -4,8 +4,9 @@
 #include "sources/bpf/program/pieces.h"
 #include "sources/bpf/program/python.h"
 
-static __u64 size_of(struct range range) {
-  return range.end - range.start;
+/// clang 14 would copy a range that is passed by value byte by byte, through more stack than waits.c has to spare.
+static __u64 size_of(const struct range* range) {
+  return range->end - range->start;
 }
 
 /// One of the user registers that the kernel saved when the thread entered it.
@@ -26,14 +27,11 @@ static __always_inline __u64 start_copy(struct workspace* space, struct position
   if (largest != 0 && task->mm && !(task->flags & PF_KTHREAD)) {
     plan_copy(at.sp, at.goroutine_register, largest, &space->plan);
   }
-  // Without this, clang 14 reads the plan byte by byte and through the stack. The deepest calls of waits.c then need
-  // more than the 512 bytes that a program may have, on kernels that round each frame up to 32.
-  asm volatile("" : "+r"(space));
   space->header.periods = 1;
   space->header.is_first = true;
   space->ring_is_full = false;
   const struct plan* plan = &space->plan;
-  return size_of(plan->signal_stack) + size_of(plan->stack) + size_of(plan->goroutine_stack);
+  return size_of(&plan->signal_stack) + size_of(&plan->stack) + size_of(&plan->goroutine_stack);
 }
 
 /// False if the ring had no room for all of it.
