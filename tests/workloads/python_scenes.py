@@ -55,7 +55,6 @@ def drive():
 
 def nested():
     """A forked child's thread runs coroutines, a generator and a callback from C, and releases the lock in zlib."""
-    spin(.05)
     if os.fork() == 0:
         thread = threading.Thread(target=drive)
         thread.start()
@@ -112,4 +111,6 @@ def forever():
     spin(60)
 
 
+# A process has only native frames until scorch has found its interpreter.
+time.sleep(.4)
 globals()[sys.argv[1]]()

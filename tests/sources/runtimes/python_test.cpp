@@ -109,6 +109,19 @@ TEST_P(RecordPython, FindsARunningInterpreterUnlessToldNotTo) {
   EXPECT_EQ(weight_of(";spin"), 0U);
 }
 
+TEST_P(RecordPython, NamesFramesAgainInEachFile) {
+  const test::Running python(scene("forever"), {.folder = folder_.path()});
+  test::wait_until([&] { return std::filesystem::exists(folder_ / "started"); });
+  record({"--every", "1", "-o", "part"}, {"-p", std::to_string(python.pid()), "--duration", "1.8"});
+  int named_files = 0;
+  for (const auto& file : std::filesystem::directory_iterator(folder_.path())) {
+    if (file.path().filename().string().starts_with("part")) {
+      named_files += weight_of(";forever;", {"-i", file.path().string()}) > 0 ? 1 : 0;
+    }
+  }
+  EXPECT_GE(named_files, 2);
+}
+
 INSTANTIATE_TEST_SUITE_P(Versions, RecordPython,
                          testing::Combine(testing::Values(std::string(system_python), "python3.9", "python3.10",
                                                           "python3.12", "python3.13", "python3.13t", "python3.14",
