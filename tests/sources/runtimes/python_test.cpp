@@ -115,7 +115,8 @@ TEST_P(RecordPython, NamesFramesAgainInEachFile) {
   record({"--every", "1", "-o", "part"}, {"-p", std::to_string(python.pid()), "--duration", "1.8"});
   int named_files = 0;
   for (const auto& file : std::filesystem::directory_iterator(folder_.path())) {
-    if (file.path().filename().string().starts_with("part")) {
+    // The names of the recordings go on with the date.
+    if (file.path().filename().string().starts_with("part.2")) {
       named_files += weight_of(";forever;", {"-i", file.path().string()}) > 0 ? 1 : 0;
     }
   }
