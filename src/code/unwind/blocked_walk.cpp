@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "code/unwind/function_code.h"
+#include "perf/records/runtime_code.h"
 
 namespace scorch::unwind {
 namespace {
@@ -21,6 +22,8 @@ enum class CallEvidence : uint8_t {
 /// A walk, and the registers that it started with.
 struct Attempt {
   Registers registers;
+  std::vector<uint64_t> chain;
+  /// The chain without the frames that a runtime defines, which have no code to check.
   std::vector<uint64_t> frames;
   WalkOutcome outcome;
 };
@@ -35,8 +38,13 @@ struct CodePlace {
 
 class BlockedWalk {
  public:
-  BlockedWalk(const Abi& abi, uint64_t sp, Bytes stack, CodeMap& code, RuleCache& cache)
-      : abi_(abi), bytes_(stack), stack_(sp, stack), code_(code), cache_(cache) {}
+  BlockedWalk(const Abi& abi, uint64_t sp, Bytes stack, CodeMap& code, RuleCache& cache, GeneratedCode* generated_code)
+      : abi_(abi),
+        bytes_(stack),
+        stack_(sp, stack),
+        code_(code),
+        cache_(cache),
+        others_{.generated_code = generated_code} {}
 
   Attempt run(uint64_t pc) {
     Registers registers;
@@ -60,7 +68,10 @@ class BlockedWalk {
   Attempt walk(const Registers& registers) {
     ++attempts_;
     Attempt attempt{.registers = registers};
-    attempt.outcome = walk_registers(abi_, registers, bytes_, code_, cache_, attempt.frames);
+    attempt.outcome = walk_registers(abi_, registers, bytes_, code_, cache_, attempt.chain, others_);
+    attempt.frames = attempt.chain;
+    std::erase_if(attempt.frames,
+                  [](uint64_t word) { return records::runtime_number(RuntimeAddress{word}).has_value(); });
     return attempt;
   }
 
@@ -239,15 +250,16 @@ class BlockedWalk {
   StackCopy stack_;
   CodeMap& code_;
   RuleCache& cache_;
+  const OtherStacks others_;
   size_t attempts_ = 0;
 };
 
 }  // namespace
 
 StackEnd walk_blocked_stack(const Abi& abi, uint64_t sp, uint64_t pc, Bytes stack, CodeMap& code, RuleCache& cache,
-                            std::vector<uint64_t>& frames) {
-  const Attempt best = BlockedWalk(abi, sp, stack, code, cache).run(pc);
-  frames.insert(frames.end(), best.frames.begin(), best.frames.end());
+                            std::vector<uint64_t>& frames, GeneratedCode* generated_code) {
+  const Attempt best = BlockedWalk(abi, sp, stack, code, cache, generated_code).run(pc);
+  frames.insert(frames.end(), best.chain.begin(), best.chain.end());
   return best.outcome.end;
 }
 

@@ -11,6 +11,6 @@ namespace scorch::unwind {
 
 /// Appends frames as `walk_stack` does. `stack` starts at `sp`.
 StackEnd walk_blocked_stack(const Abi& abi, uint64_t sp, uint64_t pc, Bytes stack, CodeMap& code, RuleCache& cache,
-                            std::vector<uint64_t>& frames);
+                            std::vector<uint64_t>& frames, GeneratedCode* generated_code = nullptr);
 
 }  // namespace scorch::unwind

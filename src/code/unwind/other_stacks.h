@@ -7,6 +7,8 @@
 
 namespace scorch::unwind {
 
+class GeneratedCode;
+
 /// A copy of a thread's memory from `address` on.
 struct StackPiece {
   uint64_t address = 0;
@@ -28,6 +30,8 @@ struct OtherStacks {
   bool reached_depth_limit = false;
   /// If it is set, the walk notes the stack pointer of each frame here. That of a blocked thread notes none.
   std::vector<uint64_t>* stack_pointers = nullptr;
+  /// Steps through the frames of a runtime's compiled code. Without it, such code is left by its frame pointers.
+  GeneratedCode* generated_code = nullptr;
 };
 
 }  // namespace scorch::unwind

@@ -145,7 +145,8 @@ StackEnd Unwinder::unwind(const records::SampledRegisters& registers, Bytes stac
   if (registers.values.size() == 2 && registers.abi == PERF_SAMPLE_REGS_ABI_64 &&
       registers.mask == blocked_thread_mask(state_->abi) && others.pieces.empty()) {
     const Words values = registers.values;
-    return walk_blocked_stack(*state_->abi, values[0], values[1], stack, *state_, state_->cache, frames);
+    return walk_blocked_stack(*state_->abi, values[0], values[1], stack, *state_, state_->cache, frames,
+                              others.generated_code);
   }
   return walk_stack(*state_->abi, registers, stack, *state_, state_->cache, frames, others);
 }

@@ -4,6 +4,7 @@
 #include <optional>
 
 #include "code/unwind/general_step.h"
+#include "code/unwind/generated_code.h"
 #include "code/unwind/go_frame_pointers.h"
 
 namespace scorch::unwind {
@@ -83,7 +84,10 @@ class Walk {
       if (frames.size() - first_frame_ > most_frames) return StackEnd::depth_limit;
       if (mode_ == Mode::quick && frame.sp_is_exact) take_plain_steps(frame, frames);
       const Rule rule = code_.rule_at(frame.pc, frame.arrival);
-      const Step caller = rule.is_of_go_runtime() ? step_in_go_runtime(frame, rule, frames) : step(frame, rule);
+      const bool may_be_generated = others_.generated_code != nullptr && code_.rules() == nullptr;
+      const Step caller = may_be_generated          ? step_over_generated_code(frame, frames)
+                          : rule.is_of_go_runtime() ? step_in_go_runtime(frame, rule, frames)
+                                                    : step(frame, rule);
       last_sp_ = frame.sp;
       if (!caller) return caller.error();
       frames.push_back(raw(caller->instruction()) + 1);
@@ -148,6 +152,17 @@ class Walk {
     }
     const bool is_general = rule.kind == Rule::Kind::general || (mode_ == Mode::all_registers && frame.sp_is_exact);
     return checked(frame, is_general ? step_by_full_rules(frame) : step_by_rule(frame, rule));
+  }
+
+  Step step_over_generated_code(const WalkedFrame& frame, std::vector<uint64_t>& frames) {
+    const GeneratedFrame first = {.at = {frame.pc, frame.sp, frame.fp},
+                                  .interrupted = frame.arrival == Arrival::interrupted ? &registers_ : nullptr,
+                                  .is_innermost = frames.size() == first_frame_ + 1};
+    const std::optional<GeneratedCode::Caller> caller = others_.generated_code->walk(first, stack_, frames);
+    if (!caller) return step(frame, Rule{});
+    if (!*caller) return end(caller->error());
+    registers_.forget_all();
+    return checked(frame, WalkedFrame{(*caller)->pc, (*caller)->sp, (*caller)->fp, Arrival::guessed});
   }
 
   Step step_in_go_runtime(const WalkedFrame& frame, Rule rule, std::vector<uint64_t>& frames) {

@@ -19,6 +19,8 @@ inline bool starts_with(Bytes code, std::initializer_list<int> pattern) {
                     [](int wanted, uint8_t byte) { return wanted == any_byte || wanted == byte; });
 }
 
+/// For code that is in no file.
+Instruction decode_bytes(Bytes code);
 Instruction decode(const elf::ElfFile& file, LinkAddress address);
 
 }  // namespace scorch::unwind::x86_64

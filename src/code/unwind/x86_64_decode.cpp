@@ -186,11 +186,13 @@ class Describer {
 
 }  // namespace
 
-Instruction decode(const elf::ElfFile& file, LinkAddress address) {
-  const Bytes code = file.bytes_at(address);
+Instruction decode_bytes(Bytes code) {
   const std::optional<Fields> fields = split_instruction(code);
-  if (!fields) return {};
-  Instruction instruction = Describer(*fields).run();
+  return fields ? Describer(*fields).run() : Instruction{};
+}
+
+Instruction decode(const elf::ElfFile& file, LinkAddress address) {
+  Instruction instruction = decode_bytes(file.bytes_at(address));
 
   // A jump through the GOT is a tail call, except in the PLT's header, which passes two words on the stack for the
   // resolver to remove. The second is pushed right before: push GOT+8(%rip).
