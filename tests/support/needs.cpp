@@ -32,12 +32,13 @@ namespace scorch::test {
 namespace {
 
 /// The only needs that CI may lack, each with the reason. Any other skip fails there.
-constexpr std::array<std::string_view, 5> excused_in_ci = {
+constexpr std::array<std::string_view, 6> excused_in_ci = {
     "the corpus",                  // Other people's recordings are not in the repository.
     "hardware counters",           // Only some virtual machines have a PMU.
     "IBS",                         // Only AMD's processors have it, and hypervisors rarely pass it on.
     "a build without sanitizers",  // CI runs the same tests in the release build too.
     "that version of Python",      // A distribution has one, and CI downloads no others.
+    "a JDK 21 in $SCORCH_JDK_21",  // The same holds for Java.
 };
 
 /// Debian 12 has these and Debian 13 has not. Only on Debian 12 can CI be expected to provide them.
@@ -285,6 +286,12 @@ Need program(std::string_view name) {
 
 Need other_python(std::string_view name) {
   return {"that version of Python", succeeds({std::string(name), "-c", ""})};
+}
+
+Need jdk_21() {
+  const char* folder = std::getenv("SCORCH_JDK_21");
+  return {"a JDK 21 in $SCORCH_JDK_21",
+          folder != nullptr && access(fmt::format("{}/bin/java", folder).c_str(), X_OK) == 0};
 }
 
 Need library(const std::string& name) {

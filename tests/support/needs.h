@@ -60,6 +60,8 @@ Need tracefs();
 Need program(std::string_view name);
 /// A Python on PATH besides the system's own, such as "python3.13t".
 Need other_python(std::string_view name);
+/// A JDK besides the one on PATH, in the folder $SCORCH_JDK_21.
+Need jdk_21();
 /// A shared library, by its soname.
 Need library(const std::string& name);
 Need clickhouse_server();

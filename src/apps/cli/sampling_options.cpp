@@ -204,8 +204,8 @@ std::vector<Option> sampling_options(SamplingOptions& options) {
       option_choosing_bpf("--no-bpf", "Sample without BPF, even where it is allowed", capture, capture::BpfUse::never),
       newer(flag("--no-cmdline", "Leave out the arguments of processes, which can hold secrets", capture.command_lines,
                  false)),
-      newer(
-          flag("--no-runtimes", "Take only native frames, and leave out Python's functions", capture.runtimes, false)),
+      newer(flag("--no-runtimes", "Take only native frames, and leave out those of Python and Java", capture.runtimes,
+                 false)),
   };
 }
 

@@ -15,7 +15,7 @@ namespace scorch::records {
 inline constexpr uint16_t runtime_code_misc = 6;
 
 /// Recordings hold these numbers. Never change or reuse one.
-enum class Runtime : uint8_t { python = 1 };
+enum class Runtime : uint8_t { python = 1, java = 2 };
 
 /// One line of one function, in whichever process. Its record comes before the first sample of a file that has it.
 struct RuntimeCode {

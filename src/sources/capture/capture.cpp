@@ -281,6 +281,7 @@ Result<> Capture::start(records::RecordSink& sink, store::BinaryStore& binaries,
                        .sideband_bytes = rings.sideband ? rings.sizes.sideband : rings.sizes.samples,
                        .rest = rings.pace.rest,
                        .command_lines = state.command_lines.get()};
+  if (state.runtimes) sources.prompt_until = &state.runtimes->java().prompt_until();
   if (state.options.wall) {
     WaitCapture& waits = state.waits.emplace(state.options, state.opened, state.events.bpf_waits(), *samples,
                                              state.runtimes ? &state.runtimes->reader() : nullptr);

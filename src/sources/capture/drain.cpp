@@ -20,6 +20,7 @@ constexpr int sideband_rest_ms = 10;
 constexpr size_t worker_backlog_bytes = 4 << 20;
 /// Small rings are read hundreds of times a second. Each round takes a buffer, so one gathers several such readings.
 constexpr Nanoseconds longest_round = 20'000'000;
+constexpr int prompt_wait_ms = longest_round / 1'000'000;
 constexpr size_t full_round_bytes = 256 << 10;
 
 }  // namespace
@@ -70,7 +71,7 @@ void Drain::run() {
   size_t sideband_bytes = 0;
   while (true) {
     if (sideband_bytes == 0) {
-      poll(watched.data(), watched.size(), idle_wait_ms);
+      poll(watched.data(), watched.size(), is_prompt() ? std::min(prompt_wait_ms, idle_wait_ms) : idle_wait_ms);
     } else {
       const bool flooding = sideband_bytes > sources_.sideband_bytes / 64;
       poll(watched.data(), without_sideband, flooding ? 1 : std::min(sideband_rest_ms, idle_wait_ms));
@@ -115,6 +116,10 @@ size_t Drain::read_sources() {
   return sideband_bytes;
 }
 
+bool Drain::is_prompt() const {
+  return sources_.prompt_until != nullptr && last_read_at_ < sources_.prompt_until->load(std::memory_order_relaxed);
+}
+
 bool Drain::round_is_due() const {
   return builder_.size() >= full_round_bytes || last_read_at_ - round_started_at_ >= longest_round ||
          last_read_at_ - batch_started_at_ >= batch_time_;
@@ -125,8 +130,8 @@ void Drain::end_round(bool is_urgent) {
   if (sources_.command_lines != nullptr) sources_.command_lines->exchange(round, last_read_from_);
   round.ends_batch = last_read_at_ - batch_started_at_ >= batch_time_;
   if (round.ends_batch) batch_started_at_ = last_read_at_;
-  const bool wake =
-      round.ends_batch || is_urgent || queue_.queued_bytes() + round.records.size() >= worker_backlog_bytes;
+  const bool wake = round.ends_batch || is_urgent || is_prompt() ||
+                    queue_.queued_bytes() + round.records.size() >= worker_backlog_bytes;
   queue_.push(std::move(round), wake);
 }
 

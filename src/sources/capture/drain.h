@@ -1,5 +1,6 @@
 #pragma once
 
+#include <atomic>
 #include <thread>
 #include <vector>
 
@@ -24,6 +25,8 @@ struct DrainSources {
   CommandLineReader* command_lines = nullptr;
   /// The longest time between two readings, which bounds how stale a quiet recording or a live view can be.
   Nanoseconds longest_pause = 125'000'000;
+  /// Until this time the worker gets each sample within a few rounds, and not at the end of its batch. May be null.
+  const std::atomic<Timestamp>* prompt_until = nullptr;
 };
 
 /// The thread that empties the sources into the queue. It opens no files and never waits for the worker.
@@ -49,6 +52,7 @@ class Drain {
   void begin_round();
   /// Reads each source once. Returns the bytes of sideband that it found.
   size_t read_sources();
+  bool is_prompt() const;
   bool round_is_due() const;
   void end_round(bool is_urgent);
 

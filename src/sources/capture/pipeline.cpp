@@ -211,6 +211,7 @@ records::StackEnd Pipeline::unwind_stack(const perf_event_attr& attr, records::S
       setup_.runtimes != nullptr && setup_.runtimes->has_runtime(sample.pid) && unwind::has_raw_stacks(attr);
   stack_pointers_.clear();
   if (has_runtime) copied.stack_pointers = &stack_pointers_;
+  if (setup_.runtimes != nullptr) copied.generated_code = setup_.runtimes->java().code_of(sample.pid, sample.time);
   const records::StackEnd end = processes_->rewriter.rewrite(attr, sample, {}, copied);
   if (has_runtime) {
     setup_.runtimes->insert_into(sample,

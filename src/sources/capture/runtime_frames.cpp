@@ -63,6 +63,11 @@ void RuntimeFrames::describe_to_bpf(Pid tid, const runtimes::Instance& instance)
 }
 
 void RuntimeFrames::follow(records::RecordView record, store::BinaryStore& binaries) {
+  java_.follow(record);
+  const auto mapping = record.type() == records::RecordType::mmap2 ? parse_mmap(record) : std::nullopt;
+  if (mapping && runtimes::hotspot::JavaProcesses::is_vm_library(mapping->path)) {
+    if (const std::optional<Module> module = code_file_of(*mapping)) java_.add(*module, *mapping, binaries);
+  }
   processes_.follow(record);
   if (std::optional<runtimes::Instance> instance = instance_in(record, binaries)) {
     processes_.add(parse_mmap(record).value_or(records::Mmap{}).pid, std::move(*instance));
@@ -152,6 +157,7 @@ void RuntimeFrames::add_to(CaptureStats& stats) const {
   stats.runtimes.was_refused = reader_.was_refused();
   stats.runtimes.has_too_much_code = codes_.is_full();
   stats.runtimes.unknown_versions.assign(finder_.warnings().begin(), finder_.warnings().end());
+  std::ranges::copy(java_.warnings(), std::back_inserter(stats.runtimes.unknown_versions));
 }
 
 }  // namespace scorch::capture

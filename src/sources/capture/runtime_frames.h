@@ -6,6 +6,7 @@
 #include "sources/bpf/runtime_map.h"
 #include "sources/capture/runtime_watch.h"
 #include "sources/capture/stats.h"
+#include "sources/runtimes/hotspot/java_processes.h"
 #include "sources/runtimes/placement.h"
 
 namespace scorch::capture {
@@ -28,6 +29,8 @@ class RuntimeFrames {
   /// With each record but the samples, in time order.
   void follow(records::RecordView record, store::BinaryStore& binaries);
   bool has_runtime(Pid pid) const { return processes_.find(pid) != nullptr; }
+  /// Java's frames lie in the native stack, so the unwinder adds them as it goes.
+  runtimes::hotspot::JavaProcesses& java() { return java_; }
 
   /// What goes with the unwound call chain of a sample.
   struct Unwound {
@@ -60,6 +63,7 @@ class RuntimeFrames {
   runtimes::CodeTable codes_;
   runtimes::Finder finder_{codes_};
   runtimes::ProcessTable processes_;
+  runtimes::hotspot::JavaProcesses java_{codes_};
   runtimes::PromptReader reader_;
   std::unique_ptr<RuntimeWatch> watch_;
   RuntimeTotals totals_;

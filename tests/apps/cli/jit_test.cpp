@@ -12,7 +12,7 @@ class JitCommandTest : public testing::Test {
  protected:
   /// The runtime's files are deleted afterwards, so every answer comes from the recording.
   void record(test::Arguments command) {
-    command.insert(command.begin(), {"record", "-e", "cpu-clock:u", "-F", "2000", "--"});
+    command.insert(command.begin(), {"record", "-e", "cpu-clock:u", "-F", "2000"});
     output(command);
     const nlohmann::json processes = report("pid");
     for (const auto& row : processes["events"][0]["rows"]) {
@@ -103,8 +103,8 @@ TEST_F(JitCommandTest, NamesJavasCodeFromTheMapThatItWritesAtExit) {
   SKIP_WITHOUT_PROGRAM("javac");
   test::output_of(
       {"javac", "-J-XX:TieredStopAtLevel=1", "-d", folder_.path(), test::source_path("tests/workloads/HotLoop.java")});
-  record({"java", "-XX:+UnlockDiagnosticVMOptions", "-XX:+DumpPerfMapAtExit", "-XX:+PreserveFramePointer", "-cp", ".",
-          "HotLoop", "400"});
+  record({"--no-runtimes", "java", "-XX:+UnlockDiagnosticVMOptions", "-XX:+DumpPerfMapAtExit",
+          "-XX:+PreserveFramePointer", "-cp", ".", "HotLoop", "400"});
   EXPECT_GT(share_of_jit("symbol", "HotLoop.hotLoop"), 0.5);
 }
 

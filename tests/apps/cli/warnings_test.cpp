@@ -122,9 +122,9 @@ TEST_F(Warnings, JavaIsToldToPreserveItsFramePointer) {
   SKIP_WITHOUT_PROGRAM("javac");
   tool({"javac", "-d", ".", source_path("tests/workloads/NestedCalls.java")});
   const std::string advice = "Java code[^\"]*run java with -XX:\\+PreserveFramePointer";
-  record({"java", "NestedCalls", "300"});
+  record({"--no-runtimes", "java", "NestedCalls", "300"});
   EXPECT_THAT(warnings_of({"report", "--children"}), testing::ContainsRegex(advice));
-  record({"java", "-XX:+PreserveFramePointer", "NestedCalls", "300"});
+  record({"--no-runtimes", "java", "-XX:+PreserveFramePointer", "NestedCalls", "300"});
   EXPECT_THAT(warnings_of({"report", "--children"}), testing::Not(testing::ContainsRegex("[1-9][0-9]% of stacks")));
 }
 
