@@ -1,4 +1,5 @@
 """Scenes for the tests of Python's frames. The argument names one."""
+import ctypes
 import os
 import sys
 import threading
@@ -54,13 +55,22 @@ def drive():
 
 def nested():
     """A forked child's thread runs coroutines, a generator and a callback from C, and releases the lock in zlib."""
-    spin(.05)
     if os.fork() == 0:
         thread = threading.Thread(target=drive)
         thread.start()
         thread.join()
         os._exit(0)
     os.wait()
+
+
+def compare(left, right):
+    spin(.05)
+    return 0
+
+
+def in_turn():
+    callback = ctypes.CFUNCTYPE(ctypes.c_int, ctypes.c_void_p, ctypes.c_void_p)(compare)
+    ctypes.CDLL(None).qsort((ctypes.c_int * 3)(), 3, 4, callback)
 
 
 def run_once(name):
@@ -101,4 +111,6 @@ def forever():
     spin(60)
 
 
+# A process has only native frames until scorch has found its interpreter.
+time.sleep(.4)
 globals()[sys.argv[1]]()

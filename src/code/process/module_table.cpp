@@ -113,8 +113,9 @@ ModuleId ModuleTable::for_kernel_symbol(const records::Ksymbol& symbol) {
 }
 
 ModuleId ModuleTable::for_runtime(records::Runtime runtime) {
-  constexpr std::array names = {"[runtime]", "[python]", "[java]"};
-  const char* name = names[raw(runtime) < names.size() ? raw(runtime) : 0];
+  const char* name = "[runtime]";
+  if (runtime == records::Runtime::python) name = "[python]";
+  if (runtime == records::Runtime::java) name = "[java]";
   return intern({.kind = ModuleKind::jit, .path = name, .name = name});
 }
 

@@ -71,13 +71,15 @@ TEST_P(RecordPython, AgreesWithPythonsOwnStack) {
 
   std::string in_order;
   for (const std::string_view frame : split(own_stack, ';')) {
-    EXPECT_THAT(lines, testing::Contains(std::string(frame)));
+    EXPECT_NE(std::ranges::find(lines, frame), lines.end()) << frame;
     in_order += fmt::format(";{}(?=;).*", frame.substr(0, frame.find(' ')));
   }
   EXPECT_GT(weight_of(in_order + ";deflate"), weight_of(";deflate") / 2) << own_stack;
-  // The C code of `sorted` is between the generator and the function that it calls back.
-  EXPECT_GT(weight_of(";生成;.+;[^;]*<lambda>;"), 0U);
-  EXPECT_EQ(weight_of(";生成;[^;]*<lambda>;"), 0U);
+}
+
+TEST_P(RecordPython, PutsNativeCodeBetweenItsCallerAndItsCallback) {
+  record({}, scene("in_turn"));
+  EXPECT_GT(weight_of(";in_turn;.*qsort.*;compare;"), weight_of(";compare;") * 9 / 10);
 }
 
 TEST_P(RecordPython, NeverGivesTheNameOfFreedCode) {
@@ -89,10 +91,10 @@ TEST_P(RecordPython, NeverGivesTheNameOfFreedCode) {
 
 TEST_P(RecordPython, NamesWaitsAndTheirWakers) {
   record({"--wall"}, scene("waits"));
-  EXPECT_GT(weight_of(";waits;", {"-e", "off-cpu"}), 0U);
-  EXPECT_GT(weight_of(";releases;", {"-e", "off-cpu"}), 0U);
+  EXPECT_GT(weight_of(";waits;", {"--event", "off-cpu"}), 0U);
+  EXPECT_GT(weight_of(";releases;", {"--event", "off-cpu"}), 0U);
   if (uses_bpf_) {
-    EXPECT_GT(weight_of(";releases;", {"-e", "off-cpu", "--wakers"}), 0U);
+    EXPECT_GT(weight_of(";releases;", {"--event", "off-cpu", "--wakers"}), 0U);
   }
 }
 
@@ -105,6 +107,20 @@ TEST_P(RecordPython, FindsARunningInterpreterUnlessToldNotTo) {
   record({"--no-runtimes"}, target);
   EXPECT_GT(weight_of("_PyEval_EvalFrameDefault"), 0U);
   EXPECT_EQ(weight_of(";spin"), 0U);
+}
+
+TEST_P(RecordPython, NamesFramesAgainInEachFile) {
+  const test::Running python(scene("forever"), {.folder = folder_.path()});
+  test::wait_until([&] { return std::filesystem::exists(folder_ / "started"); });
+  record({"--every", "1", "-o", "part"}, {"-p", std::to_string(python.pid()), "--duration", "1.8"});
+  int named_files = 0;
+  for (const auto& file : std::filesystem::directory_iterator(folder_.path())) {
+    // The names of the recordings go on with the date.
+    if (file.path().filename().string().starts_with("part.2")) {
+      named_files += weight_of(";forever;", {"-i", file.path().string()}) > 0 ? 1 : 0;
+    }
+  }
+  EXPECT_GE(named_files, 2);
 }
 
 INSTANTIATE_TEST_SUITE_P(Versions, RecordPython,
