@@ -89,6 +89,10 @@ std::string advice_on_short_copies(const profile::Health& health, CutCause cause
 std::string advice_on_missing_rules(const Module& module, Runtime runtime) {
   switch (runtime) {
     case Runtime::java:
+      if (module.name == "[java]") {
+        return "They end in Java code whose callers are not on the stack or were gone when they were read, as in a "
+               "virtual thread that has yielded or in the VM's last moments.";
+      }
       return fmt::format("They end in Java code, which has no unwind rules: {}", java_frame_pointer_fix);
     case Runtime::node:
       return "They end in node's generated code, which has frame pointers and no unwind rules: record with "
