@@ -301,7 +301,7 @@ TEST_F(BpfStacks, NothingStaysLoadedAfterAKill) {
     }
   }
   const auto is_loaded = [](const Arguments& lookup) { return run(lookup).status == 0; };
-  EXPECT_EQ(std::ranges::count_if(lookups, is_loaded), 3);
+  EXPECT_EQ(std::ranges::count_if(lookups, is_loaded), 4);
   kill(recorder.pid(), SIGKILL);
   recorder.wait();
   EXPECT_TRUE(wait_until([&] { return std::ranges::none_of(lookups, is_loaded); }));
