@@ -106,6 +106,21 @@ def waits():
     lock.acquire()
 
 
+def survivor():
+    spin(.1)
+    outlives_main()
+    os._exit(0)
+
+
+def outlives_main():
+    spin(.5)
+
+
+def main_exits():
+    threading.Thread(target=survivor).start()
+    ctypes.CDLL(None).pthread_exit(None)
+
+
 def forever():
     open("started", "w").close()
     spin(60)

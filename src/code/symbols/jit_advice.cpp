@@ -20,6 +20,7 @@ constexpr auto runtime_advice = std::to_array<RuntimeAdvice>({
     {"chrome", chrome_advice},
     {"chromium", chrome_advice},
     {"java",
+     "scorch reads HotSpot 17 and 21 when it records with its default stacks, or in top -g. Otherwise: "
      "Run java with -XX:+UnlockDiagnosticVMOptions -XX:+DumpPerfMapAtExit, or run jcmd PID Compiler.perfmap before the "
      "recording ends. Add -XX:+PreserveFramePointer for whole stacks"},
     {"python", "Run Python 3.12 or later with -X perf"},

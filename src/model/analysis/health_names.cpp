@@ -95,9 +95,28 @@ std::string nameless_shares(const profile::Profile& profile, const Nameless& cod
   return fmt::format("{} and {}", fmt::join(parts.begin(), parts.end() - 1, ", "), parts.back());
 }
 
+/// Python's interpreter has names, but not those that its user is looking for.
+void check_python(const profile::Profile& profile, Findings& findings) {
+  // A recorder that could not read the interpreter has left a warning of its own.
+  if (std::ranges::count(profile.modules, "[python]", &Module::name) != 0 || !profile.health.warnings.empty()) return;
+  uint64_t evaluating = 0;
+  uint64_t all = 0;
+  const auto evaluator = std::ranges::find(profile.functions, "_PyEval_EvalFrameDefault", &profile::Function::symbol);
+  if (evaluator == profile.functions.end()) return;
+  for (const profile::Entry& entry : profile.entries) {
+    all += entry.weight.samples;
+    if (&profile.functions[profile.locations[entry.leaf].symbol] == &*evaluator) evaluating += entry.weight.samples;
+  }
+  if (ratio(evaluating, all) < 0.1) return;
+  findings.add(Finding::Kind::missing_names,
+               "Python's own functions are not shown. They take 'scorch record' with its default stacks, or "
+               "'scorch top -g', and neither --no-runtimes nor --native.");
+}
+
 }  // namespace
 
 void check_names(const profile::Profile& profile, Findings& findings) {
+  check_python(profile, findings);
   const std::vector<Nameless> nameless = nameless_code(profile);
   size_t listed = 0;
   for (; listed < nameless.size(); ++listed) {

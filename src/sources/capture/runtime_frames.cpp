@@ -156,8 +156,8 @@ void RuntimeFrames::add_to(CaptureStats& stats) const {
   stats.runtimes = totals_;
   stats.runtimes.was_refused = reader_.was_refused();
   stats.runtimes.has_too_much_code = codes_.is_full();
-  stats.runtimes.unknown_versions.assign(finder_.warnings().begin(), finder_.warnings().end());
-  std::ranges::copy(java_.warnings(), std::back_inserter(stats.runtimes.unknown_versions));
+  stats.runtimes.warnings.assign(finder_.warnings().begin(), finder_.warnings().end());
+  std::ranges::copy(java_.warnings(), std::back_inserter(stats.runtimes.warnings));
 }
 
 }  // namespace scorch::capture

@@ -30,8 +30,8 @@ struct RuntimeTotals {
   /// The kernel did not let this user read a process.
   bool was_refused = false;
   bool has_too_much_code = false;
-  /// A sentence for each.
-  std::vector<std::string> unknown_versions;
+  /// A sentence for each runtime that cannot be read, such as one of an unknown version.
+  std::vector<std::string> warnings;
 };
 
 /// What a capture has delivered and lost so far. Each kind of loss has its own counter.

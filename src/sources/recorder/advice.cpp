@@ -117,8 +117,8 @@ std::optional<std::string> explain_missing_runtime_frames(const capture::Runtime
   const uint64_t missing = totals.unread + totals.unmatched;
   if (missing < 2 * few_samples || missing < totals.stacks / 50) return std::nullopt;
   std::string_view cause =
-      "they were taken before scorch had found the interpreter in a new process, or their frames could not be read. "
-      "Processes that live longer lose less.";
+      "they were taken before scorch had found the interpreter in a new process, or have over 2,048 frames, or "
+      "their frames could not be read.";
   if (totals.has_too_much_code) {
     cause = "the recording has run out of room for new functions. Start a new one.";
   } else if (totals.was_refused) {
@@ -128,7 +128,7 @@ std::optional<std::string> explain_missing_runtime_frames(const capture::Runtime
   } else if (totals.unmatched > totals.unread) {
     cause =
         "without BPF those are read a moment after the sample, and no longer fitted it. To read them at the sample, "
-        "run with sudo and let BPF copy the stacks.";
+        "run with sudo and let BPF copy the stacks. Stacks of over 2,048 frames stay native even then.";
   }
   return fmt::format("{} of {} stacks in {} code have only native frames: {}", with_separators(missing),
                      with_separators(totals.stacks), totals.name, cause);
@@ -164,7 +164,7 @@ std::vector<std::string> explain_few_samples(const kernel::Target& target, const
 std::vector<std::string> explain_missing_samples(const kernel::Target& target, const records::EventTable& events,
                                                  const CaptureStats& stats, const TargetActivity& activity) {
   std::vector<std::string> advice = explain_few_samples(target, events, stats, activity);
-  std::ranges::copy(stats.runtimes.unknown_versions, std::back_inserter(advice));
+  std::ranges::copy(stats.runtimes.warnings, std::back_inserter(advice));
   if (auto sentence = explain_missing_runtime_frames(stats.runtimes)) advice.push_back(std::move(*sentence));
   return advice;
 }

@@ -6,6 +6,7 @@
 #include <array>
 
 #include "base/text.h"
+#include "perf/kernel/proc.h"
 #include "sources/runtimes/python/interpreter.h"
 
 namespace scorch::runtimes {
@@ -68,9 +69,22 @@ void ProcessTable::follow(records::RecordView record) {
   }
   const bool is_fork = record.type() == RecordType::fork;
   const auto task = is_fork || record.type() == RecordType::exit ? parse_task(record) : std::nullopt;
-  if (!task || task->tid != task->pid || task->synthesized) return;
+  if (!task || task->synthesized) return;
+  if (!is_fork) return note_exit(task->pid, task->tid);
+  if (task->tid != task->pid) return;
   processes_.erase(task->pid);
-  if (const Instance* parent = is_fork ? find(task->parent_pid) : nullptr) add(task->pid, *parent);
+  if (const Instance* parent = find(task->parent_pid)) add(task->pid, *parent);
+}
+
+void ProcessTable::note_exit(Pid pid, Pid tid) {
+  if (!processes_.contains(pid) || (tid != pid && !leaderless_.contains(pid))) return;
+  const auto is_other = [&](Pid other) { return other != pid && other != tid; };
+  if (std::ranges::any_of(kernel::Proc().threads(pid), is_other)) {
+    leaderless_.insert(pid);
+    return;
+  }
+  leaderless_.erase(pid);
+  processes_.erase(pid);
 }
 
 }  // namespace scorch::runtimes

@@ -61,7 +61,11 @@ class ProcessTable {
   bool empty() const { return processes_.empty(); }
 
  private:
+  void note_exit(Pid pid, Pid tid);
+
   HashMap<Pid, Instance> processes_;
+  /// Those whose main thread has exited before the others.
+  HashSet<Pid> leaderless_;
 };
 
 }  // namespace scorch::runtimes

@@ -9,6 +9,8 @@
 namespace scorch::runtimes {
 namespace {
 
+/// A timer that is meant to fire right after a sample mostly gets a reading within this time.
+constexpr Nanoseconds prompt_distance = 250'000;
 /// More would be read too late to be of use.
 constexpr size_t most_requests = 256;
 /// This bounds the memory while the pipeline is behind.
@@ -101,9 +103,14 @@ std::vector<Stack> PromptReader::readings_near(Pid tid, Timestamp time) {
   const auto later = std::ranges::lower_bound(readings, time, {}, &Reading::time);
   const Nanoseconds to_later = later != readings.end() ? later->time - time : UINT64_MAX;
   const Nanoseconds to_earlier = later != readings.begin() ? time - std::prev(later)->time : UINT64_MAX;
+  // With a reading on each side, neither of them prompt, the thread's function is known only if it has not changed.
+  const bool has_moved =
+      std::max(to_later, to_earlier) <= longest_distance &&
+      !std::ranges::equal(later->stack.frames, std::prev(later)->stack.frames, {}, &Frame::function, &Frame::function);
+  const Nanoseconds limit = has_moved ? prompt_distance : longest_distance;
   std::vector<Stack> stacks;
-  if (to_later <= longest_distance) stacks.push_back(later->stack);
-  if (to_earlier <= longest_distance) stacks.push_back(std::prev(later)->stack);
+  if (to_later <= limit) stacks.push_back(later->stack);
+  if (to_earlier <= limit) stacks.push_back(std::prev(later)->stack);
   if (to_earlier < to_later) std::ranges::reverse(stacks);
   return stacks;
 }

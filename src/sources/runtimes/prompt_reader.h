@@ -39,7 +39,7 @@ class PromptReader {
   /// Reads on the caller's thread.
   void read_now(Request request);
 
-  /// The thread's readings on either side of that time, with the nearer one first.
+  /// The thread's readings on either side of that time that may hold for it, with the nearer one first.
   std::vector<Stack> readings_near(Pid tid, Timestamp time);
   /// Promises that nobody will ask for an earlier time.
   void forget_before(Timestamp time);

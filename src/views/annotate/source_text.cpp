@@ -120,7 +120,7 @@ void read_source_text(Annotation& annotation, const SourceSearch& search) {
     } else if (!keep_lines(annotation.files[id], found->text, needed[id])) {
       changed.push_back(fmt::format("{} is shorter than what was compiled", found->path));
     } else if (search.built_at && modification_time(found->path) > search.built_at) {
-      changed.push_back(fmt::format("{} is newer than the binary", found->path));
+      changed.push_back(fmt::format("{} is newer than the code that ran", found->path));
     }
   }
   note_once(annotation, missing, "If it has moved, give --source-prefix OLD=NEW.");

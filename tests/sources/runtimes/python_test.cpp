@@ -109,6 +109,23 @@ TEST_P(RecordPython, FindsARunningInterpreterUnlessToldNotTo) {
   EXPECT_EQ(weight_of(";spin"), 0U);
 }
 
+TEST_P(RecordPython, FollowsThreadsThatOutliveTheMainOne) {
+  record({}, scene("main_exits"));
+  EXPECT_GT(weight_of(";outlives_main;"), 0U);
+}
+
+TEST_P(RecordPython, TopHasTheFramesWithStacksAndOtherwiseSaysSo) {
+  const test::Running python(scene("forever"), {.folder = folder_.path()});
+  test::wait_until([&] { return std::filesystem::exists(folder_ / "started"); });
+  const std::string pid = std::to_string(python.pid());
+  const test::Arguments plain = {"top", "-e", "cpu-clock:u", "--stdio", "-d", "0.3", "--iterations", "2", "-p", pid};
+  test::Arguments with_stacks = plain;
+  with_stacks.insert(with_stacks.end(), {"-g", uses_bpf_ ? "--bpf" : "--no-bpf"});
+  EXPECT_THAT(output(with_stacks), testing::ContainsRegex(R"(\[python\] .* spin)"));
+  const test::Finished finished = test::run(test::scorch(plain));
+  EXPECT_THAT(finished.out + finished.err, testing::HasSubstr("scorch top -g"));
+}
+
 TEST_P(RecordPython, NamesFramesAgainInEachFile) {
   const test::Running python(scene("forever"), {.folder = folder_.path()});
   test::wait_until([&] { return std::filesystem::exists(folder_ / "started"); });

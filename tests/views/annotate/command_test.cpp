@@ -121,7 +121,7 @@ TEST_F(AnnotateCommandTest, SaysWhyThereIsNoSourceOrNoAssembly) {
   record();
   test::output_of(test::scorch({"pack", "-o", "packed.data"}), {.folder = folder_.path()});
   std::filesystem::last_write_time(source_, std::filesystem::last_write_time(program_) + std::chrono::seconds(5));
-  EXPECT_THAT(annotate().out, HasSubstr("app.c is newer than the binary"));
+  EXPECT_THAT(annotate().out, HasSubstr("app.c is newer than the code that ran"));
 
   std::filesystem::rename(folder_ / "src", folder_ / "moved");
   std::filesystem::create_directory(folder_ / "src");

@@ -20,7 +20,8 @@ namespace scorch::cli {
 namespace {
 
 struct TopOptions {
-  SamplingOptions sampling{.capture = {.stacks = capture::StackMode::none, .bpf = capture::BpfUse::where_allowed}};
+  SamplingOptions sampling{
+      .capture = {.stacks = capture::StackMode::none, .runtimes = true, .bpf = capture::BpfUse::where_allowed}};
   top::SessionOptions session;
   top::Settings settings;
   uint64_t iterations = 0;

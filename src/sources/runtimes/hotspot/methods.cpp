@@ -16,6 +16,28 @@ constexpr uint8_t has_line_table_flag = 1;
 /// and replaced, which takes far longer than this.
 constexpr Nanoseconds method_check_interval = 100'000'000;
 
+/// Java's variant of UTF-8 also has a character beyond U+FFFF as two surrogates of three bytes each.
+std::string with_joined_surrogates(std::string_view text) {
+  std::string joined;
+  while (!text.empty()) {
+    const auto byte = [&](size_t index) { return static_cast<unsigned>(static_cast<uint8_t>(text[index])); };
+    const bool is_pair =
+        text.size() >= 6 && byte(0) == 0xed && byte(1) >> 4 == 0xa && byte(3) == 0xed && byte(4) >> 4 == 0xb;
+    if (is_pair) {
+      const unsigned code =
+          0x10000 + ((byte(1) & 15) << 16 | (byte(2) & 63) << 10 | (byte(4) & 15) << 6 | (byte(5) & 63));
+      for (const unsigned part :
+           {0xf0 | code >> 18, 0x80 | (code >> 12 & 63), 0x80 | (code >> 6 & 63), 0x80 | (code & 63)}) {
+        joined += static_cast<char>(part);
+      }
+    } else {
+      joined += text.front();
+    }
+    text.remove_prefix(is_pair ? 6 : 1);
+  }
+  return joined;
+}
+
 }  // namespace
 
 std::vector<LineStart> decode_lines(Bytes table, int release) {
@@ -118,7 +140,7 @@ std::string Methods::symbol_at(uint64_t pointer_address) const {
       memory_.structure(symbol + layout_.symbol.body, std::min(length, records::longest_runtime_text));
   // Java's variant of UTF-8 has no zero bytes, so one shows that this is no symbol.
   const std::string_view text = as_text(body.bytes());
-  return std::string(text.find('\0') == std::string_view::npos ? text : "");
+  return with_joined_surrogates(text.find('\0') == std::string_view::npos ? text : "");
 }
 
 }  // namespace scorch::runtimes::hotspot

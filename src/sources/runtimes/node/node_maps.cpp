@@ -88,7 +88,8 @@ void NodeMaps::note(records::RecordView record) {
     }
   } else if (record.type() == records::RecordType::comm) {
     const std::optional<records::Comm> comm = parse_comm(record);
-    if (comm && comm->is_exec && is_node(comm->name) && descendants_.contains(comm->pid)) nodes_.insert(comm->pid);
+    if (comm && comm->is_exec && comm->name.starts_with("node") && descendants_.contains(comm->pid))
+      nodes_.insert(comm->pid);
   }
 }
 
