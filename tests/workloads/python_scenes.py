@@ -10,7 +10,8 @@ import zlib
 def spin(seconds):
     end = time.thread_time() + seconds
     while time.thread_time() < end:
-        pass
+        for _ in range(100):
+            pass
 
 
 def print_stack():

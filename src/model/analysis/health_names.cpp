@@ -105,9 +105,9 @@ void check_python(const profile::Profile& profile, Findings& findings) {
   if (evaluator == profile.functions.end()) return;
   for (const profile::Entry& entry : profile.entries) {
     all += entry.weight.samples;
-    if (&profile.functions[profile.locations[entry.leaf].symbol] == &*evaluator) evaluating += entry.weight.samples;
+    if (profile.locations[entry.leaf].address.module == evaluator->module) evaluating += entry.weight.samples;
   }
-  if (ratio(evaluating, all) < 0.1) return;
+  if (ratio(evaluating, all) < 0.05) return;
   findings.add(Finding::Kind::missing_names,
                "Python's own functions are not shown. They take 'scorch record' with its default stacks, or "
                "'scorch top -g', and neither --no-runtimes nor --native.");

@@ -65,7 +65,7 @@ profile::Profile LiveProfiler::take(const profile::Detail& detail) {
   OrderedCounter counter(state.workspace, plan, state.sequencer);
   Timestamp latest = 0;
   for (const records::RecordView record : records::RecordRange(state.counting)) {
-    if (!record.from_kernel()) continue;
+    if (!record.from_kernel() && !records::is_runtime_code(record)) continue;
     const Timestamp time = events.time_of(record).value_or(0);
     latest = std::max(latest, time);
     if (record.type() == records::RecordType::exit) state.note_exit(record);

@@ -93,7 +93,7 @@ TEST_F(JitCommandTest, WarnsOfCodeThatAPerfMapNamesTwice) {
 TEST_F(JitCommandTest, NamesTheFlagThatNodeLacked) {
   SKIP_WITHOUT_SAMPLING();
   SKIP_WITHOUT_PROGRAM("node");
-  record({"node", script_, "250"});
+  record({"--no-runtimes", "node", script_, "250"});
   EXPECT_EQ(share_of_jit("symbol", "hotLoop"), 0);
   EXPECT_THAT(report("symbol")["warnings"].dump(), testing::HasSubstr("Run node with --perf-basic-prof"));
 }

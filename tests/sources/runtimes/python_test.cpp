@@ -118,7 +118,7 @@ TEST_P(RecordPython, TopHasTheFramesWithStacksAndOtherwiseSaysSo) {
   const test::Running python(scene("forever"), {.folder = folder_.path()});
   test::wait_until([&] { return std::filesystem::exists(folder_ / "started"); });
   const std::string pid = std::to_string(python.pid());
-  const test::Arguments plain = {"top", "-e", "cpu-clock:u", "--stdio", "-d", "0.3", "--iterations", "2", "-p", pid};
+  const test::Arguments plain = {"top", "-e", "cpu-clock:u", "--stdio", "-d", "0.5", "--iterations", "2", "-p", pid};
   test::Arguments with_stacks = plain;
   with_stacks.insert(with_stacks.end(), {"-g", uses_bpf_ ? "--bpf" : "--no-bpf"});
   EXPECT_THAT(output(with_stacks), testing::ContainsRegex(R"(\[python\] .* spin)"));
