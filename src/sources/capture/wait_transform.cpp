@@ -85,7 +85,8 @@ void WaitTransform::take_message(const scorch_wait_message& message, const recor
   const bool is_blocked = clock.state == SCORCH_BLOCKED;
   const auto kind = static_cast<records::WaitKind>(message.detail);
   if (!setup_.uses_bpf) return tracker_.add_sighting(thread, clock.since, is_blocked, sample.callchain, kind);
-  if (is_blocked && joiner_.note_state(thread, clock) && !joiner_.has_stack(thread.tid, clock.left_at)) {
+  if (is_blocked && joiner_.note_state(thread, clock) &&
+      joiner_.needs_stack(thread.tid, clock.left_at, sample.callchain)) {
     joiner_.add_stack(thread, clock.left_at, sample.callchain, kind);
   }
 }

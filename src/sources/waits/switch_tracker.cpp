@@ -124,7 +124,8 @@ void SwitchTracker::add_sighting(Thread thread, Timestamp since, bool is_blocked
   const Tracked* tracked = tracked_for(thread, is_blocked ? SCORCH_BLOCKED : SCORCH_RUNNING);
   if (tracked == nullptr || !is_blocked) return;
   const scorch_clock& clock = tracked->clock;
-  if (clock.state != SCORCH_BLOCKED || clock.since > since || joiner_.has_stack(thread.tid, clock.left_at)) return;
+  if (clock.state != SCORCH_BLOCKED || clock.since > since) return;
+  if (!joiner_.needs_stack(thread.tid, clock.left_at, chain)) return;
   joiner_.note_state(tracked->thread, clock);
   joiner_.add_stack(tracked->thread, clock.left_at, chain, kind);
 }

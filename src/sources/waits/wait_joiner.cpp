@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "code/unwind/call_chain.h"
+#include "perf/records/runtime_code.h"
 
 namespace scorch::waits {
 namespace {
@@ -17,6 +18,13 @@ constexpr size_t most_waker_words = 2048;
 
 Words words_of(const std::vector<uint64_t>& chain) {
   return Words(std::span<const uint64_t>(chain));
+}
+
+bool has_runtime_frames(Words chain) {
+  for (size_t index = 0; index < chain.size(); ++index) {
+    if (records::runtime_number(RuntimeAddress{chain[index]})) return true;
+  }
+  return false;
 }
 
 }  // namespace
@@ -58,9 +66,10 @@ void WaitJoiner::add_stack(Thread thread, Timestamp left_at, Words chain, record
   report_held(waiter);
 }
 
-bool WaitJoiner::has_stack(Pid tid, Timestamp left_at) const {
+bool WaitJoiner::needs_stack(Pid tid, Timestamp left_at, Words chain) const {
   const auto waiter = waiters_.find(tid);
-  return waiter != waiters_.end() && waiter->second.chain_of == left_at;
+  if (waiter == waiters_.end() || waiter->second.chain_of != left_at) return true;
+  return has_runtime_frames(chain) && !has_runtime_frames(words_of(waiter->second.chain));
 }
 
 WaitJoiner::Ended WaitJoiner::with_waker(const scorch_wait& wait, const records::Waker& waker) {

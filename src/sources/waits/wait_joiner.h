@@ -35,7 +35,8 @@ class WaitJoiner {
   bool note_state(Thread thread, const scorch_clock& clock);
   /// `kind` is for a chain that has none of the kernel's frames.
   void add_stack(Thread thread, Timestamp left_at, Words chain, records::WaitKind kind = records::WaitKind::unknown);
-  bool has_stack(Pid tid, Timestamp left_at) const;
+  /// Whether that wait has no stack yet, or one that lacks the frames of a runtime, which `chain` has.
+  bool needs_stack(Pid tid, Timestamp left_at, Words chain) const;
   /// The waker's kind is that of the thread that was on the CPU: this finds out whether it was an interrupt instead.
   void add_wait(Thread thread, const scorch_wait& wait, const records::Waker& waker = {});
   /// The thread or the recording has ended. Reports all that is left on the clock.
