@@ -7,6 +7,7 @@ import depth
 import fleet
 import reading
 import recording
+import runtimes
 import waiting
 from subjects import BUILD, Setup
 
@@ -16,6 +17,7 @@ PARTS: dict[str, Callable[[Setup], None]] = {
     "recording": recording.cost,
     "depth": depth.cost,
     "waiting": waiting.cost,
+    "python": runtimes.python_cost,
     "top": recording.top,
     "fleet": fleet.views,
 }
