@@ -17,6 +17,10 @@ bool can_change_runtime(records::RecordType type) {
   return type == mmap2 || type == comm || type == fork || type == exit;
 }
 
+std::optional<records::Mmap> mapping_in(records::RecordView record) {
+  return record.type() == records::RecordType::mmap2 ? parse_mmap(record) : std::nullopt;
+}
+
 }  // namespace
 
 SampleSource& RuntimeFrames::watch(SampleSource& rings, const records::EventTable& opened) {
@@ -26,10 +30,9 @@ SampleSource& RuntimeFrames::watch(SampleSource& rings, const records::EventTabl
   return *watch_;
 }
 
-std::optional<runtimes::Instance> RuntimeFrames::instance_in(records::RecordView mmap, store::BinaryStore& binaries) {
-  const auto mapping = mmap.type() == records::RecordType::mmap2 ? parse_mmap(mmap) : std::nullopt;
-  const std::optional<Module> module = mapping ? code_file_of(*mapping) : std::nullopt;
-  return module ? finder_.find(*module, *mapping, binaries) : std::nullopt;
+std::optional<runtimes::Instance> RuntimeFrames::instance_in(const records::Mmap& mmap, store::BinaryStore& binaries) {
+  const std::optional<Module> module = code_file_of(mmap);
+  return module ? finder_.find(*module, mmap, binaries) : std::nullopt;
 }
 
 void RuntimeFrames::look_ahead(Bytes round, store::BinaryStore& binaries) {
@@ -43,11 +46,11 @@ void RuntimeFrames::look_ahead(Bytes round, store::BinaryStore& binaries) {
   HashSet<Pid> mapping_processes;
   for (const records::RecordView record : changes) {
     reader_.follow(record);
-    if (record.type() != records::RecordType::mmap2) continue;
-    const Pid pid = parse_mmap(record).value_or(records::Mmap{}).pid;
-    mapping_processes.insert(pid);
-    if (std::optional<runtimes::Instance> instance = instance_in(record, binaries)) {
-      reader_.add_process(pid, std::move(*instance));
+    const std::optional<records::Mmap> mapping = mapping_in(record);
+    if (!mapping) continue;
+    mapping_processes.insert(mapping->pid);
+    if (std::optional<runtimes::Instance> instance = instance_in(*mapping, binaries)) {
+      reader_.add_process(mapping->pid, std::move(*instance));
       if (watch_) watch_->wake();
     }
   }
@@ -64,13 +67,14 @@ void RuntimeFrames::describe_to_bpf(Pid tid, const runtimes::Instance& instance)
 
 void RuntimeFrames::follow(records::RecordView record, store::BinaryStore& binaries) {
   java_.follow(record);
-  const auto mapping = record.type() == records::RecordType::mmap2 ? parse_mmap(record) : std::nullopt;
-  if (mapping && runtimes::hotspot::JavaProcesses::is_vm_library(mapping->path)) {
+  processes_.follow(record);
+  const std::optional<records::Mmap> mapping = mapping_in(record);
+  if (!mapping) return;
+  if (runtimes::hotspot::JavaProcesses::is_vm_library(mapping->path)) {
     if (const std::optional<Module> module = code_file_of(*mapping)) java_.add(*module, *mapping, binaries);
   }
-  processes_.follow(record);
-  if (std::optional<runtimes::Instance> instance = instance_in(record, binaries)) {
-    processes_.add(parse_mmap(record).value_or(records::Mmap{}).pid, std::move(*instance));
+  if (std::optional<runtimes::Instance> instance = instance_in(*mapping, binaries)) {
+    processes_.add(mapping->pid, std::move(*instance));
   }
 }
 

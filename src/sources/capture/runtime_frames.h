@@ -53,7 +53,7 @@ class RuntimeFrames {
     size_t end = 0;
   };
 
-  std::optional<runtimes::Instance> instance_in(records::RecordView mmap, store::BinaryStore& binaries);
+  std::optional<runtimes::Instance> instance_in(const records::Mmap& mmap, store::BinaryStore& binaries);
   void describe_to_bpf(Pid tid, const runtimes::Instance& instance) const;
   void find_evaluators(Words chain, UserPart user, const runtimes::Instance& instance);
   bool try_to_insert(const runtimes::Stack& stack, const runtimes::NativeStack& native, runtimes::Moment moment,

@@ -240,11 +240,9 @@ int scorch_waking(CONTEXT* event) {
   const __u64 now = time_if_recording();
   if (now == 0) return 0;
   struct scorch_thread* thread = followed(task, SCORCH_BLOCKED);
+  if (!thread || thread->clock.state != SCORCH_BLOCKED) return 0;
   struct scorch_wait_message* message = empty_message(WAKING);
-  if (!message) return 0;
-  if (!thread || thread->clock.state != SCORCH_BLOCKED || !end_wait(thread, task, SCORCH_RUNNABLE, now, message)) {
-    return 0;
-  }
+  if (!message || !end_wait(thread, task, SCORCH_RUNNABLE, now, message)) return 0;
   if (followed(bpf_get_current_task(), SCORCH_RUNNING)) {
     message->detail = SCORCH_WAKER_FOLLOWED;
     send_with_stack(event, message);

@@ -4,6 +4,7 @@
 
 #include "perf/kernel/event_clock.h"
 #include "sources/runtimes/hotspot/compressed_stream.h"
+#include "sources/runtimes/utf8.h"
 
 namespace scorch::runtimes::hotspot {
 namespace {
@@ -24,12 +25,8 @@ std::string with_joined_surrogates(std::string_view text) {
     const bool is_pair =
         text.size() >= 6 && byte(0) == 0xed && byte(1) >> 4 == 0xa && byte(3) == 0xed && byte(4) >> 4 == 0xb;
     if (is_pair) {
-      const unsigned code =
-          0x10000 + ((byte(1) & 15) << 16 | (byte(2) & 63) << 10 | (byte(4) & 15) << 6 | (byte(5) & 63));
-      for (const unsigned part :
-           {0xf0 | code >> 18, 0x80 | (code >> 12 & 63), 0x80 | (code >> 6 & 63), 0x80 | (code & 63)}) {
-        joined += static_cast<char>(part);
-      }
+      append_utf8(0x10000 + ((byte(1) & 15) << 16 | (byte(2) & 63) << 10 | (byte(4) & 15) << 6 | (byte(5) & 63)),
+                  joined);
     } else {
       joined += text.front();
     }

@@ -18,17 +18,13 @@ namespace {
 /// function an address of its own.
 constexpr std::string_view node_flags = "--perf-basic-prof-only-functions --interpreted-frames-native-stack";
 
-bool is_node(std::string_view program) {
-  return program == "node" || program == "nodejs";
-}
-
 /// `text` is an argument, which may be a shell's whole script, or the first line of a script.
 bool mentions_node(std::string text) {
   std::ranges::replace_if(
       text, [](char letter) { return std::string_view(";&|(!\t\r\n").find(letter) != std::string_view::npos; }, ' ');
   return std::ranges::any_of(split(text, ' '), [](std::string_view word) {
     const std::string_view name = base_name(word);
-    return is_node(name) || name == "npm" || name == "npx" || name == "yarn" || name == "pnpm";
+    return name == "node" || name == "nodejs" || name == "npm" || name == "npx" || name == "yarn" || name == "pnpm";
   });
 }
 

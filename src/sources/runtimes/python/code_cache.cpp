@@ -1,5 +1,7 @@
 #include "sources/runtimes/python/code_cache.h"
 
+#include "sources/runtimes/utf8.h"
+
 namespace scorch::runtimes::python {
 namespace {
 
@@ -10,15 +12,6 @@ std::optional<ByteBuffer> read_data(const scorch_python_data& data, Memory& memo
   ByteBuffer bytes(data.size);
   if (!memory.read(data.address, bytes)) return std::nullopt;
   return bytes;
-}
-
-void append_utf8(uint32_t character, std::string& text) {
-  const int continuations = character < 0x80 ? 0 : character < 0x800 ? 1 : character < 0x10000 ? 2 : 3;
-  constexpr std::array<uint32_t, 4> first_bits = {0, 0xc0, 0xe0, 0xf0};
-  text += static_cast<char>(first_bits[static_cast<size_t>(continuations)] | character >> (6 * continuations));
-  for (int rest = continuations - 1; rest >= 0; --rest) {
-    text += static_cast<char>(0x80 | ((character >> (6 * rest)) & 0x3f));
-  }
 }
 
 /// In UTF-8. Nothing for what cannot be a `str`, or has a character 0, as memory that was freed often does.
