@@ -14,6 +14,11 @@ namespace {
 /// Leaves the reason in `errno`.
 FileDescriptor call_perf_event_open(perf_event_attr attr, const Placement& placement, int group_leader) {
   attr.size = sizeof attr;
+  // Asked for no bytes of stack, the kernel writes one word past the end of each sample. That wrecks the next record if
+  // an interrupt has written it meanwhile, or the oldest one in a full ring.
+  if ((attr.sample_type & PERF_SAMPLE_STACK_USER) != 0 && attr.sample_stack_user == 0) {
+    attr.sample_stack_user = sizeof(uint64_t);
+  }
   const unsigned long flags = PERF_FLAG_FD_CLOEXEC | (placement.cgroup ? PERF_FLAG_PID_CGROUP : 0);
   const int subject = placement.cgroup ? placement.cgroup->folder.get() : placement.tid;
   const long number = syscall(SYS_perf_event_open, &attr, subject, placement.cpu, group_leader, flags);

@@ -79,6 +79,11 @@ void Ring::consume_until(uint64_t position) {
 
 void Ring::drain(records::RecordSink& sink) {
   for (const uint64_t end = head(); position_ < end;) {
+    const size_t size = records::RecordView(&mapping_[page_size() + (position_ & (capacity() - 1))]).size();
+    if (size == 0 || size % records::RecordView::header_size != 0 || size > end - position_) [[unlikely]] {
+      ++damaged_records_;
+      return consume_until(end);
+    }
     const records::RecordView record = record_at(position_, wrapped_);
     prefetch_like(record, position_ + record.size());
     sink.add(record);

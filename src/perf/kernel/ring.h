@@ -17,7 +17,10 @@ class Ring {
   static Result<Ring> map(int descriptor, size_t data_bytes);
 
   Ring(Ring&& other) noexcept
-      : mapping_(std::exchange(other.mapping_, {})), descriptor_(other.descriptor_), position_(other.position_) {}
+      : mapping_(std::exchange(other.mapping_, {})),
+        descriptor_(other.descriptor_),
+        position_(other.position_),
+        damaged_records_(other.damaged_records_) {}
   Ring& operator=(Ring&&) = delete;
   ~Ring();
 
@@ -36,6 +39,9 @@ class Ring {
 
   /// The plain way to read: shows and consumes every unread record.
   void drain(records::RecordSink& sink);
+  /// How often `drain` met a record of an impossible size. Nothing tells where the next one starts, so it then skipped
+  /// all that was unread.
+  uint64_t damaged_records() const { return damaged_records_; }
 
  private:
   Ring(std::span<uint8_t> mapping, int descriptor) : mapping_(mapping), descriptor_(descriptor) {}
@@ -44,6 +50,7 @@ class Ring {
   std::span<uint8_t> mapping_;
   int descriptor_;
   uint64_t position_ = 0;
+  uint64_t damaged_records_ = 0;
   ByteBuffer wrapped_;
 };
 

@@ -344,6 +344,8 @@ CaptureStats Capture::stop() {
   stats.started_at = std::min(state.window.start(), state.window.end());
   stats.ended_at = state.window.end();
   if (state.waits) stats.unread_stacks = state.waits->refusals();
+  const Rings& rings = state.events.rings();
+  stats.damaged_records = rings.samples.damaged_records() + (rings.sideband ? rings.sideband->damaged_records() : 0);
   if (state.drain) stats.wakeups = state.drain->wakeups();
   if (totals.lost_sideband) stats.lost_sideband = *totals.lost_sideband;
   stats.longest_read_gap = state.drain ? state.drain->longest_gap() : 0;
@@ -355,7 +357,7 @@ CaptureStats Capture::stop() {
     stats.target_cpu_time = part_inside_window(*totals.cpu_time, with_all_parts(stats, state.delivered, EventId{}));
   }
   // Events on whole CPUs outlast such an exec, and lost mappings would look like one.
-  const bool loss_is_unclear = !state.events.rings().sideband && !totals.lost_sideband && stats.lost_in_kernel != 0;
+  const bool loss_is_unclear = !rings.sideband && !totals.lost_sideband && stats.lost_in_kernel != 0;
   if (totals.cpu_time && stats.lost_sideband == 0 && !loss_is_unclear) {
     const std::set<std::string>& programs = state.pipeline->unsampled_execs().programs();
     stats.unsampled_programs.assign(programs.begin(), programs.end());

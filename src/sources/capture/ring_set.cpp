@@ -59,6 +59,14 @@ void RingSet::drain(records::RecordSink& sink) {
   }
 }
 
+uint64_t RingSet::damaged_records() const {
+  uint64_t count = 0;
+  for (const auto& [cpu, member] : rings_) {
+    count += member.ring.damaged_records();
+  }
+  return count;
+}
+
 Result<Rings> Rings::create(std::span<const int> all_cpus, std::span<const int> sampled_cpus, RingSizes sizes,
                             ReadingPace pace) {
   Rings rings{.sizes = sizes, .pace = pace};

@@ -22,6 +22,8 @@ class RingSet final : public SampleSource {
   std::vector<int> cpus() const;
   std::vector<int> descriptors() const override;
   void drain(records::RecordSink& sink) override;
+  /// See `Ring::damaged_records`.
+  uint64_t damaged_records() const;
 
  private:
   struct Member {

@@ -64,6 +64,8 @@ struct CaptureStats {
   Nanoseconds target_cpu_time = 0;
   /// The same, but a thread that was followed twice counts twice. Nothing for whole CPUs.
   std::optional<Nanoseconds> most_target_cpu_time;
+  /// Each took with it an unknown number of the records behind it in its ring.
+  uint64_t damaged_records = 0;
   uint64_t wakeups = 0;
   /// The longest time between two reads of the rings.
   Nanoseconds longest_read_gap = 0;

@@ -99,6 +99,12 @@ RecordingOutcome Recorder::finish() {
         explain_missing_samples(options_.capture.target, capture_->events(), outcome.stats, watch_->finish());
   }
 
+  if (outcome.stats.damaged_records != 0) {
+    outcome.advice.push_back(
+        fmt::format("the kernel wrote {} damaged record(s), and the samples just after each are lost.",
+                    outcome.stats.damaged_records));
+  }
+
   if (keeper_) write_last_stretch(outcome);
   const Result<> finished = file_->finish();
   if (!finished && !write_error_) {
