@@ -44,7 +44,7 @@ class ReadProgress {
 };
 
 bool event_has_samples(const profile::Event& event) {
-  return event.total.samples > 0 && !event.derived_from && event.is_listed;
+  return event.total.samples > 0 && !event.derived_from && event.is_listed && !event.serves_metrics;
 }
 
 Result<> check_one_subject(const ReadingOptions& options) {
@@ -66,9 +66,13 @@ Result<> check_subject_was_recorded(const profile::Profile& profile, profile::Su
 
 }  // namespace
 
-Result<analysis::Keys> parse_sort_keys(const std::string& sort, ReadingOptions& options) {
+Result<analysis::Keys> parse_sort_keys(const std::string& sort, const std::string& path, ReadingOptions& options) {
   SCORCH_TRY(check_one_subject(options));
-  SCORCH_ASSIGN(analysis::Keys keys, analysis::parse_keys(sort, load::key_context(options.source, options.selection)));
+  analysis::KeyContext context = load::key_context(options.source, options.selection);
+  // Without a recording to look into, a mistyped key is the first thing to mend.
+  context.has_fields = path == "-" || access(path.c_str(), R_OK) == 0;
+  SCORCH_ASSIGN(analysis::Keys keys, analysis::parse_keys(sort, context));
+  options.selection.keep_fields_apart(keys);
   options.source.keep_labels_apart(keys);
   return keys;
 }

@@ -8,8 +8,9 @@
 
 namespace scorch::cli {
 
-/// The keys in the value of --sort. A server will keep apart the labels among them.
-Result<analysis::Keys> parse_sort_keys(const std::string& sort, ReadingOptions& options);
+/// The keys in the value of --sort. The labels and the fields of tracepoints among them will be kept apart. `path` is
+/// that of the first recording to be read.
+Result<analysis::Keys> parse_sort_keys(const std::string& sort, const std::string& path, ReadingOptions& options);
 
 /// Refuses the options of a server, for a view that only a file has.
 Result<> require_file(const ReadingOptions& options);

@@ -68,7 +68,8 @@ std::vector<Option> table_options(TableChoices& choices) {
   };
 
   return {
-      text("-s,--sort", "KEYS", fmt::format("Group by any of {} (default: comm,dso,symbol)", analysis::key_names()),
+      text("-s,--sort", "KEYS",
+           fmt::format("Group by any of {}, or a tracepoint's field (default: comm,dso,symbol)", analysis::key_names()),
            choices.sort),
       action("--children", "Add the cost of what each row calls (the default for text, except with --mem or -b)",
              [&choices] { choices.children = true; }),
@@ -80,6 +81,7 @@ std::vector<Option> table_options(TableChoices& choices) {
                view.trees.asked_for = true;
              }),
       count("--max-stack", "FRAMES", "Keep only the innermost FRAMES of each stack", choices.max_stack, 1),
+      newer(flag("--group", "Show all events side by side, in one table", view.side_by_side)),
       flag("-n,--show-nr-samples", "Add a column of sample counts", view.show_samples),
       flag("--show-total-period", "Add a column of event counts", view.show_period),
       decimal("--percent-limit", "PERCENT", "Leave out rows and branches below this share", view.least_percent),
@@ -89,7 +91,7 @@ std::vector<Option> table_options(TableChoices& choices) {
 
 Result<report::ReportView> settle_view(const TableChoices& choices, bool as_text, ReadingOptions& reading) {
   report::ReportView view = choices.view;
-  SCORCH_ASSIGN(view.keys, parse_sort_keys(choices.sort, reading));
+  SCORCH_ASSIGN(view.keys, parse_sort_keys(choices.sort, reading.source.file.path, reading));
   const bool is_plain = reading.selection.subject == profile::Subject::samples;
   view.children = choices.children.value_or(as_text && is_plain);
   view.trees.shown = view.trees.shown && as_text && (is_plain || view.trees.asked_for);

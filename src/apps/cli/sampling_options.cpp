@@ -12,7 +12,9 @@
 #include "perf/kernel/core_kinds.h"
 #include "perf/kernel/event_groups.h"
 #include "perf/kernel/event_parser.h"
+#include "perf/kernel/open_event.h"
 #include "perf/kernel/ring.h"
+#include "sources/capture/metric_events.h"
 #include "sources/capture/precise_events.h"
 
 namespace scorch::cli {
@@ -181,12 +183,10 @@ std::vector<Option> sampling_options(SamplingOptions& options) {
     options.stacks_given = true;
     return set_call_graph(value, options.capture);
   };
-  return {
-      parsed("-e,--event", "EVENTS", "What to sample (default: cycles, or else cpu-clock). See 'scorch list'",
-             [&options](const std::string& value) {
-               options.event_lists.push_back(value);
-               return Result<>();
-             }),
+  std::vector<Option> all = event_options("What to sample (default: cycles, or else cpu-clock). See 'scorch list'",
+                                          options.event_lists, options.filters);
+  std::ranges::move(metric_options(options.metrics), std::back_inserter(all));
+  std::vector<Option> how{
       flag("--group", "Put all events in one group", options.one_group),
       parsed("-F,--freq", "HZ", "Samples a second, or 'max' (default: 999)",
              [&options](const std::string& value) { return add_frequency(value, options); }),
@@ -207,6 +207,8 @@ std::vector<Option> sampling_options(SamplingOptions& options) {
       newer(flag("--no-runtimes", "Leave out Python's and Java's functions, and add nothing to NODE_OPTIONS",
                  capture.runtimes, false)),
   };
+  std::ranges::move(how, std::back_inserter(all));
+  return all;
 }
 
 std::vector<Option> sample_content_options(SamplingOptions& options) {
@@ -256,22 +258,29 @@ Result<CaptureOptions> complete_sampling(const SamplingOptions& options, const k
       SCORCH_ASSIGN(event_lists, capture::memory_events(roots));
     }
   }
-  if (event_lists.empty()) return capture;
+  if (event_lists.empty() && options.metrics.empty()) return capture;
+  if (event_lists.empty()) event_lists.emplace_back(kernel::has_hardware_counters() ? "cycles" : "cpu-clock");
 
   // The events that --mem chose have no rates of their own.
   rates.resize(event_lists.size() + 1);
+  std::vector<std::string> filters = options.filters;
+  filters.resize(event_lists.size());
   for (size_t list = 0; list < event_lists.size(); ++list) {
-    SCORCH_ASSIGN(std::vector<kernel::EventSpec> specs, kernel::parse_events(event_lists[list], roots));
+    SCORCH_ASSIGN(std::vector<kernel::EventSpec> specs,
+                  kernel::parse_events({&event_lists[list], 1}, roots, {&filters[list], 1}));
     kernel::drop_unchosen_core_kinds(specs, capture.target.cpus);
     warn_all(kernel::missing_core_kinds_warnings(specs));
     const RateOption& rate = rates[list + 1];
     for (kernel::EventSpec& spec : specs) {
+      if (spec.is_elapsed_time) return fail_usage("{} takes no samples. It is for 'scorch stat'", spec.name);
       capture.events.push_back({.spec = std::move(spec), .frequency = rate.frequency, .period = rate.period});
     }
   }
   if (options.one_group) capture.events = in_one_group(capture.events);
   SCORCH_ASSIGN(const std::vector<std::string> warnings, capture::apply_ibs_rules(capture, roots));
   warn_all(warnings);
+  SCORCH_ASSIGN(const std::vector<std::string> caveats, capture::add_metric_events(options.metrics, roots, capture));
+  warn_all(caveats);
   return capture;
 }
 

@@ -5,7 +5,7 @@
 #include <vector>
 
 #include "apps/cli/command.h"
-#include "perf/kernel/event_roots.h"
+#include "apps/cli/event_options.h"
 #include "sources/capture/options.h"
 
 namespace scorch::cli {
@@ -24,6 +24,8 @@ struct SamplingOptions {
   capture::CaptureOptions capture{.command_lines = true, .runtimes = true, .bpf = capture::BpfUse::where_allowed};
   /// Each value of -e, whole.
   std::vector<std::string> event_lists;
+  std::vector<std::string> filters;
+  metrics::Request metrics;
   /// In the order of the command line.
   std::vector<RateOption> rates;
   bool one_group = false;
@@ -31,13 +33,13 @@ struct SamplingOptions {
   bool stacks_given = false;
 };
 
-/// -e, --group, -F, -c, -m, -r, -g, --call-graph, --bpf, --no-bpf, --no-cmdline
+/// -e, --filter, the metrics, --group, -F, -c, -m, -r, -g, --call-graph, --bpf, --no-bpf, --no-cmdline
 std::vector<Option> sampling_options(SamplingOptions& options);
 /// --mem, -d, --phys-data, -W, --sample-cpu, -R, -b, -j, --off-cpu, --raw-stacks
 std::vector<Option> sample_content_options(SamplingOptions& options);
 
 /// Parses the events, and checks that the options go together.
 Result<capture::CaptureOptions> complete_sampling(const SamplingOptions& options,
-                                                  const kernel::EventRoots& roots = kernel::system_event_roots());
+                                                  const kernel::EventRoots& roots = event_roots());
 
 }  // namespace scorch::cli

@@ -89,6 +89,7 @@ Result<std::unique_ptr<Session>> Session::start(SessionOptions options) {
   }
   session.header_.events = capture.events();
   SCORCH_ASSIGN(session.header_.features, capture::host_features(capture.specs(), {"scorch", "top"}));
+  session.header_.trailer = {.notes = {.metrics = session.options_.capture.metrics}};
   session.options_.reading.binaries = std::make_shared<store::BinaryStore>();
   session.profiler_ = std::make_unique<ingest::LiveProfiler>(session.header_, session.options_.reading);
   session.counts_ = std::make_shared<const Profile>(session.take_interval(false));
@@ -220,7 +221,7 @@ Result<std::string> Session::save() {
   SCORCH_TRY(recent_.stretch(recorder::RecentRecords::Clock::now()).write_to(*file));
   SCORCH_TRY(file->finish());
   SCORCH_TRY(file->publish());
-  SCORCH_TRY(file->append_names(options_.reading, {}));
+  SCORCH_TRY(file->append_names(options_.reading, {.metrics = options_.capture.metrics}));
   file->hand_over();
   return file->path();
 }

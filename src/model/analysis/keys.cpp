@@ -15,6 +15,7 @@ using profile::Subject;
 
 /// A label is an attribute whose name the user chose.
 constexpr KeyDefinition label_definition{.scope = KeyScope::all};
+constexpr KeyDefinition field_definition{.scope = KeyScope::files};
 
 bool is_available(const KeyDefinition& definition, KeyContext context) {
   if (definition.scope == KeyScope::memory_accesses) return context.subject == Subject::memory;
@@ -56,15 +57,6 @@ bool is_name_of_a_weight(std::string_view word) {
   return word == "samples" || word == "period" || word == "total_samples" || word == "total_period";
 }
 
-Failure no_such_key(std::string_view word, KeyContext context) {
-  if (context.subject == Subject::branches) {
-    return fail_usage("'{}' is not a sort key with -b. Choose from {}; those of code also take _from or _to", word,
-                      key_names(context));
-  }
-  return fail_usage("'{}' is not a sort key{}. Choose from {}", word,
-                    context.subject == Subject::memory ? " with --mem" : "", key_names(context));
-}
-
 }  // namespace
 
 Key Key::named(std::string_view name) {
@@ -75,6 +67,12 @@ Key Key::named(std::string_view name) {
 
 Key Key::label(std::string_view name) {
   Key key(label_definition);
+  key.name_ = key.heading_ = name;
+  return key;
+}
+
+Key Key::field(std::string_view name) {
+  Key key(field_definition);
   key.name_ = key.heading_ = name;
   return key;
 }
@@ -123,13 +121,23 @@ std::string Key::plain_text(const profile::Profile& profile, const KeyValues& va
   return std::string(profile.functions[looked_at(profile, values).symbol].symbol);
 }
 
+Failure no_such_key(std::string_view word, KeyContext context) {
+  if (context.subject == Subject::branches) {
+    return fail_usage("'{}' is not a sort key with -b. Choose from {}; those of code also take _from or _to", word,
+                      key_names(context));
+  }
+  return fail_usage("'{}' is not a sort key{}. Choose from {}", word,
+                    context.subject == Subject::memory ? " with --mem" : "", key_names(context));
+}
+
 Result<Keys> parse_keys(std::string_view list, KeyContext context) {
   Keys keys;
   for (const std::string_view word : split_list(list)) {
     Keys more = keys_of_word(lower_case(word), context);
     if (more.empty()) {
-      if (!context.from_server || is_name_of_a_weight(word)) return no_such_key(word, context);
-      more.push_back(Key::label(word));
+      const bool names_field = context.has_fields && context.subject == Subject::samples;
+      if (!(context.from_server || names_field) || is_name_of_a_weight(word)) return no_such_key(word, context);
+      more.push_back(context.from_server ? Key::label(word) : Key::field(word));
     }
     for (Key& key : more) {
       if (std::ranges::find(keys, key.name(), &Key::name) == keys.end()) keys.push_back(std::move(key));

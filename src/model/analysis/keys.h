@@ -17,6 +17,8 @@ class Key {
   static Key named(std::string_view name);
   /// One of a fleet's labels.
   static Key label(std::string_view name);
+  /// A field of a tracepoint.
+  static Key field(std::string_view name);
 
   enum class BranchEnd : uint8_t { source, target };
   /// This key, which describes code, for one end of a branch: "symbol_from" or "symbol_to".
@@ -27,7 +29,8 @@ class Key {
   /// For a column: "Shared Object".
   const std::string& heading() const { return heading_; }
   const KeyDefinition& definition() const { return *definition_; }
-  bool is_label() const { return definition_->name.empty(); }
+  bool is_label() const { return definition_->name.empty() && definition_->scope == KeyScope::all; }
+  bool is_field() const { return definition_->name.empty() && definition_->scope == KeyScope::files; }
 
   /// A branch's target is an attribute of its entry, whatever the key then reads of that code.
   Aspect aspect() const { return at_target_ ? Aspect::attributes : definition_->aspect; }
@@ -61,10 +64,13 @@ struct KeyContext {
   profile::Subject subject = profile::Subject::samples;
   /// Then a word that is no key names a label.
   bool from_server = false;
+  /// Then it names a field of a tracepoint. Whoever reads the recording must check that there is such a field.
+  bool has_fields = false;
 };
 
 /// "comm,dso,sym". As in perf, any start of a name will do. Among branches, "symbol" stands for both ends.
 Result<Keys> parse_keys(std::string_view list, KeyContext context = {});
+Failure no_such_key(std::string_view word, KeyContext context);
 /// "comm, pid, tid, ...", for help and messages.
 std::string key_names(KeyContext context = {});
 

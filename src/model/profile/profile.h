@@ -22,6 +22,7 @@
 #include "model/profile/event.h"
 #include "model/profile/ids.h"
 #include "model/profile/measures.h"
+#include "perf/records/metric.h"
 #include "perf/records/stack_end.h"
 
 namespace scorch::profile {
@@ -139,6 +140,9 @@ struct Metadata {
   /// Nanoseconds since 1970 at `first_sample`, if the recording tells.
   std::optional<Nanoseconds> wall_time;
   uint64_t cache_line_bytes = 64;
+  /// The places of their events are the profile's own `EventId`s. See analysis/metric_columns.h.
+  std::vector<records::Metric> metrics;
+  bool metric_events_take_turns = false;
 };
 
 /// Addresses that may belong to other functions than the one which names them.

@@ -8,6 +8,7 @@
 
 #include "base/module.h"
 #include "perf/records/event.h"
+#include "perf/records/metric.h"
 
 namespace scorch::perfdata {
 
@@ -134,6 +135,7 @@ struct RecorderNotes {
   std::vector<std::string> advice;
   /// Whether a BPF program ran on the samples.
   bool used_bpf = false;
+  records::Metrics metrics;
 };
 
 /// scorch's additions, which perf passes over.

@@ -31,15 +31,17 @@ void read_kernel_strings(std::string_view text, TracingData& data) {
 
 }  // namespace
 
-std::optional<size_t> TracingData::field_offset(uint64_t id, std::string_view field) const {
-  // A format has lines such as "ID: 316" and "\tfield:pid_t next_pid;\toffset:56;\tsize:4;\tsigned:1;".
+std::vector<records::TraceField> TracingData::fields(uint64_t id) const {
   const std::string id_line = fmt::format("\nID: {}\n", id);
-  const std::string before_offset = fmt::format(" {};\toffset:", field);
   for (const Format& format : formats) {
-    const size_t position = format.text.find(before_offset);
-    if (position == std::string_view::npos || format.text.find(id_line) == std::string_view::npos) continue;
-    const std::string_view rest = format.text.substr(position + before_offset.size());
-    return parse_integer<size_t>(rest.substr(0, rest.find(';')));
+    if (format.text.find(id_line) != std::string_view::npos) return records::parse_trace_fields(format.text);
+  }
+  return {};
+}
+
+std::optional<size_t> TracingData::field_offset(uint64_t id, std::string_view field) const {
+  for (const records::TraceField& candidate : fields(id)) {
+    if (candidate.name == field) return candidate.offset;
   }
   return std::nullopt;
 }

@@ -6,6 +6,7 @@
 #include <vector>
 
 #include "base/bytes.h"
+#include "perf/records/trace_fields.h"
 
 namespace scorch::perfdata {
 
@@ -28,6 +29,8 @@ struct TracingData {
   /// If not, the lists hold what came before the damage.
   bool complete = false;
 
+  /// Those of the tracepoint with this id.
+  std::vector<records::TraceField> fields(uint64_t id) const;
   /// Where a field is in the raw data of the tracepoint with this id.
   std::optional<size_t> field_offset(uint64_t id, std::string_view field) const;
 };

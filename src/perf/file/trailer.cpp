@@ -20,12 +20,63 @@ struct TrailerMark {
 static_assert(sizeof(TrailerMark) == 24);
 
 /// These numbers are stored in recordings. Never change or reuse one. A reader skips sections that it does not know.
-enum class TrailerSection : uint32_t { names = 1, notes = 2 };
+enum class TrailerSection : uint32_t { names = 1, notes = 2, metrics = 3 };
 
 void put_trailer_section(TrailerSection type, Bytes contents, ByteWriter& writer) {
   writer.u32(raw(type));
   writer.u64(contents.size());
   writer.bytes(contents);
+}
+
+void write_places(std::span<const uint32_t> places, ByteWriter& writer) {
+  writer.u32(static_cast<uint32_t>(places.size()));
+  for (const uint32_t place : places) {
+    writer.u32(place);
+  }
+}
+
+std::vector<uint32_t> read_places(ByteCursor& cursor) {
+  std::vector<uint32_t> places;
+  for (uint32_t left = cursor.u32(); left > 0 && cursor.ok(); --left) {
+    places.push_back(cursor.u32());
+  }
+  return places;
+}
+
+ByteBuffer encode_metrics(const records::Metrics& metrics) {
+  ByteBuffer bytes;
+  ByteWriter writer(bytes);
+  writer.u8(metrics.take_turns ? 1 : 0);
+  write_places(metrics.added_events, writer);
+  writer.u32(static_cast<uint32_t>(metrics.list.size()));
+  for (const records::Metric& metric : metrics.list) {
+    for (const std::string& text : {metric.name, metric.pmu, metric.unit, metric.formula}) {
+      writer.c_string(text);
+    }
+    writer.u32(static_cast<uint32_t>(metric.events.size()));
+    for (const std::vector<uint32_t>& places : metric.events) {
+      write_places(places, writer);
+    }
+  }
+  return bytes;
+}
+
+Result<records::Metrics> decode_metrics(Bytes bytes) {
+  ByteCursor cursor(bytes);
+  records::Metrics metrics;
+  metrics.take_turns = cursor.u8() != 0;
+  metrics.added_events = read_places(cursor);
+  for (uint32_t left = cursor.u32(); left > 0 && cursor.ok(); --left) {
+    records::Metric& metric = metrics.list.emplace_back();
+    for (std::string* text : {&metric.name, &metric.pmu, &metric.unit, &metric.formula}) {
+      *text = cursor.c_string();
+    }
+    for (uint32_t events = cursor.u32(); events > 0 && cursor.ok(); --events) {
+      metric.events.push_back(read_places(cursor));
+    }
+  }
+  if (!cursor.ok()) return fail("is damaged (its metrics are cut short)");
+  return metrics;
 }
 
 Result<Trailer> decode_trailer_payload(Bytes payload) {
@@ -76,6 +127,9 @@ ByteBuffer encode_trailer_sections(const Trailer& trailer) {
   ByteBuffer sections;
   ByteWriter writer(sections);
   put_trailer_section(TrailerSection::notes, notes, writer);
+  if (!trailer.notes.metrics.list.empty()) {
+    put_trailer_section(TrailerSection::metrics, encode_metrics(trailer.notes.metrics), writer);
+  }
   put_trailer_section(TrailerSection::names, trailer.names, writer);
   return sections;
 }
@@ -87,6 +141,9 @@ Result<Trailer> decode_trailer_sections(Bytes sections) {
     const Bytes contents = cursor.bytes(cursor.u64());
     if (!cursor.ok()) return fail("is damaged (a section is cut short)");
     if (type == TrailerSection::names) trailer.names.assign(contents.begin(), contents.end());
+    if (type == TrailerSection::metrics) {
+      SCORCH_ASSIGN(trailer.notes.metrics, decode_metrics(contents));
+    }
     if (type == TrailerSection::notes) {
       // Fields are only ever added, and those that an older file lacks read as zero.
       ByteCursor notes(contents);

@@ -9,6 +9,7 @@
 #include "base/file.h"
 #include "base/lists.h"
 #include "base/text.h"
+#include "perf/kernel/kernel_files.h"
 
 namespace scorch::kernel {
 
@@ -36,6 +37,19 @@ std::vector<int> online_cpus() {
   std::vector<int> cpus(static_cast<size_t>(std::max(1L, sysconf(_SC_NPROCESSORS_ONLN))));
   std::iota(cpus.begin(), cpus.end(), 0);
   return cpus;
+}
+
+CpuPlace place_of_cpu(const std::string& sysfs, int cpu) {
+  const std::string folder = fmt::format("{}/devices/system/cpu/cpu{}", sysfs, cpu);
+  const auto id_in = [&](std::string_view file) {
+    const std::string text = read_attribute(fmt::format("{}/topology/{}", folder, file)).value_or("");
+    return std::max(parse_integer<int>(text).value_or(0), 0);
+  };
+  CpuPlace place{.socket = id_in("physical_package_id"), .die = id_in("die_id"), .core = id_in("core_id")};
+  for (const std::string_view entry : folder_entries(folder)) {
+    if (entry.starts_with("node")) place.node = parse_integer<int>(entry.substr(4)).value_or(0);
+  }
+  return place;
 }
 
 }  // namespace scorch::kernel

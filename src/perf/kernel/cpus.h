@@ -1,5 +1,6 @@
 #pragma once
 
+#include <string>
 #include <string_view>
 #include <vector>
 
@@ -11,5 +12,15 @@ namespace scorch::kernel {
 Result<std::vector<int>> parse_cpu_list(std::string_view text);
 
 std::vector<int> online_cpus();
+
+/// Where a CPU lies. A number that the kernel does not tell is 0.
+struct CpuPlace {
+  int node = 0;
+  int socket = 0;
+  int die = 0;
+  /// Distinct only within its die.
+  int core = 0;
+};
+CpuPlace place_of_cpu(const std::string& sysfs, int cpu);
 
 }  // namespace scorch::kernel

@@ -54,6 +54,8 @@ class EventLister {
     }
     if (roots_.vendor_names && covers("vendor")) add_vendor();
     if (covers("tracepoint")) add_tracepoints();
+    add({.name = std::string(elapsed_time_name), .kind = "software", .description = "The time that passes, for stat"},
+        "dummy");
     add({.name = "rNNN", .kind = "hardware", .description = "A raw event code, in hexadecimal", .is_template = true},
         "cycles");
     add({.name = "mem:ADDRESS[/LENGTH][:ACCESS]",

@@ -29,16 +29,30 @@ Result<> append_group(EventResolver& resolver, const GroupText& group, std::vect
   return {};
 }
 
+Result<> add_filter(const std::string& filter, std::string_view list, std::span<EventSpec> events) {
+  bool has_tracepoint = false;
+  for (EventSpec& event : events) {
+    if (event.attr.type != PERF_TYPE_TRACEPOINT) continue;
+    event.filter = filter;
+    has_tracepoint = true;
+  }
+  if (has_tracepoint || filter.empty()) return {};
+  return fail_usage("--filter holds for the tracepoints of the -e before it, and '{}' has none", list);
+}
+
 }  // namespace
 
-Result<std::vector<EventSpec>> parse_events(std::span<const std::string> lists, const EventRoots& roots) {
+Result<std::vector<EventSpec>> parse_events(std::span<const std::string> lists, const EventRoots& roots,
+                                            std::span<const std::string> filters) {
   EventResolver resolver(roots);
   std::vector<EventSpec> events;
-  for (const std::string& list : lists) {
-    SCORCH_ASSIGN(const std::vector<GroupText> groups, split_event_list(list));
+  for (size_t list = 0; list < lists.size(); ++list) {
+    const size_t first = events.size();
+    SCORCH_ASSIGN(const std::vector<GroupText> groups, split_event_list(lists[list]));
     for (const GroupText& group : groups) {
       SCORCH_TRY(append_group(resolver, group, events));
     }
+    if (list < filters.size()) SCORCH_TRY(add_filter(filters[list], lists[list], std::span(events).subspan(first)));
   }
   lead_topdown_metrics(events);
   return events;

@@ -19,8 +19,10 @@ namespace scorch::kernel {
 /// machine lacks is an ordinary one.
 Result<std::vector<EventSpec>> parse_events(std::string_view list, const EventRoots& roots = system_event_roots());
 
-/// The same for several uses of `-e`. Collect their values whole: commas also occur inside an event.
+/// The same for several uses of `-e`. Collect their values whole: commas also occur inside an event. `filters`
+/// has the --filter of each list, for as many as have any.
 Result<std::vector<EventSpec>> parse_events(std::span<const std::string> lists,
-                                            const EventRoots& roots = system_event_roots());
+                                            const EventRoots& roots = system_event_roots(),
+                                            std::span<const std::string> filters = {});
 
 }  // namespace scorch::kernel

@@ -8,6 +8,7 @@
 #include "perf/kernel/event_groups.h"
 #include "perf/kernel/generic_events.h"
 #include "perf/kernel/kernel_files.h"
+#include "perf/kernel/probe.h"
 #include "perf/kernel/spelling.h"
 #include "perf/kernel/tracepoints.h"
 #include "perf/kernel/vendor_events.h"
@@ -44,6 +45,15 @@ void name_by_core(Events& events, std::string_view terms, std::string_view modif
   for (EventSpec& event : events) {
     if (event.name.empty()) event.name = fmt::format("{}/{}/{}", event.pmu, terms, modifiers);
   }
+}
+
+EventSpec elapsed_time_event() {
+  EventSpec event{.unit = "ns", .levels_given = true, .is_elapsed_time = true};
+  event.attr.type = PERF_TYPE_SOFTWARE;
+  event.attr.config = PERF_COUNT_SW_DUMMY;
+  event.attr.exclude_kernel = 1;
+  event.attr.exclude_hv = 1;
+  return event;
 }
 
 std::string name_and_terms(const EventText& text) {
@@ -102,6 +112,11 @@ Result<Events> EventResolver::look_up(const EventText& text, Terms terms) {
     SCORCH_ASSIGN(EventSpec event, parse_breakpoint(text.name));
     return with_common_terms({std::move(event)}, terms);
   }
+  if (is_probe_text(text.name)) {
+    SCORCH_ASSIGN(EventSpec event, probe_event(text.name, roots_));
+    return Events{std::move(event)};
+  }
+  if (lower_case(text.name) == elapsed_time_name) return Events{elapsed_time_event()};
   for (const auto source : {&EventResolver::pmu_with_terms, &EventResolver::generic_or_raw, &EventResolver::pmu_alias,
                             &EventResolver::tracepoints, &EventResolver::vendor_name}) {
     Result<Events> events = (this->*source)(text, terms);
@@ -196,6 +211,7 @@ Failure EventResolver::unknown(const EventText& text) {
                 spelling_hint(text.name, known));
   }
 
+  known.emplace_back(elapsed_time_name);
   for (const GenericEvent& event : generic_events()) {
     known.push_back(event.name);
     if (!event.alias.empty()) known.push_back(event.alias);

@@ -24,7 +24,8 @@ EventRoots system_event_roots() {
   return {.sysfs = sysfs != nullptr ? sysfs : "/sys",
           .tracefs = find_tracefs(),
           .vendor_names = true,
-          .can_open = can_open_on_cpu};
+          .can_open = can_open_on_cpu,
+          .accepts_group = accepts_group};
 }
 
 }  // namespace scorch::kernel

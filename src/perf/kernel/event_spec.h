@@ -3,11 +3,17 @@
 #include <linux/perf_event.h>
 
 #include <cstdint>
+#include <memory>
 #include <optional>
 #include <string>
+#include <string_view>
 #include <vector>
 
 namespace scorch::kernel {
+
+class Probe;
+
+inline constexpr std::string_view elapsed_time_name = "duration_time";
 
 /// An event as the user named it, ready to open.
 struct EventSpec {
@@ -49,6 +55,22 @@ struct EventSpec {
   bool one_of_several = false;
   /// Its value is a level, such as bytes in use, and not a running total.
   bool is_snapshot = false;
+  /// `duration_time`: it opens as an event that counts nothing, and `stat` fills in the time.
+  bool is_elapsed_time = false;
+  /// For a tracepoint: the condition on its fields, in the kernel's syntax.
+  std::string filter;
+  /// Set for a uprobe, which lasts as long as any copy of this does.
+  std::shared_ptr<const Probe> probe;
 };
+
+/// Whether a PMU counts it, so that it may have to take turns with other events.
+inline bool is_hardware(const perf_event_attr& attr) {
+  return attr.type != PERF_TYPE_SOFTWARE && attr.type != PERF_TYPE_TRACEPOINT && attr.type != PERF_TYPE_BREAKPOINT;
+}
+
+/// False for the events that can only be counted.
+inline bool can_sample(const EventSpec& event) {
+  return !event.is_uncore && !event.is_topdown_metric && !event.is_elapsed_time;
+}
 
 }  // namespace scorch::kernel

@@ -24,6 +24,7 @@ bool starts_breakpoint_length(std::string_view text, size_t at) {
 
 /// The length of the event at the start of `text`. A comma between a PMU's slashes or in quotes does not end it.
 Result<size_t> event_text_length(std::string_view text) {
+  if (is_probe_text(text)) return std::min(text.find_first_of(",{}"), text.size());
   bool in_terms = false;
   bool in_quotes = false;
   for (size_t at = 0; at < text.size(); ++at) {
@@ -88,6 +89,7 @@ Result<std::vector<GroupText>> split_event_list(std::string_view list) {
 
 Result<EventText> split_event(std::string_view whole) {
   EventText text{.whole = whole, .name = whole, .terms = {}, .modifiers = {}};
+  if (is_probe_text(whole)) return text;
   size_t open = whole.find('/');
   if (open != std::string_view::npos && starts_breakpoint_length(whole, open)) open = whole.find('/', open + 1);
 
@@ -123,6 +125,10 @@ size_t find_unquoted(std::string_view text, char wanted, size_t from) {
 
 bool is_breakpoint_text(std::string_view text) {
   return lower_case(trimmed(text).substr(0, 4)) == "mem:";
+}
+
+bool is_probe_text(std::string_view text) {
+  return lower_case(trimmed(text).substr(0, 7)) == "uprobe:";
 }
 
 Result<> apply_modifiers(std::string_view letters, EventSpec& event) {

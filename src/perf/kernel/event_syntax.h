@@ -33,6 +33,8 @@ Result<EventText> split_event(std::string_view whole);
 /// Like `find`, but it passes over text in single quotes.
 size_t find_unquoted(std::string_view text, char wanted, size_t from = 0);
 bool is_breakpoint_text(std::string_view text);
+/// uprobe:BINARY:FUNCTION, whose slashes and colons are part of those names. It takes no terms and no modifiers.
+bool is_probe_text(std::string_view text);
 
 /// Applies an event's own modifiers followed by its group's, all at once.
 Result<> apply_modifiers(std::string_view letters, EventSpec& event);

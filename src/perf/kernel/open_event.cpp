@@ -7,6 +7,7 @@
 #include <cerrno>
 
 #include "perf/kernel/ibs_refusal.h"
+#include "perf/kernel/proc.h"
 
 namespace scorch::kernel {
 namespace {
@@ -46,9 +47,7 @@ bool leave_out_kernel(EventSpec& spec) {
 
 /// Apple's PMU cannot count in guests, and refuses every event that does not leave them out.
 bool leave_out_guests(EventSpec& spec) {
-  const uint32_t type = spec.attr.type;
-  const bool is_software = type == PERF_TYPE_SOFTWARE || type == PERF_TYPE_TRACEPOINT || type == PERF_TYPE_BREAKPOINT;
-  if (spec.guests_settled || spec.attr.exclude_guest || is_software || spec.is_uncore) return false;
+  if (spec.guests_settled || spec.attr.exclude_guest || !is_hardware(spec.attr) || spec.is_uncore) return false;
   spec.guests_settled = true;
   spec.attr.exclude_guest = 1;
   return true;
@@ -77,12 +76,36 @@ bool drop_optional_bit(perf_event_attr& attr) {
   return true;
 }
 
+Result<FileDescriptor> with_filter(FileDescriptor descriptor, const EventSpec& spec) {
+  if (spec.filter.empty() || ioctl(descriptor.get(), PERF_EVENT_IOC_SET_FILTER, spec.filter.c_str()) == 0) {
+    return descriptor;
+  }
+  return fail_usage(
+      "the kernel rejects the filter '{}' for {}. Compare its fields, as in 'pid != 0 && comm ~ \"a*\"'. "
+      "'scorch list {}' shows them.",
+      spec.filter, spec.name, spec.tracepoint);
+}
+
+bool opens_as_group(std::span<const EventSpec> group) {
+  const Placement place{.tid = 0, .pid = 0, .cpu = group.front().cpus.empty() ? -1 : group.front().cpus.front()};
+  std::vector<FileDescriptor> descriptors;
+  for (EventSpec event : group) {
+    event.attr.disabled = descriptors.empty();
+    // The kernel leaves out of its check a leader that is off for good.
+    event.attr.enable_on_exec = descriptors.empty();
+    Result<FileDescriptor> opened = open_event_adapting(event, place, descriptors.empty() ? -1 : descriptors[0].get());
+    if (!opened) return !is_unsupported(opened.error()) && opened.error().system_code != ENOSPC;
+    descriptors.push_back(std::move(*opened));
+  }
+  return true;
+}
+
 }  // namespace
 
 Result<FileDescriptor> open_event(const EventSpec& spec, const Placement& placement, int group_leader) {
   FileDescriptor descriptor = call_perf_event_open(spec.attr, placement, group_leader);
   if (!descriptor) return refusal(spec, placement, errno);
-  return descriptor;
+  return with_filter(std::move(descriptor), spec);
 }
 
 bool weaken(EventSpec& spec, int code) {
@@ -99,7 +122,7 @@ Result<FileDescriptor> open_event_adapting(EventSpec& spec, const Placement& pla
     do {
       if (FileDescriptor descriptor = call_perf_event_open(attempt.attr, placement, group_leader)) {
         spec = std::move(attempt);
-        return descriptor;
+        return with_filter(std::move(descriptor), spec);
       }
       code = errno;
     } while (weaken(attempt, code));
@@ -121,6 +144,20 @@ bool is_unsupported(const Error& error) {
 
 bool can_open_on_cpu(const perf_event_attr& attr, int cpu) {
   return static_cast<bool>(call_perf_event_open(attr, {.tid = 0, .cpu = cpu}, -1));
+}
+
+bool accepts_group(std::span<const EventSpec> group) {
+  if (!opens_as_group(group)) return false;
+  if (group.size() == 1 || Proc().setting("kernel/nmi_watchdog").value_or(0) == 0) return true;
+  // The watchdog keeps a counter for its cycles, of which the kernel's check knows nothing. A group that needs that
+  // counter would open and never run.
+  EventSpec watchdog;
+  watchdog.attr.type = PERF_TYPE_HARDWARE;
+  watchdog.attr.config = PERF_COUNT_HW_CPU_CYCLES;
+  std::vector<EventSpec> larger(group.begin(), group.end());
+  larger.push_back(watchdog);
+  const bool can_tell = opens_as_group(std::vector{group.front(), watchdog});
+  return !can_tell || opens_as_group(larger);
 }
 
 bool has_hardware_counters() {

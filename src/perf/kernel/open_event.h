@@ -2,6 +2,7 @@
 #pragma once
 
 #include <optional>
+#include <span>
 #include <string>
 
 #include "perf/kernel/event_spec.h"
@@ -27,6 +28,10 @@ bool is_unsupported(const Error& error);
 
 /// Whether this thread may open such an event for itself, on that CPU.
 bool can_open_on_cpu(const perf_event_attr& attr, int cpu);
+
+/// Whether the kernel has all these events, and can put them on its counters at once. It finds out by opening them as a
+/// group for this thread. A refusal for lack of privileges says nothing of that, and counts as a yes.
+bool accepts_group(std::span<const EventSpec> group);
 
 /// False only if the kernel is sure to refuse every generic hardware event.
 bool has_hardware_counters();

@@ -6,6 +6,7 @@
 
 #include "base/text.h"
 #include "perf/kernel/kernel_files.h"
+#include "perf/records/trace_fields.h"
 
 namespace scorch::kernel {
 
@@ -40,13 +41,8 @@ std::vector<std::string> tracepoint_fields(const std::string& tracefs, const Tra
   const std::string format =
       read_attribute(fmt::format("{}/events/{}/{}/format", tracefs, tracepoint.system, tracepoint.name)).value_or("");
   std::vector<std::string> names;
-  for (const std::string_view line : split(format, '\n')) {
-    // "field:char comm[16];  offset:8; ..."
-    if (!trimmed(line).starts_with("field:")) continue;
-    std::string_view declaration = line.substr(0, line.find(';'));
-    if (declaration.ends_with(']')) declaration = declaration.substr(0, declaration.rfind('['));
-    const std::string_view name = declaration.substr(declaration.find_last_of(" *") + 1);
-    if (!name.starts_with("common_")) names.emplace_back(name);
+  for (records::TraceField& field : records::parse_trace_fields(format)) {
+    names.push_back(std::move(field.name));
   }
   return names;
 }

@@ -8,6 +8,7 @@
 #include <set>
 
 #include "base/file.h"
+#include "perf/kernel/probe.h"
 #include "perf/kernel/tracepoints.h"
 
 namespace scorch::kernel {
@@ -53,7 +54,9 @@ Result<> append_formats(ByteWriter& writer, const std::string& system_folder, co
 }  // namespace
 
 Result<ByteBuffer> tracing_data(std::span<const EventSpec> events, const EventRoots& roots) {
-  SCORCH_ASSIGN(TracepointNames names, tracepoint_names(events, roots.tracefs));
+  const auto probed = std::ranges::find_if(events, [](const EventSpec& event) { return event.probe != nullptr; });
+  const std::string& tracefs = probed != events.end() ? probed->probe->tracefs() : roots.tracefs;
+  SCORCH_ASSIGN(TracepointNames names, tracepoint_names(events, tracefs));
   ByteBuffer buffer;
   if (names.empty()) return buffer;
 
@@ -64,7 +67,7 @@ Result<ByteBuffer> tracing_data(std::span<const EventSpec> events, const EventRo
   writer.u8(sizeof(long));
   writer.u32(static_cast<uint32_t>(sysconf(_SC_PAGESIZE)));
 
-  const std::string folder = roots.tracefs + "/events/";
+  const std::string folder = tracefs + "/events/";
   for (const char* header : {"header_page", "header_event"}) {
     writer.c_string(header);
     SCORCH_TRY(append_sized_file(writer, folder + header));
@@ -79,7 +82,7 @@ Result<ByteBuffer> tracing_data(std::span<const EventSpec> events, const EventRo
 
   // No kernel symbols; the strings that some fields point to; no names of processes.
   writer.u32(0);
-  const std::string strings = read_file(roots.tracefs + "/printk_formats").value_or("");
+  const std::string strings = read_file(tracefs + "/printk_formats").value_or("");
   writer.u32(static_cast<uint32_t>(strings.size()));
   writer.bytes(as_bytes(strings));
   writer.u64(0);

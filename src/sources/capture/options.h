@@ -7,6 +7,7 @@
 #include "perf/kernel/event_spec.h"
 #include "perf/kernel/target.h"
 #include "perf/records/event_kind.h"
+#include "perf/records/metric.h"
 
 namespace scorch::capture {
 
@@ -39,6 +40,8 @@ struct CaptureOptions {
   /// Without any: cycles, or else cpu-clock.
   std::vector<EventRequest> events;
   kernel::Target target;
+  /// Formulas over `events`, which the capture only carries for its readers.
+  records::Metrics metrics;
 
   /// At most one of these. Without either, tracepoints and breakpoints take every hit and the rest the default rate.
   uint64_t frequency = 0;

@@ -3,15 +3,29 @@
 #include <cmath>
 #include <map>
 #include <numeric>
+#include <set>
 
+#include "perf/kernel/cpus.h"
 #include "perf/kernel/proc.h"
 #include "perf/records/core_part.h"
 
 namespace scorch::counting {
 namespace {
 
-Scope scope_of(const kernel::Placement& place, const TableOptions& options) {
-  Scope scope;
+Scope group_of_cpu(int cpu, const TableOptions& options) {
+  if (options.cpu_groups == CpuGroups::none) return {};
+  const kernel::CpuPlace place = kernel::place_of_cpu(options.sysfs, cpu);
+  if (options.cpu_groups == CpuGroups::nodes) return {.node = place.node};
+  return {.socket = place.socket,
+          .die = options.cpu_groups == CpuGroups::sockets ? -1 : place.die,
+          .core = options.cpu_groups == CpuGroups::cores ? place.core : -1};
+}
+
+/// `groups` remembers the group of each CPU.
+Scope scope_of(const kernel::Placement& place, const TableOptions& options, std::map<int, Scope>& groups) {
+  const auto [group, is_new] = groups.try_emplace(place.cpu);
+  if (is_new) group->second = group_of_cpu(place.cpu, options);
+  Scope scope = group->second;
   if (place.cgroup) scope.cgroup = place.cgroup->name;
   if (options.per_cpu) scope.cpu = place.cpu;
   if (options.per_thread) {
@@ -71,8 +85,9 @@ Tabulator::Tabulator(std::span<const Counter> counters, std::span<const Reading>
     : counters_(counters), core_sums_(counters), options_(options) {
   const std::vector<size_t> owners = merged_requests(counters, core_sums_, options.merge);
   std::vector<std::map<Scope, size_t>> lines_by_scope(counters.size());
+  std::map<int, Scope> groups;
   for (const Reading& reading : readings) {
-    lines_by_scope[owners[reading.request]][scope_of(reading.place, options)];
+    lines_by_scope[owners[reading.request]][scope_of(reading.place, options, groups)];
   }
   const kernel::Proc proc;
   for (size_t request = 0; request < counters.size(); ++request) {
@@ -84,17 +99,21 @@ Tabulator::Tabulator(std::span<const Counter> counters, std::span<const Reading>
       CounterLine& line = lines_.emplace_back(blank_line(request, scope));
       line.supported = has_readings || !counters[request].unsupported;
       if (scope.tid >= 0) line.scope.comm = proc.status(scope.tid).value_or(kernel::ThreadStatus{}).name;
-      request_of_line_.push_back(request);
     }
   }
+  std::set<std::pair<size_t, int>> cpus_of_lines;
   for (const Reading& reading : readings) {
-    line_of_reading_.push_back(lines_by_scope[owners[reading.request]][scope_of(reading.place, options)]);
+    const size_t line = lines_by_scope[owners[reading.request]][scope_of(reading.place, options, groups)];
+    line_of_reading_.push_back(line);
+    const bool has_groups = options.cpu_groups != CpuGroups::none;
+    if (has_groups && cpus_of_lines.emplace(line, reading.place.cpu).second) ++lines_[line].cpu_count;
   }
 }
 
 CounterLine Tabulator::blank_line(size_t request, Scope scope) const {
   const kernel::EventSpec& event = counters_[request].event;
   CounterLine line{.event = event.name,
+                   .request = request,
                    .attr = records::without_extended_type(event.attr),
                    .scope = std::move(scope),
                    .unit = event.unit};
@@ -121,8 +140,8 @@ std::vector<CounterLine> Tabulator::lines(std::span<const Reading> readings, std
     if (counters_[readings[index].request].event.is_snapshot) count.raw = readings[index].count.raw;
     lines[line_of_reading_[index]].count += count;
   }
-  for (size_t index = 0; index < lines.size(); ++index) {
-    set_value(lines[index], request_of_line_[index]);
+  for (CounterLine& line : lines) {
+    set_value(line, line.request);
   }
   return lines;
 }

@@ -18,10 +18,16 @@ struct Scope {
   Pid pid = -1;
   Pid tid = -1;
   std::string comm;
+  int node = -1;
+  int socket = -1;
+  int die = -1;
+  int core = -1;
+
   auto operator<=>(const Scope&) const = default;
 };
 
-struct Metric {
+/// The figure that perf prints beside a count, without being asked.
+struct Ratio {
   double value = 0;
   /// "GHz", or for a percentage "of all branches".
   std::string unit;
@@ -31,11 +37,15 @@ struct Metric {
 
 struct CounterLine {
   std::string event;
+  /// The place of its event among those that were asked for. For a sum, that of the first part.
+  size_t request = 0;
   /// Without an extended type.
   perf_event_attr attr{};
   /// Set if the line covers only one kind of core: "cpu_atom".
   std::string core_pmu;
   Scope scope;
+  /// How many CPUs a core, die, socket or node has. 0 for any other scope.
+  size_t cpu_count = 0;
   bool supported = true;
   /// Over several runs, the mean.
   Count count;
@@ -47,13 +57,30 @@ struct CounterLine {
   bool is_fractional = false;
   /// Over several runs: the standard error of the mean, in percent of it.
   std::optional<double> spread;
-  std::optional<Metric> metric;
+  std::optional<Ratio> ratio;
 
   bool is_clock() const { return attr.type == PERF_TYPE_SOFTWARE && attr.config <= PERF_COUNT_SW_TASK_CLOCK; }
 };
 
+/// The value of a formula in one scope.
+struct MetricLine {
+  std::string name;
+  /// Set if it covers only one kind of core.
+  std::string core_pmu;
+  Scope scope;
+  size_t cpu_count = 0;
+  std::optional<double> value;
+  std::string unit;
+  /// Why there is no value, or what makes it less trustworthy.
+  std::string note;
+  /// Set for the top-down share that stands out.
+  std::string verdict;
+};
+
 struct CounterTable {
   std::vector<CounterLine> lines;
+  /// By scope.
+  std::vector<MetricLine> metrics;
   /// Since counting began.
   Nanoseconds elapsed = 0;
   /// With intervals: the time that the counts cover.
@@ -65,12 +92,18 @@ struct CounterTable {
   std::optional<double> elapsed_spread;
 };
 
+/// The parts of the machine whose CPUs share a line.
+enum class CpuGroups : uint8_t { none, cores, dies, sockets, nodes };
+
 struct TableOptions {
   bool per_cpu = false;
+  CpuGroups cpu_groups = CpuGroups::none;
   bool per_thread = false;
   bool scale = true;
   /// Whether the kinds of core, and the instances of an uncore PMU, share a line.
   bool merge = true;
+  /// Tells the groups of CPUs.
+  std::string sysfs = "/sys";
 };
 
 /// Lays out the lines once, and fills them from any readings of the same CounterSet.
@@ -79,7 +112,7 @@ class Tabulator {
   /// Names the threads, so call it while they run.
   Tabulator(std::span<const Counter> counters, std::span<const Reading> readings, const TableOptions& options);
 
-  /// What was counted after `earlier`, which may be empty. The lines have no metrics yet.
+  /// What was counted after `earlier`, which may be empty. The lines have no ratios yet.
   std::vector<CounterLine> lines(std::span<const Reading> readings, std::span<const Reading> earlier = {}) const;
   CounterLine task_line(const TaskCount& task) const;
 
@@ -91,7 +124,6 @@ class Tabulator {
   CoreSums core_sums_;
   TableOptions options_;
   std::vector<CounterLine> lines_;
-  std::vector<size_t> request_of_line_;
   std::vector<size_t> line_of_reading_;
 };
 

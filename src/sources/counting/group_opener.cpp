@@ -13,10 +13,6 @@ namespace {
 using kernel::EventSpec;
 using kernel::Placement;
 
-bool takes_turns_on_hardware(const perf_event_attr& attr) {
-  return attr.type != PERF_TYPE_SOFTWARE && attr.type != PERF_TYPE_TRACEPOINT && attr.type != PERF_TYPE_BREAKPOINT;
-}
-
 /// Without the kernel level these open, and then count 0 whatever happens.
 bool happens_only_in_kernel(const EventSpec& event) {
   const uint64_t config = event.attr.config;
@@ -187,7 +183,7 @@ void GroupOpener::settle(size_t member, std::span<const Placement> places, const
       return place.tid == places.front().tid && usable(place);
     };
     own.spread = {.descriptors = static_cast<uint64_t>(std::ranges::count_if(places, of_first_thread)),
-                  .never_scaled = !target_.cpus.empty() || !takes_turns_on_hardware(own.event.attr)};
+                  .never_scaled = !target_.cpus.empty() || !kernel::is_hardware(own.event.attr)};
   }
   if (!tracks_tasks_ || !sink) return;
   TaskLedger& ledger = set_.ledgers_.emplace_back(first_ + member, lead(), own.spread, sink);

@@ -10,7 +10,7 @@
 #include "perf/file/core_events.h"
 #include "perf/records/core_part.h"
 #include "sources/counting/core_kinds.h"
-#include "sources/counting/metrics.h"
+#include "sources/counting/ratios.h"
 
 namespace scorch::counting {
 namespace {
@@ -211,7 +211,7 @@ class CountReplay {
     last_round_time_ = table.elapsed;
 
     table.lines = take_lines();
-    derive_metrics(table);
+    add_ratios(table);
     writer_.write_table(table, warnings());
     has_written_ = true;
   }

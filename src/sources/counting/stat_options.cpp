@@ -33,6 +33,11 @@ Result<> check_stat_options(const StatOptions& options) {
   const kernel::Target& target = options.target;
   const bool per_task = options.at_exit || options.at_switch;
   if (options.table.per_cpu && !target.system_wide()) return fail_usage("-A needs CPUs to count on: add -a or -C");
+  if (options.table.cpu_groups != CpuGroups::none && (!target.system_wide() || options.table.per_cpu)) {
+    return fail_usage("--per-core, --per-die, --per-socket and --per-node need -a or -C, and do not go with -A");
+  }
+  if (options.metrics_only && per_task)
+    return fail_usage("--metric-only does not go with --per-process or --per-switch");
   if (options.table.per_thread && !target.attaches()) {
     return fail_usage("--per-thread needs running threads: add -p or -t. For a command, try --per-process");
   }
@@ -51,13 +56,25 @@ Result<> check_stat_options(const StatOptions& options) {
   return {};
 }
 
-Result<std::vector<kernel::EventSpec>> stat_events(const StatOptions& options, const kernel::EventRoots& roots) {
+Result<StatEvents> stat_events(const StatOptions& options, const kernel::EventRoots& roots) {
+  const kernel::Target& target = options.target;
   std::vector<std::string> lists = options.event_lists;
-  if (lists.empty()) lists = default_event_lists(options.target, roots);
+  if (lists.empty() && options.metrics.empty()) lists = default_event_lists(target, roots);
   lists.insert(lists.end(), detail_events.begin(),
                detail_events.begin() + std::min<size_t>(options.detail, detail_events.size()));
-  SCORCH_ASSIGN(std::vector<kernel::EventSpec> events, kernel::parse_events(lists, roots));
-  kernel::drop_unchosen_core_kinds(events, options.target.cpus);
+  StatEvents events;
+  SCORCH_ASSIGN(events.all, kernel::parse_events(lists, roots, options.filters));
+  kernel::drop_unchosen_core_kinds(events.all, target.cpus);
+
+  const bool whole_cores =
+      target.system_wide() && target.cpus.empty() && target.cgroups.empty() && !options.table.per_cpu;
+  SCORCH_ASSIGN(events.plan, metrics::plan_metrics(options.metrics, {.whole_cores = whole_cores, .counting = true},
+                                                   events.all, target.cpus, roots));
+  std::ranges::copy(events.plan.events, std::back_inserter(events.all));
+  // The metrics then only say why they have no value.
+  if (events.all.empty()) {
+    SCORCH_ASSIGN(events.all, kernel::parse_events("task-clock", roots));
+  }
   return events;
 }
 

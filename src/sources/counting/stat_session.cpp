@@ -1,13 +1,16 @@
 #include "sources/counting/stat_session.h"
 
 #include <fmt/format.h>
+#include <sys/wait.h>
 
 #include <algorithm>
+#include <cstdlib>
 
 #include "base/clock.h"
 #include "perf/kernel/core_kinds.h"
 #include "perf/kernel/priority.h"
-#include "sources/counting/metrics.h"
+#include "sources/counting/metric_lines.h"
+#include "sources/counting/ratios.h"
 
 namespace scorch::counting {
 namespace {
@@ -43,15 +46,26 @@ Nanoseconds time_taken(const Action& action) {
   return read_clock(CLOCK_MONOTONIC) - before;
 }
 
+Result<> run_shell_command(std::string_view option, const std::string& command) {
+  if (command.empty()) return {};
+  const int status = std::system(command.c_str());  // NOLINT(cert-env33-c): the user asked for a shell command.
+  if (status == 0) return {};
+  return fail("the command of {} {}: {}", option,
+              WIFEXITED(status) ? fmt::format("ended with status {}", WEXITSTATUS(status)) : "was killed", command);
+}
+
 class StatSession {
  public:
-  StatSession(const StatOptions& options, std::span<const kernel::EventSpec> events, StatWriter& writer, Output& output,
+  StatSession(const StatOptions& options, const StatEvents& events, StatWriter& writer, Output& output,
               const WarningSink& warn)
-      : options_(options), writer_(writer), output_(output), warn_(warn) {
-    for (const std::string& warning : kernel::missing_core_kinds_warnings(events)) {
+      : options_(options), plan_(events.plan), writer_(writer), output_(output), warn_(warn) {
+    for (const std::string& warning : kernel::missing_core_kinds_warnings(events.all)) {
       this->warn(warning);
     }
-    for (const kernel::EventSpec& event : events) {
+    for (const std::string& warning : plan_.warnings) {
+      this->warn(warning);
+    }
+    for (const kernel::EventSpec& event : events.all) {
       requests_.push_back(
           {.event = event, .target = options.target, .at_exit = options.at_exit, .at_switch = options.at_switch});
       // Each kind of core is then counted as if it had been asked for alone.
@@ -60,18 +74,24 @@ class StatSession {
   }
 
   Result<StatOutcome> run() {
-    while (tables_.size() < options_.runs && !interrupted_ && !outcome_.launch_error) {
+    Result<> commands;
+    while (tables_.size() < options_.runs && !interrupted_ && !outcome_.launch_error && commands) {
+      commands = run_shell_command("--pre", options_.before_run);
+      if (!commands) break;
       SCORCH_TRY(run_once());
+      commands = run_shell_command("--post", options_.after_run);
     }
     if (!tables_.empty()) write(mean_of_runs(tables_));
-    return outcome_;
+    return commands.map([&] { return outcome_; });
   }
 
  private:
   Result<> run_once() {
     SCORCH_ASSIGN(const std::unique_ptr<TargetRun> run, TargetRun::prepare(options_.target, options_.launch));
     const kernel::ScopedPriority priority;
-    const auto write_task = [&](const TaskCount& task) { writer_.write_task(task, tabulator_->task_line(task)); };
+    const auto write_task = [&](const TaskCount& task) {
+      if (!requests_[task.request].event.is_elapsed_time) writer_.write_task(task, tabulator_->task_line(task));
+    };
     SCORCH_ASSIGN(CounterSet counters, CounterSet::open(requests_, run->command_pid(), write_task));
     tabulator_ = std::make_unique<Tabulator>(counters.counters(), counters.read(), options_.table);
     warn_of_counters(counters.counters());
@@ -125,8 +145,14 @@ class StatSession {
 
   CounterTable make_table(const std::vector<Reading>& readings, Nanoseconds elapsed) {
     CounterTable table{.lines = tabulator_->lines(readings, earlier_), .elapsed = elapsed};
+    const Nanoseconds covered = elapsed - earlier_elapsed_;
+    for (CounterLine& line : table.lines) {
+      if (!requests_[line.request].event.is_elapsed_time) continue;
+      line.count = {covered, covered, covered};
+      line.value = covered;
+    }
     if (options_.interval_ms == 0) return table;
-    table.interval = elapsed - earlier_elapsed_;
+    table.interval = covered;
     if (!options_.cumulative) {
       earlier_ = readings;
       earlier_elapsed_ = elapsed;
@@ -135,13 +161,15 @@ class StatSession {
   }
 
   void write(CounterTable table) {
-    derive_metrics(table);
+    add_ratios(table);
+    add_metrics(plan_, table);
     const auto starved = [](const CounterLine& line) { return line.count.enabled > 0 && line.count.running == 0; };
     if (std::ranges::any_of(table.lines, starved)) {
       warn(
           "some events never got a hardware counter. Count fewer at once, use smaller groups, or free a counter with "
           "'sudo sysctl kernel.nmi_watchdog=0'.");
     }
+    if (options_.metrics_only) keep_only_metrics(table);
     writer_.write_table(table, warnings_);
     output_.flush();
   }
@@ -185,6 +213,7 @@ class StatSession {
   }
 
   const StatOptions& options_;
+  const metrics::Plan& plan_;
   StatWriter& writer_;
   Output& output_;
   const WarningSink& warn_;
@@ -201,8 +230,8 @@ class StatSession {
 
 }  // namespace
 
-Result<StatOutcome> run_stat(const StatOptions& options, std::span<const kernel::EventSpec> events, StatWriter& writer,
-                             Output& output, const WarningSink& warn) {
+Result<StatOutcome> run_stat(const StatOptions& options, const StatEvents& events, StatWriter& writer, Output& output,
+                             const WarningSink& warn) {
   return StatSession(options, events, writer, output, warn).run();
 }
 

@@ -8,6 +8,7 @@
 #include "base/output.h"
 #include "perf/kernel/event_roots.h"
 #include "perf/kernel/target_run.h"
+#include "perf/metrics/plan.h"
 #include "sources/counting/stat_writer.h"
 
 namespace scorch::counting {
@@ -16,6 +17,10 @@ struct StatOptions {
   kernel::Target target;
   /// Values of -e. None means perf's default events.
   std::vector<std::string> event_lists;
+  /// The --filter of each of those, for as many as have any.
+  std::vector<std::string> filters;
+  metrics::Request metrics;
+  bool metrics_only = false;
   /// From 0 to 3: how many sets of cache events to add.
   unsigned detail = 0;
   TableOptions table;
@@ -27,14 +32,23 @@ struct StatOptions {
   uint64_t interval_count = 0;
   bool cumulative = false;
   uint64_t runs = 1;
+  /// Shell commands, which run before and after each run and are not counted.
+  std::string before_run;
+  std::string after_run;
   kernel::LaunchOptions launch;
 };
 
 /// Fails with an error of usage for options that do not go together.
 Result<> check_stat_options(const StatOptions& options);
 
+struct StatEvents {
+  /// Those of the metrics come last.
+  std::vector<kernel::EventSpec> all;
+  metrics::Plan plan;
+};
+
 /// The events that the options call for.
-Result<std::vector<kernel::EventSpec>> stat_events(const StatOptions& options, const kernel::EventRoots& roots);
+Result<StatEvents> stat_events(const StatOptions& options, const kernel::EventRoots& roots);
 
 struct StatOutcome {
   /// The command's, and over several runs the first that was not 0.
@@ -46,7 +60,7 @@ struct StatOutcome {
 using WarningSink = std::function<void(const std::string&)>;
 
 /// `output` is the writer's, and is flushed after each table. Each warning is given once.
-Result<StatOutcome> run_stat(const StatOptions& options, std::span<const kernel::EventSpec> events, StatWriter& writer,
-                             Output& output, const WarningSink& warn);
+Result<StatOutcome> run_stat(const StatOptions& options, const StatEvents& events, StatWriter& writer, Output& output,
+                             const WarningSink& warn);
 
 }  // namespace scorch::counting

@@ -8,6 +8,7 @@
 #include "sources/ingest/assemble.h"
 #include "sources/ingest/core_kinds.h"
 #include "sources/ingest/ordered_counter.h"
+#include "sources/ingest/stored_metrics.h"
 
 namespace scorch::ingest {
 
@@ -77,6 +78,7 @@ profile::Profile LiveProfiler::take(const profile::Detail& detail) {
   profile::Profile profile = assemble_profile(std::move(counted.counts), plan, state.workspace);
   counted.tally.add_to(profile.health);
   add_up_core_kinds(state.header, {}, profile);
+  add_stored_metrics(state.header, profile);
   return profile;
 }
 

@@ -6,6 +6,7 @@
 #include "sources/ingest/count_samples.h"
 #include "sources/ingest/distinct_addresses.h"
 #include "sources/ingest/ibs_events.h"
+#include "sources/ingest/stored_metrics.h"
 
 namespace scorch::ingest {
 namespace {
@@ -35,14 +36,17 @@ void warn_of_ibs_problems(const Tally& tally, const perfdata::Header& header, pr
 }  // namespace
 
 Result<profile::Profile> load_profile(Recording& recording, const profile::Detail& detail,
-                                      const profile::Filter& filter) {
-  CountingPlan plan{.header = recording.header(), .detail = detail};
+                                      const profile::Filter& filter, std::span<const std::string> fields) {
+  CountingPlan plan{.header = recording.header(), .detail = detail, .fields = fields};
+  // A stream tells the formats of its tracepoints only as it is read.
+  if (!recording.reader().has_pipe_layout()) SCORCH_TRY(FieldReader::check(recording.header(), fields));
   // A stream may tell which build of a binary ran only after its samples.
   if (recording.reader().has_pipe_layout()) plan.detail.whole_functions = false;
   if (detail.command_lines) recording.machine().keep_process_log();
   SCORCH_ASSIGN(plan.waits, WaitEvents::choose(recording.header().events, detail.waits, filter));
   SCORCH_ASSIGN(plan.matcher, SampleMatcher::create(filter, recording));
   SCORCH_ASSIGN(CountedRecording counted, count_samples(recording, plan));
+  if (recording.reader().has_pipe_layout()) SCORCH_TRY(FieldReader::check(recording.header(), fields));
 
   profile::Profile profile = assemble_profile(std::move(counted.counts), plan, recording.workspace());
   profile.metadata.source = recording.options().path;
@@ -51,6 +55,7 @@ Result<profile::Profile> load_profile(Recording& recording, const profile::Detai
   counted.tally.add_to(profile.health);
   warn_of_ibs_problems(counted.tally, recording.header(), profile);
   add_up_core_kinds(recording.header(), filter.events, profile);
+  if (filter.events.empty()) add_stored_metrics(recording.header(), profile);
   return profile;
 }
 

@@ -26,7 +26,7 @@ void prefetch_after(records::RecordView record) {
 bool needs_only_leaves(const CountingPlan& plan) {
   const profile::Detail& detail = plan.detail;
   return !detail.stacks && !detail.cpus && !detail.periods && detail.time_step == 0 && !plan.addresses_only &&
-         !plan.matcher.tests_samples() && detail.subject == profile::Subject::samples;
+         plan.fields.empty() && !plan.matcher.tests_samples() && detail.subject == profile::Subject::samples;
 }
 
 }  // namespace
@@ -67,6 +67,10 @@ void SampleCounter::add(const ParsedSample& sample, const records::EventTable& e
   const CodeAddress leaf = leaf_of(sample);
   profile::StackId callers = profile::StackId::none;
   SampleContext context = context_of(sample);
+  if (!plan_.fields.empty()) [[unlikely]] {
+    if (!field_reader_) field_reader_.emplace(plan_.header, plan_.fields);
+    context.attributes = field_reader_->attributes_of(sample.event, fields.raw, counts_.attributes);
+  }
   if (plan_.detail.stacks) {
     const unwind::CallChain chain = chain_of(sample);
     callers = tree_.callers_of(chain, fields.level, resolver_);

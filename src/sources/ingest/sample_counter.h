@@ -4,6 +4,7 @@
 #include "perf/records/chunk.h"
 #include "sources/ingest/counts.h"
 #include "sources/ingest/deriver.h"
+#include "sources/ingest/field_reader.h"
 #include "sources/ingest/function_grid.h"
 #include "sources/ingest/sample_matcher.h"
 #include "sources/ingest/stack_tree.h"
@@ -20,6 +21,8 @@ struct CountingPlan {
   bool addresses_only = false;
   /// Set if waits are counted from a timeline.
   std::optional<WaitEvents> waits;
+  /// The fields of tracepoints to keep apart. See `FieldReader`.
+  std::span<const std::string> fields;
 
   /// Also of an event that `waits` makes.
   std::string_view event_name(EventId event) const {
@@ -92,8 +95,9 @@ class alignas(64) SampleCounter {
   };
   std::array<RecentContext, 2> recent_contexts_;
   uint32_t last_context_ = 0;
-  /// Made at the first sample, by which time a pipe has delivered its header.
+  /// These two are made at the first sample, by which time a pipe has delivered its header.
   std::unique_ptr<Deriver> deriver_;
+  std::optional<FieldReader> field_reader_;
   std::vector<DerivedSample> derived_;
 
   Counts counts_;

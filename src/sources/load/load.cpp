@@ -4,6 +4,7 @@
 
 #include "code/unwind/call_chain.h"
 #include "model/analysis/key_filter.h"
+#include "model/analysis/metric_columns.h"
 #include "model/profile/derived_events.h"
 #include "sources/clickhouse/fetch.h"
 #include "sources/ingest/deriver.h"
@@ -21,9 +22,10 @@ struct Plan {
   analysis::Keys condition_keys;
   std::vector<analysis::KeyCondition> conditions;
 
-  profile::Profile finish(profile::Profile profile) const {
+  Result<profile::Profile> finish(profile::Profile profile) const {
     profile::choose_derived_events(profile, selection.filter.events);
     analysis::keep_matching(profile, conditions, !filter.empty(), selection.subject);
+    SCORCH_TRY(analysis::add_own_metrics(selection.metrics, profile));
     return profile;
   }
 };
@@ -41,6 +43,10 @@ Result<Plan> make_plan(const Selection& selection, analysis::KeyContext context,
   if (plan.filter.events.empty() && (selection.by_waker || selection.path_end)) {
     const auto kind = selection.path_end ? profile::EventKind::wall_time : profile::EventKind::blocked_time;
     plan.filter.events.emplace_back(records::name_of_wait_event(kind));
+  }
+  if (!selection.metrics.empty() && (!plan.filter.events.empty() || selection.subject != profile::Subject::samples)) {
+    return fail_usage(
+        "--metric needs all the events of the recording, so it does not go with an option that picks one");
   }
   if (selection.subject != profile::Subject::samples) {
     plan.detail.subject = selection.subject;
@@ -72,6 +78,12 @@ void Source::keep_labels_apart(const analysis::Keys& keys) {
   }
 }
 
+void Selection::keep_fields_apart(const analysis::Keys& keys) {
+  for (const analysis::Key& key : keys) {
+    if (key.is_field() && std::ranges::count(fields, key.name()) == 0) fields.push_back(key.name());
+  }
+}
+
 analysis::KeyContext key_context(const Source& source, const Selection& selection) {
   return {.subject = selection.subject, .from_server = source.is_server()};
 }
@@ -84,8 +96,10 @@ Result<profile::Profile> load_profile(const Source& source, const Selection& sel
 
 Result<profile::Profile> load_profile(ingest::Recording& recording, const Selection& selection,
                                       profile::Detail detail) {
-  SCORCH_ASSIGN(const Plan plan, make_plan(selection, {.subject = selection.subject}, detail));
-  Result<profile::Profile> loaded = ingest::load_profile(recording, plan.detail, plan.filter);
+  SCORCH_ASSIGN(const Plan plan, make_plan(selection, {.subject = selection.subject, .has_fields = true}, detail));
+  Selection with_conditions{.fields = selection.fields};
+  with_conditions.keep_fields_apart(plan.condition_keys);
+  Result<profile::Profile> loaded = ingest::load_profile(recording, plan.detail, plan.filter, with_conditions.fields);
   // A pipe has no total, so nothing else tells the caller that its read is over.
   if (const auto& on_progress = recording.options().on_progress) on_progress(1, 1);
   if (!loaded) return loaded;

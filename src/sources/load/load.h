@@ -8,6 +8,7 @@
 #include "model/analysis/keys.h"
 #include "model/profile/filter.h"
 #include "model/profile/profile.h"
+#include "perf/metrics/formula.h"
 #include "sources/clickhouse/query.h"
 #include "sources/ingest/recording.h"
 
@@ -37,7 +38,12 @@ struct Selection {
   std::optional<Pid> path_end;
   /// False overrules `Detail::inlines`.
   bool inlines = true;
+  /// The fields of tracepoints that are sort keys.
+  std::vector<std::string> fields;
+  /// Beside those that the recording holds.
+  std::vector<metrics::OwnMetric> metrics;
 
+  void keep_fields_apart(const analysis::Keys& keys);
   /// Whether the profile may hold only some of its source's samples.
   bool is_partial() const { return !filter.empty() || !conditions.empty() || by_waker || path_end; }
 };

@@ -117,7 +117,8 @@ RecordingOutcome Recorder::finish() {
                                         .stack_size = capture_->stack_size(),
                                         .end_cause = early_end_.value_or(end_cause_of(outcome.ending)),
                                         .advice = is_partial_ ? partial_advice_ : outcome.advice,
-                                        .used_bpf = capture_->bpf_use().has_value()};
+                                        .used_bpf = capture_->bpf_use().has_value(),
+                                        .metrics = options_.capture.metrics};
     const Result<> named = file_->append_names({.binaries = binaries_}, notes);
     if (!named) outcome.names_error = named.error();
   }
@@ -145,7 +146,9 @@ Result<std::unique_ptr<RecordingFile>> Recorder::switch_file(const Destination& 
 
 Result<> Recorder::complete(RecordingFile& file) const {
   SCORCH_TRY(file.finish());
-  return file.append_names({}, {.stack_size = capture_->stack_size(), .end_cause = perfdata::EndCause::rotation});
+  return file.append_names({}, {.stack_size = capture_->stack_size(),
+                                .end_cause = perfdata::EndCause::rotation,
+                                .metrics = options_.capture.metrics});
 }
 
 Stretch Recorder::take_stretch() {
@@ -165,7 +168,8 @@ Result<std::unique_ptr<RecordingFile>> Recorder::write_stretch(const Stretch& st
 Result<> Recorder::name_stretch(const Stretch& stretch, RecordingFile& file) const {
   perfdata::RecorderNotes notes{.stack_size = capture_->stack_size(),
                                 .end_cause = perfdata::EndCause::rotation,
-                                .used_bpf = capture_->bpf_use().has_value()};
+                                .used_bpf = capture_->bpf_use().has_value(),
+                                .metrics = options_.capture.metrics};
   if (stretch.is_cut_short) notes.advice.push_back(cut_short_warning(stretch));
   // The target still runs, so this takes no more than one CPU from it.
   return file.append_names({.threads = 1, .binaries = binaries_of(stretch)}, notes);

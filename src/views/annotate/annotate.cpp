@@ -25,7 +25,15 @@ struct Hit {
   const Location* location = nullptr;
   MemoryUse memory;
   Weight weight;
+  analysis::EventWeights metric_weights;
 };
+
+void add_weights(const analysis::EventWeights& more, analysis::EventWeights& sum) {
+  sum.resize(std::max(sum.size(), more.size()));
+  for (size_t event = 0; event < more.size(); ++event) {
+    sum[event] += more[event];
+  }
+}
 
 struct SampledBody {
   Body body;
@@ -49,6 +57,7 @@ class Annotator {
     result_.dso = module.name;
     result_.event = event.name;
     result_.whole = event.filtered_out;
+    result_.metrics = analysis::MetricColumns(profile_);
 
     for (const SampledBody& sampled : sampled_bodies(id, selection)) {
       add_body(sampled, module);
@@ -61,6 +70,7 @@ class Annotator {
     } else {
       read_source_text(result_, {options_.source_prefixes, binaries_.options().symfs, build_time(module)});
     }
+    note_metrics();
     if (result_.has_code && !event.precise) {
       result_.notes.push_back(
           {"this event is not precise: samples skid past the instruction that caused them.", false});
@@ -73,15 +83,29 @@ class Annotator {
     if (std::ranges::count(result_.notes, text, &Note::text) == 0) result_.notes.push_back({std::move(text)});
   }
 
+  void note_metrics() {
+    std::string figures;
+    for (const analysis::MetricColumn& column : result_.metrics.all()) {
+      figures += fmt::format("{}{} {}", figures.empty() ? "in all, " : ", ", column.metric().full_name(),
+                             column.text(result_.metric_weights));
+    }
+    if (!figures.empty()) result_.notes.push_back({figures + '.', false});
+    const std::string verdict = result_.metrics.verdict(result_.metric_weights);
+    if (!verdict.empty()) result_.notes.push_back({verdict, false});
+  }
+
   std::vector<SampledBody> sampled_bodies(profile::FunctionId function, const analysis::Selection& selection) {
     std::map<std::pair<uint32_t, uint64_t>, SampledBody> by_start;
     const HashMap<profile::LocationId, MemoryUse> memory_use = memory_use_in(profile_, function);
     for (const profile::Entry& entry : profile_.entries) {
-      if (!selection.holds(entry)) continue;
-      result_.whole += entry.weight;
+      const bool is_selected = selection.holds(entry);
+      const bool is_for_metrics = std::ranges::binary_search(result_.metrics.events(), entry.event) &&
+                                  (!selection.keep || selection.keep(entry));
+      if (!is_selected && !is_for_metrics) continue;
+      if (is_selected) result_.whole += entry.weight;
       const Location& location = profile_.locations[entry.leaf];
       if (location.symbol != function) continue;
-      result_.weight += entry.weight;
+      if (is_selected) result_.weight += entry.weight;
 
       CodeAddress start = location.address;
       start.offset -= location.symbol_offset;
@@ -93,7 +117,10 @@ class Annotator {
       Hit& hit = sampled.hits[location.symbol_offset];
       hit.location = &location;
       if (const auto use = memory_use.find(entry.leaf); use != memory_use.end()) hit.memory = use->second;
-      hit.weight += entry.weight;
+      if (is_selected) hit.weight += entry.weight;
+      if (!is_for_metrics) continue;
+      hit.metric_weights.resize(profile_.events.size());
+      hit.metric_weights[raw(entry.event)] += entry.weight;
     }
     std::vector<SampledBody> bodies;
     bodies.reserve(by_start.size());
@@ -179,6 +206,8 @@ class Annotator {
   void charge(Instruction& instruction, const Hit& hit) {
     instruction.weight += hit.weight;
     instruction.memory += hit.memory;
+    add_weights(hit.metric_weights, instruction.metric_weights);
+    add_weights(hit.metric_weights, result_.metric_weights);
     if (instruction.memory.accesses > 0) result_.has_memory_use = true;
   }
 
@@ -207,7 +236,9 @@ class Annotator {
   void add_up_lines() {
     for (const Instruction& instruction : result_.instructions) {
       for (auto id = instruction.lines.begin(); id != instruction.lines.end(); ++id) {
-        if (std::find(instruction.lines.begin(), id, *id) == id) result_.lines[*id].weight += instruction.weight;
+        if (std::find(instruction.lines.begin(), id, *id) != id) continue;
+        result_.lines[*id].weight += instruction.weight;
+        add_weights(instruction.metric_weights, result_.lines[*id].metric_weights);
       }
     }
   }

@@ -6,7 +6,8 @@
 #include <vector>
 
 #include "base/ids.h"
-#include "model/profile/profile.h"
+#include "model/analysis/metric_columns.h"
+#include "model/analysis/side_by_side.h"
 
 namespace scorch::annotate {
 
@@ -36,6 +37,7 @@ struct SourceLine {
   uint32_t number = 0;
   /// Of its instructions, with those that were inlined here.
   Weight weight;
+  analysis::EventWeights metric_weights;
 };
 
 /// What sampled loads and stores say about an instruction.
@@ -71,6 +73,8 @@ struct Instruction {
   /// Innermost first; all but the last were inlined. Empty where no line is known.
   std::vector<LineId> lines;
   Weight weight;
+  /// What its metrics are worked out from. Empty if none of their events has a sample here.
+  analysis::EventWeights metric_weights;
   MemoryUse memory;
 };
 
@@ -92,6 +96,8 @@ struct Annotation {
   Weight whole;
   bool has_code = false;
   bool has_memory_use = false;
+  analysis::MetricColumns metrics;
+  analysis::EventWeights metric_weights;
 
   std::vector<Instruction> instructions;
   IdVector<LineId, SourceLine> lines;

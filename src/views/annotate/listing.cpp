@@ -24,6 +24,16 @@ std::string memory_figures(const MemoryUse& use) {
   return fmt::format(" {:>8} {:>7} {:>7}", use.accesses, use.misses, latency);
 }
 
+/// A cell for each metric of the overview. `text_of` gives its printable text.
+template <class TextOf>
+std::string metric_cells(const Annotation& annotation, const TextOf& text_of) {
+  std::string cells;
+  for (const analysis::MetricColumn* column : annotation.metrics.overview()) {
+    cells += fmt::format(" {:>{}}", text_of(*column), std::max<size_t>(display_width(printable(column->heading())), 7));
+  }
+  return cells;
+}
+
 /// Like a line's weight, this includes what was inlined there.
 MemoryUse memory_use_of(const Annotation& annotation, LineId line) {
   MemoryUse sum;
@@ -134,7 +144,8 @@ class Lister {
     return wanted;
   }
 
-  void set_weight(Row& row, const Weight& weight, const MemoryUse& memory = {}) const {
+  void set_weight(Row& row, const Weight& weight, const MemoryUse& memory = {},
+                  std::span<const Weight> metric_weights = {}) const {
     const std::string percent = weight == Weight() ? "" : fmt::format("{:.2f}", 100 * share_of(weight));
     const bool of_line = row.kind == Row::Kind::source;
     const bool counts =
@@ -145,10 +156,14 @@ class Lister {
     row.figures = fmt::format("{:>6} {:>6} {:>7}", of_line ? percent : "", of_line ? "" : percent,
                               counts ? std::to_string(weight.samples) : "");
     if (annotation_.has_memory_use) row.figures += memory_figures(memory);
+    row.figures += metric_cells(annotation_, [&](const analysis::MetricColumn& column) {
+      return column.value(metric_weights) ? column.text(metric_weights) : "";
+    });
   }
 
-  Row& add(Row row, const Weight& weight = {}, const MemoryUse& memory = {}) {
-    set_weight(row, weight, memory);
+  Row& add(Row row, const Weight& weight = {}, const MemoryUse& memory = {},
+           std::span<const Weight> metric_weights = {}) {
+    set_weight(row, weight, memory, metric_weights);
     return rows_.emplace_back(std::move(row));
   }
 
@@ -171,7 +186,7 @@ class Lister {
     const std::string text = fmt::format("  {} {:x}:  {}", instruction.is_jump_target ? '>' : ' ',
                                          raw(instruction.address), printable(instruction.text));
     Row& row = add({.kind = Row::Kind::instruction, .text = text, .position = index, .instruction = index},
-                   instruction.weight, instruction.memory);
+                   instruction.weight, instruction.memory, instruction.metric_weights);
     row.text_tone = row.is_hot ? row.figures_tone : Tone::plain;
   }
 
@@ -261,12 +276,14 @@ class Lister {
       const auto line = section.lines.find(number);
       Weight weight;
       MemoryUse memory;
+      std::span<const Weight> metric_weights;
       if (line != section.lines.end()) {
         row.instruction = hottest[raw(line->second)];
         weight = annotation_.lines[line->second].weight;
+        metric_weights = annotation_.lines[line->second].metric_weights;
         if (weight != Weight()) memory = memory_use_of(annotation_, line->second);
       }
-      Row& added = add(std::move(row), weight, memory);
+      Row& added = add(std::move(row), weight, memory, metric_weights);
       added.text_tone = added.is_hot ? added.figures_tone : Tone::plain;
     }
   }
@@ -311,7 +328,9 @@ std::string title_of(const Annotation& annotation) {
 }
 
 std::string column_titles(const Annotation& annotation) {
-  return fmt::format(" Line% Instr% Samples{}", annotation.has_memory_use ? " Accesses  Misses Latency" : "");
+  return fmt::format(
+      " Line% Instr% Samples{}{}", annotation.has_memory_use ? " Accesses  Misses Latency" : "",
+      metric_cells(annotation, [](const analysis::MetricColumn& column) { return printable(column.heading()); }));
 }
 
 }  // namespace scorch::annotate

@@ -56,6 +56,17 @@ void write_memory_use(JsonWriter& json, const MemoryUse& use) {
   }
 }
 
+void write_metrics(JsonWriter& json, const Annotation& annotation, std::span<const Weight> weights) {
+  if (annotation.metrics.empty()) return;
+  json.key("metrics").begin_object();
+  for (const analysis::MetricColumn& column : annotation.metrics.all()) {
+    const std::optional<double> value = column.value(weights);
+    json.key(column.metric().full_name());
+    value ? json.value(*value) : json.null();
+  }
+  json.end_object();
+}
+
 void write_instruction(JsonWriter& json, const Annotation& annotation, const Instruction& instruction) {
   json.begin_object().key("address").address(raw(instruction.address)).field("text", instruction.text);
   write_place(json, annotation, instruction.lines.empty() ? nullptr : &annotation.lines[instruction.lines.front()]);
@@ -71,6 +82,7 @@ void write_instruction(JsonWriter& json, const Annotation& annotation, const Ins
     json.end_array();
   }
   if (annotation.has_memory_use) write_memory_use(json, instruction.memory);
+  write_metrics(json, annotation, instruction.metric_weights);
   json.end_object();
 }
 
@@ -103,6 +115,7 @@ void write_json(Output& output, const Annotation& annotation) {
   if (annotation.symbol != annotation.plain_symbol) json.field("distinct_symbol", annotation.symbol);
   json.field("dso", annotation.dso).field("event", annotation.event);
   json.field("samples", annotation.weight.samples).field("period", annotation.weight.period);
+  write_metrics(json, annotation, annotation.metric_weights);
   json.key("instructions").begin_array();
   for (const Instruction& instruction : annotation.instructions) {
     write_instruction(json, annotation, instruction);
@@ -111,7 +124,9 @@ void write_json(Output& output, const Annotation& annotation) {
   for (const SourceLine& line : annotation.lines) {
     write_line(json.begin_object(), annotation, line);
     json.field("inlined", !line.inlined_function.empty());
-    json.field("samples", line.weight.samples).field("period", line.weight.period).end_object();
+    json.field("samples", line.weight.samples).field("period", line.weight.period);
+    write_metrics(json, annotation, line.metric_weights);
+    json.end_object();
   }
   json.end_array().key("warnings").begin_array();
   for (const Note& note : annotation.notes) {

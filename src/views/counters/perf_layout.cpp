@@ -22,7 +22,23 @@ std::string shown_unit(const counting::CounterLine& line) {
 
 std::string scope_label(const counting::Scope& scope) {
   if (scope.pid >= 0) return fmt::format("{}-{}", printable(scope.comm), scope.tid >= 0 ? scope.tid : scope.pid);
+  if (scope.node >= 0) return fmt::format("N{}", scope.node);
+  if (scope.core >= 0) return fmt::format("S{}-D{}-C{}", scope.socket, scope.die, scope.core);
+  if (scope.die >= 0) return fmt::format("S{}-D{}", scope.socket, scope.die);
+  if (scope.socket >= 0) return fmt::format("S{}", scope.socket);
   return scope.cpu >= 0 ? fmt::format("CPU{}", scope.cpu) : "";
+}
+
+std::string label_and_cpus(const counting::Scope& scope, size_t cpu_count) {
+  return cpu_count == 0 ? scope_label(scope) : fmt::format("{:<11} {:>4}", scope_label(scope), cpu_count);
+}
+
+std::string metric_name(const counting::MetricLine& line) {
+  return line.core_pmu.empty() ? line.name : line.core_pmu + '/' + line.name;
+}
+
+std::string metric_unit_and_name(const counting::MetricLine& line) {
+  return line.unit.empty() ? metric_name(line) : line.unit + ' ' + metric_name(line);
 }
 
 std::string_view occasion_name(const counting::TaskCount& task) {

@@ -12,6 +12,10 @@ std::string id_or_blank(int id) {
   return id < 0 ? "" : fmt::to_string(id);
 }
 
+std::string metric_field(const counting::MetricLine& line) {
+  return line.value ? fmt::format("{:.6g}", *line.value) : "";
+}
+
 class CsvStatWriter : public counting::StatWriter {
  public:
   explicit CsvStatWriter(Output& output) : output_(output) {}
@@ -21,27 +25,37 @@ class CsvStatWriter : public counting::StatWriter {
   }
 
   void write_table(const counting::CounterTable& table, std::span<const std::string>) override {
+    const std::string_view occasion = table.interval ? "interval" : "total";
     for (const counting::CounterLine& line : table.lines) {
-      write_row(table.interval ? "interval" : "total", table.elapsed, line);
+      write_row(occasion, table.elapsed, line);
+    }
+    for (const counting::MetricLine& line : table.metrics) {
+      write_start(occasion, table.elapsed, line.scope);
+      output_.print(",,,,,,,,{},{}\n", metric_field(line), csv_field(metric_unit_and_name(line)));
     }
   }
 
  private:
-  void write_row(std::string_view occasion, Nanoseconds time, const counting::CounterLine& line) {
+  void write_start(std::string_view occasion, Nanoseconds time, const counting::Scope& scope) {
     if (!std::exchange(has_header_, true)) {
       output_.write("at,time,cgroup,cpu,comm,pid,tid,event,supported,value,unit,raw,enabled,running,spread,");
       output_.write("metric,metric_unit\n");
     }
-    const counting::Scope& scope = line.scope;
-    output_.print("{},{},{},{},{},{},{},", occasion, time, csv_field(scope.cgroup), id_or_blank(scope.cpu),
-                  csv_field(scope.comm), id_or_blank(scope.pid), id_or_blank(scope.tid));
+    const bool is_group_of_cpus = scope.socket >= 0 || scope.node >= 0;
+    output_.print("{},{},{},{},{},{},{},", occasion, time, csv_field(scope.cgroup),
+                  is_group_of_cpus ? scope_label(scope) : id_or_blank(scope.cpu), csv_field(scope.comm),
+                  id_or_blank(scope.pid), id_or_blank(scope.tid));
+  }
+
+  void write_row(std::string_view occasion, Nanoseconds time, const counting::CounterLine& line) {
+    write_start(occasion, time, line.scope);
     const int decimals = line.is_fractional ? 9 : line.spread ? 2 : 0;
     output_.print("{},{},{},{},{},{},{},{},", csv_field(line.event), line.supported,
                   line.value ? fmt::format("{:.{}f}", *line.value, decimals) : "", csv_field(line.unit),
                   line.value ? fmt::to_string(line.count.raw) : "", line.count.enabled, line.count.running,
                   line.spread ? fmt::format("{:.2f}", *line.spread) : "");
-    if (!line.metric) return output_.write(",\n");
-    output_.print("{:.6f},{}{}\n", line.metric->value, line.metric->is_percent ? "% " : "", line.metric->unit);
+    if (!line.ratio) return output_.write(",\n");
+    output_.print("{:.6f},{}{}\n", line.ratio->value, line.ratio->is_percent ? "% " : "", line.ratio->unit);
   }
 
   Output& output_;
@@ -62,6 +76,15 @@ class SeparatedStatWriter : public counting::StatWriter {
     for (const counting::CounterLine& line : table.lines) {
       write_row(start, line, table.runs > 1);
     }
+    for (const counting::MetricLine& line : table.metrics) {
+      std::vector<std::string> fields = with_scope(start, line.scope, line.cpu_count);
+      // The fields of a count stay empty, as in perf.
+      fields.resize(fields.size() + 3);
+      if (!line.scope.cgroup.empty()) fields.push_back(without_separator(printable(line.scope.cgroup)));
+      fields.resize(fields.size() + (table.runs > 1 ? 3 : 2));
+      fields.insert(fields.end(), {metric_field(line), printable(metric_unit_and_name(line))});
+      output_.print("{}\n", fmt::join(fields, separator_));
+    }
   }
 
  private:
@@ -75,15 +98,22 @@ class SeparatedStatWriter : public counting::StatWriter {
     return name;
   }
 
-  void write_row(std::vector<std::string> fields, const counting::CounterLine& line, bool repeated) {
-    if (const std::string label = scope_label(line.scope); !label.empty()) fields.push_back(without_separator(label));
+  std::vector<std::string> with_scope(std::vector<std::string> fields, const counting::Scope& scope,
+                                      size_t cpu_count) const {
+    if (const std::string label = scope_label(scope); !label.empty()) fields.push_back(without_separator(label));
+    if (cpu_count > 0) fields.push_back(fmt::to_string(cpu_count));
+    return fields;
+  }
+
+  void write_row(std::vector<std::string> start, const counting::CounterLine& line, bool repeated) {
+    std::vector<std::string> fields = with_scope(std::move(start), line.scope, line.cpu_count);
     fields.insert(fields.end(), {shown_value(line, false), shown_unit(line), printable(line.event)});
     if (!line.scope.cgroup.empty()) fields.push_back(without_separator(printable(line.scope.cgroup)));
     if (repeated) fields.push_back(fmt::format("{:.2f}%", line.spread.value_or(0)));
     fields.push_back(fmt::to_string(line.count.running));
     fields.push_back(fmt::format("{:.2f}", line.count.coverage() * 100));
-    fields.push_back(line.metric ? fmt::format("{:.{}f}", line.metric->value, line.metric->decimals) : "");
-    fields.push_back(line.metric ? line.metric->unit : "");
+    fields.push_back(line.ratio ? fmt::format("{:.{}f}", line.ratio->value, line.ratio->decimals) : "");
+    fields.push_back(line.ratio ? line.ratio->unit : "");
     output_.print("{}\n", fmt::join(fields, separator_));
   }
 

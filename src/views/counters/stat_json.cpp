@@ -40,6 +40,10 @@ class JsonStatWriter : public counting::StatWriter {
     for (const counting::CounterLine& line : table.lines) {
       write_counter(line);
     }
+    if (!table.metrics.empty()) json_.end_array().key("metrics").begin_array();
+    for (const counting::MetricLine& line : table.metrics) {
+      write_metric(line);
+    }
     json_.end_array().key("warnings").begin_array();
     for (const std::string& warning : warnings) {
       json_.value(warning);
@@ -51,21 +55,38 @@ class JsonStatWriter : public counting::StatWriter {
   void write_counter(const counting::CounterLine& line) {
     json_.begin_object().field("event", line.event);
     write_scope(line.scope);
+    if (line.cpu_count > 0) json_.field("cpus", line.cpu_count);
     if (!line.core_pmu.empty()) json_.field("pmu", line.core_pmu);
     json_.field("supported", line.supported);
     write_value(line);
     write_count(line.count);
     if (line.spread) json_.field("spread", *line.spread);
-    if (line.metric) {
-      json_.key("metric").begin_object().field("value", line.metric->value);
-      json_.field("unit", (line.metric->is_percent ? "% " : "") + line.metric->unit).end_object();
+    if (line.ratio) {
+      json_.key("metric").begin_object().field("value", line.ratio->value);
+      json_.field("unit", (line.ratio->is_percent ? "% " : "") + line.ratio->unit).end_object();
     }
+    json_.end_object();
+  }
+
+  void write_metric(const counting::MetricLine& line) {
+    json_.begin_object().field("name", line.name);
+    write_scope(line.scope);
+    if (!line.core_pmu.empty()) json_.field("pmu", line.core_pmu);
+    json_.key("value");
+    line.value ? json_.value(*line.value) : json_.null();
+    if (!line.unit.empty()) json_.field("unit", line.unit);
+    if (!line.note.empty()) json_.field("note", line.note);
+    if (!line.verdict.empty()) json_.field("verdict", line.verdict);
     json_.end_object();
   }
 
   void write_scope(const counting::Scope& scope) {
     if (!scope.cgroup.empty()) json_.field("cgroup", scope.cgroup);
     if (scope.cpu >= 0) json_.field("cpu", scope.cpu);
+    if (scope.node >= 0) json_.field("node", scope.node);
+    if (scope.socket >= 0) json_.field("socket", scope.socket);
+    if (scope.die >= 0) json_.field("die", scope.die);
+    if (scope.core >= 0) json_.field("core", scope.core);
     if (scope.pid >= 0) json_.field("comm", scope.comm).field("pid", scope.pid);
     if (scope.tid >= 0) json_.field("tid", scope.tid);
   }

@@ -1,4 +1,5 @@
 #include "base/text.h"
+#include "views/counters/metric_text.h"
 #include "views/counters/perf_layout.h"
 #include "views/counters/stat_writers.h"
 
@@ -12,7 +13,7 @@ struct TextColumns {
   size_t cgroup = 0;
 
   void widen_for(const counting::CounterLine& line) {
-    const size_t label_width = display_width(scope_label(line.scope));
+    const size_t label_width = display_width(label_and_cpus(line.scope, line.cpu_count));
     if (label_width > 0) label = std::max(label, label_width + 1);
     unit = std::max(unit, display_width(shown_unit(line)));
     event = std::max(event, display_width(printable(line.event)));
@@ -20,17 +21,17 @@ struct TextColumns {
   }
 };
 
-std::string metric_text(const std::optional<counting::Metric>& metric) {
-  if (!metric) return "";
-  const std::string_view gap = metric->is_percent ? "% " : metric->decimals == 2 ? "  " : " ";
-  return fmt::format("# {:{}.{}f}{}{}", metric->value, 5 + metric->decimals, metric->decimals, gap, metric->unit);
+std::string ratio_text(const std::optional<counting::Ratio>& ratio) {
+  if (!ratio) return "";
+  const std::string_view gap = ratio->is_percent ? "% " : ratio->decimals == 2 ? "  " : " ";
+  return fmt::format("# {:{}.{}f}{}{}", ratio->value, 5 + ratio->decimals, ratio->decimals, gap, ratio->unit);
 }
 
 std::string text_row(const counting::CounterLine& line, const TextColumns& columns) {
-  std::string row =
-      fmt::format("{}{:>18} {} {} {}{:<38}", padded(scope_label(line.scope), columns.label), shown_value(line, true),
-                  padded(shown_unit(line), columns.unit), padded(printable(line.event), columns.event),
-                  padded(printable(line.scope.cgroup), columns.cgroup), metric_text(line.metric));
+  std::string row = fmt::format(
+      "{}{:>18} {} {} {}{:<38}", padded(label_and_cpus(line.scope, line.cpu_count), columns.label),
+      shown_value(line, true), padded(shown_unit(line), columns.unit), padded(printable(line.event), columns.event),
+      padded(printable(line.scope.cgroup), columns.cgroup), ratio_text(line.ratio));
   if (line.spread) row += fmt::format("  ( +- {:5.2f}% )", *line.spread);
   if (line.count.coverage() < 1) row += fmt::format("  ({:.2f}%)", line.count.coverage() * 100);
   row.erase(row.find_last_not_of(' ') + 1);
@@ -62,18 +63,36 @@ class TextStatWriter : public counting::StatWriter {
     for (const counting::CounterLine& line : table.lines) {
       output_.print("{}\n", text_row(line, columns));
     }
+    if (!table.lines.empty() && !table.metrics.empty()) output_.put('\n');
+    for (const std::string& row :
+         table.lines.empty() ? metric_grid(table.metrics) : metric_rows(table.metrics, columns.label)) {
+      output_.print("{}\n", row);
+    }
     write_times(table);
   }
 
  private:
   void write_interval(const counting::CounterTable& table, const TextColumns& columns) {
     constexpr size_t intervals_per_header = 25;
-    if (intervals_++ % intervals_per_header == 0) {
+    const bool has_header = intervals_++ % intervals_per_header == 0;
+    const std::string time = exact_seconds(table.elapsed);
+    if (table.lines.empty()) {
+      const std::vector<std::string> rows = metric_grid(table.metrics);
+      for (size_t index = 0; index < rows.size(); ++index) {
+        if (index == 0 && has_header) output_.print("#{:>15} {}\n", "time", rows[index]);
+        if (index > 0) output_.print("{:>16} {}\n", time, rows[index]);
+      }
+      return;
+    }
+    if (has_header) {
       output_.print("#{:>15} {}{:>18} {} events\n", "time", padded("", columns.label), "counts",
                     padded("unit", columns.unit));
     }
     for (const counting::CounterLine& line : table.lines) {
-      output_.print("{:>16} {}\n", exact_seconds(table.elapsed), text_row(line, columns));
+      output_.print("{:>16} {}\n", time, text_row(line, columns));
+    }
+    for (const std::string& row : metric_rows(table.metrics, columns.label)) {
+      output_.print("{:>16} {}\n", time, row);
     }
   }
 

@@ -6,6 +6,7 @@
 
 #include "model/profile/recorded_events.h"
 #include "views/report/columns.h"
+#include "views/report/event_rows.h"
 #include "views/report/wall_overview.h"
 #include "views/table/csv.h"
 #include "views/table/json.h"
@@ -14,6 +15,11 @@ namespace scorch::report {
 namespace {
 
 using analysis::Row;
+
+bool is_leading(const profile::Profile& profile, EventId event) {
+  const std::vector<EventId> shown = shown_events(profile);
+  return !shown.empty() && shown.front() == event;
+}
 
 enum class Percentages : uint8_t { left_out, shown };
 
@@ -37,19 +43,21 @@ table::Table data_table(const profile::Profile& profile, const ReportView& view,
   return table;
 }
 
-analysis::Breakdown data_breakdown(const profile::Profile& profile, const analysis::Selection& selection,
-                                   const ReportView& view) {
-  return {profile, {.selection = selection, .keys = view.keys, .children = view.children}};
+analysis::BreakdownOptions data_options(const analysis::Selection& selection, const ReportView& view) {
+  return {.selection = selection, .keys = view.keys, .children = view.children};
 }
 
 void write_json_event(JsonWriter& json, const profile::Profile& profile, const ReportView& view,
                       const profile::Event& event, const analysis::Selection& selection) {
-  std::optional<analysis::Breakdown> breakdown;
-  std::span<const Row> rows;
-  if (event.total.samples > 0)
-    rows = view.shown_rows(breakdown.emplace(data_breakdown(profile, selection, view)), event);
+  std::optional<EventRows> rows;
+  table::Table table;
+  if (event.total.samples > 0) {
+    rows.emplace(profile, view, data_options(selection, view), event, is_leading(profile, selection.event));
+    table = data_table(profile, view, rows->rows(), view.whole(event), Percentages::left_out);
+    rows->add_data_columns(table);
+  }
   begin_json_event(json, event);
-  table::write_json(json.key("rows"), data_table(profile, view, rows, view.whole(event), Percentages::left_out));
+  table::write_json(json.key("rows"), table);
   json.end_object();
 }
 
@@ -104,16 +112,18 @@ void write_report_json(Output& output, const profile::Profile& profile, const Re
 }
 
 void write_report_csv(Output& output, const profile::Profile& profile, const ReportView& view) {
-  std::deque<analysis::Breakdown> breakdowns;
+  std::deque<EventRows> all_rows;
   std::vector<table::Table> tables;
   const auto add_table = [&](const profile::Event& event, std::span<const Row> rows) {
     table::Table& table = tables.emplace_back(data_table(profile, view, rows, view.whole(event), Percentages::shown));
     table.columns.insert(table.columns.begin(), table::constant_column("event", event.name));
   };
-  for (const EventId id : profile.events.ids()) {
+  for (const EventId id : shown_events(profile)) {
     const profile::Event& event = profile.events[id];
-    if (event.total.samples == 0 || !event.is_listed) continue;
-    add_table(event, view.shown_rows(breakdowns.emplace_back(data_breakdown(profile, {id}, view)), event));
+    const EventRows& rows = all_rows.emplace_back(profile, view, data_options({id}, view), event, tables.empty());
+    add_table(event, rows.rows());
+    rows.add_data_columns(tables.back());
+    if (view.side_by_side) break;
   }
   // A report without samples still has its header.
   if (tables.empty()) add_table({}, {});

@@ -35,6 +35,8 @@ struct ReportView {
   double least_percent = 0;
   /// Shares are of the samples that passed the filters, and not of all.
   bool relative = false;
+  /// The first event's table also has the others, which in text and CSV then have none of their own.
+  bool side_by_side = false;
 
   // The rest is for text only.
   bool show_samples = false;

@@ -3,6 +3,7 @@
 
 #include "base/text.h"
 #include "views/report/columns.h"
+#include "views/report/event_rows.h"
 #include "views/report/report.h"
 #include "views/report/row_trees.h"
 #include "views/report/wall_overview.h"
@@ -16,29 +17,48 @@ std::string duration_text(Nanoseconds time) {
   return time >= 1'000'000'000 ? fmt::format("{:.2f} s", value / 1e9) : fmt::format("{:.2f} ms", value / 1e6);
 }
 
-/// The profile and the rows must outlive it.
-table::Table text_table(const profile::Profile& profile, const ReportView& view, const analysis::Breakdown& breakdown) {
-  using analysis::Row;
-  const profile::Event& event = profile.events[breakdown.options().selection.event];
-  const profile::Weight whole = view.whole(event);
-  const std::span<const Row> rows = view.shown_rows(breakdown, event);
-  table::Table table{.row_count = rows.size()};
-
-  const auto add_share = [&](const char* heading, profile::Weight Row::*weight) {
-    table.columns.push_back({.heading = heading,
-                             .role = table::Role::share,
-                             .cell = [=](size_t row) { return 100 * analysis::share(rows[row].*weight, whole); },
-                             .least_width = std::string_view("Overhead").size()});
+/// The columns of one event's weights. `weight_of(row, with_children)` gives them.
+void add_weight_columns(table::Table& table, const ReportView& view, bool children, profile::Weight whole,
+                        const std::string& suffix, const std::function<profile::Weight(size_t, bool)>& weight_of) {
+  const auto add_share = [&](const char* heading, bool with_children) {
+    table.columns.push_back(
+        {.heading = heading + suffix,
+         .role = table::Role::share,
+         .cell = [=](size_t row) { return 100 * analysis::share(weight_of(row, with_children), whole); },
+         .least_width = std::string_view("Overhead").size()});
   };
   const auto add_count = [&](const char* heading, uint64_t profile::Weight::*count) {
-    table.columns.push_back({.heading = heading,
-                             .cell = [=](size_t row) { return rows[row].self.*count; },
+    table.columns.push_back({.heading = heading + suffix,
+                             .cell = [=](size_t row) { return weight_of(row, false).*count; },
                              .least_width = std::to_string(whole.*count).size()});
   };
-  if (breakdown.options().children) add_share("Children", &Row::total);
-  add_share(breakdown.options().children ? "Self" : "Overhead", &Row::self);
+  if (children) add_share("Children", true);
+  add_share(children ? "Self" : "Overhead", false);
   if (view.show_samples) add_count("Samples", &profile::Weight::samples);
   if (view.show_period) add_count("Period", &profile::Weight::period);
+}
+
+/// The profile and the rows must outlive it.
+table::Table text_table(const profile::Profile& profile, const ReportView& view, const EventRows& shown,
+                        const TextStyle& style) {
+  const analysis::BreakdownOptions& options = shown.breakdown().options();
+  const std::span<const analysis::Row> rows = shown.rows();
+  table::Table table{.row_count = rows.size()};
+  if (shown.grouped_events().size() < 2) {
+    add_weight_columns(
+        table, view, options.children, view.whole(profile.events[options.selection.event]), "",
+        [rows](size_t row, bool with_children) { return with_children ? rows[row].total : rows[row].self; });
+  }
+  for (size_t number = 1; shown.grouped_events().size() > 1 && number <= shown.grouped_events().size(); ++number) {
+    const EventId event = shown.grouped_events()[number - 1];
+    add_weight_columns(table, view, options.children && profile.events[event].has_stacks,
+                       view.whole(profile.events[event]), fmt::format("#{}", number),
+                       [&shown, event](size_t row, bool with_children) {
+                         return (with_children ? shown.weights(row).total : shown.weights(row).self)[raw(event)];
+                       });
+  }
+  constexpr size_t width_for_all_metrics = 180;
+  shown.add_metric_columns(table, style.width == 0 || style.width >= width_for_all_metrics);
 
   for (const analysis::Key& key : view.keys) {
     const size_t place = table.columns.size();
@@ -59,9 +79,11 @@ void write_comment(Output& output, const TextStyle& style, std::string_view text
   output.put('\n');
 }
 
-void write_event_summary(Output& output, const profile::Event& event, const ReportView& view, const TextStyle& style) {
-  write_comment(output, style,
-                fmt::format("Samples: {} of event '{}'", with_separators(event.total.samples), printable(event.name)));
+void write_event_summary(Output& output, const profile::Event& event, std::string_view suffix, const ReportView& view,
+                         const TextStyle& style) {
+  write_comment(
+      output, style,
+      fmt::format("Samples: {} of event '{}'{}", with_separators(event.total.samples), printable(event.name), suffix));
   write_comment(
       output, style,
       fmt::format("Event count (approx.): {}{}", event.total.period,
@@ -76,23 +98,42 @@ void write_event_summary(Output& output, const profile::Event& event, const Repo
   }
 }
 
-void write_event_text(Output& output, const profile::Profile& profile, EventId id, const ReportView& view,
+void write_metric_notes(Output& output, const profile::Profile& profile, const EventRows& rows,
+                        const TextStyle& style) {
+  write_comment(output, style, "Metrics are of each row's own samples, and - where those are too few.");
+  if (profile.metadata.metric_events_take_turns) {
+    write_comment(output, style, "Their events took turns on the counters, so each covers a part of the time.");
+  }
+  for (const std::string& verdict : rows.verdicts()) {
+    style.write(output, Tone::strong, "# " + printable(verdict));
+    output.put('\n');
+  }
+}
+
+void write_event_text(Output& output, const profile::Profile& profile, EventId id, bool leading, const ReportView& view,
                       const TextStyle& style) {
   const bool has_stacks = profile.events[id].has_stacks && profile.detail.stacks;
   const bool with_trees = has_stacks && view.trees.shown;
-  const analysis::Breakdown breakdown(
-      profile, {.selection = {id}, .keys = view.keys, .children = has_stacks && view.children, .trees = with_trees});
-  const table::Table table = text_table(profile, view, breakdown);
+  const EventRows rows(
+      profile, view,
+      {.selection = {id}, .keys = view.keys, .children = has_stacks && view.children, .trees = with_trees},
+      profile.events[id], leading);
+  const table::Table table = text_table(profile, view, rows, style);
   table::TextTable text(table, {.least_name_width = 8}, style);
   std::optional<RowTreePrinter> trees;
 
-  write_event_summary(output, profile.events[id], view, style);
-  if (with_trees) write_comment(output, style, trees.emplace(output, profile, breakdown, view, style).legend());
+  if (rows.grouped_events().size() < 2) write_event_summary(output, profile.events[id], "", view, style);
+  for (size_t number = 1; rows.grouped_events().size() > 1 && number <= rows.grouped_events().size(); ++number) {
+    write_event_summary(output, profile.events[rows.grouped_events()[number - 1]], fmt::format(" (#{})", number), view,
+                        style);
+  }
+  if (with_trees) write_comment(output, style, trees.emplace(output, profile, rows.breakdown(), view, style).legend());
+  if (rows.has_metrics()) write_metric_notes(output, profile, rows, style);
   write_comment(output, style, "");
   text.write_heading(output);
   for (size_t index = 0; index < table.row_count && output.ok(); ++index) {
     text.write_row(output, index);
-    if (trees) trees->print(breakdown.rows()[index]);
+    if (trees && rows.rows()[index].total != profile::Weight()) trees->print(rows.rows()[index]);
   }
 }
 
@@ -118,13 +159,13 @@ void write_finding(Output& output, const TextStyle& style, const analysis::Findi
 void write_report_text(Output& output, const profile::Profile& profile, const ReportView& view,
                        std::span<const analysis::Finding> findings, const TextStyle& style) {
   if (const std::optional<WallOverview> overview = WallOverview::of(profile)) overview->write_text(output, style);
-  bool is_empty = true;
-  for (const EventId id : profile.events.ids()) {
-    if (profile.events[id].total.samples == 0 || !profile.events[id].is_listed) continue;
-    if (!std::exchange(is_empty, false)) output.put('\n');
-    write_event_text(output, profile, id, view, style);
+  const std::vector<EventId> events = shown_events(profile);
+  for (const EventId id : events) {
+    if (id != events.front()) output.put('\n');
+    write_event_text(output, profile, id, id == events.front(), view, style);
+    if (view.side_by_side) break;
   }
-  if (is_empty) write_comment(output, style, "No samples.");
+  if (events.empty()) write_comment(output, style, "No samples.");
   if (!findings.empty()) output.put('\n');
   for (const analysis::Finding& finding : findings) {
     write_finding(output, style, finding);

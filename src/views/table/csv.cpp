@@ -10,13 +10,13 @@ namespace {
 
 /// A column of the file: its name, and how many columns of that name come before it. A fleet's label may be called
 /// "event" or "percent", and then has a column beside the report's own.
-using CsvColumn = std::pair<std::string_view, size_t>;
+using CsvColumn = std::pair<std::string, size_t>;
 
 std::map<CsvColumn, const Column*> named_columns(const Table& table, std::vector<CsvColumn>& header) {
   std::map<CsvColumn, const Column*> columns;
   for (const Column& column : table.columns) {
     if (column.name.empty()) continue;
-    CsvColumn place{column.name, 0};
+    CsvColumn place{column.group.empty() ? column.name : column.group + '.' + column.name, 0};
     while (!columns.try_emplace(place, &column).second) {
       ++place.second;
     }

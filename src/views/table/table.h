@@ -31,6 +31,10 @@ struct Column {
   /// Cells are worked out as they are written, so a table of a million rows needs no memory of its own.
   std::function<Cell(size_t row)> cell;
 
+  /// If set, JSON has the column in an object of this name, which its neighbours of the same group share, and writes a
+  /// cell without a value as null. CSV calls it GROUP.NAME.
+  std::string group;
+
   /// In text.
   size_t least_width = 0;
   /// For a column of names on a narrow terminal: it keeps this many times the room of a column that has 1. With 0, it

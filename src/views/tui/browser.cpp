@@ -76,8 +76,8 @@ void Browser::rebuild_tree() {
   }
   const analysis::Keys keys = options().keys();
   const analysis::Breakdown table(profile, {.selection = selection, .keys = keys, .children = true, .trees = true});
-  const auto row = std::ranges::find(table.rows(), tree_row_,
-                                     [&](const analysis::Row& item) { return row_identity(profile, keys, item); });
+  const auto row = std::ranges::find(
+      table.rows(), tree_row_, [&](const analysis::Row& item) { return analysis::row_identity(profile, keys, item); });
   const auto kind = view_ == View::callers ? analysis::RowTree::callers : analysis::RowTree::callees;
   tree_->show(profile, row == table.rows().end() ? analysis::CallTree() : table.tree(*row, kind), table.total());
 }

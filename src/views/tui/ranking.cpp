@@ -3,7 +3,6 @@
 #include <algorithm>
 #include <array>
 
-#include "base/hash_map.h"
 #include "base/short_name.h"
 #include "base/text.h"
 
@@ -23,12 +22,17 @@ const std::string& binary_name(const Profile& profile, profile::FunctionId funct
   return profile.modules[profile.functions[function].module].name;
 }
 
-double weighted_score(std::span<const uint64_t> samples) {
-  double product = 1;
-  for (const uint64_t count : samples.first(samples.size() - 1)) {
-    product *= static_cast<double>(count);
+/// The events that the user asked for. The others show as metrics.
+std::vector<EventId> own_events(const Profile& profile) {
+  std::vector<EventId> events;
+  for (const EventId id : profile.events.ids()) {
+    if (!profile.events[id].serves_metrics) events.push_back(id);
   }
-  return product / static_cast<double>(samples.back() + 1);
+  return events;
+}
+
+size_t width_of(const analysis::MetricColumn& column) {
+  return std::max<size_t>(display_width(printable(column.heading())), 7);
 }
 
 bool is_worth_grouping_by(const analysis::KeyDefinition& definition, const Profile& profile, EventId event) {
@@ -53,11 +57,11 @@ struct CountColumns {
 };
 
 CountColumns count_columns(const Profile& profile, EventId chosen, size_t room) {
-  if (profile.events.size() == 1) return {.events = {chosen}, .headings = {" Samples"}};
+  if (own_events(profile).size() == 1) return {.events = {chosen}, .headings = {" Samples"}};
   CountColumns named;
   CountColumns numbered;
   size_t needed = least_name_room;
-  for (const EventId id : profile.events.ids()) {
+  for (const EventId id : own_events(profile)) {
     const profile::Event& event = profile.events[id];
     if (has_waits(event.kind)) continue;
     named.events.push_back(id);
@@ -140,14 +144,6 @@ bool matches(std::string_view text, std::string_view search) {
   return search.empty() || lower_case(text).find(lower_case(search)) != std::string::npos;
 }
 
-std::string row_identity(const Profile& profile, const analysis::Keys& keys, const analysis::Row& row) {
-  std::string identity;
-  for (const analysis::Key& key : keys) {
-    identity += key.text(profile, row.values) + '\0';
-  }
-  return identity;
-}
-
 std::string without_template_arguments(std::string_view name) {
   return short_name(name, "...");
 }
@@ -161,10 +157,11 @@ Span share_span(double share) {
 }
 
 Ranking::Ranking(const Profile& profile, RankingOptions options) : profile_(&profile), options_(std::move(options)) {
-  options_.weighted = options_.weighted && profile.events.size() > 1;
+  options_.weighted = options_.weighted && own_events(profile).size() > 1;
   shows_time_ = !profile.events.empty() && has_waits(profile.events[options_.event].kind);
   if (!shows_time_ && options_.grouping == Grouping::call) options_.grouping = Grouping::function;
   options_.addresses = options_.addresses && options_.grouping == Grouping::function;
+  if (!shows_time_) metrics_ = analysis::MetricColumns(profile);
   gather();
   rank();
   if (!options_.addresses) return;
@@ -176,39 +173,36 @@ Ranking::Ranking(const Profile& profile, RankingOptions options) : profile_(&pro
 
 void Ranking::gather() {
   const Profile& profile = *profile_;
-  const analysis::Keys keys = options_.keys();
-  HashMap<std::string, size_t> places;
-  const auto add_event = [&](EventId event) {
-    if (profile.events[event].total.samples == 0) return;
-    analysis::Selection selection = options_.selection(profile);
-    selection.event = event;
-    const analysis::Breakdown table(profile, {.selection = selection, .keys = keys, .children = options_.total});
-    if (event == options_.event) whole_ = table.total();
-    for (const analysis::Row& row : table.rows()) {
-      const auto [place, is_new] = places.try_emplace(row_identity(profile, keys, row), rows_.size());
-      if (is_new) {
-        rows_.push_back({.row = event == options_.event ? row : analysis::Row{.values = row.values},
-                         .samples = std::vector<uint64_t>(profile.events.size()),
-                         .identity = place->first});
-      }
-      rows_[place->second].samples[raw(event)] += row.total.samples;
-    }
-  };
-  // The chosen event goes first, so the rows are in its order.
-  if (!profile.events.empty()) add_event(options_.event);
+  if (profile.events.empty()) return;
+  std::vector<EventId> events;
   for (const EventId event : profile.events.ids()) {
-    if (event != options_.event && !shows_time_ && !has_waits(profile.events[event].kind)) add_event(event);
+    if (!shows_time_ && !has_waits(profile.events[event].kind)) events.push_back(event);
+  }
+  const analysis::Keys keys = options_.keys();
+  const analysis::Breakdown table(profile,
+                                  {.selection = options_.selection(profile), .keys = keys, .children = options_.total});
+  whole_ = table.total();
+  const analysis::SideBySide sides(profile, table, events, true);
+  for (size_t index = 0; const analysis::Row& row : sides.rows()) {
+    rows_.push_back(
+        {.row = row, .weights = sides.weights()[index++], .identity = analysis::row_identity(profile, keys, row)});
   }
 }
 
 void Ranking::rank() {
+  const std::vector<EventId> events = own_events(*profile_);
   std::erase_if(rows_, [&](const RankedRow& ranked) {
-    if (std::ranges::max(ranked.samples) < options_.least_samples) return true;
+    uint64_t most_samples = ranked.row.total.samples;
+    for (const EventId event : events) {
+      most_samples = std::max(most_samples, ranked.weights.total[raw(event)].samples);
+    }
+    if (most_samples < std::max<uint64_t>(options_.least_samples, 1)) return true;
     return !matches(ranked.identity, options_.search) && !matches(label(ranked), options_.search);
   });
   if (options_.weighted) {
+    const analysis::MetricColumn weight = analysis::MetricColumn::weight_of(events);
     for (RankedRow& ranked : rows_) {
-      ranked.score = weighted_score(ranked.samples);
+      ranked.score = weight.value(ranked.weights.total).value_or(0);
     }
     std::ranges::stable_sort(rows_, std::greater(), &RankedRow::score);
   }
@@ -246,6 +240,26 @@ Line Ranking::figures(const RankedRow& ranked) const {
   return line;
 }
 
+std::vector<const analysis::MetricColumn*> Ranking::metrics_that_fit(size_t room) const {
+  constexpr size_t least_room_for_names = 26;
+  std::vector<const analysis::MetricColumn*> columns;
+  size_t needed = least_room_for_names;
+  for (const analysis::MetricColumn* column : metrics_.overview()) {
+    needed += width_of(*column) + 1;
+    if (needed <= room) columns.push_back(column);
+  }
+  return columns;
+}
+
+/// On the row that is heaviest by its own samples.
+std::string Ranking::verdict() const {
+  if (metrics_.empty() || rows_.empty()) return {};
+  const RankedRow& heaviest =
+      *std::ranges::min_element(rows_, analysis::heavier, [](const RankedRow& ranked) { return ranked.row.self; });
+  const std::string verdict = metrics_.verdict(heaviest.weights.self);
+  return verdict.empty() ? "" : fmt::format("{}: {}", without_template_arguments(label(heaviest)), printable(verdict));
+}
+
 Lines Ranking::lines(size_t first, size_t count, size_t width) const {
   constexpr std::array<std::string_view, 6> context_headings{"Binary", "", "Tid", "Line", "State", ""};
   constexpr std::array<std::string_view, 5> label_headings{"Function", "Binary", "Thread", "Function", "Caller > Call"};
@@ -259,6 +273,10 @@ Lines Ranking::lines(size_t first, size_t count, size_t width) const {
                                           : count_columns(*profile_, options_.event, room_after(heading));
   for (const std::string& name : counts.headings) {
     heading += " " + name;
+  }
+  const std::vector<const analysis::MetricColumn*> metrics = metrics_that_fit(room_after(heading));
+  for (const analysis::MetricColumn* column : metrics) {
+    heading += " " + right_aligned(printable(column->heading()), width_of(*column));
   }
   heading += options_.addresses ? "           Address  " : "  ";
 
@@ -274,6 +292,10 @@ Lines Ranking::lines(size_t first, size_t count, size_t width) const {
   const size_t label_width = std::max<size_t>(room_after(heading), 8);
 
   Lines lines = wrapped(counts.legend, width, Tone::faint);
+  std::ranges::move(wrapped(verdict(), width, Tone::plain), std::back_inserter(lines));
+  if (const size_t hidden = metrics_.overview().size() - metrics.size(); hidden > 0) {
+    lines.push_back(Line::of(fmt::format("A wider window shows {} more of the metrics.", hidden), Tone::faint));
+  }
   const bool by_attribute = options_.grouping == Grouping::attribute;
   heading += by_attribute ? options_.attribute->heading() : label_headings[raw(options_.grouping)];
   lines.push_back(Line::of(heading, Tone::strong));
@@ -281,8 +303,11 @@ Lines Ranking::lines(size_t first, size_t count, size_t width) const {
     Line& line = lines.emplace_back(figures(ranked));
     if (shows_time_) line.add(fmt::format(" {:12.1f}", static_cast<double>(ranked.row.total.period) / 1e6));
     for (size_t column = 0; column < counts.events.size(); ++column) {
-      line.add(
-          fmt::format(" {:{}}", ranked.samples[raw(counts.events[column])], display_width(counts.headings[column])));
+      line.add(fmt::format(" {:{}}", ranked.weights.total[raw(counts.events[column])].samples,
+                           display_width(counts.headings[column])));
+    }
+    for (const analysis::MetricColumn* column : metrics) {
+      line.add(" " + right_aligned(column->text(ranked.weights.self), width_of(*column)));
     }
     if (options_.addresses) line.add(fmt::format("  {:16x}", addresses_[ranked.row.values.symbol]), Tone::faint);
     line.add("  " + context_cell(context(ranked)), Tone::faint).add(fitted_name(label(ranked), label_width));

@@ -5,7 +5,8 @@
 #include <string>
 #include <vector>
 
-#include "model/analysis/breakdown.h"
+#include "model/analysis/metric_columns.h"
+#include "model/analysis/side_by_side.h"
 #include "views/tui/screen.h"
 
 namespace scorch::tui {
@@ -53,8 +54,7 @@ struct RankingOptions {
 struct RankedRow {
   /// Its weights are those of the chosen event.
   analysis::Row row;
-  /// For each event.
-  std::vector<uint64_t> samples;
+  analysis::SideBySide::Weights weights;
   double score = 0;
   /// Identifies the row by its text, so that the cursor can find it again in a newer profile.
   std::string identity;
@@ -62,7 +62,6 @@ struct RankedRow {
 
 /// Whether `text` holds `search`, whatever their case.
 bool matches(std::string_view text, std::string_view search);
-std::string row_identity(const profile::Profile& profile, const analysis::Keys& keys, const analysis::Row& row);
 /// `short_name` with an ellipsis that every terminal can show: "std::map<...>::find".
 std::string without_template_arguments(std::string_view name);
 /// A printable name in `width` columns. Template arguments are the first to go.
@@ -87,9 +86,12 @@ class Ranking {
   std::string label(const RankedRow& ranked) const;
   std::string context(const RankedRow& ranked) const;
   Line figures(const RankedRow& ranked) const;
+  std::vector<const analysis::MetricColumn*> metrics_that_fit(size_t room) const;
+  std::string verdict() const;
 
   const profile::Profile* profile_;
   RankingOptions options_;
+  analysis::MetricColumns metrics_;
   std::vector<RankedRow> rows_;
   profile::Weight whole_;
   /// The event has waits, whose numbers say little. The rows then show their time in place of all events' samples.

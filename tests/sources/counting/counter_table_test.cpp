@@ -6,7 +6,7 @@
 
 #include "perf/kernel/event_parser.h"
 #include "perf/kernel/fake_machine.h"
-#include "sources/counting/metrics.h"
+#include "sources/counting/ratios.h"
 #include "sources/counting/stat_session.h"
 #include "support/results.h"
 #include "views/counters/stat_writers.h"
@@ -36,7 +36,7 @@ class ConstructedCounts : public testing::Test {
       if (counters.size() > counts.size()) counters.back().unsupported = "no such event";
     }
     CounterTable table{.lines = Tabulator(counters, readings, options).lines(readings), .elapsed = 2 * one_second};
-    derive_metrics(table);
+    add_ratios(table);
     return table;
   }
 
@@ -82,8 +82,8 @@ TEST_F(ConstructedCounts, KindsOfCoreAddUpOrKeepTheirOwnRatios) {
   EXPECT_THAT(printed(table_of("cycles,instructions", counts), counters::text_stat_writer, "app"),
               ContainsRegex(" 110 +cycles\n +330 +instructions +# +3.00  insn per cycle\n"));
   const CounterTable apart = table_of("cycles,instructions", counts, {.merge = false});
-  EXPECT_EQ(apart.lines[2].metric.value().value, 3.25);
-  EXPECT_EQ(apart.lines[3].metric.value().value, 0.5);
+  EXPECT_EQ(apart.lines[2].ratio.value().value, 3.25);
+  EXPECT_EQ(apart.lines[3].ratio.value().value, 0.5);
 }
 
 TEST_F(ConstructedCounts, OneKindOfCoreNeverPassesForAll) {
@@ -91,7 +91,7 @@ TEST_F(ConstructedCounts, OneKindOfCoreNeverPassesForAll) {
   const CounterTable table = table_of("LLC-loads,LLC-load-misses", {whole_second(8), whole_second(8), whole_second(4)});
   ASSERT_EQ(table.lines.size(), 3U);
   EXPECT_EQ(table.lines[1].event, "cpu_core/LLC-load-misses/");
-  EXPECT_FALSE(table.lines[1].metric.value().is_percent);
+  EXPECT_FALSE(table.lines[1].ratio.value().is_percent);
   EXPECT_FALSE(table.lines[2].supported);
 }
 

@@ -3,6 +3,7 @@
 #include <memory>
 
 #include "apps/cli/browsing.h"
+#include "apps/cli/event_options.h"
 #include "apps/cli/messages.h"
 #include "apps/cli/reading.h"
 #include "apps/cli/text_destination.h"
@@ -106,6 +107,7 @@ Command annotate_command() {
       .run = [options](const auto&) { return run_annotate(*options); }};
   command.add(listing_options(*options));
   command.add({
+      own_metric_option(options->reading.selection.metrics),
       choice("--format", {"text", "json"}, "Print in this form, also on a terminal", options->format),
       text("-o,--output", "FILE", "Write to FILE instead of standard output", options->output),
       flag("--stdio", "Print text, also on a terminal", options->stdio),

@@ -82,7 +82,7 @@ Result<DiffChoices> settle_diff_choices(DiffChoices choices) {
   if (choices.format == "html" && inputs.size() > 2) {
     return fail_usage("a flame graph compares one run with one. Name two recordings, or choose text, json or csv");
   }
-  SCORCH_ASSIGN(choices.compare.keys, parse_sort_keys(choices.sort, choices.reading));
+  SCORCH_ASSIGN(choices.compare.keys, parse_sort_keys(choices.sort, inputs.front(), choices.reading));
   choices.view.before_name = diff_side_name(choices.runs_before);
   choices.view.after_name = diff_side_name(choices.runs_after);
   return choices;

@@ -4,6 +4,7 @@
 #include <memory>
 
 #include "apps/cli/browsing.h"
+#include "apps/cli/event_options.h"
 #include "apps/cli/inspecting.h"
 #include "apps/cli/reading.h"
 #include "apps/cli/recorded_counts.h"
@@ -88,7 +89,7 @@ Result<ExitStatus> run_report(ReportOptions& options) {
   }
   const profile::Subject subject = options.reading.selection.subject;
   const bool asks_to_print = subject != profile::Subject::samples || !options.as_text() || options.stdio ||
-                             !options.output.empty() || options.inspecting.header;
+                             !options.output.empty() || options.inspecting.header || view.side_by_side;
   if (!asks_to_print && can_browse(view)) return browse_recording(options, recording, view);
 
   Output header;
@@ -120,6 +121,7 @@ Command report_command() {
       .run = [options](const auto&) { return run_report(*options); }};
   command.add(table_options(options->table));
   command.add({
+      own_metric_option(options->reading.selection.metrics),
       choice("--format", {"text", "json", "csv"}, "The form of the output (default: text)", options->format),
       text("-o,--output", "FILE", "Write to FILE instead of standard output", options->output),
       flag("--stdio", "Print text instead of opening the browser", options->stdio),

@@ -4,6 +4,7 @@
 #include <memory>
 
 #include "apps/cli/command.h"
+#include "apps/cli/event_options.h"
 #include "apps/cli/messages.h"
 #include "apps/cli/target_options.h"
 #include "sources/counting/stat_session.h"
@@ -41,7 +42,9 @@ Result<ExitStatus> run_stat_command(StatArguments& arguments, const std::vector<
   SCORCH_TRY(complete_target(options.target, program, WithoutTarget::whole_system));
   SCORCH_TRY(counting::check_stat_options(options));
   if (!arguments.separator.empty() && arguments.format == "json") return fail_usage("-x does not go with JSON");
-  SCORCH_ASSIGN(const auto events, counting::stat_events(options, kernel::system_event_roots()));
+  const kernel::EventRoots roots = event_roots();
+  options.table.sysfs = roots.sysfs;
+  SCORCH_ASSIGN(const auto events, counting::stat_events(options, roots));
 
   const bool data_on_stderr =
       arguments.output_path.empty() && (arguments.format != "text" || !arguments.separator.empty());
@@ -64,12 +67,12 @@ Result<ExitStatus> run_stat_command(StatArguments& arguments, const std::vector<
 
 std::vector<Option> stat_counting_options(counting::StatOptions& options) {
   constexpr uint64_t year_ms = uint64_t{365} * 24 * 3600 * 1000;
+  const auto per = [&options](std::string_view part, counting::CpuGroups groups) {
+    return newer({.names = fmt::format("--per-{}", part),
+                  .help = fmt::format("A line for each {}, with -a or -C", part),
+                  .action = Option::OnFlag([&options, groups] { options.table.cpu_groups = groups; })});
+  };
   return {
-      parsed("-e,--event", "EVENTS", "What to count, such as cycles,{cs,faults}:u. See 'scorch list'",
-             [&options](const std::string& value) -> Result<> {
-               options.event_lists.push_back(value);
-               return {};
-             }),
       {.names = "-d,--detailed",
        .help = "Add cache events; repeat it for TLBs, and again for prefetches",
        .action = Option::OnFlag([&options] { ++options.detail; })},
@@ -83,7 +86,13 @@ std::vector<Option> stat_counting_options(counting::StatOptions& options) {
                  options.target.duration_seconds = static_cast<double>(milliseconds) / 1000;
                });
              }),
+      newer(text("--pre", "COMMAND", "Run this shell command before each run, uncounted", options.before_run)),
+      newer(text("--post", "COMMAND", "Run this shell command after each run, uncounted", options.after_run)),
       flag("-A,--no-aggr", "A line for each CPU", options.table.per_cpu),
+      per("core", counting::CpuGroups::cores),
+      per("die", counting::CpuGroups::dies),
+      per("socket", counting::CpuGroups::sockets),
+      per("node", counting::CpuGroups::nodes),
       flag("--per-thread", "A line for each thread of -p or -t", options.table.per_thread),
       flag("--per-process", "Also show each process's counts when it exits", options.at_exit),
       flag("--per-switch", "Also show a thread's counts whenever it leaves a CPU", options.at_switch),
@@ -103,6 +112,7 @@ std::vector<Option> stat_output_options(StatArguments& arguments) {
                arguments.separator = value == "\\t" ? "\t" : value;
                return {};
              }),
+      newer(flag("--metric-only", "Print the metrics without the counts", arguments.options.metrics_only)),
       text("-o,--output", "FILE", "Print there instead of to standard error; - is standard output",
            arguments.output_path),
       flag("--append", "Add to the end of that file", arguments.append),
@@ -125,14 +135,20 @@ Command stat_command() {
               {"scorch stat -- ./app", "CPU time, faults, GHz, instructions per cycle and branch misses."},
               {"scorch stat -r 10 -e '{cycles,instructions}:u' -- ./app",
                "Two events counted together at user level, with their mean and spread over ten runs."},
+              {"scorch stat --topdown -M ipc,cache -- ./app",
+               "What holds the core back, and how often the caches miss."},
               {"scorch stat -a -A -I 1000 -e context-switches", "Each CPU's switches, every second."},
               {"scorch stat --per-process -e task-clock -- make", "The CPU time of each process of a build."},
           },
       .operands = Command::Operands::program,
       .run = [arguments](const std::vector<std::string>& program) { return run_stat_command(*arguments, program); },
   };
-  command.add(stat_counting_options(arguments->options));
-  command.add(target_options(arguments->options.target));
+  counting::StatOptions& options = arguments->options;
+  command.add(event_options("What to count, such as cycles,{cs,faults}:u. See 'scorch list'", options.event_lists,
+                            options.filters));
+  command.add(metric_options(options.metrics));
+  command.add(stat_counting_options(options));
+  command.add(target_options(options.target));
   command.add(stat_output_options(*arguments));
   return command;
 }

@@ -30,10 +30,11 @@ struct TopOptions {
   bool dump_symbols = false;
 };
 
-/// The kinds of core of one event do not count as several.
+/// The kinds of core of one event do not count as several, and nor do the events that only metrics need.
 bool has_several_events(const capture::CaptureOptions& capture) {
   std::vector<kernel::EventSpec> specs(capture.events.size());
   std::ranges::transform(capture.events, specs.begin(), &capture::EventRequest::spec);
+  specs.resize(specs.size() - capture.metrics.added_events.size());
   const std::vector<size_t> firsts = kernel::first_parts(specs);
   for (size_t index = 1; index < specs.size(); ++index) {
     if (!specs[index].core_kind || firsts[index] != 0) return true;

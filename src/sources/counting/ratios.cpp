@@ -1,4 +1,4 @@
-#include "sources/counting/metrics.h"
+#include "sources/counting/ratios.h"
 
 #include <array>
 #include <map>
@@ -35,19 +35,19 @@ auto levels_of(const perf_event_attr& attr) {
                                                   attr.exclude_host, attr.exclude_guest);
 }
 
-std::optional<Metric> ratio_to(const CounterLine& line, const Peers& peers, uint64_t base_config, std::string unit,
-                               bool is_percent) {
+std::optional<Ratio> ratio_to(const CounterLine& line, const Peers& peers, uint64_t base_config, std::string unit,
+                              bool is_percent) {
   for (const CounterLine* peer : peers) {
     const bool matches = peer->attr.type == line.attr.type && peer->attr.config == base_config &&
                          levels_of(peer->attr) == levels_of(line.attr) && peer->core_pmu == line.core_pmu;
     if (!matches || peer->value.value_or(0) <= 0) continue;
     const auto ratio = static_cast<double>(line.value.value_or(0) / peer->value.value_or(1));
-    return Metric{is_percent ? ratio * 100 : ratio, std::move(unit), is_percent, 2};
+    return Ratio{is_percent ? ratio * 100 : ratio, std::move(unit), is_percent, 2};
   }
   return std::nullopt;
 }
 
-std::optional<Metric> ratio_metric(const CounterLine& line, const Peers& peers) {
+std::optional<Ratio> ratio_of(const CounterLine& line, const Peers& peers) {
   const uint64_t event = line.attr.config;
   if (line.attr.type == PERF_TYPE_HW_CACHE && (event & cache_miss_bit) != 0 && (event & 0xff) < cache_titles.size()) {
     return ratio_to(line, peers, line.attr.config - cache_miss_bit,
@@ -69,22 +69,22 @@ long double cpu_time_of(const CounterLine& line, const Peers& peers) {
   return 0;
 }
 
-std::optional<Metric> rate_metric(const CounterLine& line, const Peers& peers) {
+std::optional<Ratio> rate_of(const CounterLine& line, const Peers& peers) {
   const long double nanoseconds = cpu_time_of(line, peers);
   if (nanoseconds <= 0 || !line.unit.empty()) return std::nullopt;
   const auto per_second = static_cast<double>(line.value.value_or(0) * 1e9L / nanoseconds);
   if (line.attr.type == PERF_TYPE_HARDWARE && line.attr.config == PERF_COUNT_HW_CPU_CYCLES) {
-    return Metric{per_second / 1e9, "GHz"};
+    return Ratio{per_second / 1e9, "GHz"};
   }
-  if (per_second >= 1e9) return Metric{per_second / 1e9, "G/sec"};
-  if (per_second >= 1e6) return Metric{per_second / 1e6, "M/sec"};
-  if (per_second >= 1e3) return Metric{per_second / 1e3, "K/sec"};
-  return Metric{per_second, "/sec"};
+  if (per_second >= 1e9) return Ratio{per_second / 1e9, "G/sec"};
+  if (per_second >= 1e6) return Ratio{per_second / 1e6, "M/sec"};
+  if (per_second >= 1e3) return Ratio{per_second / 1e3, "K/sec"};
+  return Ratio{per_second, "/sec"};
 }
 
 }  // namespace
 
-void derive_metrics(CounterTable& table) {
+void add_ratios(CounterTable& table) {
   std::map<Scope, Peers> by_scope;
   for (const CounterLine& line : table.lines) {
     by_scope[line.scope].push_back(&line);
@@ -93,11 +93,11 @@ void derive_metrics(CounterTable& table) {
   for (CounterLine& line : table.lines) {
     if (!line.value) continue;
     if (line.is_clock()) {
-      if (wall_time > 0) line.metric = Metric{static_cast<double>(*line.value / wall_time), "CPUs utilized"};
+      if (wall_time > 0) line.ratio = Ratio{static_cast<double>(*line.value / wall_time), "CPUs utilized"};
       continue;
     }
-    line.metric = ratio_metric(line, by_scope[line.scope]);
-    if (!line.metric) line.metric = rate_metric(line, by_scope[line.scope]);
+    line.ratio = ratio_of(line, by_scope[line.scope]);
+    if (!line.ratio) line.ratio = rate_of(line, by_scope[line.scope]);
   }
 }
 
