@@ -279,7 +279,8 @@ Result<CaptureOptions> complete_sampling(const SamplingOptions& options, const k
   if (options.one_group) capture.events = in_one_group(capture.events);
   SCORCH_ASSIGN(const std::vector<std::string> warnings, capture::apply_ibs_rules(capture, roots));
   warn_all(warnings);
-  SCORCH_ASSIGN(const std::vector<std::string> caveats, capture::add_metric_events(options.metrics, roots, capture));
+  SCORCH_ASSIGN(const std::vector<std::string> caveats,
+                capture::add_metric_events(options.metrics, roots, options.stacks_given, capture));
   warn_all(caveats);
   return capture;
 }

@@ -108,6 +108,12 @@ void check_python(const profile::Profile& profile, Findings& findings) {
     if (profile.locations[entry.leaf].address.module == evaluator->module) evaluating += entry.weight.samples;
   }
   if (ratio(evaluating, all) < 0.05) return;
+  const auto lacks_stacks = [](const profile::Event& event) { return event.serves_metrics && !event.has_stacks; };
+  if (std::ranges::any_of(profile.events, lacks_stacks)) {
+    return findings.add(
+        Finding::Kind::missing_names,
+        "Python's own functions are not shown, since the events of the metrics have no stacks. Record with -g.");
+  }
   findings.add(Finding::Kind::missing_names,
                "Python's own functions are not shown. They take 'scorch record' with its default stacks, or "
                "'scorch top -g', and neither --no-runtimes nor --native.");

@@ -7,7 +7,7 @@
 namespace scorch::capture {
 
 Result<std::vector<std::string>> add_metric_events(const metrics::Request& request, const kernel::EventRoots& roots,
-                                                   CaptureOptions& options) {
+                                                   bool with_stacks, CaptureOptions& options) {
   std::vector<kernel::EventSpec> own(options.events.size());
   std::ranges::transform(options.events, own.begin(), &EventRequest::spec);
   SCORCH_ASSIGN(metrics::Plan plan, metrics::plan_metrics(request, {}, own, options.target.cpus, roots));
@@ -19,9 +19,9 @@ Result<std::vector<std::string>> add_metric_events(const metrics::Request& reque
   for (kernel::EventSpec& spec : plan.events) {
     // A period that suits the user's own event says nothing about these.
     const bool needs_rate = options.period != 0 && spec.attr.type != PERF_TYPE_TRACEPOINT;
-    // Metrics are of a function's own code, so a stack for each of a dozen events would be cost without use.
-    options.events.push_back(
-        {.spec = std::move(spec), .stacks = StackMode::none, .frequency = needs_rate ? default_frequency : 0});
+    options.events.push_back({.spec = std::move(spec),
+                              .stacks = with_stacks ? options.stacks : StackMode::none,
+                              .frequency = needs_rate ? default_frequency : 0});
   }
   options.metrics = std::move(plan.metrics);
   return plan.warnings;

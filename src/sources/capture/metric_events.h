@@ -8,8 +8,9 @@
 
 namespace scorch::capture {
 
-/// Adds the metrics to `options`, and after its own events those that they need. Gives warnings.
+/// Adds the metrics to `options`, and after its own events those that they need. Those take stacks only
+/// `with_stacks`, since a stack for each of a dozen events costs much. Gives warnings.
 Result<std::vector<std::string>> add_metric_events(const metrics::Request& request, const kernel::EventRoots& roots,
-                                                   CaptureOptions& options);
+                                                   bool with_stacks, CaptureOptions& options);
 
 }  // namespace scorch::capture

@@ -2,6 +2,7 @@
 
 #include <sys/utsname.h>
 
+#include <algorithm>
 #include <ctime>
 
 #include "base/text.h"
@@ -79,13 +80,20 @@ bool is_the_kernel(const perfdata::BuildIdEntry& entry) {
          (entry.path.find("vmlinux") != std::string::npos && entry.path.find(".ko") == std::string::npos);
 }
 
+/// A runtime's function is known only from a stack. If some events have none, as those of metrics may, the native
+/// function is the only place where the samples of all events meet.
+bool has_events_without_stacks(const perfdata::Header& header) {
+  return std::ranges::any_of(header.events.all(),
+                             [](const records::Event& event) { return !unwind::has_stacks(event.attr); });
+}
+
 }  // namespace
 
 Workspace::Workspace(const ReadOptions& options, const perfdata::Header& header, std::optional<Nanoseconds> recorded_at)
     // A recording that was never finished does not say, and is most likely opened where it was made.
     : architecture(header.features.machine.empty() ? host_architecture : header.features.architecture()),
       branch_capacity(branch_capacity_of(header.features)),
-      shows_native_stacks(options.shows_native_stacks),
+      shows_native_stacks(options.shows_native_stacks || has_events_without_stacks(header)),
       binaries(store_for(options, header, recorded_at)),
       symbolizer(*binaries, naming_options(options, header, runtime_names)),
       rules(*binaries),

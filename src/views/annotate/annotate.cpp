@@ -162,8 +162,13 @@ class Annotator {
       Instruction& instruction = add_instruction(body, offset, names);
       describe(instruction, one, targets);
       for (; hit != sampled.hits.end() && hit->first < offset + one.size; ++hit) {
-        if (hit->first != offset)
-          note("some samples fell inside an instruction: the code that ran may have been patched.");
+        // A caller's address is the last byte of its call.
+        const bool is_caller =
+            hit->first + 1 == offset + one.size && (one.mnemonic.starts_with("call") || one.mnemonic.starts_with("bl"));
+        if (hit->first != offset) {
+          note(is_caller ? "calls include the time in the runtime's own functions. --native shows those apart."
+                         : "some samples fell inside an instruction: the code that ran may have been patched.");
+        }
         charge(instruction, hit->second);
       }
     }

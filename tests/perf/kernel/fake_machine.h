@@ -52,6 +52,11 @@ class FakeMachine {
     }
   }
 
+  /// A file below /sys/devices/system/cpu.
+  void describe_cpus(const std::string& file, const std::string& text) const {
+    folder_.write("sys/devices/system/cpu/" + file, text + "\n");
+  }
+
   void add_tracepoint(const std::string& system, const std::string& name, unsigned id) const {
     folder_.write(fmt::format("tracing/events/{}/{}/id", system, name), fmt::format("{}\n", id));
     folder_.write(fmt::format("tracing/events/{}/{}/format", system, name),

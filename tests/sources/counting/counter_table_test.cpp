@@ -128,9 +128,9 @@ TEST_F(ConstructedCounts, RunsGiveTheMeanAndItsStandardError) {
 }
 
 TEST_F(ConstructedCounts, DefaultEventsHaveStallsOnlyWhereThePmuDoes) {
-  EXPECT_EQ(test::must(stat_events({}, machine_.roots())).size(), 8U);
+  EXPECT_EQ(test::must(stat_events({}, machine_.roots())).all.size(), 8U);
   machine_.add_core("cpu", 4, {{"events/stalled-cycles-frontend", "event=0xa9"}});
-  const auto events = test::must(stat_events({.target = {.all_cpus = true}, .detail = 9}, machine_.roots()));
+  const auto events = test::must(stat_events({.target = {.all_cpus = true}, .detail = 9}, machine_.roots())).all;
   EXPECT_EQ(events.at(0).name, "cpu-clock");
   EXPECT_EQ(events.at(5).name, "stalled-cycles-frontend");
   EXPECT_EQ(events.size(), 21U);

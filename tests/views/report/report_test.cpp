@@ -32,6 +32,34 @@ profile::Profile branching_profile() {
                      "app;start;main;a 4", "app;start;main;b 3", "app;start;main;c 3"});
 }
 
+TEST(ReportText, HasMetricsAndAVerdict) {
+  auto profile =
+      profile_of({"app;probe_table 100", "app;hash 60", "app;rare 5", "app;probe_table 70,event=backend",
+                  "app;hash 6,event=backend", "app;rare 5,event=backend", "app;probe_table 61,event=memory"});
+  profile.events[EventId{1}].serves_metrics = profile.events[EventId{2}].serves_metrics = true;
+  profile.metadata.metrics = {{.name = "backend_bound", .unit = "%", .formula = "{a}/{b}", .events = {{1}, {0}}},
+                              {.name = "memory_bound", .unit = "%", .formula = "{a}/{b}", .events = {{2}, {0}}}};
+  EXPECT_THAT(report_text(profile, view_by("symbol")),
+              EndsWith(R"(# probe_table: 61% of its slots wait for memory; next: scorch record --mem
+#
+# Overhead  Backend  Memory  Symbol
+    60.61%    70.0%   61.0%  [.] probe_table
+    36.36%    10.0%    0.0%  [.] hash
+     3.03%        -       -  [.] rare
+)"));
+}
+
+TEST(ReportText, GroupKeepsNamesakesOfTwoBinariesApart) {
+  const auto profile = profile_of({"app;f 3", "app;lib!f 1", "app;lib!f 1,event=faults", "app;g 3,event=faults"});
+  ReportView view = view_by("symbol");
+  view.side_by_side = true;
+  EXPECT_THAT(report_text(profile, view), EndsWith(R"(# Overhead#1  Overhead#2  Symbol
+      75.00%       0.00%  [.] f
+      25.00%      25.00%  [.] f
+       0.00%      75.00%  [.] g
+)"));
+}
+
 TEST(ReportText, HasATablePerEventWithLevelMarks) {
   const auto profile =
       profile_of({"app/7/7;f 3", "app/7/7;kernel!read 1", "qemu/42/42;unknown!h 3,event=cycles,level=hypervisor",

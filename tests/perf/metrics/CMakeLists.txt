@@ -1,0 +1,1 @@
+scorch_tests(metrics USES metrics PRIVATE ${CMAKE_DL_LIBS})
