@@ -219,7 +219,7 @@ class Planner {
   records::Metric bind(const ChosenMetric& metric, std::span<const Part> parts) {
     std::map<std::string, std::vector<uint32_t>> places;
     const auto operand_for = [&](const std::string& event, size_t part) {
-      const std::string name = part == 0 ? event : fmt::format("{}#{}", event, part + 1);
+      const std::string name = part == 0 || event != yardstick ? event : fmt::format("{}#{}", event, part + 1);
       places[name] = groups_[parts[part].group].places[event];
       return fmt::format("{{{}}}", name);
     };

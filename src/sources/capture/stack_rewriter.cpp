@@ -28,8 +28,8 @@ perf_event_attr with_unwound_stacks(perf_event_attr attr, Architecture architect
 records::StackEnd StackRewriter::rewrite(const perf_event_attr& attr, records::Sample& sample, Words deferred,
                                          const unwind::OtherStacks& copied) {
   locator_.select(sample.pid, sample.tid, sample.time);
-  // The kernel has copied one word even so. See `call_perf_event_open`.
-  if (has_stacks_in_pieces(attr)) sample.user_stack = {};
+  // Where BPF copies the stack, the kernel has still copied one word. See `call_perf_event_open`.
+  if (has_stacks_in_pieces(attr) && sample.user_stack.size() == sizeof(uint64_t)) sample.user_stack = {};
   // Branch records stay in the sample, so a stack that is made of them is left to whoever reads it.
   const Words branches = std::exchange(sample.branches, {});
   auto [words, end] = assembler_.assemble(attr, sample, deferred, locator_, copied);

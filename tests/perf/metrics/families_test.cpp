@@ -106,6 +106,7 @@ TEST(Families, EncodeTheirEventsAsLibpfmDoes) {
       reinterpret_cast<int (*)(const char*, int, int, void*)>(dlsym(library, "pfm_get_os_event_encoding"));
   const test::FakeMachine machine;
   machine.add_core("cpu", 4, {{"format/any", "config:21"}, {"format/inv", "config:23"}});
+  machine.add_pmu("armv8", 9, {{"format/event", "config:0-15"}});
 
   std::map<std::pair<std::string, std::string>, std::string> evidence;
   for (const Words& words : lines_of_fixture("encodings.txt")) {
@@ -115,7 +116,9 @@ TEST(Families, EncodeTheirEventsAsLibpfmDoes) {
     for (const auto& [name, terms] : family.events) {
       const std::string& other_name = evidence[{family.name, name}];
       ASSERT_NE(other_name, "") << name << " of " << family.name << " has no line in encodings.txt";
-      const uint64_t ours = must(kernel::parse_events("cpu/" + terms + "/", machine.roots())).front().attr.config;
+      const char* pmu = family.name.starts_with("neoverse") ? "armv8" : "cpu";
+      const uint64_t ours =
+          must(kernel::parse_events(fmt::format("{}/{}/", pmu, terms), machine.roots())).front().attr.config;
       if (other_name == "table") continue;
       constexpr int all_levels = 9;
       constexpr int for_perf_events = 1;
