@@ -135,8 +135,10 @@ TEST_P(WallEachWay, ShortWaitsAreSampledAndLongOnesAllKept) {
 }
 
 TEST_P(WallEachWay, TheCriticalPathLeavesOutWhatRanBeside) {
+  // An exec blocks for a moment, and a program that starts at the same time could be taken for its waker.
   record({"sh", "-c",
-          "./wait_scenes work 400 & ./wait_scenes work 100 & wait; ./wait_scenes nap 200; ./wait_scenes work 101"});
+          "./wait_scenes work 400 & { sleep 0.1; ./wait_scenes work 100; } & wait; ./wait_scenes nap 200; "
+          "./wait_scenes work 101"});
   auto path = times("cmdline,state", "--critical-path");
   EXPECT_GE(path["./wait_scenes work 400 running"], 380);
   EXPECT_GE(path["./wait_scenes nap 200 blocked"], 199);
