@@ -5,6 +5,7 @@ from typing import Callable
 
 import depth
 import fleet
+import heap
 import reading
 import recording
 import runtimes
@@ -18,6 +19,7 @@ PARTS: dict[str, Callable[[Setup], None]] = {
     "depth": depth.cost,
     "waiting": waiting.cost,
     "python": runtimes.python_cost,
+    "heap": heap.cost,
     "top": recording.top,
     "fleet": fleet.views,
 }

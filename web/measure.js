@@ -16,6 +16,12 @@ export function timeText(nanoseconds) {
   return `${value < 100 ? value.toFixed(value < 10 ? 2 : 1) : countText(value)} ${["ns", "µs", "ms", "s"][power]}`;
 }
 
+/** @param {number} bytes */
+export function sizeText(bytes) {
+  const power = Math.max(0, Math.min(4, Math.floor(Math.log10(bytes) / 3)));
+  return `${(bytes / 1000 ** power).toFixed(power === 0 ? 0 : 1)} ${["B", "kB", "MB", "GB", "TB"][power]}`;
+}
+
 /**
  * @param {number} part
  * @param {number} whole
@@ -42,6 +48,7 @@ export class Measure {
   /** @param {number} cost */
   text(cost) {
     if (this.unit === "nanoseconds") return timeText(cost);
+    if (this.unit === "bytes") return sizeText(cost);
     return this.unit === "events" ? countText(cost) : `${countText(cost)} ${this.unit}`;
   }
 

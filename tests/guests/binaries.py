@@ -19,6 +19,7 @@ WORKLOADS = (
     ("wait_scenes", COMMON / "wait_scenes.c", ("-fomit-frame-pointer",)),
     ("bpf_multiplier", COMMON / "bpf_multiplier.c", ()),
     ("counted_loops", OWN / "counted_loops.c", FRAME_POINTERS),
+    ("leaks", OWN / "leaks.c", ()),
     ("reads_clock", OWN / "reads_clock.c", FRAME_POINTERS),
     ("kernel_hashes", OWN / "kernel_hashes.c", ()),
 )

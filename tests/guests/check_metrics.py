@@ -4,8 +4,8 @@ from typing import Any
 
 from .check_counters import WORKLOAD, perf_counts
 from .check_hybrid import DEVICES, WORKLOAD as WORKLOAD_ON_BOTH, run_on_hybrid
-from .expectations import expect, expect_near, report, run
-from .qemu import Shell
+from .expectations import expect, expect_near, report, run, set_paranoid
+from .qemu import Shell, as_user
 
 INSTRUCTIONS_EVENT, NO_EVENTS = "event=0x08", "event=0x23"
 
@@ -28,9 +28,11 @@ def ipc_by_function(shell: Shell) -> str:
 
 
 def groups_fit_the_counters(shell: Shell) -> str:
-    """Nine spellings of one event do not fit six counters."""
+    """Nine spellings of one event do not fit six counters. Without root, the kernel first refuses for another reason."""
+    set_paranoid(shell, 2)
     total = "+".join(f"{{instructions/name=i{number}/}}" for number in range(9))
-    found = metrics_in(run(shell, f"scorch stat --format json -o - --metric 'n=({total})/{{cycles}}' -- {WORKLOAD}"))
+    command = f"scorch stat --format json -o - --metric 'n=({total})/{{cycles}}' -- {WORKLOAD}"
+    found = metrics_in(run(shell, as_user(command)))
     expect(found["n"]["note"].startswith("estimated from"), str(found))
     return expect_near("instructions in nine counters per cycle", found["n"]["value"], 9, 0.03)
 

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from . import check_bpf as bpf
 from . import check_counters as counters
 from . import check_depth as depth
+from . import check_heap as heap
 from . import check_hybrid as hybrid
 from . import check_kernel as kernel
 from . import check_metrics as metrics
@@ -36,7 +37,7 @@ KERNEL = (stacks.shares_are_known, stacks.each_reads_the_other, stacks.stacks_ar
           probes.probe_counts_calls_in_children, probes.killed_scorch_leaves_no_probe)
 USER = (privileges.advice_at_paranoid_3_works, privileges.perfmon_at_paranoid_3_is_explained,
         privileges.user_level_at_paranoid_2, privileges.kernel_too_at_paranoid_1, privileges.doctor_agrees_with_perf,
-        privileges.doctors_fixes_work, waits.long_wait_has_a_stack_without_root)
+        privileges.doctors_fixes_work, waits.long_wait_has_a_stack_without_root, heap.leak_is_found_without_root)
 ARM = (counters.cycles_are_the_default, counters.group_counts_as_perf_does, counters.multiplexed_counts_are_scaled,
        counters.oversized_group_is_explained, counters.leader_samples_its_group, counters.pmcstat_counts_cycles,
        stacks.clock_reader_by_frame_pointers, stacks.leaf_keeps_its_caller, metrics.ipc_equals_perfs,

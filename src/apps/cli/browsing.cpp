@@ -59,7 +59,7 @@ Result<> browse(profile::Profile profile, ingest::Recording& recording, const re
   const auto sampled = std::find_if(profile.events.begin(), profile.events.end(),
                                     [](const profile::Event& event) { return event.total.samples > 0; });
   if (sampled != profile.events.end()) setup.options.event = static_cast<EventId>(sampled - profile.events.begin());
-  setup.options.prefer_wall(profile);
+  setup.options.prefer_calls(profile);
   setup.annotate = [&](const profile::Profile& shown, profile::FunctionId function,
                        const analysis::Selection& selection) -> Result<std::unique_ptr<tui::Screen>> {
     return std::make_unique<tui::AnnotationScreen>(annotate::annotate_function(

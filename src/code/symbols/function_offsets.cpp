@@ -5,22 +5,30 @@
 #include <set>
 
 #include "code/symbols/elf_symbol_table.h"
+#include "code/symbols/signature.h"
 #include "code/symbols/symbolizer.h"
 #include "perf/kernel/spelling.h"
 
 namespace scorch::symbols {
 namespace {
 
-/// The name that a user would give for the symbol. Empty for a part that the compiler split off, which is entered only
-/// from the function itself.
-std::string plain_name_of(std::string_view symbol) {
+/// The symbol without what marks a version or a specialised copy. Empty for a part that the compiler split off, which
+/// is entered only from the function itself.
+std::string_view original_of(std::string_view symbol) {
   for (const std::string_view part : {".cold", ".part."}) {
     if (symbol.find(part) != std::string_view::npos) return {};
   }
   for (const std::string_view suffix : {"@", ".constprop.", ".isra.", ".lto_priv.", ".llvm."}) {
     symbol = symbol.substr(0, symbol.find(suffix));
   }
-  return demangled(symbol);
+  return symbol;
+}
+
+/// `plain` is the demangled name, without parameters.
+bool goes_by(std::string_view name, std::string_view symbol, const std::string& plain) {
+  if (name == symbol || name == plain) return true;
+  if (plain.starts_with(name) && plain[name.size()] == '<' && plain.ends_with('>')) return true;
+  return name.starts_with(plain + '(') && signature_of(symbol).text.ends_with(name);
 }
 
 }  // namespace
@@ -34,7 +42,8 @@ Result<std::vector<FileOffset>> function_offsets(const std::string& path, std::s
     for (size_t index = 0; index < table.size(); ++index) {
       const ElfSymbol symbol = table[index];
       if ((symbol.type != STT_FUNC && symbol.type != STT_GNU_IFUNC) || symbol.section_index == SHN_UNDEF) continue;
-      if (table.name(symbol) != name && others.emplace_back(plain_name_of(table.name(symbol))) != name) continue;
+      const std::string_view original = table.name(symbol) == name ? name : original_of(table.name(symbol));
+      if (original.empty() || !goes_by(name, original, others.emplace_back(demangled(original)))) continue;
       if (symbol.type == STT_GNU_IFUNC) {
         return fail("{} in {} only picks one of several versions for the processor, so a probe would miss its calls",
                     name, path);

@@ -21,7 +21,8 @@ constexpr std::string_view library_files =
     "libc.so libc- libc.musl ld-linux ld-musl libpthread librt libstdc++ libc++ libgcc_s libgomp libaio liburing "
     "[vdso] libjvm.so libjava.so libnio.so libnet.so";
 constexpr std::string_view library_functions =
-    "std:: <std:: core:: <core:: alloc:: __ _IO_ _dl_ pthread_ futex_ lll_ sem_ runtime. runtime/ internal/ syscall. "
+    "std:: <std:: core:: <core:: alloc:: <alloc:: hashbrown:: __ _IO_ _dl_ pthread_ futex_ lll_ sem_ runtime. runtime/ "
+    "internal/ syscall. "
     "sync. sync/ os. net. time. io. bufio. golang.org/x/sys/ java. jdk. sun.";
 /// The whole names of the C library's functions that wait, for a program that links it statically.
 constexpr std::string_view library_calls =
@@ -77,7 +78,7 @@ class CallFinder {
     if (caller != frames_.begin() && owner(caller[-1]) == Owner::library) {
       add(attribute::call, public_name(function_of(caller[-1]).symbol));
     }
-    if (!is_blocked) return;
+    if (!is_blocked && !is_of_heap(profile_.events[entry.event].kind)) return;
     if (caller->line != 0) add(attribute::call_site, fmt::format("{}:{}", base_name(caller->file), caller->line));
     std::vector<std::string_view> outer;
     for (auto frame = caller + 1; frame != frames_.end() && outer.size() < outer_callers; ++frame) {
@@ -123,10 +124,11 @@ class CallFinder {
 }  // namespace
 
 void add_blocking_calls(Profile& profile) {
-  if (!profile.detail.stacks || !profile.attributes.has_any(attribute::state)) return;
+  const bool has_heap = std::ranges::any_of(profile.events, records::is_of_heap, &profile::Event::kind);
+  if (!profile.detail.stacks || (!profile.attributes.has_any(attribute::state) && !has_heap)) return;
   CallFinder finder(profile);
   for (profile::Entry& entry : profile.entries) {
-    if (records::has_waits(profile.events[entry.event].kind)) finder.describe(entry, profile.attributes);
+    if (is_made_of_calls(profile.events[entry.event].kind)) finder.describe(entry, profile.attributes);
   }
 }
 

@@ -7,6 +7,7 @@
 
 #include "base/hash_map.h"
 #include "model/analysis/grouping.h"
+#include "model/analysis/heap_estimates.h"
 
 namespace scorch::analysis {
 namespace {
@@ -77,7 +78,12 @@ FunctionsByBinary functions_by_binary(const profile::Profile& profile) {
 
 }  // namespace
 
-Cost cost_of(const Weight& weight, const profile::Event& event) {
+Cost cost_of(const profile::Profile& profile, const profile::Entry& entry) {
+  const Weight& weight = entry.weight;
+  const profile::Event& event = profile.events[entry.event];
+  if (profile.measure(entry, profile::Measure::block_size)) {
+    return {weight.samples, weight.period, static_cast<__uint128_t>(HeapEstimate::of(profile, entry).variance)};
+  }
   const uint64_t amount = event.total.period > 0 ? weight.period : weight.samples;
   const __uint128_t squares = __uint128_t{amount} * amount / std::max<uint64_t>(weight.samples, 1);
   // The branches of one sample come and go together. At worst they all lie in one row, and count as one large sample.
@@ -100,7 +106,7 @@ Costs gather_costs(const profile::Profile& profile, EventId event, const Keys& k
   for (size_t index = 0; index < profile.entries.size(); ++index) {
     if (samples.of_entry[index] == SampleGroups::unselected) continue;
     const profile::Entry& entry = profile.entries[index];
-    const Cost cost = cost_of(entry.weight, profile.events[event]);
+    const Cost cost = cost_of(profile, entry);
     const profile::StackId callers = children ? entry.callers : profile::StackId::none;
     stacks[{sample_names.of_group[samples.of_entry[index]], entry.leaf, callers}] += cost;
     costs.total += cost;

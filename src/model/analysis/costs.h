@@ -26,7 +26,7 @@ struct Cost {
 };
 
 /// Of one entry.
-Cost cost_of(const profile::Weight& weight, const profile::Event& event);
+Cost cost_of(const profile::Profile& profile, const profile::Entry& entry);
 
 /// What all code without names in a binary is called in a comparison: "[NAME]".
 std::string unnamed_code_in(const std::string& binary);

@@ -28,7 +28,8 @@ double deviations_for(double chance) {
 struct Gauge {
   Gauge(const Cost& all, const Weight& recorded, size_t run_count) : total(all), runs(static_cast<double>(run_count)) {
     usual_period = all.amount > 0 ? static_cast<double>(all.squares) / static_cast<double>(all.amount)
-                                  : static_cast<double>(recorded.period) / static_cast<double>(recorded.samples);
+                                  : static_cast<double>(recorded.period) /
+                                        static_cast<double>(std::max<uint64_t>(recorded.samples, 1));
     usual_period = std::max(usual_period, 1.0);
   }
 

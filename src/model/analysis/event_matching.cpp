@@ -52,6 +52,11 @@ bool count_the_same(const profile::Event& left, const profile::Event& right, boo
   return thing(left) == thing(right);
 }
 
+/// A run that leaks nothing has no samples of `heap-live`, and that is a result.
+bool was_measured(const profile::Event& event) {
+  return before_filters(event).samples > 0 || event.kind == profile::EventKind::live_bytes;
+}
+
 /// With what it counts, where a name from `name=` would mislead.
 std::string described(const profile::Event& event) {
   const std::string_view standard = std::string_view(event.standard_name).substr(0, event.standard_name.find(':'));
@@ -61,7 +66,7 @@ std::string described(const profile::Event& event) {
 std::string sampled_event_names(const profile::Profile& profile) {
   std::string names;
   for (const profile::Event& event : profile.events) {
-    if (before_filters(event).samples > 0) names += (names.empty() ? "" : ", ") + described(event);
+    if (was_measured(event)) names += (names.empty() ? "" : ", ") + described(event);
   }
   return names;
 }
@@ -90,7 +95,7 @@ Result<std::vector<EventPair>> match_events(const profile::Profile& before, cons
     for (const EventId new_id : after.events.ids()) {
       const profile::Event& old_event = before.events[old_id];
       const profile::Event& new_event = after.events[new_id];
-      if (before_filters(old_event).samples == 0 || before_filters(new_event).samples == 0) continue;
+      if (!was_measured(old_event) || !was_measured(new_event)) continue;
       if (!count_the_same(old_event, new_event, have_equal_processors(before, after))) continue;
       has_common_event = true;
       if (old_event.total.samples + new_event.total.samples > 0) pairs.push_back({old_id, new_id});
@@ -106,8 +111,7 @@ Result<EventId> find_same_event(const profile::Profile& run, const profile::Prof
   const profile::Event& wanted = model.events[event];
   const bool on_equal_processors = have_equal_processors(run, model);
   for (const EventId id : run.events.ids()) {
-    if (before_filters(run.events[id]).samples > 0 && count_the_same(run.events[id], wanted, on_equal_processors))
-      return id;
+    if (was_measured(run.events[id]) && count_the_same(run.events[id], wanted, on_equal_processors)) return id;
   }
   if (sampled_event_names(run).empty()) return fail("{} has no samples to compare", run.metadata.source);
   return fail("{} has no samples of {}, which the first runs have. Record all with the same -e", run.metadata.source,

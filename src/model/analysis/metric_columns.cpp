@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <cmath>
 #include <map>
 #include <set>
 
@@ -17,25 +18,63 @@ const metrics::Meaning* meaning_of_share(const records::Metric& metric) {
   return metric.is_share() ? metrics::meaning_of(metric.name) : nullptr;
 }
 
-Result<uint32_t> event_named(const metrics::OwnMetric& own, const metrics::Formula::Operand& operand,
-                             const profile::Profile& profile) {
+/// Those that a formula may mean by `wanted`, and first one that has exactly that name. "cycles#2" is a further
+/// `cycles`.
+std::vector<EventId> events_named(std::string_view wanted, const profile::Profile& profile) {
+  std::vector<EventId> found;
+  for (const EventId id : profile.events.ids()) {
+    const std::string_view name = profile.events[id].name;
+    const bool is_named = profile::names_event_with_any_modifiers(wanted, name) ||
+                          profile::names_event_with_any_modifiers(wanted, name.substr(0, name.rfind('#')));
+    if (is_named) found.push_back(id);
+  }
+  std::ranges::stable_partition(found, [&](EventId id) { return profile.events[id].name == wanted; });
+  return found;
+}
+
+Result<> check_operand(const metrics::OwnMetric& own, const metrics::Formula::Operand& operand,
+                       const profile::Profile& profile) {
   const std::string place = own.formula.place_of(operand.begin);
   if (!operand.is_event) {
     return fail_usage("--metric {}: '{}' is not in braces, {}. A recording has only its events, as in {{cycles}}.",
                       own.name, operand.text, place);
   }
+  if (!events_named(operand.text, profile).empty()) return {};
   std::vector<std::string> names;
   for (const profile::Event& event : profile.events) {
     names.push_back(event.name);
   }
-  auto found = std::ranges::find(names, operand.text);
-  if (found == names.end()) {
-    found =
-        std::ranges::find_if(names, [&](const std::string& name) { return profile::names_event(operand.text, name); });
-  }
-  if (found != names.end()) return static_cast<uint32_t>(found - names.begin());
   return fail("--metric {}: the recording has no event '{}', {}.{} It has {}.", own.name, operand.text, place,
               kernel::spelling_hint(operand.text, names), fmt::join(names, ", "));
+}
+
+/// For each of the formula's events, its place. The events of one group cover the same time, so they come first.
+Result<std::vector<std::vector<uint32_t>>> places_of_events(const metrics::OwnMetric& own,
+                                                            const profile::Profile& profile) {
+  const auto places_in = [&](std::optional<uint32_t> group) {
+    std::vector<std::vector<uint32_t>> places;
+    for (const std::string& name : own.formula.events()) {
+      const std::vector<EventId> found = events_named(name, profile);
+      const auto chosen =
+          std::ranges::find_if(found, [&](EventId id) { return !group || profile.events[id].group == group; });
+      if (chosen != found.end()) places.push_back({raw(*chosen)});
+    }
+    return places;
+  };
+  const size_t count = own.formula.events().size();
+  for (const profile::Event& event : profile.events) {
+    if (auto places = places_in(event.group); event.group && count > 1 && places.size() == count) return places;
+  }
+  std::vector<std::vector<uint32_t>> places = places_in(std::nullopt);
+  const auto is_in_group = [&](const std::vector<uint32_t>& place) {
+    return profile.events[EventId{place[0]}].group.has_value();
+  };
+  if (profile.metadata.metric_events_take_turns && count > 1 && std::ranges::any_of(places, is_in_group)) {
+    return fail(
+        "--metric {}: its events took turns on the counters in different groups. Give the formula to 'scorch record'.",
+        own.name);
+  }
+  return places;
 }
 
 }  // namespace
@@ -80,8 +119,7 @@ std::optional<double> MetricColumn::value(std::span<const Weight> weights) const
   return value(weights, least_samples_);
 }
 
-std::optional<double> MetricColumn::value(std::span<const Weight> weights, double least_samples) const {
-  if (weights.empty()) return std::nullopt;
+std::vector<metrics::Amount> MetricColumn::amounts_in(std::span<const Weight> weights) const {
   std::vector<metrics::Amount> amounts;
   for (const std::vector<uint32_t>& places : metric_.events) {
     metrics::Amount& amount = amounts.emplace_back();
@@ -90,13 +128,34 @@ std::optional<double> MetricColumn::value(std::span<const Weight> weights, doubl
       amount.samples += static_cast<double>(weights[place].samples);
     }
   }
-  const std::optional<double> result = formula_.evaluate(amounts, least_samples);
+  return amounts;
+}
+
+std::optional<double> MetricColumn::value(std::span<const Weight> weights, double least_samples) const {
+  const std::optional<double> result =
+      weights.empty() ? std::nullopt : formula_.evaluate(amounts_in(weights), least_samples);
   return result ? std::optional(metrics::shown_value(metric_, *result)) : std::nullopt;
+}
+
+/// Moves each event by its standard error in turn, and adds up what that does to the result.
+bool MetricColumn::is_rough(std::span<const Weight> weights) const {
+  if (!value(weights)) return false;
+  std::vector<metrics::Amount> amounts = amounts_in(weights);
+  const double result = formula_.evaluate(amounts).value_or(0);
+  double variance = 0;
+  for (metrics::Amount& amount : amounts) {
+    const metrics::Amount seen = amount;
+    const double growth = 1 + 1 / std::sqrt(std::max(seen.samples, 1.0));
+    amount = {seen.count * growth, seen.samples * growth};
+    variance += std::pow(formula_.evaluate(amounts).value_or(result) - result, 2);
+    amount = seen;
+  }
+  return std::sqrt(variance) > (metric_.is_share() ? 0.1 : std::abs(result) / 4);
 }
 
 std::string MetricColumn::text(std::span<const Weight> weights) const {
   const std::optional<double> shown = value(weights);
-  return shown ? metrics::value_text(*shown, metric_.is_share()) : "-";
+  return shown ? (is_rough(weights) ? "~" : "") + metrics::value_text(*shown, metric_.is_share()) : "-";
 }
 
 MetricColumns::MetricColumns(const profile::Profile& profile) {
@@ -147,11 +206,10 @@ std::string MetricColumns::verdict(std::span<const Weight> weights) const {
 Result<> add_own_metrics(std::span<const metrics::OwnMetric> own, profile::Profile& profile) {
   for (const metrics::OwnMetric& definition : own) {
     records::Metric metric{.name = definition.name, .formula = definition.formula.text()};
-    std::set<std::string_view> seen;
     for (const metrics::Formula::Operand& operand : definition.formula.operands()) {
-      SCORCH_ASSIGN(const uint32_t event, event_named(definition, operand, profile));
-      if (seen.insert(operand.text).second) metric.events.push_back({event});
+      SCORCH_TRY(check_operand(definition, operand, profile));
     }
+    SCORCH_ASSIGN(metric.events, places_of_events(definition, profile));
     std::erase_if(profile.metadata.metrics, [&](const records::Metric& old) { return old.full_name() == metric.name; });
     profile.metadata.metrics.push_back(std::move(metric));
   }

@@ -26,16 +26,19 @@ class MetricColumn {
 
   /// `weights` is by `EventId`. Nothing where there are too few samples to tell.
   std::optional<double> value(std::span<const Weight> weights) const;
-  /// "12.3%", or "-".
+  /// Whether it has a value whose standard error is above a quarter of it, or for a share above 10 points.
+  bool is_rough(std::span<const Weight> weights) const;
+  /// "12.3%", "~12.3%" if it is rough, or "-".
   std::string text(std::span<const Weight> weights) const;
 
  private:
   friend class MetricColumns;
+  std::vector<metrics::Amount> amounts_in(std::span<const Weight> weights) const;
   std::optional<double> value(std::span<const Weight> weights, double least_samples) const;
 
   records::Metric metric_;
   metrics::Formula formula_;
-  /// With these, the divisor is good to about a fifth.
+  /// With fewer in a divisor, there is no value.
   double least_samples_ = 20;
 };
 

@@ -129,7 +129,7 @@ const profile::Function& outermost_function(const profile::Profile& profile, con
 }
 
 bool was_copied_by_bpf(const profile::Profile& profile, EventId event) {
-  return profile.health.stack_size > kernel_copy_limit && !has_waits(profile.events[event].kind);
+  return profile.health.stack_size > kernel_copy_limit && !is_made_of_calls(profile.events[event].kind);
 }
 
 Runtimes::Runtimes(const profile::Profile& profile) : profile_(profile) {

@@ -73,6 +73,8 @@ struct Event {
   bool has_stacks = false;
   /// False for `wall` where only a view's own summary asked for it. Reports then give it no table.
   bool is_listed = true;
+  /// The place of its group's leader among the recording's events, if it is in a group.
+  std::optional<uint32_t> group;
   /// It was recorded only for the metrics. Views then show those in its place.
   bool serves_metrics = false;
   /// The sum over its entries.

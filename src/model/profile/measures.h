@@ -19,8 +19,10 @@ enum class Measure : uint8_t {
   branch_cycles,
   /// The nanoseconds of a single wait, or those that a thread ran in one burst. See `WaitDetail::marks_longest`.
   duration,
+  /// The bytes of a sampled block of the heap. Its period is the bytes that it stands for.
+  block_size,
 };
-inline constexpr size_t measure_count = 3;
+inline constexpr size_t measure_count = 4;
 
 /// The measures of one sample. All samples of an entry have the same, so that sums and percentiles are exact.
 class Measures {

@@ -125,7 +125,7 @@ void merge_entries(Profile& profile) {
 }  // namespace
 
 uint64_t samples_stood_for(const Profile& profile, EventId event, const Weight& weight) {
-  if (!profile.health.is_thinned || has_waits(profile.events[event].kind)) return weight.samples;
+  if (!profile.health.is_thinned || is_made_of_calls(profile.events[event].kind)) return weight.samples;
   const Sampling sampling = profile.events[event].sampling.value_or(Sampling());
   const bool is_clock = profile.events[event].kind == EventKind::cpu_time && sampling.frequency != 0;
   const uint64_t usual = std::max<uint64_t>(1, is_clock ? 1'000'000'000 / sampling.frequency : sampling.period);

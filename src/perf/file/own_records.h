@@ -4,6 +4,7 @@
 
 #include "perf/file/checksum.h"
 #include "perf/records/command_line.h"
+#include "perf/records/heap.h"
 #include "perf/records/record.h"
 #include "perf/records/runtime_code.h"
 
@@ -20,10 +21,12 @@ enum class OwnRecord : uint16_t {
   notes = 3,
   /// In a pipe, the checkpoint after the description of the events. A pipe without it is not checked.
   first_checkpoint = 4,
-  /// A process's arguments. This and the next are passed on to whoever reads the records.
+  /// A process's arguments. This and those below are passed on to whoever reads the records.
   command_line = records::command_line_misc,
   /// What a frame of a runtime stands for.
   runtime_code = records::runtime_code_misc,
+  /// A sampled block of the heap was freed.
+  heap_release = records::heap_release_misc,
 };
 
 /// Follows each batch of records.

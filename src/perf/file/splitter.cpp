@@ -134,7 +134,9 @@ bool Splitter::belongs_in_chunk(RecordView record) {
       return false;
     case RecordType::finished_init:
       // The bodies of these records are not brought into this machine's byte order.
-      return (records::is_command_line(record) || records::is_runtime_code(record)) && !options_.swapped;
+      return (records::is_command_line(record) || records::is_runtime_code(record) ||
+              records::is_heap_release(record)) &&
+             !options_.swapped;
     case RecordType::event_update:
       // The header takes in only names. Whoever reads counts also needs their units, scales and CPUs.
       return ByteCursor(record.body()).u64() != event_update_name && check_.has_only_counts();

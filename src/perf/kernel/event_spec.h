@@ -13,6 +13,9 @@ namespace scorch::kernel {
 
 class Probe;
 
+/// No core PMU that scorch knows has fewer.
+inline constexpr size_t counters_of_any_pmu = 4;
+
 inline constexpr std::string_view elapsed_time_name = "duration_time";
 
 /// An event as the user named it, ready to open.

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <cctype>
 
+#include "base/lists.h"
 #include "base/text.h"
 #include "perf/kernel/generic_events.h"
 
@@ -24,7 +25,14 @@ bool starts_breakpoint_length(std::string_view text, size_t at) {
 
 /// The length of the event at the start of `text`. A comma between a PMU's slashes or in quotes does not end it.
 Result<size_t> event_text_length(std::string_view text) {
-  if (is_probe_text(text)) return std::min(text.find_first_of(",{}"), text.size());
+  if (lower_case(trimmed(text).substr(0, 10)) == "uretprobe:") {
+    return fail_usage("there are no probes on returns, which can crash the program. Count the calls with uprobe:");
+  }
+  if (is_probe_text(text)) {
+    // The name of a C++ function may hold commas.
+    const std::string_view first = split_list(text.substr(0, text.find_first_of("{}"))).front();
+    return std::min(text.find_first_of(",{}", first.data() + first.size() - text.data()), text.size());
+  }
   bool in_terms = false;
   bool in_quotes = false;
   for (size_t at = 0; at < text.size(); ++at) {

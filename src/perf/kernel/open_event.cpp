@@ -91,9 +91,13 @@ bool opens_as_group(std::span<const EventSpec> group) {
   std::vector<FileDescriptor> descriptors;
   for (EventSpec event : group) {
     event.attr.disabled = descriptors.empty();
-    // The kernel leaves out of its check a leader that is off for good.
+    // When the kernel checks a group, it leaves out a disabled leader that lacks `enable_on_exec`.
     event.attr.enable_on_exec = descriptors.empty();
-    Result<FileDescriptor> opened = open_event_adapting(event, place, descriptors.empty() ? -1 : descriptors[0].get());
+    const int leader = descriptors.empty() ? -1 : descriptors[0].get();
+    Result<FileDescriptor> opened = open_event_adapting(event, place, leader);
+    // The first refusal may hide that the PMU has no such event.
+    if (!opened && opened.error().system_code == EACCES && leave_out_kernel(event))
+      opened = open_event_adapting(event, place, leader);
     if (!opened) return !is_unsupported(opened.error()) && opened.error().system_code != ENOSPC;
     descriptors.push_back(std::move(*opened));
   }
@@ -130,7 +134,8 @@ Result<FileDescriptor> open_event_adapting(EventSpec& spec, const Placement& pla
     if (!spec.highest_precision || precision == 0) {
       // A PMU that cannot leave out the kernel rejects the fallback, but the cause is the missing privilege.
       const bool needs_kernel = code == EINVAL && attempt.attr.exclude_kernel && !spec.attr.exclude_kernel;
-      if (needs_kernel) return refusal(spec, placement, EACCES);
+      const bool group_is_full = needs_kernel && group_leader >= 0 && call_perf_event_open(attempt.attr, placement, -1);
+      if (needs_kernel && !group_is_full) return refusal(spec, placement, EACCES);
       attempt.name = spec.name;
       return refusal(attempt, placement, code);
     }

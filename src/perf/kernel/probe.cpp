@@ -15,6 +15,7 @@
 #include <random>
 
 #include "base/text.h"
+#include "perf/kernel/program_path.h"
 #include "perf/kernel/tracepoints.h"
 
 namespace scorch::kernel {
@@ -127,12 +128,7 @@ Probe::~Probe() {
 }
 
 Result<std::string> find_binary(const std::string& name) {
-  if (name.find('/') != std::string::npos) return name;
-  const char* folders = std::getenv("PATH");
-  for (const std::string_view folder : split(folders != nullptr ? folders : "", ':')) {
-    std::string path = fmt::format("{}/{}", folder, name);
-    if (access(path.c_str(), X_OK) == 0) return path;
-  }
+  if (const std::optional<std::string> program = program_path(name)) return *program;
   if (access(name.c_str(), R_OK) == 0) return name;
   // The file that ends in a bare ".so" may be a script for the linker.
   for (const std::string_view ending : {".so.*", ".[0-9]*", "", ".so"}) {

@@ -54,7 +54,7 @@ class Chooser {
       : conditions_(conditions), cores_(cores), any_core_(any_core) {}
 
   Result<Choice> choose(const Request& request) && {
-    if (request.topdown_level > 0) SCORCH_TRY(want_topdown(request.topdown_level));
+    if (request.topdown_level > 0) want_topdown(request.topdown_level);
     for (const std::string& typed : request.names) {
       SCORCH_TRY(want(typed));
     }
@@ -95,34 +95,34 @@ class Chooser {
     return Failure(*first_error);
   }
 
-  Failure lacks(std::string_view what, const Error& reason) {
-    const bool has_counters = cores_.front().facts(conditions_).has_event("cycles");
-    return fail("{} cannot be worked out here: {}. 'scorch list metrics' shows what can, and --metric takes any event.",
-                what, has_counters ? reason.message : "this machine has no hardware counters, as in many VMs");
+  void note_missing(std::string name, const Error& error) {
+    const bool has_counters = name.starts_with("memory") || cores_.front().facts(conditions_).has_event("cycles");
+    choice_.missing.push_back(
+        {std::move(name), has_counters ? error.message : "this machine has no hardware counters"});
   }
 
-  Result<> want_topdown(unsigned level) {
+  void want_topdown(unsigned level) {
     if (const Result<> slots = want_set(topdown_level_1); !slots) {
-      if (!want_set(stalls_set)) return lacks("the top-down shares", slots.error());
+      if (!want_set(stalls_set)) return note_missing("topdown", slots.error());
       choice_.warnings.push_back(fmt::format(
           "the top-down shares cannot be worked out here: {}. Stalled cycles stand in.", slots.error().message));
     } else if (level > 1) {
       std::ignore = want_set(topdown_level_2);
     }
-    return {};
   }
 
   Result<> want(const std::string& typed) {
     const std::string name = standard_spelling(typed);
-    if (name == "topdown") return want_topdown(2);
+    if (name == "topdown") {
+      want_topdown(2);
+      return {};
+    }
     if (const Meaning* meaning = meaning_of(name)) {
-      if (const Result<> wanted = want_metric(meaning->name); !wanted) {
-        choice_.missing.push_back({name, wanted.error().message});
-      }
+      if (const Result<> wanted = want_metric(meaning->name); !wanted) note_missing(name, wanted.error());
       return {};
     }
     if (name.empty() || std::ranges::count(meanings(), name, &Meaning::set) == 0) return no_such_metric(typed);
-    if (const Result<> wanted = want_set(name); !wanted) return lacks("the metrics of " + name, wanted.error());
+    if (const Result<> wanted = want_set(name); !wanted) note_missing(name, wanted.error());
     return {};
   }
 

@@ -34,13 +34,12 @@ struct MissingMetric {
 
 struct Choice {
   std::vector<ChosenMetric> metrics;
-  /// Those that were asked for by their own names. A set simply goes without what the machine lacks.
+  /// Those that were asked for by their own names, and sets of which the machine has nothing.
   std::vector<MissingMetric> missing;
   std::vector<std::string> warnings;
 };
 
-/// The user's own formulas go to `any_core`, unless they use a built-in metric. A set of which the machine has nothing
-/// is an error.
+/// The user's own formulas go to `any_core`, unless they use a built-in metric.
 Result<Choice> choose_metrics(const Request& request, Conditions conditions, std::span<Core> cores, Core& any_core);
 
 }  // namespace scorch::metrics

@@ -144,7 +144,11 @@ class Formula::Parser {
     std::vector<std::string>& events = formula_.events_;
     const auto place = static_cast<size_t>(std::ranges::find(events, name) - events.begin());
     if (place == events.size()) events.push_back(name);
-    formula_.operands_.push_back({.text = name, .is_event = true, .begin = at_, .end = close + 1});
+    formula_.operands_.push_back({.text = name,
+                                  .is_event = true,
+                                  .means_samples = operation == Operation::samples,
+                                  .begin = at_,
+                                  .end = close + 1});
     formula_.steps_.push_back({.operation = operation, .event = place});
     at_ = close + 1;
     return {};
@@ -236,7 +240,7 @@ std::optional<double> Formula::evaluate(std::span<const Amount> amounts, double 
         break;
       case Operation::divide:
         if (right.value == 0 || right.samples < least_samples) return std::nullopt;
-        // A rare event's rate is known to be low once the divisor has many samples.
+        // A rate of 0 has no samples above the line, and is a result all the same.
         left = {left.value / right.value, right.samples == Partial::exact ? left.samples : right.samples};
         break;
       case Operation::least:

@@ -26,6 +26,8 @@ class Formula {
   struct Operand {
     std::string text;
     bool is_event = false;
+    /// It stands in `samples(...)`.
+    bool means_samples = false;
     /// Its bytes in the formula, braces included.
     size_t begin = 0;
     size_t end = 0;

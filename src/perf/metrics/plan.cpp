@@ -7,16 +7,13 @@
 
 #include "perf/kernel/core_kinds.h"
 #include "perf/kernel/event_groups.h"
+#include "perf/metrics/binding.h"
 
 namespace scorch::metrics {
 namespace {
 
 using kernel::EventSpec;
 using Names = std::vector<std::string>;
-
-/// Groups take turns on the counters, so each samples a different part of the time. A formula that spans several is
-/// put right by this event, which each of them has.
-constexpr std::string_view yardstick = "cycles";
 
 bool takes_counter(const EventSpec& event) {
   return kernel::is_hardware(event.attr) && !event.is_uncore;
@@ -54,7 +51,7 @@ class Planner {
         roots_(roots),
         counting_(counting) {}
 
-  void plan(std::span<const ChosenMetric> metrics, Plan& plan) && {
+  Result<> plan(std::span<const ChosenMetric> metrics, Plan& plan) && {
     // The largest go first, so that the small ones find their events in a group already.
     std::map<const ChosenMetric*, std::vector<Part>> parts;
     std::vector<const ChosenMetric*> order;
@@ -69,13 +66,15 @@ class Planner {
       lay_out(group);
     }
     for (const auto& [metric, own_parts] : parts) {
-      plan.metrics.list.push_back(bind(*metric, own_parts));
+      SCORCH_ASSIGN(records::Metric bound, bind_metric(*metric, placed(own_parts)));
+      plan.metrics.list.push_back(std::move(bound));
     }
     for (size_t place = own_count_; place < all_events_.size(); ++place) {
       plan.events.push_back(all_events_[place]);
       plan.metrics.added_events.push_back(static_cast<uint32_t>(place));
     }
     plan.metrics.take_turns = do_groups_take_turns();
+    return {};
   }
 
  private:
@@ -103,13 +102,25 @@ class Planner {
     return grouped;
   }
 
+  bool accepts(std::span<const EventSpec> group) const {
+    return roots_.accepts_group ? roots_.accepts_group(group) : group.size() <= kernel::counters_of_any_pmu;
+  }
+
+  /// The user's pinned events never give up their counters. One that cannot join the group is of another PMU.
+  std::vector<EventSpec> beside_pinned_events(std::vector<EventSpec> group) const {
+    for (EventSpec own : std::span(all_events_).first(own_count_)) {
+      if (!own.attr.pinned || !takes_counter(own) || own.core_kind != group.front().core_kind) continue;
+      own.attr.pinned = 0;
+      if (accepts(std::vector{group.front(), own})) group.push_back(std::move(own));
+    }
+    return group;
+  }
+
   bool fits(Core& core, const Names& names) const {
-    constexpr size_t counters_of_any_pmu = 4;
     const std::vector<EventSpec> specs = specs_of(core, names);
     for (auto first = specs.begin(); first != specs.end();) {
       const auto end = std::find_if(first + 1, specs.end(), [](const EventSpec& it) { return !it.follows_leader; });
-      const std::span group(first, end);
-      if (roots_.accepts_group ? !roots_.accepts_group(group) : group.size() > counters_of_any_pmu) return false;
+      if (!accepts(beside_pinned_events({first, end}))) return false;
       first = end;
     }
     return true;
@@ -119,7 +130,7 @@ class Planner {
     Core& core = *metric.core;
     const auto is_of = [&](const std::string& name, const auto& test) { return test(core.events_of(name)->front()); };
     const auto is_software = [](const EventSpec& event) {
-      return event.attr.type == PERF_TYPE_SOFTWARE && !event.is_elapsed_time;
+      return !kernel::is_hardware(event.attr) && !event.is_elapsed_time;
     };
     const Names& names = metric.formula.events();
     const bool has_group = std::ranges::any_of(names, [&](const auto& name) { return is_of(name, takes_counter); });
@@ -190,7 +201,9 @@ class Planner {
       const EventSpec& own = all_events_[place];
       const bool is_in_group = own.follows_leader || (place + 1 < own_count_ && all_events_[place + 1].follows_leader);
       const bool is_same = own.name == event.name || std::memcmp(&own.attr, &event.attr, sizeof own.attr) == 0;
-      if (!is_in_group && is_same && own.pmu == event.pmu && own.is_elapsed_time == event.is_elapsed_time) return place;
+      if (!is_in_group && is_same && own.filter.empty() && own.pmu == event.pmu &&
+          own.is_elapsed_time == event.is_elapsed_time)
+        return place;
     }
     return std::nullopt;
   }
@@ -216,35 +229,25 @@ class Planner {
     }
   }
 
-  records::Metric bind(const ChosenMetric& metric, std::span<const Part> parts) {
-    std::map<std::string, std::vector<uint32_t>> places;
-    const auto operand_for = [&](const std::string& event, size_t part) {
-      const std::string name = part == 0 || event != yardstick ? event : fmt::format("{}#{}", event, part + 1);
-      places[name] = groups_[parts[part].group].places[event];
-      return fmt::format("{{{}}}", name);
-    };
-    const std::string text = metric.formula.rewritten([&](const Formula::Operand& operand) {
-      size_t part = 0;
-      while (std::ranges::count(parts[part].events, operand.text) == 0) {
-        ++part;
+  std::vector<PlacedPart> placed(std::span<const Part> parts) const {
+    std::vector<PlacedPart> all;
+    for (const Part& part : parts) {
+      PlacedPart& own = all.emplace_back();
+      for (const std::string& event : part.events) {
+        own.places[event] = groups_[part.group].places.at(event);
       }
-      if (counting_ || part == 0 || !parts[part].takes_counters) return operand_for(operand.text, part);
-      const std::string scale(yardstick);
-      return fmt::format("({} * {} / {})", operand_for(operand.text, part), operand_for(scale, 0),
-                         operand_for(scale, part));
-    });
-    records::Metric bound{.name = metric.name, .pmu = metric.core->kind(), .unit = metric.unit, .formula = text};
-    const Formula formula = Formula::parse(text).value_or(Formula());
-    for (const std::string& event : formula.events()) {
-      bound.events.push_back(places[event]);
+      own.needs_yardstick =
+          !counting_ && all.size() > 1 && part.takes_counters && own.places.contains(std::string(yardstick));
     }
-    return bound;
+    return all;
   }
 
   bool do_groups_take_turns() const {
     std::set<const Core*> cores;
-    return !std::ranges::all_of(hardware_groups_,
-                                [&](size_t group) { return cores.insert(groups_[group].core).second; });
+    const auto is_first_of_its_core = [&](size_t group) { return cores.insert(groups_[group].core).second; };
+    const auto competes = [](const EventSpec& event) { return takes_counter(event) && !event.attr.pinned; };
+    return !std::ranges::all_of(hardware_groups_, is_first_of_its_core) ||
+           (!hardware_groups_.empty() && std::ranges::any_of(std::span(all_events_).first(own_count_), competes));
   }
 
   std::vector<EventSpec> all_events_;
@@ -268,7 +271,7 @@ Result<Plan> plan_metrics(const Request& request, Conditions conditions, std::sp
   SCORCH_ASSIGN(Choice choice, choose_metrics(request, conditions, cores, any_core));
 
   Plan plan{.missing = std::move(choice.missing), .warnings = std::move(choice.warnings)};
-  Planner(own_events, cpus, roots, conditions.counting).plan(choice.metrics, plan);
+  SCORCH_TRY(Planner(own_events, cpus, roots, conditions.counting).plan(choice.metrics, plan));
   return plan;
 }
 

@@ -15,7 +15,7 @@ namespace {
 constexpr uint64_t stored_kind_prefix = 0x7363'6f72'6368'0000;
 /// Recordings hold these indexes, so new kinds go at the end.
 constexpr std::array stored_kinds{EventKind::occurrences, EventKind::cpu_time, EventKind::blocked_time,
-                                  EventKind::runnable_time};
+                                  EventKind::runnable_time, EventKind::allocated_bytes};
 
 /// Nothing if there is none, or one that only a later version knows.
 std::optional<EventKind> stored_kind(const perf_event_attr& attr) {

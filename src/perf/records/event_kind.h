@@ -14,6 +14,8 @@ enum class EventKind : uint8_t {
   blocked_time,
   /// Time that a thread waited for a CPU.
   runnable_time,
+  /// Bytes that were allocated on the heap.
+  allocated_bytes,
 
   // No recording holds the following. They are read out of the samples of recorded events.
 
@@ -27,6 +29,9 @@ enum class EventKind : uint8_t {
   ops,
   /// The taken branches in the samples' branch stacks.
   branches,
+  /// The allocated bytes that were in use when the heap was largest, and those that were never freed.
+  bytes_at_peak,
+  live_bytes,
 };
 
 /// What a period counts.
@@ -37,7 +42,18 @@ constexpr bool has_waits(EventKind kind) {
   return kind == EventKind::blocked_time || kind == EventKind::runnable_time || kind == EventKind::wall_time;
 }
 
+constexpr bool is_of_heap(EventKind kind) {
+  return kind == EventKind::allocated_bytes || kind == EventKind::bytes_at_peak || kind == EventKind::live_bytes;
+}
+
+/// Whether its samples end in a call of the program's own, such as one that waits or allocates. Their periods differ
+/// widely, so their number says little.
+constexpr bool is_made_of_calls(EventKind kind) {
+  return has_waits(kind) || is_of_heap(kind);
+}
+
 constexpr Unit unit_of(EventKind kind) {
+  if (is_of_heap(kind)) return Unit::bytes;
   return kind == EventKind::cpu_time || has_waits(kind) ? Unit::nanoseconds : Unit::events;
 }
 

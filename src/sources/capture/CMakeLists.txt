@@ -1,1 +1,1 @@
-scorch_module(capture USES bpf runtimes waits)
+scorch_module(capture USES bpf heap runtimes waits)

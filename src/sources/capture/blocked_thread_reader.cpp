@@ -83,15 +83,7 @@ void BlockedThreadReader::append_notice(const WaitNotice& notice, Bytes stack, T
                              .tid = static_cast<Pid>(notice.message.tid),
                              .time = time,
                              .id = setup_.event_id};
-  for (size_t offset = 0; offset < stack.size(); offset += SCORCH_PIECE_SIZE) {
-    const Bytes bytes = stack.subspan(offset, std::min<size_t>(SCORCH_PIECE_SIZE, stack.size() - offset));
-    const scorch_piece_header header{.address = notice.stack_pointer + offset,
-                                     .size = static_cast<uint32_t>(bytes.size()),
-                                     .periods = 1,
-                                     .kind = SCORCH_PIECE_MEMORY,
-                                     .is_first = offset == 0};
-    append_piece({header, bytes}, layout, id, out);
-  }
+  append_stack_pieces(notice.stack_pointer, stack, layout, id, out);
   const size_t start = records::begin_record(wait_notice_type, 0, out);
   ByteWriter(out).write(notice);
   records::end_record(start, layout, id, out);

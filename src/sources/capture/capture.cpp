@@ -13,6 +13,8 @@
 #include "perf/kernel/open_event.h"
 #include "perf/kernel/priority.h"
 #include "sources/capture/drain.h"
+#include "sources/capture/heap_reader.h"
+#include "sources/capture/heap_transform.h"
 #include "sources/capture/kernel_code.h"
 #include "sources/capture/open_events.h"
 #include "sources/capture/part_totals.h"
@@ -33,6 +35,7 @@ Result<OpenEvents> open_as_requested(CaptureOptions options, const SystemLimits&
       options.events[event++].spec.attr.context_switch = first_part == 0;
     }
   }
+  if (options.heap) options.events.push_back(allocation_request());
   if (options.wall) std::ranges::copy(wait_requests(limits), std::back_inserter(options.events));
   return OpenEvents::open(options, limits, command_pid);
 }
@@ -59,7 +62,7 @@ Result<OpenEvents> open_default_event(const CaptureOptions& options, const Syste
 
 std::string describe_rate(const records::Event& event) {
   const perf_event_attr& attr = event.attr;
-  if (records::has_waits(event.kind()) || attr.sample_period == 0) return event.name;
+  if (records::is_made_of_calls(event.kind()) || attr.sample_period == 0) return event.name;
   if (attr.freq) return fmt::format("{} at {} Hz", event.name, attr.sample_freq);
   if (attr.sample_period == 1) return "every " + event.name;
   return fmt::format("{} every {}", event.name, with_separators(attr.sample_period));
@@ -117,6 +120,8 @@ struct Capture::State {
   std::unique_ptr<CommandLineReader> command_lines;
   /// Only with `CaptureOptions::wall`.
   std::optional<WaitCapture> waits;
+  /// Only with `CaptureOptions::heap`.
+  std::optional<HeapReader> heap;
   std::optional<Drain> drain;
   std::thread worker;
 
@@ -289,6 +294,14 @@ Result<> Capture::start(records::RecordSink& sink, store::BinaryStore& binaries,
     sources.samples = waits.sources();
     sources.longest_pause = waits.longest_pause().value_or(sources.longest_pause);
   }
+  if (state.options.heap) {
+    const auto event =
+        std::ranges::find(state.opened.all(), records::EventKind::allocated_bytes, &records::Event::kind);
+    sources.samples.push_back(
+        &state.heap.emplace(*state.options.heap, *event, state.runtimes ? &state.runtimes->reader() : nullptr));
+    setup.transforms.push_back(
+        std::make_unique<HeapTransform>(static_cast<EventId>(event - state.opened.all().begin())));
+  }
   state.pipeline.emplace(std::move(setup), binaries, sink);
   SCORCH_TRY(state.drain.emplace(sources, state.opened, state.queue, state.options.batch_time)
                  .start(state.options.realtime_priority));
@@ -333,6 +346,7 @@ CaptureStats Capture::stop() {
   const kernel::ScopedPriority priority;
   if (state.command_lines) state.command_lines->stop();
   if (state.waits) state.waits->stop(state.window);
+  if (state.heap) state.heap->stop();
   state.events.disable();
   const Timestamp disabled_at = kernel::event_time_now();
   state.stop_threads();
@@ -344,6 +358,7 @@ CaptureStats Capture::stop() {
   stats.started_at = std::min(state.window.start(), state.window.end());
   stats.ended_at = state.window.end();
   if (state.waits) stats.unread_stacks = state.waits->refusals();
+  if (state.heap) stats.heap = state.heap->totals();
   const Rings& rings = state.events.rings();
   stats.damaged_records = rings.samples.damaged_records() + (rings.sideband ? rings.sideband->damaged_records() : 0);
   if (state.drain) stats.wakeups = state.drain->wakeups();

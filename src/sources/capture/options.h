@@ -1,6 +1,7 @@
 // What to capture.
 #pragma once
 
+#include <memory>
 #include <optional>
 #include <vector>
 
@@ -8,6 +9,10 @@
 #include "perf/kernel/target.h"
 #include "perf/records/event_kind.h"
 #include "perf/records/metric.h"
+
+namespace scorch::heap {
+class Channels;
+}
 
 namespace scorch::capture {
 
@@ -58,6 +63,8 @@ struct CaptureOptions {
   bool runtimes = false;
   /// Adds `off-cpu` and `runnable`, so that all of each thread's time is accounted for.
   bool wall = false;
+  /// Adds `alloc`, with the samples that the command sends through these.
+  std::shared_ptr<heap::Channels> heap;
   /// Passes on a record of every switch.
   bool switch_events = false;
   /// A thread that stays blocked for this long counts in `CaptureStats::long_waits`. 0 counts none.

@@ -3,8 +3,10 @@
 #include <algorithm>
 
 #include "code/unwind/call_chain.h"
+#include "perf/records/heap.h"
 #include "perf/records/sideband.h"
 #include "sources/capture/bpf_plan.h"
+#include "sources/capture/heap_reader.h"
 #include "sources/capture/ring_layout.h"
 #include "sources/capture/synthesis.h"
 #include "sources/capture/wait_notice.h"
@@ -136,6 +138,7 @@ void Pipeline::add(RecordView record) {
     if (!is_outside_window(record)) take_wait_notice(event, record);
     return pieces_.clear();
   }
+  if (record.type() == heap_release_type) return take_heap_release(record);
   if (record.type() == RecordType::lost && event != sideband_event()) return take_lost_samples(event, record);
   if (!is_outside_window(record)) add_inside_window(event, record);
 }
@@ -198,7 +201,10 @@ void Pipeline::take_sample(EventId event, RecordView record) {
 
   if (pieces_.periods() > 1) stand_for_periods(event, sample, pieces_.periods());
   if (const perf_event_attr& attr = setup_.opened[event].attr; needs_unwinding(attr, setup_.delivered[event].attr)) {
-    const bool is_cut = unwind_stack(attr, sample, pieces_.stacks()) != records::StackEnd::root;
+    const bool is_allocation = setup_.opened[event].kind() == records::EventKind::allocated_bytes;
+    const bool is_from_bpf = !is_allocation && !pieces_.stacks().pieces.empty();
+    const bool is_cut = unwind_stack(attr, sample, pieces_.stacks(),
+                                     is_from_bpf ? &pieces_.runtime_frames() : nullptr) != records::StackEnd::root;
     if (is_cut && unwind::has_raw_stacks(attr)) ++stats_.truncated_stacks;
   }
   sample.id = delivery_.delivered_id(event, sample.id);
@@ -206,7 +212,7 @@ void Pipeline::take_sample(EventId event, RecordView record) {
 }
 
 records::StackEnd Pipeline::unwind_stack(const perf_event_attr& attr, records::Sample& sample,
-                                         unwind::OtherStacks copied) {
+                                         unwind::OtherStacks copied, const runtimes::SampledFrames* runtime_frames) {
   const bool has_runtime =
       setup_.runtimes != nullptr && setup_.runtimes->has_runtime(sample.pid) && unwind::has_raw_stacks(attr);
   stack_pointers_.clear();
@@ -214,8 +220,7 @@ records::StackEnd Pipeline::unwind_stack(const perf_event_attr& attr, records::S
   if (setup_.runtimes != nullptr) copied.generated_code = setup_.runtimes->java().code_of(sample.pid, sample.time);
   const records::StackEnd end = processes_->rewriter.rewrite(attr, sample, {}, copied);
   if (has_runtime) {
-    setup_.runtimes->insert_into(sample,
-                                 {stack_pointers_, copied.pieces.empty() ? nullptr : &pieces_.runtime_frames()});
+    setup_.runtimes->insert_into(sample, {stack_pointers_, runtime_frames});
   }
   return end;
 }
@@ -241,9 +246,18 @@ void Pipeline::take_wait_notice(EventId event, RecordView record) {
         unwind::registers_of_blocked_thread(host_architecture, notice.stack_pointer, notice.instruction, registers);
     const perf_event_attr attr{.sample_type = PERF_SAMPLE_REGS_USER | PERF_SAMPLE_STACK_USER,
                                .sample_regs_user = sample.user_registers.mask};
-    unwind_stack(attr, sample, {});
+    unwind_stack(attr, sample, {}, nullptr);
   }
   transforms_.add_sample(event, sample);
+}
+
+void Pipeline::take_heap_release(RecordView record) {
+  if (is_outside_window(record)) return;
+  ByteBuffer release;
+  records::append_heap_release(
+      {.time = ring_record_time(record), .address = ByteCursor(record.body()).u64(), .pid = ring_record_pid(record)},
+      release);
+  delivery_.add_own_record(RecordView(release.data()));
 }
 
 void Pipeline::stand_for_periods(EventId event, records::Sample& sample, uint64_t periods) {

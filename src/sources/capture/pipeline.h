@@ -77,8 +77,11 @@ class Pipeline final : private records::RecordSink {
   void add_inside_window(EventId event, records::RecordView record);
   void take_lost_samples(EventId event, records::RecordView record);
   void take_sample(EventId event, records::RecordView record);
-  records::StackEnd unwind_stack(const perf_event_attr& attr, records::Sample& sample, unwind::OtherStacks copied);
+  /// `runtime_frames` are those that BPF copied. Without them, a runtime is read from outside.
+  records::StackEnd unwind_stack(const perf_event_attr& attr, records::Sample& sample, unwind::OtherStacks copied,
+                                 const runtimes::SampledFrames* runtime_frames);
   void take_wait_notice(EventId event, records::RecordView record);
+  void take_heap_release(records::RecordView record);
   void stand_for_periods(EventId event, records::Sample& sample, uint64_t periods);
   void count_lost(EventId event, records::RecordView record);
   void add_command_lines(std::span<const records::CommandLine> lines);

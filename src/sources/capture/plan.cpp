@@ -135,11 +135,12 @@ kernel::EventSpec sampling_spec(const EventRequest& request, const kernel::Event
                                 const CaptureOptions& options, const SystemLimits& limits) {
   const kernel::Target& target = request.target ? *request.target : options.target;
   const bool is_for_waits = request.kind && records::has_waits(*request.kind);
+  const bool is_users_own = !request.kind;
   kernel::EventSpec spec = request.spec;
   perf_event_attr& attr = spec.attr;
 
-  if (!is_for_waits) attr.sample_type |= options.sample_fields;
-  if (!is_for_waits && attr.branch_sample_type == 0) attr.branch_sample_type = options.branch_filter;
+  if (is_users_own) attr.sample_type |= options.sample_fields;
+  if (is_users_own && attr.branch_sample_type == 0) attr.branch_sample_type = options.branch_filter;
   if (attr.type == PERF_TYPE_TRACEPOINT || spec.pmu.starts_with("ibs_")) attr.sample_type |= PERF_SAMPLE_RAW;
   use_ring_layout(attr);
   set_rate(attr, request, options, limits);
@@ -165,6 +166,11 @@ kernel::EventSpec sampling_spec(const EventRequest& request, const kernel::Event
 records::Event opened_event(const kernel::EventSpec& spec, std::optional<records::EventKind> kind) {
   records::Event event{.attr = spec.attr, .name = spec.name};
   event.set_kind(kind.value_or(records::counted_kind(spec.attr)));
+  // Its samples pass through no ring, and their stacks come in pieces.
+  if (kind == records::EventKind::allocated_bytes) {
+    set_stacks(event.attr, StackMode::dwarf, true);
+    event.attr.sample_stack_user = 0;
+  }
   return event;
 }
 

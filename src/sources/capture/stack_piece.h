@@ -2,6 +2,7 @@
 // one record. The pieces of a sample come right before it, and have its time, so sorting keeps them together.
 #pragma once
 
+#include <algorithm>
 #include <vector>
 
 #include "code/unwind/other_stacks.h"
@@ -33,6 +34,20 @@ inline void append_piece(const PieceView& piece, const perf_event_attr& layout, 
   ByteWriter(out).write(piece.header);
   ByteWriter(out).bytes(piece.bytes);
   records::end_record(start, layout, id, out);
+}
+
+/// Appends a whole stack, which starts at `address`, as pieces.
+inline void append_stack_pieces(uint64_t address, Bytes stack, const perf_event_attr& layout,
+                                const records::SampleId& id, ByteBuffer& out) {
+  for (size_t offset = 0; offset < stack.size(); offset += SCORCH_PIECE_SIZE) {
+    const Bytes bytes = stack.subspan(offset, std::min<size_t>(SCORCH_PIECE_SIZE, stack.size() - offset));
+    const scorch_piece_header header{.address = address + offset,
+                                     .size = static_cast<uint32_t>(bytes.size()),
+                                     .periods = 1,
+                                     .kind = SCORCH_PIECE_MEMORY,
+                                     .is_first = offset == 0};
+    append_piece({header, bytes}, layout, id, out);
+  }
 }
 
 /// The pieces of the sample that comes next. It points into their records.

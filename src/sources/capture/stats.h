@@ -34,6 +34,13 @@ struct RuntimeTotals {
   std::vector<std::string> warnings;
 };
 
+struct HeapTotals {
+  /// Allocations and releases that the program could not send.
+  uint64_t lost_messages = 0;
+  /// Sampled blocks for whose release the program had no room to watch.
+  uint64_t unfollowed_blocks = 0;
+};
+
 /// What a capture has delivered and lost so far. Each kind of loss has its own counter.
 struct CaptureStats {
   IdVector<EventId, EventTotals> events;
@@ -71,6 +78,7 @@ struct CaptureStats {
   Nanoseconds longest_read_gap = 0;
   /// How often the kernel would not let a blocked thread's stack be read.
   uint64_t unread_stacks = 0;
+  HeapTotals heap;
   /// See `UnsampledExecs`.
   std::vector<std::string> unsampled_programs;
 

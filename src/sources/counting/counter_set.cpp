@@ -39,12 +39,11 @@ Result<CounterSet> CounterSet::open(std::span<const CounterRequest> requests, Pi
 /// Timers make each fork of the target a little slower, so a few complete sums go without. They hardly ever take
 /// turns, and their parts tell between them whether they did.
 Result<> CounterSet::time_core_kinds(Pid command_pid) {
-  constexpr size_t counters_of_any_pmu = 4;
   std::map<std::string, size_t> counters_by_pmu;
   bool may_take_turns = false;
   for (const Counter& counter : counters_) {
     if (!counter.event.core_kind || counter.unsupported) continue;
-    may_take_turns |= ++counters_by_pmu[counter.event.pmu] > counters_of_any_pmu;
+    may_take_turns |= ++counters_by_pmu[counter.event.pmu] > kernel::counters_of_any_pmu;
   }
   for (const Descriptor& descriptor : descriptors_) {
     const kernel::EventSpec& event = counters_[descriptor.request].event;

@@ -73,6 +73,8 @@ struct MetricLine {
   std::string unit;
   /// Why there is no value, or what makes it less trustworthy.
   std::string note;
+  /// The least share of the time for which one of its events was counted.
+  double coverage = 1;
   /// Set for the top-down share that stands out.
   std::string verdict;
 };

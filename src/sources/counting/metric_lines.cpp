@@ -1,6 +1,7 @@
 #include "sources/counting/metric_lines.h"
 
 #include <algorithm>
+#include <cmath>
 #include <map>
 
 #include "perf/metrics/meanings.h"
@@ -15,16 +16,17 @@ constexpr uint64_t fewest_hardware_counts = 10'000;
 /// Events take turns every few milliseconds, so a count of less time than this comes from a turn or two.
 constexpr Nanoseconds shortest_turns = 20'000'000;
 
-std::string caveat_on(const Lines& lines) {
-  double coverage = 1;
+constexpr std::string_view too_few_counts = "too few counts to trust";
+
+std::string caveat_on(const Lines& lines, double coverage) {
   bool has_few_turns = false;
   std::optional<uint64_t> most_in_hardware;
   for (const CounterLine* line : lines) {
-    coverage = std::min(coverage, line->count.coverage());
     has_few_turns |= line->count.coverage() < 1 && line->count.running < shortest_turns;
     if (kernel::is_hardware(line->attr)) most_in_hardware = std::max(most_in_hardware.value_or(0), line->count.raw);
   }
-  if (has_few_turns || most_in_hardware.value_or(UINT64_MAX) < fewest_hardware_counts) return "too few counts to trust";
+  if (has_few_turns || most_in_hardware.value_or(UINT64_MAX) < fewest_hardware_counts)
+    return std::string(too_few_counts);
   return coverage < 1 ? fmt::format("estimated from {:.0f}% of the time", std::min(100 * coverage, 99.0)) : "";
 }
 
@@ -49,6 +51,7 @@ std::optional<MetricLine> metric_in(const records::Metric& metric, const metrics
     for (const CounterLine* line : std::span(used).subspan(first)) {
       amount.count += static_cast<double>(line->value.value_or(0));
       has_value |= line->value.has_value();
+      result.coverage = std::min(result.coverage, line->count.coverage());
     }
     amount.samples = amount.count;
     if (!has_value && result.note.empty()) result.note = used[first]->event + " was not counted";
@@ -56,7 +59,7 @@ std::optional<MetricLine> metric_in(const records::Metric& metric, const metrics
   if (!result.note.empty()) return result;
   const std::optional<double> value = formula.evaluate(amounts);
   if (value) result.value = metrics::shown_value(metric, *value);
-  result.note = value ? caveat_on(used) : "it divides by a count of 0";
+  result.note = value ? caveat_on(used, result.coverage) : "it divides by a count of 0";
   return result;
 }
 
@@ -64,7 +67,8 @@ std::optional<MetricLine> metric_in(const records::Metric& metric, const metrics
 void add_verdicts(std::span<MetricLine> lines) {
   std::map<std::string_view, std::vector<metrics::ShownValue>> by_kind;
   for (const MetricLine& line : lines) {
-    if (line.value && line.unit == "%") by_kind[line.core_pmu].push_back({line.name, *line.value});
+    if (line.value && line.unit == "%" && line.note != too_few_counts)
+      by_kind[line.core_pmu].push_back({line.name, *line.value});
   }
   for (const auto& [kind, values] : by_kind) {
     const std::optional<metrics::Verdict> verdict = metrics::verdict_on(values);
@@ -117,6 +121,12 @@ void keep_only_metrics(CounterTable& table) {
     if (!line.ratio) continue;
     metric.value = line.ratio->value;
     metric.unit = line.ratio->is_percent ? "%" : line.ratio->unit;
+    // A column has one unit.
+    if (const size_t power = metric.unit.ends_with("/sec") ? std::string_view("/KMG").find(metric.unit[0]) : 0;
+        power > 0) {
+      metric.value = line.ratio->value * std::pow(1000, power);
+      metric.unit = "/sec";
+    }
   }
   std::ranges::stable_sort(table.metrics, {}, &MetricLine::scope);
 }

@@ -175,8 +175,10 @@ void filter_by_code(const SampleMatcher& matcher, profile::Profile& profile) {
 
 profile::Profile assemble_profile(std::vector<Counts> counts, const CountingPlan& plan, Workspace& workspace) {
   profile::Profile profile{.detail = plan.detail};
-  describe_recording(plan.header, plan.waits ? std::span(plan.waits->made) : std::span<const profile::Event>(), counts,
-                     profile);
+  std::vector<profile::Event> made;
+  if (plan.waits) made = plan.waits->made;
+  if (plan.heap) made.insert(made.end(), plan.heap->made.begin(), plan.heap->made.end());
+  describe_recording(plan.header, made, counts, profile);
   if (plan.detail.command_lines) list_processes(workspace.machine, profile);
   profile.detail.time_step = time_step_for(plan.detail, profile.metadata.first_sample, profile.metadata.last_sample);
 

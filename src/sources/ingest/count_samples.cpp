@@ -140,7 +140,7 @@ Result<CountedRecording> count_samples(Recording& recording, const CountingPlan&
   // Decoding IBS samples takes the header's features, which a pipe still delivers while workers would be counting.
   const bool header_may_change =
       plan.detail.subject == profile::Subject::memory && recording.reader().has_pipe_layout();
-  if (header_may_change || plan.waits || needs_time_order(recording.header().events))
+  if (header_may_change || plan.waits || plan.heap || needs_time_order(recording.header().events))
     return count_in_time_order(recording, plan);
   return ParallelCount(recording, plan).run();
 }

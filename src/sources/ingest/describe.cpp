@@ -39,7 +39,7 @@ void describe_machine_and_times(const perfdata::Header& header, std::span<const 
 
 /// The kernel takes these samples in the code that causes them, and not in a later interrupt.
 bool is_raised_in_place(const records::Event& event) {
-  return event.attr.type == PERF_TYPE_TRACEPOINT ||
+  return event.attr.type == PERF_TYPE_TRACEPOINT || records::is_of_heap(event.kind()) ||
          (event.attr.type == PERF_TYPE_SOFTWARE && event.kind() == records::EventKind::occurrences);
 }
 
@@ -80,7 +80,9 @@ void describe_events(const perfdata::Header& header, std::span<const profile::Ev
     profile.events.add({.name = event.name,
                         .kind = event.kind(),
                         .unit = records::unit_of(event.kind()),
-                        .standard_name = records::has_wait_notes(event) ? event.name : standard_name(event.attr),
+                        .standard_name = records::has_wait_notes(event) || is_of_heap(event.kind())
+                                             ? event.name
+                                             : standard_name(event.attr),
                         .encoding = encoding_of(event.attr, header.features),
                         .is_timed = ibs.is_ibs(event.attr) || (event.attr.sample_type & PERF_SAMPLE_WEIGHT_TYPE) != 0,
                         .precise = event.attr.precise_ip > 0 || is_raised_in_place(event) || ibs.is_ibs(event.attr),
@@ -88,6 +90,12 @@ void describe_events(const perfdata::Header& header, std::span<const profile::Ev
                         .sampling = sampling_of(event.attr)});
     profile.health.frame_pointer_stacks |= unwind::has_frame_pointer_stacks(event.attr);
     if (unwind::has_raw_stacks(event.attr)) profile.health.stack_size = event.attr.sample_stack_user;
+  }
+  for (const perfdata::EventGroup& group : header.features.groups) {
+    for (size_t place = group.leader; place < std::min(size_t{group.leader} + group.members, profile.events.size());
+         ++place) {
+      profile.events[static_cast<EventId>(place)].group = group.leader;
+    }
   }
   for (const profile::Event& event : made) {
     profile.events.add(event);

@@ -60,13 +60,17 @@ void SampleCounter::add(const ParsedSample& sample, const records::EventTable& e
 
   counts_.note_time(fields.time);
   saw_the_kernel_ |= fields.level == CpuLevel::kernel;
-  if ((sample.attr->sample_type & PERF_SAMPLE_RAW) != 0 && sample.attr->type != PERF_TYPE_TRACEPOINT) [[unlikely]] {
-    ++tally_.raw_sizes[{sample.event, fields.raw.size()}];
-  }
-
   const CodeAddress leaf = leaf_of(sample);
   profile::StackId callers = profile::StackId::none;
   SampleContext context = context_of(sample);
+  if ((sample.attr->sample_type & PERF_SAMPLE_RAW) != 0 && sample.attr->type != PERF_TYPE_TRACEPOINT) [[unlikely]] {
+    ++tally_.raw_sizes[{sample.event, fields.raw.size()}];
+    if (events[sample.event].kind() == records::EventKind::allocated_bytes) {
+      const uint64_t size = records::parse_allocation_note(fields.raw).value_or(records::AllocationNote()).size;
+      context.measures = measured({profile::Measure::block_size, size});
+      context.period = sample.period;
+    }
+  }
   if (!plan_.fields.empty()) [[unlikely]] {
     if (!field_reader_) field_reader_.emplace(plan_.header, plan_.fields);
     context.attributes = field_reader_->attributes_of(sample.event, fields.raw, counts_.attributes);

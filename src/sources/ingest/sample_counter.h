@@ -2,10 +2,12 @@
 
 #include "base/hash_map.h"
 #include "perf/records/chunk.h"
+#include "perf/records/heap.h"
 #include "sources/ingest/counts.h"
 #include "sources/ingest/deriver.h"
 #include "sources/ingest/field_reader.h"
 #include "sources/ingest/function_grid.h"
+#include "sources/ingest/heap_events.h"
 #include "sources/ingest/sample_matcher.h"
 #include "sources/ingest/stack_tree.h"
 #include "sources/ingest/timeline/wait_events.h"
@@ -21,6 +23,8 @@ struct CountingPlan {
   bool addresses_only = false;
   /// Set if waits are counted from a timeline.
   std::optional<WaitEvents> waits;
+  /// Set if the heap in use is worked out. Its events follow those that `waits` makes.
+  std::optional<HeapEvents> heap;
   /// The fields of tracepoints to keep apart. See `FieldReader`.
   std::span<const std::string> fields;
 

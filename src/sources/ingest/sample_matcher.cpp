@@ -5,6 +5,7 @@
 #include <algorithm>
 
 #include "sources/ingest/core_kinds.h"
+#include "sources/ingest/heap_events.h"
 #include "sources/ingest/naming.h"
 #include "sources/ingest/timeline/wait_events.h"
 #include "sources/ingest/workspace.h"
@@ -18,6 +19,10 @@ Result<> check_event_names(const profile::Filter& filter, const records::EventTa
     names.emplace_back(event.name);
   }
   std::ranges::copy(made_event_names(events), std::back_inserter(names));
+  const HeapEvents heap = HeapEvents::choose(events, 0, {}).value_or(HeapEvents());
+  for (const profile::Event& event : heap.made) {
+    names.emplace_back(event.name);
+  }
   const std::optional<std::string_view> unknown = filter.unknown_event(names);
   if (unknown) return fail("the recording has no event '{}'. It has: {}.", *unknown, fmt::join(names, ", "));
   return {};

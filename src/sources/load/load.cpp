@@ -8,6 +8,7 @@
 #include "model/profile/derived_events.h"
 #include "sources/clickhouse/fetch.h"
 #include "sources/ingest/deriver.h"
+#include "sources/ingest/heap_events.h"
 #include "sources/ingest/load_profile.h"
 #include "sources/ingest/timeline/wait_events.h"
 
@@ -114,6 +115,10 @@ bool has_stacks(const ingest::Recording& recording) {
 bool has_waits(const ingest::Recording& recording, const Selection& selection) {
   const auto chosen = ingest::WaitEvents::choose(recording.header().events, {.with_wall = true}, selection.filter);
   return chosen && chosen->has_value();
+}
+
+bool has_allocations(const ingest::Recording& recording) {
+  return ingest::HeapEvents::choose(recording.header().events, 0, {}).has_value();
 }
 
 profile::Subject subject_for_instructions(const ingest::Recording& recording) {

@@ -60,6 +60,7 @@ Result<profile::Profile> load_profile(ingest::Recording& recording, const Select
 bool has_stacks(const ingest::Recording& recording);
 /// Whether it has what it takes for the event `wall`, and the filter leaves any of that.
 bool has_waits(const ingest::Recording& recording, const Selection& selection);
+bool has_allocations(const ingest::Recording& recording);
 /// The subject under which a view of instructions also learns of their misses and latency, if the recording has any.
 profile::Subject subject_for_instructions(const ingest::Recording& recording);
 

@@ -1,1 +1,1 @@
-scorch_module(recorder USES capture clickhouse ingest load runtimes)
+scorch_module(recorder USES capture clickhouse heap ingest load runtimes)

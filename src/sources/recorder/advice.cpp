@@ -134,6 +134,27 @@ std::optional<std::string> explain_missing_runtime_frames(const capture::Runtime
                      with_separators(totals.stacks), totals.name, cause);
 }
 
+void explain_missing_allocations(const records::EventTable& events, const CaptureStats& stats,
+                                 std::vector<std::string>& advice) {
+  const auto event = std::ranges::find(events.all(), records::EventKind::allocated_bytes, &records::Event::kind);
+  if (event != events.all().end() && stats.events[static_cast<EventId>(event - events.all().begin())].samples == 0) {
+    advice.emplace_back(
+        "no allocation was sampled. The command allocated little, which --alloc=1K would show, or it ran programs that "
+        "--alloc cannot see: static or Go programs, or ones without its environment.");
+  }
+  if (stats.heap.lost_messages != 0) {
+    advice.push_back(fmt::format(
+        "{} sampled allocations and releases were lost while scorch did not run, so the heap's figures are wrong.",
+        with_separators(stats.heap.lost_messages)));
+  }
+  if (stats.heap.unfollowed_blocks != 0) {
+    advice.push_back(
+        fmt::format("{} sampled blocks are missing from heap-peak and heap-live, because too many were in use at once. "
+                    "Give --alloc a larger size.",
+                    with_separators(stats.heap.unfollowed_blocks)));
+  }
+}
+
 std::vector<std::string> explain_few_samples(const kernel::Target& target, const records::EventTable& events,
                                              const CaptureStats& stats, const TargetActivity& activity) {
   std::vector<std::string> advice;
@@ -164,6 +185,7 @@ std::vector<std::string> explain_few_samples(const kernel::Target& target, const
 std::vector<std::string> explain_missing_samples(const kernel::Target& target, const records::EventTable& events,
                                                  const CaptureStats& stats, const TargetActivity& activity) {
   std::vector<std::string> advice = explain_few_samples(target, events, stats, activity);
+  explain_missing_allocations(events, stats, advice);
   std::ranges::copy(stats.runtimes.warnings, std::back_inserter(advice));
   if (auto sentence = explain_missing_runtime_frames(stats.runtimes)) advice.push_back(std::move(*sentence));
   return advice;

@@ -4,6 +4,8 @@
 #include "code/store/binary_store.h"
 #include "perf/kernel/priority.h"
 #include "sources/capture/host_features.h"
+#include "sources/heap/channels.h"
+#include "sources/heap/suitability.h"
 #include "sources/recorder/advice.h"
 
 namespace scorch::recorder {
@@ -41,6 +43,10 @@ Result<std::unique_ptr<Recorder>> Recorder::prepare(RecorderOptions options) {
   kernel::LaunchOptions launch{.stdout_to_stderr = uses_stdout, .say = recorder->options_.say};
   // A pipe has no room for names, and its reader would come too late for the maps.
   if (capture_options.runtimes && !uses_stdout) recorder->node_maps_.prepare(capture_options.target.command, launch);
+  if (const uint64_t interval = recorder->options_.allocation_interval; interval != 0) {
+    SCORCH_TRY(heap::check_target(capture_options.target));
+    SCORCH_ASSIGN(recorder->options_.capture.heap, heap::Channels::create(interval, launch));
+  }
   SCORCH_ASSIGN(recorder->run_, kernel::TargetRun::prepare(capture_options.target, launch));
   recorder->node_maps_.follow(recorder->run_->command_pid());
   const kernel::ScopedPriority priority;

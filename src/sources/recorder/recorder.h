@@ -17,6 +17,8 @@ namespace scorch::recorder {
 struct RecorderOptions {
   capture::CaptureOptions capture;
   Destination destination;
+  /// If not 0, allocations are sampled too, on average once in this many bytes.
+  uint64_t allocation_interval = 0;
   /// Recording stops once the file has reached this size; 0 means no limit.
   uint64_t max_bytes = 0;
   /// If not 0, records stay in memory, and the file gets only the latest stretch of this length, at the end.

@@ -56,6 +56,7 @@ class Annotator {
     result_.plain_symbol = function.symbol;
     result_.dso = module.name;
     result_.event = event.name;
+    result_.unit = event.unit;
     result_.whole = event.filtered_out;
     result_.metrics = analysis::MetricColumns(profile_);
 
@@ -165,7 +166,7 @@ class Annotator {
         // A caller's address is the last byte of its call.
         const bool is_caller =
             hit->first + 1 == offset + one.size && (one.mnemonic.starts_with("call") || one.mnemonic.starts_with("bl"));
-        if (hit->first != offset) {
+        if (hit->first != offset && result_.unit != profile::Unit::bytes) {
           note(is_caller ? "calls include the time in the runtime's own functions. --native shows those apart."
                          : "some samples fell inside an instruction: the code that ran may have been patched.");
         }

@@ -90,6 +90,7 @@ struct Annotation {
   std::string plain_symbol;
   std::string dso;
   std::string event;
+  profile::Unit unit = profile::Unit::events;
   /// The sum over `instructions`.
   Weight weight;
   /// Of the selected samples in all functions, and of those that a filter left out while loading.

@@ -17,6 +17,10 @@ constexpr size_t smallest_fold = 4;
 constexpr size_t deepest_indent = 6;
 constexpr size_t widest_function_name = 32;
 
+std::string_view amount_heading(const Annotation& annotation) {
+  return annotation.unit == profile::Unit::bytes ? "   Bytes" : "Samples";
+}
+
 std::string memory_figures(const MemoryUse& use) {
   if (use.accesses == 0) return std::string(25, ' ');
   const uint64_t timed = use.timed_accesses;
@@ -132,6 +136,9 @@ class Lister {
 
  private:
   double share_of(const Weight& weight) const { return analysis::share(weight, annotation_.weight); }
+  std::string amount_of(const Weight& weight) const {
+    return annotation_.unit == profile::Unit::bytes ? human_size(weight.period) : std::to_string(weight.samples);
+  }
   bool is_hot(const Weight& weight) const {
     return weight != Weight() && 100 * share_of(weight) >= view_.threshold_percent;
   }
@@ -153,8 +160,8 @@ class Lister {
     row.weight = weight;
     row.is_hot = row.kind != Row::Kind::fold && is_hot(weight);
     row.figures_tone = heat_of(share_of(weight));
-    row.figures = fmt::format("{:>6} {:>6} {:>7}", of_line ? percent : "", of_line ? "" : percent,
-                              counts ? std::to_string(weight.samples) : "");
+    row.figures = fmt::format("{:>6} {:>6} {:>{}}", of_line ? percent : "", of_line ? "" : percent,
+                              counts ? amount_of(weight) : "", amount_heading(annotation_).size());
     if (annotation_.has_memory_use) row.figures += memory_figures(memory);
     row.figures += metric_cells(annotation_, [&](const analysis::MetricColumn& column) {
       return column.value(metric_weights) ? column.text(metric_weights) : "";
@@ -329,7 +336,7 @@ std::string title_of(const Annotation& annotation) {
 
 std::string column_titles(const Annotation& annotation) {
   return fmt::format(
-      " Line% Instr% Samples{}{}", annotation.has_memory_use ? " Accesses  Misses Latency" : "",
+      " Line% Instr% {}{}{}", amount_heading(annotation), annotation.has_memory_use ? " Accesses  Misses Latency" : "",
       metric_cells(annotation, [](const analysis::MetricColumn& column) { return printable(column.heading()); }));
 }
 

@@ -86,9 +86,7 @@ std::vector<std::string> metric_grid(std::span<const MetricLine> lines) {
     std::set<std::string> notes;
     for (const std::string& name : names) {
       const auto line = std::ranges::find(scope, name, metric_name);
-      std::string cell = line == scope.end() ? "" : number_of(*line);
-      // The ratios of counts change their units with their size.
-      if (line != scope.end() && line->value && line->unit != units[name]) cell += ' ' + printable(line->unit);
+      const std::string cell = line == scope.end() ? "" : number_of(*line);
       row += fmt::format("  {:>{}}", cell, std::max(display_width(heading_of(name)), least_width));
       if (line != scope.end() && !line->note.empty()) notes.insert(printable(line->note));
     }

@@ -30,8 +30,9 @@ class CsvStatWriter : public counting::StatWriter {
       write_row(occasion, table.elapsed, line);
     }
     for (const counting::MetricLine& line : table.metrics) {
-      write_start(occasion, table.elapsed, line.scope);
-      output_.print(",,,,,,,,{},{}\n", metric_field(line), csv_field(metric_unit_and_name(line)));
+      write_start("metric", table.elapsed, line.scope);
+      output_.print("{},{},{},{},,,,,,{}\n", csv_field(metric_name(line)), line.value.has_value(), metric_field(line),
+                    csv_field(line.unit), csv_field(line.note));
     }
   }
 
@@ -81,8 +82,10 @@ class SeparatedStatWriter : public counting::StatWriter {
       // The fields of a count stay empty, as in perf.
       fields.resize(fields.size() + 3);
       if (!line.scope.cgroup.empty()) fields.push_back(without_separator(printable(line.scope.cgroup)));
-      fields.resize(fields.size() + (table.runs > 1 ? 3 : 2));
-      fields.insert(fields.end(), {metric_field(line), printable(metric_unit_and_name(line))});
+      fields.resize(fields.size() + (table.runs > 1 ? 2 : 1));
+      fields.insert(fields.end(), {fmt::format("{:.2f}", 100 * line.coverage), metric_field(line),
+                                   printable(metric_unit_and_name(line))});
+      if (!line.note.empty()) fields.push_back(without_separator(printable(line.note)));
       output_.print("{}\n", fmt::join(fields, separator_));
     }
   }

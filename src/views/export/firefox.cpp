@@ -44,9 +44,9 @@ class FirefoxWriter {
   FirefoxWriter(Output& output, const profile::Profile& profile, EventId event)
       : json_(output), profile_(profile), event_(profile.events[event]), tracks_(gather_tracks(profile, event)) {
     mean_period_ = event_.total.period / std::max<uint64_t>(event_.total.samples, 1);
-    periods_vary_ = std::ranges::any_of(profile.entries, [&](const profile::Entry& entry) {
-      return entry.event == event && entry.weight.period != entry.weight.samples * mean_period_;
-    });
+    periods_vary_ = is_of_heap(event_.kind) || std::ranges::any_of(profile.entries, [&](const profile::Entry& entry) {
+                      return entry.event == event && entry.weight.period != entry.weight.samples * mean_period_;
+                    });
     for (const FirefoxTrack& track : tracks_) {
       const profile::Thread& thread = profile.threads[track.back()->thread];
       if (thread.pid == thread.tid && thread.pid >= 0) process_names_[thread.pid] = thread.comm;
@@ -137,7 +137,7 @@ class FirefoxWriter {
     using Sample = const profile::Entry*;
     const bool in_time = periods_vary_ && is_time();
     json_.key("samples").begin_object().field("length", track.size());
-    json_.field("weightType", in_time ? "tracing-ms" : "samples");
+    json_.field("weightType", in_time ? "tracing-ms" : is_of_heap(event_.kind) ? "bytes" : "samples");
     write_column(json_, "stack", track, [&](Sample entry) { return tables.stack_of(*entry); });
     write_column(json_, "time", track, [](Sample entry) { return in_milliseconds(entry->time); });
     if (measures_cpu_use()) {

@@ -10,6 +10,7 @@
 #include "base/gzip.h"
 #include "base/numbering.h"
 #include "base/text.h"
+#include "model/analysis/heap_estimates.h"
 #include "views/export/callgrind.h"
 #include "views/export/gmon.h"
 
@@ -118,15 +119,22 @@ class PprofWriter {
     return name;
   }
 
-  /// Each event has two values: its samples, then its period.
+  /// pprof's own names for the heap start like this. Empty for any other event.
+  static std::string_view heap_prefix(profile::EventKind kind) {
+    using enum profile::EventKind;
+    return kind == allocated_bytes ? "alloc" : kind == live_bytes ? "inuse" : kind == bytes_at_peak ? "peak" : "";
+  }
+
+  /// Each event has two values: its samples, or on the heap its blocks, and then its period.
   void write_sample_types() {
     std::set<std::string> taken;
     for (const EventId id : profile_.events.ids()) {
       const profile::Event& event = profile_.events[id];
       first_value_.add(value_count_);
       if (event.total.samples == 0) continue;
-      const std::string name = type_name(event, taken);
-      const uint32_t samples = copied(name + "_samples");
+      const std::string_view heap = heap_prefix(event.kind);
+      const std::string name = heap.empty() ? type_name(event, taken) : fmt::format("{}_space", heap);
+      const uint32_t samples = copied(heap.empty() ? name + "_samples" : fmt::format("{}_objects", heap));
       const std::string_view unit = event.unit == profile::Unit::events ? "count" : profile::name_of(event.unit);
       write_value_type(proto::Profile::sample_type, samples, "count");
       write_value_type(proto::Profile::sample_type, copied(name), unit);
@@ -147,7 +155,9 @@ class PprofWriter {
     profile_.walk_stack(entry, [&](profile::LocationId id) { numbers_.push_back(locations_(id) + 1); });
     sample.add_packed_uint64(proto::Sample::location_id, numbers_.begin(), numbers_.end());
     numbers_.assign(value_count_, 0);
-    numbers_[first_value_[entry.event]] = entry.weight.samples;
+    numbers_[first_value_[entry.event]] = is_of_heap(profile_.events[entry.event].kind)
+                                              ? analysis::HeapEstimate::of(profile_, entry).whole_blocks()
+                                              : entry.weight.samples;
     numbers_[first_value_[entry.event] + 1] = entry.weight.period;
     sample.add_packed_uint64(proto::Sample::value, numbers_.begin(), numbers_.end());
 

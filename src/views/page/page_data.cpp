@@ -117,9 +117,8 @@ void PageData::add(const profile::Profile& profile, std::optional<EventId> only,
     if (only && entry.event != *only) continue;
     const uint64_t step = entry.time / std::max<Nanoseconds>(profile.detail.time_step, 1);
     const StackId node = descend(entry.callers, entry.leaf);
-    cells_.push_back(
-        only ? Cell{node, series, 0, 0, entry.weight, analysis::cost_of(entry.weight, profile.events[*only]).squares}
-             : Cell{node, raw(entry.event), raw(entry.thread), step, entry.weight});
+    cells_.push_back(only ? Cell{node, series, 0, 0, entry.weight, analysis::cost_of(profile, entry).squares}
+                          : Cell{node, raw(entry.event), raw(entry.thread), step, entry.weight});
   }
 }
 

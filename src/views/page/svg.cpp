@@ -56,6 +56,7 @@ std::string xml_text(std::string_view text, size_t most_letters = SIZE_MAX) {
 
 std::string weight_text(const profile::Event& event, const profile::Weight& weight) {
   const std::string samples = with_separators(weight.samples) + (weight.samples == 1 ? " sample" : " samples");
+  if (event.unit == profile::Unit::bytes) return fmt::format("{}, {}", human_size(weight.period), samples);
   if (event.unit != profile::Unit::nanoseconds) {
     return fmt::format("{} {}, {}", with_separators(weight.period), profile::name_of(event.unit), samples);
   }

@@ -15,19 +15,20 @@ using analysis::Diff;
 /// One unit for the whole table, so that its numbers line up and compare at a glance.
 class DiffUnit {
  public:
-  explicit DiffUnit(const Diff& diff) : is_time_(diff.event.unit == profile::Unit::nanoseconds) {
+  explicit DiffUnit(const Diff& diff) : unit_(diff.event.unit) {
     in_seconds_ = std::max(diff.total.before.amount, diff.total.after.amount) >= 100'000'000'000;
   }
 
   std::string text(double amount) const {
-    if (!is_time_) return with_separators(static_cast<uint64_t>(std::round(amount)));
+    if (unit_ == profile::Unit::bytes) return human_size(static_cast<uint64_t>(std::round(amount)));
+    if (unit_ != profile::Unit::nanoseconds) return with_separators(static_cast<uint64_t>(std::round(amount)));
     return in_seconds_ ? fmt::format("{:.2f} s", amount / 1e9) : fmt::format("{:.1f} ms", amount / 1e6);
   }
   std::string text(const analysis::Cost& cost) const { return text(static_cast<double>(cost.amount)); }
   std::string signed_text(double delta) const { return (delta < 0 ? "-" : "+") + text(std::abs(delta)); }
 
  private:
-  bool is_time_;
+  profile::Unit unit_;
   bool in_seconds_;
 };
 

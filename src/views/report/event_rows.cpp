@@ -6,6 +6,7 @@
 #include <numeric>
 
 #include "base/short_name.h"
+#include "views/report/heap_overview.h"
 
 namespace scorch::report {
 namespace {
@@ -20,13 +21,20 @@ std::string name_of_row(const profile::Profile& profile, const analysis::Keys& k
   return fmt::format("{}", fmt::join(parts, " "));
 }
 
+/// The estimates of the heap need to know each row's entries.
+analysis::BreakdownOptions with_rows_of_blocks(analysis::BreakdownOptions options, const profile::Event& event) {
+  options.entry_rows = records::is_of_heap(event.kind);
+  return options;
+}
+
 }  // namespace
 
-std::vector<EventId> shown_events(const profile::Profile& profile) {
+std::vector<EventId> shown_events(const profile::Profile& profile, bool with_those_of_metrics) {
   std::vector<EventId> events;
   for (const EventId id : profile.events.ids()) {
     const profile::Event& event = profile.events[id];
-    if (event.total.samples > 0 && event.is_listed && !event.serves_metrics) events.push_back(id);
+    if (event.total.samples > 0 && event.is_listed && (with_those_of_metrics || !event.serves_metrics))
+      events.push_back(id);
   }
   return events;
 }
@@ -35,11 +43,11 @@ EventRows::EventRows(const profile::Profile& profile, const ReportView& view, an
                      const profile::Event& event, bool leading)
     : profile_(profile),
       view_(view),
-      breakdown_(profile, std::move(options)),
+      breakdown_(profile, with_rows_of_blocks(std::move(options), event)),
       shown_(view.shown_rows(breakdown_, event)) {
   if (!leading) return;
   metrics_ = analysis::MetricColumns(profile);
-  if (view.side_by_side) grouped_ = shown_events(profile);
+  if (view.side_by_side) grouped_ = shown_events(profile, true);
   if (metrics_.empty() && grouped_.empty()) return;
 
   std::vector<EventId> events;
@@ -62,6 +70,7 @@ bool EventRows::is_shown(const analysis::SideBySide::Weights& weights) const {
 }
 
 void EventRows::add_data_columns(table::Table& table) const {
+  if (is_of_heap()) add_estimate_columns(table, profile_, breakdown_, shown_);
   using Weights = analysis::SideBySide::Weights;
   const auto add_group = [&](const char* group, analysis::EventWeights Weights::*list,
                              uint64_t profile::Weight::*count) {
@@ -87,6 +96,14 @@ void EventRows::add_data_columns(table::Table& table) const {
     table.columns.push_back({.name = column.metric().full_name(), .cell = cell, .group = "metrics", .decimals = 9});
   }
   if (metrics_.empty()) return;
+  table.columns.push_back({.name = "rough_metrics", .cell = [this](size_t row) {
+                             std::string names;
+                             for (const analysis::MetricColumn& column : metrics_.all()) {
+                               if (column.is_rough(weights(row).self))
+                                 names += (names.empty() ? "" : " ") + column.metric().full_name();
+                             }
+                             return names.empty() ? table::Cell() : names;
+                           }});
   table.columns.push_back({.name = "verdict", .cell = [this](size_t row) {
                              const std::string verdict = metrics_.verdict(weights(row).self);
                              return verdict.empty() ? table::Cell() : verdict;

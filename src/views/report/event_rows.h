@@ -13,8 +13,8 @@
 
 namespace scorch::report {
 
-/// The events that get a table in text and CSV, or with --group a column.
-std::vector<EventId> shown_events(const profile::Profile& profile);
+/// The events that get a table in text and CSV. With --group, those of the metrics get a column too.
+std::vector<EventId> shown_events(const profile::Profile& profile, bool with_those_of_metrics = false);
 
 /// It must stay where it is while a table has its columns.
 class EventRows {
@@ -30,12 +30,13 @@ class EventRows {
   const std::vector<EventId>& grouped_events() const { return grouped_; }
   const analysis::SideBySide::Weights& weights(size_t row) const { return *weights_[row]; }
 
-  /// For JSON and CSV: the weights of the grouped events, the metrics and the verdict.
+  /// For JSON and CSV: the estimates of the heap, the weights of the grouped events, the metrics and the verdict.
   void add_data_columns(table::Table& table) const;
   /// For text.
   void add_metric_columns(table::Table& table, bool with_details) const;
   /// For the rows that are heaviest by their own samples.
   std::vector<std::string> verdicts() const;
+  bool is_of_heap() const { return breakdown_.options().entry_rows; }
   bool has_metrics() const { return !metrics_.empty(); }
 
  private:

@@ -7,6 +7,7 @@
 #include "model/profile/recorded_events.h"
 #include "views/report/columns.h"
 #include "views/report/event_rows.h"
+#include "views/report/heap_overview.h"
 #include "views/report/wall_overview.h"
 #include "views/table/csv.h"
 #include "views/table/json.h"
@@ -107,7 +108,9 @@ void write_report_json(Output& output, const profile::Profile& profile, const Re
   }
   json.end_array();
   if (const std::optional<WallOverview> overview = WallOverview::of(profile))
-    overview->write_json(json.key("overview"));
+    write_overview_json(json.key("overview"), overview->sections());
+  if (const HeapOverview heap(profile); !heap.sections().empty())
+    write_overview_json(json.key("heap"), heap.sections());
   end_json_report(json, profile, findings);
 }
 

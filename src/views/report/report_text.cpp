@@ -4,6 +4,7 @@
 #include "base/text.h"
 #include "views/report/columns.h"
 #include "views/report/event_rows.h"
+#include "views/report/heap_overview.h"
 #include "views/report/report.h"
 #include "views/report/row_trees.h"
 #include "views/report/wall_overview.h"
@@ -15,6 +16,12 @@ namespace {
 std::string duration_text(Nanoseconds time) {
   const auto value = static_cast<double>(time);
   return time >= 1'000'000'000 ? fmt::format("{:.2f} s", value / 1e9) : fmt::format("{:.2f} ms", value / 1e6);
+}
+
+/// The event's total in a unit for people, in brackets. Empty for a plain count.
+std::string amount_text(const profile::Event& event) {
+  if (event.unit == profile::Unit::bytes) return fmt::format(" ({})", human_size(event.total.period));
+  return event.unit == profile::Unit::nanoseconds ? fmt::format(" ({})", duration_text(event.total.period)) : "";
 }
 
 /// The columns of one event's weights. `weight_of(row, with_children)` gives them.
@@ -57,6 +64,11 @@ table::Table text_table(const profile::Profile& profile, const ReportView& view,
                          return (with_children ? shown.weights(row).total : shown.weights(row).self)[raw(event)];
                        });
   }
+  if (shown.is_of_heap()) {
+    table.columns.push_back(
+        {.heading = "Bytes", .cell = [rows](size_t row) { return human_size(rows[row].total.period); }});
+    if (!options.children) add_estimate_columns(table, profile, shown.breakdown(), rows);
+  }
   constexpr size_t width_for_all_metrics = 180;
   shown.add_metric_columns(table, style.width == 0 || style.width >= width_for_all_metrics);
 
@@ -84,10 +96,7 @@ void write_event_summary(Output& output, const profile::Event& event, std::strin
   write_comment(
       output, style,
       fmt::format("Samples: {} of event '{}'{}", with_separators(event.total.samples), printable(event.name), suffix));
-  write_comment(
-      output, style,
-      fmt::format("Event count (approx.): {}{}", event.total.period,
-                  event.unit == profile::Unit::nanoseconds ? " (" + duration_text(event.total.period) + ")" : ""));
+  write_comment(output, style, fmt::format("Event count (approx.): {}{}", event.total.period, amount_text(event)));
   const bool has_pmu_key = std::ranges::count(view.keys, profile::attribute::pmu, &analysis::Key::name) > 0;
   if (event.parts.size() > 1 && !has_pmu_key) {
     write_comment(output, style, "The kinds of core are added up. The sort key pmu separates them.");
@@ -100,7 +109,8 @@ void write_event_summary(Output& output, const profile::Event& event, std::strin
 
 void write_metric_notes(Output& output, const profile::Profile& profile, const EventRows& rows,
                         const TextStyle& style) {
-  write_comment(output, style, "Metrics are of each row's own samples, and - where those are too few.");
+  write_comment(output, style,
+                "Metrics are of each row's own samples: - where those are too few, and ~ where they are few.");
   if (profile.metadata.metric_events_take_turns) {
     write_comment(output, style, "Their events took turns on the counters, so each covers a part of the time.");
   }
@@ -158,7 +168,9 @@ void write_finding(Output& output, const TextStyle& style, const analysis::Findi
 
 void write_report_text(Output& output, const profile::Profile& profile, const ReportView& view,
                        std::span<const analysis::Finding> findings, const TextStyle& style) {
-  if (const std::optional<WallOverview> overview = WallOverview::of(profile)) overview->write_text(output, style);
+  if (const std::optional<WallOverview> overview = WallOverview::of(profile))
+    write_overview_text(output, overview->sections(), style);
+  write_overview_text(output, HeapOverview(profile).sections(), style);
   const std::vector<EventId> events = shown_events(profile);
   for (const EventId id : events) {
     if (id != events.front()) output.put('\n');

@@ -9,8 +9,6 @@
 #include "base/text.h"
 #include "model/analysis/figures.h"
 #include "views/report/columns.h"
-#include "views/table/json.h"
-#include "views/table/text.h"
 
 namespace scorch::report {
 namespace {
@@ -20,7 +18,6 @@ using analysis::Row;
 using profile::Entry;
 using table::Cell;
 
-constexpr size_t most_text_rows = 12;
 constexpr size_t most_listed_waits = 6;
 constexpr size_t most_listed_bursts = 3;
 
@@ -227,14 +224,8 @@ void WallOverview::add_waits() {
                     });
     add_key_columns(table, profile, calls.options().keys, calls.rows());
     // Most programs have no lines, or no wrappers.
-    for (table::Column& column : table.columns) {
-      bool is_empty = column.role == table::Role::key;
-      for (size_t row = 0; is_empty && row < std::min(table.row_count, most_text_rows); ++row) {
-        is_empty = column.cell(row) == Cell(std::string());
-      }
-      if (is_empty) column.heading.clear();
-    }
     sections_.push_back({std::move(name), std::move(title), std::move(table)});
+    sections_.back().hide_empty_keys();
   };
   const auto is_blocked = [&profile](const Entry& entry) {
     return text_of(profile, entry, attribute::state) == attribute::blocked;
@@ -309,34 +300,6 @@ void WallOverview::add_processes() {
   add("end", [](const Process& it) { return it.end ? Cell(*it.end) : Cell(); });
   add("cmdline", [](const Process& it) { return Cell(std::string(it.command_line)); });
   sections_.push_back({"processes", "", std::move(table)});
-}
-
-void WallOverview::write_text(Output& output, const TextStyle& style) const {
-  for (const Section& section : sections_) {
-    if (section.title.empty() || section.table.row_count == 0) continue;
-    const table::Table shown{std::min(section.table.row_count, most_text_rows), section.table.columns};
-    table::TextTable text(
-        shown, {.widest_padding = 48, .least_name_width = 8, .heading_tone = Tone::faint, .is_comment = true}, style);
-    style.write(output, Tone::strong, "# " + section.title);
-    output.put('\n');
-    text.write_heading(output);
-    for (size_t row = 0; row < shown.row_count; ++row) {
-      text.write_row(output, row);
-    }
-    if (const size_t hidden = section.table.row_count - shown.row_count; hidden > 0) {
-      style.write(output, Tone::faint, fmt::format("# {} more: --format json has them all", with_separators(hidden)));
-      output.put('\n');
-    }
-    output.write("#\n");
-  }
-}
-
-void WallOverview::write_json(JsonWriter& json) const {
-  json.begin_object();
-  for (const Section& section : sections_) {
-    if (!section.name.empty()) table::write_json(json.key(section.name), section.table);
-  }
-  json.end_object();
 }
 
 }  // namespace scorch::report

@@ -4,10 +4,8 @@
 
 #include <deque>
 
-#include "base/json_writer.h"
-#include "base/text_style.h"
 #include "model/analysis/breakdown.h"
-#include "views/table/table.h"
+#include "views/report/overview.h"
 
 namespace scorch::report {
 
@@ -23,20 +21,9 @@ class WallOverview {
   /// Nothing unless the profile was loaded for it, and has waits. It must outlive the result.
   static std::optional<WallOverview> of(const profile::Profile& profile);
 
-  /// All its lines are comments, so that scripts which skip those see only the report's rows.
-  void write_text(Output& output, const TextStyle& style) const;
-  /// An object with a member for each table.
-  void write_json(JsonWriter& json) const;
+  std::span<const OverviewSection> sections() const { return sections_; }
 
  private:
-  struct Section {
-    /// As JSON spells it.
-    std::string name;
-    /// Text leaves out a section without one.
-    std::string title;
-    table::Table table;
-  };
-
   WallOverview(const profile::Profile& profile, EventId wall) : profile_(&profile), wall_(wall) {}
 
   const analysis::Breakdown& group(std::initializer_list<std::string_view> names,
@@ -50,7 +37,7 @@ class WallOverview {
   EventId wall_;
   /// The tables read these.
   std::deque<analysis::Breakdown> breakdowns_;
-  std::vector<Section> sections_;
+  std::vector<OverviewSection> sections_;
 };
 
 }  // namespace scorch::report

@@ -74,7 +74,7 @@ void Browser::rebuild_tree() {
     const profile::Weight whole = tree.root().total;
     return tree_->show(profile, std::move(tree), whole);
   }
-  const analysis::Keys keys = options().keys();
+  const analysis::Keys keys = options().keys(profile);
   const analysis::Breakdown table(profile, {.selection = selection, .keys = keys, .children = true, .trees = true});
   const auto row = std::ranges::find(
       table.rows(), tree_row_, [&](const analysis::Row& item) { return analysis::row_identity(profile, keys, item); });
@@ -120,7 +120,7 @@ bool Browser::act_on(Key pressed) {
     go_back();
   } else if (pressed == Key::tab || pressed == Key::back_tab) {
     options.event = static_cast<EventId>((raw(options.event) + (pressed == Key::tab ? 1 : events - 1)) % events);
-    const bool has_calls = !profile_->events.empty() && has_waits(profile_->events[options.event].kind);
+    const bool has_calls = !profile_->events.empty() && is_made_of_calls(profile_->events[options.event].kind);
     if (options.grouping == Grouping::call && !has_calls) options.grouping = Grouping::function;
     if (options.grouping == Grouping::function && has_calls && profile_->detail.stacks)
       options.grouping = Grouping::call;

@@ -11,9 +11,9 @@ Lines Browser::heading(size_t width) const {
   Lines lines = title_;
   if (lines.empty() && !profile.events.empty()) {
     const profile::Event& event = profile.events[options().event];
-    const std::string amount = has_waits(event.kind)
-                                   ? fmt::format("{:.1f} ms", static_cast<double>(event.total.period) / 1e6)
-                                   : with_separators(event.total.samples) + " samples";
+    std::string amount = with_separators(event.total.samples) + " samples";
+    if (has_waits(event.kind)) amount = fmt::format("{:.1f} ms", static_cast<double>(event.total.period) / 1e6);
+    if (is_of_heap(event.kind)) amount = human_size(event.total.period);
     const std::string title = fmt::format("{}: {} of {}", base_name(profile.metadata.source), amount, event.name);
     lines.push_back(Line::of(shortened(printable(title), width), Tone::plain, Fill::bar));
   }

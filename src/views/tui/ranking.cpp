@@ -49,6 +49,17 @@ bool is_worth_grouping_by(const analysis::KeyDefinition& definition, const Profi
   });
 }
 
+void prefer_heap(const Profile& profile, RankingOptions& options) {
+  using enum profile::EventKind;
+  for (const profile::EventKind kind : {live_bytes, bytes_at_peak, allocated_bytes}) {
+    const auto event = std::ranges::find(profile.events, kind, &profile::Event::kind);
+    if (event == profile.events.end() || event->total.samples == 0) continue;
+    options.event = static_cast<EventId>(event - profile.events.begin());
+    if (options.grouping == Grouping::function && profile.detail.stacks) options.grouping = Grouping::call;
+    return;
+  }
+}
+
 struct CountColumns {
   std::vector<EventId> events;
   std::vector<std::string> headings;
@@ -63,7 +74,7 @@ CountColumns count_columns(const Profile& profile, EventId chosen, size_t room) 
   size_t needed = least_name_room;
   for (const EventId id : own_events(profile)) {
     const profile::Event& event = profile.events[id];
-    if (has_waits(event.kind)) continue;
+    if (is_made_of_calls(event.kind)) continue;
     named.events.push_back(id);
     numbered.events.push_back(id);
     const std::string mark = id == chosen ? "*" : "";
@@ -83,22 +94,23 @@ std::string_view RankingOptions::grouping_name() const {
   return grouping == Grouping::attribute ? attribute->name() : names[raw(grouping)];
 }
 
-void RankingOptions::prefer_wall(const Profile& profile) {
+void RankingOptions::prefer_calls(const Profile& profile) {
   const auto wall = std::ranges::find(profile.events, profile::EventKind::wall_time, &profile::Event::kind);
-  if (wall == profile.events.end()) return;
+  if (wall == profile.events.end()) return prefer_heap(profile, *this);
   if (!wall->is_listed) event = static_cast<EventId>(wall - profile.events.begin());
   const auto has_samples = [](const profile::Event& it) { return it.is_listed && it.total.samples > 0; };
   // With --event, only that one has samples.
   const auto sampled = std::ranges::find_if(profile.events, has_samples);
   if (sampled != profile.events.end() && std::ranges::count_if(profile.events, has_samples) == 1 &&
-      has_waits(sampled->kind)) {
+      is_made_of_calls(sampled->kind)) {
     event = static_cast<EventId>(sampled - profile.events.begin());
   }
   if (grouping == Grouping::function && profile.detail.stacks) grouping = Grouping::call;
 }
 
 void RankingOptions::group_by_next(const Profile& profile) {
-  const bool has_calls = !profile.events.empty() && has_waits(profile.events[event].kind) && profile.detail.stacks;
+  const bool has_calls =
+      !profile.events.empty() && is_made_of_calls(profile.events[event].kind) && profile.detail.stacks;
   if (grouping < (has_calls ? Grouping::call : Grouping::line)) {
     grouping = static_cast<Grouping>(raw(grouping) + 1);
     return;
@@ -128,9 +140,12 @@ analysis::Selection RankingOptions::selection(const Profile& profile) const {
           }};
 }
 
-analysis::Keys RankingOptions::keys() const {
+analysis::Keys RankingOptions::keys(const Profile& profile) const {
   using analysis::Key;
   if (grouping == Grouping::attribute) return {*attribute};
+  if (grouping == Grouping::call && is_of_heap(profile.events[event].kind)) {
+    return {Key::named("call"), Key::named("caller"), Key::named("callsite")};
+  }
   if (grouping == Grouping::call)
     return {Key::named("state"), Key::named("kind"), Key::named("call"), Key::named("caller")};
   if (grouping == Grouping::thread) return {Key::named("tid"), Key::named("comm")};
@@ -158,10 +173,11 @@ Span share_span(double share) {
 
 Ranking::Ranking(const Profile& profile, RankingOptions options) : profile_(&profile), options_(std::move(options)) {
   options_.weighted = options_.weighted && own_events(profile).size() > 1;
-  shows_time_ = !profile.events.empty() && has_waits(profile.events[options_.event].kind);
-  if (!shows_time_ && options_.grouping == Grouping::call) options_.grouping = Grouping::function;
+  shows_amount_ = !profile.events.empty() && is_made_of_calls(profile.events[options_.event].kind);
+  is_of_heap_ = shows_amount_ && is_of_heap(profile.events[options_.event].kind);
+  if (!shows_amount_ && options_.grouping == Grouping::call) options_.grouping = Grouping::function;
   options_.addresses = options_.addresses && options_.grouping == Grouping::function;
-  if (!shows_time_) metrics_ = analysis::MetricColumns(profile);
+  if (!shows_amount_) metrics_ = analysis::MetricColumns(profile);
   gather();
   rank();
   if (!options_.addresses) return;
@@ -176,9 +192,9 @@ void Ranking::gather() {
   if (profile.events.empty()) return;
   std::vector<EventId> events;
   for (const EventId event : profile.events.ids()) {
-    if (!shows_time_ && !has_waits(profile.events[event].kind)) events.push_back(event);
+    if (!shows_amount_ && !is_made_of_calls(profile.events[event].kind)) events.push_back(event);
   }
-  const analysis::Keys keys = options_.keys();
+  const analysis::Keys keys = options_.keys(profile);
   const analysis::Breakdown table(profile,
                                   {.selection = options_.selection(profile), .keys = keys, .children = options_.total});
   whole_ = table.total();
@@ -223,6 +239,9 @@ std::string Ranking::label(const RankedRow& ranked) const {
 
 std::string Ranking::context(const RankedRow& ranked) const {
   if (options_.grouping == Grouping::binary || options_.grouping == Grouping::attribute) return {};
+  if (options_.grouping == Grouping::call && is_of_heap_) {
+    return printable(analysis::Key::named("callsite").text(*profile_, ranked.row.values));
+  }
   if (options_.grouping == Grouping::call) {
     const std::string kind = analysis::Key::named("kind").text(*profile_, ranked.row.values);
     return analysis::Key::named("state").text(*profile_, ranked.row.values) + (kind.empty() ? "" : ": " + kind);
@@ -241,7 +260,7 @@ Line Ranking::figures(const RankedRow& ranked) const {
 }
 
 std::vector<const analysis::MetricColumn*> Ranking::metrics_that_fit(size_t room) const {
-  constexpr size_t least_room_for_names = 26;
+  constexpr size_t least_room_for_names = 31;
   std::vector<const analysis::MetricColumn*> columns;
   size_t needed = least_room_for_names;
   for (const analysis::MetricColumn* column : metrics_.overview()) {
@@ -269,8 +288,8 @@ Lines Ranking::lines(size_t first, size_t count, size_t width) const {
 
   std::string heading = options_.weighted ? "   Weight " : "";
   heading += options_.total ? "  Total    Self" : "  Share";
-  const CountColumns counts = shows_time_ ? CountColumns{.headings = {"   Time (ms)"}}
-                                          : count_columns(*profile_, options_.event, room_after(heading));
+  const CountColumns counts = shows_amount_ ? CountColumns{.headings = {is_of_heap_ ? "       Bytes" : "   Time (ms)"}}
+                                            : count_columns(*profile_, options_.event, room_after(heading));
   for (const std::string& name : counts.headings) {
     heading += " " + name;
   }
@@ -280,10 +299,12 @@ Lines Ranking::lines(size_t first, size_t count, size_t width) const {
   }
   heading += options_.addresses ? "           Address  " : "  ";
 
-  const std::string_view context_heading = context_headings[raw(options_.grouping)];
+  const std::string_view context_heading =
+      is_of_heap_ && options_.grouping == Grouping::call ? "Line" : context_headings[raw(options_.grouping)];
   size_t context_width = context_heading.size();
   for (const RankedRow& ranked : shown) {
-    context_width = std::max(context_width, std::min(display_width(context(ranked)), room_after(heading) * 3 / 8));
+    context_width = std::max(
+        context_width, std::min(display_width(context(ranked)), room_after(heading) * (metrics.empty() ? 3 : 2) / 8));
   }
   const auto context_cell = [&](std::string_view text) {
     return context_width == 0 ? "" : padded(shortened(text, context_width), context_width + 2);
@@ -301,7 +322,9 @@ Lines Ranking::lines(size_t first, size_t count, size_t width) const {
   lines.push_back(Line::of(heading, Tone::strong));
   for (const RankedRow& ranked : shown) {
     Line& line = lines.emplace_back(figures(ranked));
-    if (shows_time_) line.add(fmt::format(" {:12.1f}", static_cast<double>(ranked.row.total.period) / 1e6));
+    if (is_of_heap_) line.add(fmt::format(" {:>12}", human_size(ranked.row.total.period)));
+    if (shows_amount_ && !is_of_heap_)
+      line.add(fmt::format(" {:12.1f}", static_cast<double>(ranked.row.total.period) / 1e6));
     for (size_t column = 0; column < counts.events.size(); ++column) {
       line.add(fmt::format(" {:{}}", ranked.weights.total[raw(counts.events[column])].samples,
                            display_width(counts.headings[column])));

@@ -11,7 +11,7 @@
 
 namespace scorch::tui {
 
-/// `call` is for the events that have waits: by the user's function, the call that it made, and the state.
+/// `call` is for waits and allocations: by the user's function, the call that it made, and the state or the line.
 enum class Grouping : uint8_t { function, binary, thread, line, call, attribute };
 
 /// Narrows the samples to a thread or a binary. It holds no ids, so it carries over from one profile to the next.
@@ -41,10 +41,10 @@ struct RankingOptions {
 
   /// The profile must outlive it.
   analysis::Selection selection(const profile::Profile& profile) const;
-  analysis::Keys keys() const;
+  analysis::Keys keys(const profile::Profile& profile) const;
   std::string_view grouping_name() const;
-  /// Starts with the profile's `wall` event, by call, if it has one.
-  void prefer_wall(const profile::Profile& profile);
+  /// Starts with the profile's `wall` event, or else with its leaks or allocations, by call, if it has any.
+  void prefer_calls(const profile::Profile& profile);
   /// Whether a row has no one thread or binary.
   bool is_by_attributes() const { return grouping >= Grouping::call; }
   /// Steps through the fixed groupings, and then through command lines and the attributes that the event has.
@@ -94,8 +94,10 @@ class Ranking {
   analysis::MetricColumns metrics_;
   std::vector<RankedRow> rows_;
   profile::Weight whole_;
-  /// The event has waits, whose numbers say little. The rows then show their time in place of all events' samples.
-  bool shows_time_ = false;
+  /// For waits and allocations, whose numbers say little, rows show their time or bytes in place of all events'
+  /// samples.
+  bool shows_amount_ = false;
+  bool is_of_heap_ = false;
   IdVector<profile::FunctionId, uint64_t> addresses_;
 };
 

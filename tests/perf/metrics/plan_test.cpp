@@ -120,6 +120,15 @@ TEST_F(MetricPlan, SamplesOfGroupsThatTakeTurnsGiveTheSameShares) {
   EXPECT_THAT(shares_with(3), testing::Pointwise(testing::DoubleNear(1e-9), at_once));
 }
 
+TEST_F(MetricPlan, GroupsLeaveACounterToAPinnedEvent) {
+  machine_.add_core("cpu", 4);
+  counters_ = 4;
+  const std::vector<EventSpec> own = must(kernel::parse_events("cycles:D", machine_.roots()));
+  const Plan plan = must(attempt({.own = {must(parse_own_metric("x=({r1}+{r2}+{r3})/samples({r4})"))}}, {}, own));
+  EXPECT_THAT(group_of_each(plan), ElementsAre(0, 0, 0, 1, 1, 1));
+  EXPECT_EQ(plan.metrics.list.at(0).formula, "({r1}+{r2}+({r3} * {cycles} / {cycles#2}))/samples({r4})");
+}
+
 TEST_F(MetricPlan, SlotsLeadWhenCountingAndStayOutOfSampling) {
   add_x86(0, 6, 0x8f);
   machine_.add_core("cpu", 4, slot_events());
@@ -161,7 +170,7 @@ TEST_F(MetricPlan, BandwidthAddsUpTheControllersAndCannotBeSampled) {
   const Plan plan = must(attempt({.names = {"memory"}}, counting));
   EXPECT_THAT(plan.metrics.list.at(0).events, ElementsAre(ElementsAre(0, 1), ElementsAre(2)));
   EXPECT_TRUE(plan.events.at(2).is_elapsed_time);
-  EXPECT_THAT(test::error_of(attempt({.names = {"memory"}}, {})), HasSubstr("cannot sample"));
+  EXPECT_THAT(must(attempt({.names = {"memory"}}, {})).missing.at(0).reason, HasSubstr("cannot sample"));
 }
 
 TEST_F(MetricPlan, AnUnknownProcessorGetsWhatTheGenericEventsAllow) {

@@ -48,6 +48,7 @@ TEST_F(MetricLines, SayWhatTheyRestOn) {
   EXPECT_EQ(scaled.value, 60);
   EXPECT_EQ(scaled.note, "estimated from 25% of the time");
   EXPECT_EQ(metric_of({6, second, second}, {10, second, second}).note, "too few counts to trust");
+  EXPECT_EQ(metric_of({6, second, second}, {10, second, second}).verdict, "");
   EXPECT_EQ(metric_of({0, second, 0}, {10, second, second}).note, "r1 was not counted");
   EXPECT_EQ(metric_of({0, second, 0}, {10, second, second}).value, std::nullopt);
   EXPECT_EQ(metric_of({5, second, second}, {0, second, second}).note, "it divides by a count of 0");
@@ -71,10 +72,10 @@ TEST_F(MetricLines, CoresOfTwoSocketsStayApart) {
     return output.text();
   };
   EXPECT_EQ(printed(CpuGroups::cores),
-            "S0-D0-C0,2,,,,,,20,% backend_bound\nS0-D0-C1,2,,,,,,30,% backend_bound\n"
-            "S1-D0-C0,2,,,,,,40,% backend_bound\nS1-D0-C1,2,,,,,,50,% backend_bound\n");
-  EXPECT_EQ(printed(CpuGroups::sockets), "S0,4,,,,,,25,% backend_bound\nS1,4,,,,,,45,% backend_bound\n");
-  EXPECT_EQ(printed(CpuGroups::nodes), "N0,4,,,,,,45,% backend_bound\nN1,4,,,,,,25,% backend_bound\n");
+            "S0-D0-C0,2,,,,,100.00,20,% backend_bound\nS0-D0-C1,2,,,,,100.00,30,% backend_bound\n"
+            "S1-D0-C0,2,,,,,100.00,40,% backend_bound\nS1-D0-C1,2,,,,,100.00,50,% backend_bound\n");
+  EXPECT_EQ(printed(CpuGroups::sockets), "S0,4,,,,,100.00,25,% backend_bound\nS1,4,,,,,100.00,45,% backend_bound\n");
+  EXPECT_EQ(printed(CpuGroups::nodes), "N0,4,,,,,100.00,45,% backend_bound\nN1,4,,,,,100.00,25,% backend_bound\n");
 }
 
 }  // namespace

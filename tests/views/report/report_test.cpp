@@ -43,7 +43,7 @@ TEST(ReportText, HasMetricsAndAVerdict) {
               EndsWith(R"(# probe_table: 61% of its slots wait for memory; next: scorch record --mem
 #
 # Overhead  Backend  Memory  Symbol
-    60.61%    70.0%   61.0%  [.] probe_table
+    60.61%   ~70.0%   61.0%  [.] probe_table
     36.36%    10.0%    0.0%  [.] hash
      3.03%        -       -  [.] rare
 )"));

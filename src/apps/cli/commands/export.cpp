@@ -55,7 +55,7 @@ Result<> export_folded(const ExportJob& job) {
   const bool has_released_default = kind == profile::EventKind::blocked_time && !waits.by_waker && !waits.path_end;
   if (weight.empty() && has_released_default)
     warn("these stacks count switches, and not time. For nanoseconds, add --weight period.");
-  const bool by_period = weight.empty() ? has_waits(kind) && !has_released_default : weight == "period";
+  const bool by_period = weight.empty() ? is_made_of_calls(kind) && !has_released_default : weight == "period";
   exports::write_folded(job.output, job.profile, {event},
                         by_period ? exports::FoldedCount::period : exports::FoldedCount::samples);
   return {};

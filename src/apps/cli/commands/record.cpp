@@ -12,6 +12,7 @@
 #include "apps/cli/target_options.h"
 #include "base/quantities.h"
 #include "base/text.h"
+#include "sources/heap/channels.h"
 #include "sources/recorder/dumps.h"
 #include "sources/recorder/recorder.h"
 #include "sources/recorder/rotation.h"
@@ -88,6 +89,11 @@ Result<ExitStatus> run_record(RecordOptions& options, const std::vector<std::str
   const bool rotates = options.rotation.every.count() != 0;
   SCORCH_TRY(apply_last_options(options.last, rotates, options.sampling.capture, options.recorder));
   SCORCH_ASSIGN(options.recorder.capture, complete_sampling(options.sampling));
+  if (options.recorder.allocation_interval != 0 &&
+      (rotates || options.last.length.count() != 0 || options.recorder.capture.raw_stacks)) {
+    return fail_usage(
+        "--alloc does not go with --raw-stacks, nor with --every or --last: what is in use depends on the whole run");
+  }
   // Raw stacks are a hundred times the data.
   const int usual_level = options.recorder.capture.raw_stacks ? 1 : perfdata::default_compression_level;
   options.recorder.destination.compression_level = options.compression_level.value_or(usual_level);
@@ -137,6 +143,20 @@ Result<ExitStatus> run_record(RecordOptions& options, const std::vector<std::str
 }
 
 /// As in perf, -z alone is allowed.
+Option allocation_option(uint64_t& interval) {
+  Option option = parsed("--alloc", "BYTES",
+                         "Also sample allocations, on average one in BYTES (default: 512K), for leaks and the peak",
+                         [&interval](const std::string& value) -> Result<> {
+                           constexpr uint64_t largest = uint64_t{1} << 36;
+                           SCORCH_ASSIGN(interval, value.empty() ? heap::default_interval : parse_size(value));
+                           if (interval > largest) return fail("{} is too large: the most is 64G", value);
+                           return {};
+                         });
+  option.value_optional = true;
+  option.optional_is_number = true;
+  return newer(std::move(option));
+}
+
 Option record_compression_option(std::optional<int>& level) {
   Option option = parsed(
       "-z,--compression-level", "LEVEL",
@@ -196,6 +216,7 @@ Command record_command() {
   command.add(target_options(options->sampling.capture.target));
   command.add(sampling_options(options->sampling));
   command.add(sample_content_options(options->sampling));
+  command.add({allocation_option(options->recorder.allocation_interval)});
   command.add(record_output_options(*options));
   command.add(last_options(options->last));
   command.add(sending_options(options->sending));

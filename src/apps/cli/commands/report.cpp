@@ -12,6 +12,7 @@
 #include "apps/cli/text_destination.h"
 #include "perf/file/event_catalog.h"
 #include "views/report/figure_report.h"
+#include "views/report/heap_overview.h"
 #include "views/report/wall_overview.h"
 
 namespace scorch::cli {
@@ -99,6 +100,7 @@ Result<ExitStatus> run_report(ReportOptions& options) {
   const bool has_overview = subject == profile::Subject::samples && options.format != "csv";
   if (has_overview && load::has_waits(recording, options.reading.selection))
     detail.include(report::wall_overview_detail);
+  if (has_overview && load::has_allocations(recording)) detail.include(report::heap_overview_detail);
   SCORCH_ASSIGN(profile::Profile profile, read_profile(recording, options.reading, detail));
   return print_report(options, profile, view, header.text());
 }

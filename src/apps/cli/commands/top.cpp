@@ -74,7 +74,7 @@ Result<ExitStatus> run_top(TopOptions& options, const std::vector<std::string>& 
 
   SCORCH_ASSIGN(Output output, Output::create("-"));
   SCORCH_ASSIGN(const auto session, top::Session::start(options.session));
-  options.settings.ranking.prefer_wall(*session->counts());
+  options.settings.ranking.prefer_calls(*session->counts());
   if (options.session.interactive) {
     SCORCH_TRY(top::run_on_screen(*session, options.settings, options.iterations));
   } else {

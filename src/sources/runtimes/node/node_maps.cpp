@@ -9,6 +9,7 @@
 
 #include "base/file.h"
 #include "base/text.h"
+#include "perf/kernel/program_path.h"
 #include "perf/records/sideband.h"
 
 namespace scorch::runtimes {
@@ -35,16 +36,11 @@ std::string variable(const char* name) {
 
 /// The "#!" line of the program that `execvp` would run, or nothing.
 std::string interpreter_line(const std::string& program) {
-  const std::string folders = program.find('/') == std::string::npos ? variable("PATH") : "";
-  for (const std::string_view folder : split(folders, ':')) {
-    const std::string path = folder.empty() ? program : fmt::format("{}/{}", folder, program);
-    const Result<FileDescriptor> file = open_regular_file(path);
-    if (!file || access(path.c_str(), X_OK) != 0) continue;
-    std::array<uint8_t, 256> start{};
-    const std::string text(start.begin(), start.begin() + read_some(file->get(), start).value_or(0));
-    return text.starts_with("#!") ? text.substr(0, text.find('\n')) : "";
-  }
-  return {};
+  const Result<FileDescriptor> file = open_regular_file(kernel::program_path(program).value_or(""));
+  if (!file) return {};
+  std::array<uint8_t, 256> start{};
+  const std::string text(start.begin(), start.begin() + read_some(file->get(), start).value_or(0));
+  return text.starts_with("#!") ? text.substr(0, text.find('\n')) : "";
 }
 
 bool asks_for_names(std::string text) {

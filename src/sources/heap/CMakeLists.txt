@@ -1,0 +1,21 @@
+scorch_module(heap)
+
+# The library that is preloaded into the program. It names no version of the C library, so it loads beside any. Before
+# glibc 2.34, dlsym is in libdl.
+add_library(scorch_preload MODULE preload/allocators.c preload/sampler.c preload/sender.c)
+target_include_directories(scorch_preload PRIVATE ${PROJECT_SOURCE_DIR}/src)
+target_compile_definitions(scorch_preload PRIVATE _GNU_SOURCE)
+target_compile_options(
+  scorch_preload PRIVATE -O2 -g0 -Wall -Wextra -fvisibility=hidden -fno-builtin -fno-stack-protector -U_FORTIFY_SOURCE
+                         -fasynchronous-unwind-tables -fno-plt $<$<BOOL:${SCORCH_WERROR}>:-Werror>)
+if(CMAKE_SYSTEM_PROCESSOR STREQUAL "aarch64")
+  target_compile_options(scorch_preload PRIVATE -mno-outline-atomics)
+endif()
+target_link_options(scorch_preload PRIVATE -nostdlib LINKER:-z,now,--build-id,--no-as-needed,-l:libdl.so.2)
+
+add_library(scorch_preload_bytes OBJECT embedded.c)
+add_dependencies(scorch_preload_bytes scorch_preload)
+target_compile_definitions(scorch_preload_bytes PRIVATE PRELOAD_FILE="$<TARGET_FILE:scorch_preload>")
+set_target_properties(scorch_preload_bytes PROPERTIES UNITY_BUILD OFF)
+set_source_files_properties(embedded.c PROPERTIES OBJECT_DEPENDS ${CMAKE_CURRENT_BINARY_DIR}/libscorch_preload.so)
+target_sources(scorch_heap PRIVATE $<TARGET_OBJECTS:scorch_preload_bytes>)
