@@ -93,7 +93,7 @@ void HeapReader::add_allocation(Bytes message, records::SampleId id) {
                                .time = id.time,
                                .id = id.id,
                                .cpu = static_cast<int32_t>(id.cpu),
-                               .period = channels_.weight_of(allocation),
+                               .period = heap::weight_of(allocation),
                                .raw = raw_data,
                                .user_registers = {PERF_SAMPLE_REGS_ABI_64, mask, Words(registers)}};
   append_stack_pieces(allocation.stack_pointer, message.subspan(sizeof allocation), event_.attr, id, collected_);

@@ -8,6 +8,8 @@ target_compile_definitions(scorch_preload PRIVATE _GNU_SOURCE)
 target_compile_options(
   scorch_preload PRIVATE -O2 -g0 -Wall -Wextra -fvisibility=hidden -fno-builtin -fno-stack-protector -U_FORTIFY_SOURCE
                          -fasynchronous-unwind-tables -fno-plt $<$<BOOL:${SCORCH_WERROR}>:-Werror>)
+# Any other model of thread-local storage is slower, and may allocate at its first use.
+target_compile_options(scorch_preload PRIVATE -ftls-model=initial-exec)
 if(CMAKE_SYSTEM_PROCESSOR STREQUAL "aarch64")
   target_compile_options(scorch_preload PRIVATE -mno-outline-atomics)
 endif()

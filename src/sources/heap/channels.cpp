@@ -52,7 +52,7 @@ Result<std::shared_ptr<Channels>> Channels::create(uint64_t interval, kernel::La
   launch.environment.emplace_back("LD_PRELOAD", preloads);
   launch.environment.emplace_back(SCORCH_HEAP_VARIABLE,
                                   fmt::format("/proc/{}/fd/{}:{:x}", getpid(), file.get(), area->key));
-  return std::shared_ptr<Channels>(new Channels(std::move(file), area, interval));
+  return std::shared_ptr<Channels>(new Channels(std::move(file), area));
 }
 
 Channels::~Channels() {
@@ -108,11 +108,12 @@ void Channels::read(const std::function<void(Bytes)>& visit) {
   std::atomic_ref(area_->is_stalled).store(0);
 }
 
-uint64_t Channels::weight_of(const scorch_heap_allocation& allocation) const {
+uint64_t weight_of(const scorch_heap_allocation& allocation) {
   const auto size = static_cast<double>(std::max<uint64_t>(allocation.block_size, 1));
-  const auto interval = static_cast<double>(interval_);
+  const auto interval = static_cast<double>(std::max<uint64_t>(allocation.odds.candidate_distance, 1));
   const double chance_as_candidate = -std::expm1(-size / interval);
-  const double chance_then = std::min(1.0, std::max(size, interval) / static_cast<double>(allocation.interval));
+  const double chance_then =
+      std::min(1.0, std::max(size, interval) / static_cast<double>(allocation.odds.sample_distance));
   return static_cast<uint64_t>(std::min(std::round(size / chance_as_candidate / chance_then), 0x1p60));
 }
 

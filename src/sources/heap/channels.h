@@ -12,6 +12,9 @@ namespace scorch::heap {
 
 inline constexpr uint64_t default_interval = 512 << 10;
 
+/// The bytes that a sampled block stands for: its size over its chance of being sampled.
+uint64_t weight_of(const scorch_heap_allocation& allocation);
+
 /// The profiled program can write anything here, so whatever is read is copied and checked first.
 class Channels {
  public:
@@ -32,20 +35,16 @@ class Channels {
   /// The programs send nothing more after this.
   void close();
 
-  /// The bytes that a sampled block stands for: its size over its chance of being sampled.
-  uint64_t weight_of(const scorch_heap_allocation& allocation) const;
   /// Messages that found no room, or that the program had overwritten.
   uint64_t lost_messages() const;
 
  private:
-  Channels(FileDescriptor file, scorch_heap_area* area, uint64_t interval)
-      : file_(std::move(file)), area_(area), interval_(interval) {}
+  Channels(FileDescriptor file, scorch_heap_area* area) : file_(std::move(file)), area_(area) {}
 
   void copy_out(size_t channel, uint32_t position, size_t size);
 
   FileDescriptor file_;
   scorch_heap_area* area_;
-  uint64_t interval_;
   uint64_t damaged_ = 0;
   ByteBuffer message_;
 };

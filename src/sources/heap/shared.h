@@ -29,12 +29,18 @@ struct scorch_heap_message {
   uint64_t address;
 };
 
+/// What an allocation's chance of being sampled follows from. Both are the user's interval unless the thread is busy.
+struct scorch_heap_odds {
+  /// The mean distances between candidates, and between the samples that are picked from those, in bytes.
+  uint64_t candidate_distance;
+  uint64_t sample_distance;
+};
+
 /// The stack's memory follows it.
 struct scorch_heap_allocation {
   struct scorch_heap_message message;
   uint64_t block_size;
-  /// The mean distance between samples at that moment, in bytes. It is above the user's while the thread is very busy.
-  uint64_t interval;
+  struct scorch_heap_odds odds;
   /// The library's own code.
   uint64_t code_start;
   uint64_t code_end;

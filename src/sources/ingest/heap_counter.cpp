@@ -1,6 +1,7 @@
 #include "sources/ingest/heap_counter.h"
 
 #include <algorithm>
+#include <cmath>
 
 #include "perf/records/sideband.h"
 
@@ -105,29 +106,48 @@ Timestamp HeapCounter::gone_at(const Block& block) const {
 }
 
 /// Of the blocks that pass the filter, within its times.
+///
+/// The largest of very many estimates would mostly be the largest error, such as one short-lived block that stands for
+/// a busy thread's gigabytes. So this takes the moment at which the most bytes are nearly sure to have been in use.
 Timestamp HeapCounter::time_of_peak() const {
+  struct Change {
+    Timestamp time = 0;
+    /// -1 for a release, 1 for an allocation, and 0 for the start of a range.
+    int sign = 0;
+    const Block* block = nullptr;
+  };
   std::vector<profile::Filter::TimeRange> ranges = plan_.matcher.filter().times;
   if (ranges.empty()) ranges.emplace_back();
-  // What is freed at a moment no longer counts at that moment, so releases sort first.
-  std::vector<std::pair<Timestamp, int64_t>> changes;
+  std::vector<Change> changes;
   for (const Block& block : blocks_) {
     if (block.verdict != profile::Filter::Verdict::wanted) continue;
-    changes.emplace_back(block.allocated_at, static_cast<int64_t>(block.weight));
-    changes.emplace_back(gone_at(block), -static_cast<int64_t>(block.weight));
+    changes.insert(changes.end(), {{block.allocated_at, 1, &block}, {gone_at(block), -1, &block}});
   }
   for (const profile::Filter::TimeRange& range : ranges) {
-    changes.emplace_back(range.first, 0);
+    changes.push_back({.time = range.first});
   }
-  std::ranges::sort(changes);
+  // What is freed at a moment no longer counts at that moment.
+  std::ranges::stable_sort(changes, {}, [](const Change& change) { return std::pair(change.time, change.sign); });
+
   Timestamp peak_at = ranges.front().first;
   double peak = 0;
-  double in_use = 0;
-  for (const auto& [time, change] : changes) {
-    in_use += static_cast<double>(change);
-    const auto holds_it = [moment = time](const auto& range) { return moment >= range.first && moment <= range.last; };
-    if (change < 0 || in_use <= peak || std::ranges::none_of(ranges, holds_it)) continue;
-    peak = in_use;
-    peak_at = time;
+  __int128_t seen = 0;
+  __int128_t estimate = 0;
+  __int128_t variance = 0;
+  for (const Change& change : changes) {
+    if (change.block != nullptr) {
+      const __int128_t weight = std::min(change.block->weight, uint64_t{1} << 48);
+      const __int128_t size = std::min<__int128_t>(change.block->size, weight);
+      seen += change.sign * size;
+      estimate += change.sign * weight;
+      variance += change.sign * weight * (weight - size);
+    }
+    const double lower_bound = static_cast<double>(estimate) - 2 * std::sqrt(std::abs(static_cast<double>(variance)));
+    const double sure = std::max(static_cast<double>(seen), lower_bound);
+    const auto holds_it = [&](const auto& range) { return change.time >= range.first && change.time <= range.last; };
+    if (sure <= peak || std::ranges::none_of(ranges, holds_it)) continue;
+    peak = sure;
+    peak_at = change.time;
   }
   return peak_at;
 }

@@ -83,6 +83,7 @@ TEST_F(Heap, ABusyThreadGetsFewerSamplesAndTheSameSum) {
   EXPECT_NEAR(megabytes("alloc", "huge_churn"), 200'000, 50'000);
   EXPECT_LT(report_of()["events"][1]["samples"], 200'000);
   EXPECT_EQ(megabytes("heap-live", "huge_churn"), 0);
+  EXPECT_LT(megabytes("heap-peak", "huge_churn"), 1);
 }
 
 TEST_F(Heap, StacksAreWholeInThreadsChildrenAndCoroutines) {

@@ -208,6 +208,7 @@ Command record_command() {
                    {"scorch record -p 812 --duration 10", "Profile a running process for ten seconds"},
                    {"scorch record -a -F 99", "Profile the whole system until Ctrl-C"},
                    {"scorch record -a -F 19 --every 60s --to http://db:8123", "Profile all the time, into ClickHouse"},
+                   {"scorch record --alloc -- ./app", "Also find who allocates, and who leaks"},
                    {"scorch record --wall -- ./app", "Also see where it waits, and for whom"},
                    {"scorch record --last 30s --on-wait 50ms -p 812", "Write the 30 seconds that led up to a stall"},
                    {"scorch record -e page-faults -c 1 -d -- ./app", "Record every page fault with its address"}},

@@ -15,7 +15,7 @@ static void* no_memory(uintptr_t first, uintptr_t second, uintptr_t third) {
 
 __attribute__((noinline)) static function find_in_c_library(function* known, const char* name) {
   // An older dlsym allocates, and does without if that fails.
-  static _Thread_local bool is_finding __attribute__((tls_model("initial-exec")));
+  static _Thread_local bool is_finding;
   if (is_finding) return no_memory;
   is_finding = true;
   const function found = (function)dlsym(RTLD_NEXT, name);

@@ -67,19 +67,29 @@ static void sample(void* block, size_t size, uint64_t interval) {
   const uint64_t now = coarse_time();
   if (now - this_thread.window_start >= WINDOW_NS) start_window(now, interval);
   // The chance depends only on what came before, and scorch divides by it. So the estimates have no bias.
-  const uint64_t stood_for = size > interval ? size : interval;
+  const uint64_t stood_for = size > this_thread.mean_distance ? size : this_thread.mean_distance;
   const uint64_t raised = interval << this_thread.doublings;
   this_thread.window_bytes += stood_for;
   if (stood_for < raised && (uint64_t)((unsigned __int128)next_random() * raised >> 64) >= stood_for) return;
 
   const int caller_errno = errno;
-  const size_t stack_bytes = send_allocation(block, size, raised, remember(block));
+  const size_t stack_bytes =
+      send_allocation(block, size, (struct scorch_heap_odds){this_thread.mean_distance, raised}, remember(block));
   errno = caller_errno;
   this_thread.window_cost += 1 + stack_bytes / STACK_BYTES_PER_SAMPLE;
   if (this_thread.window_cost > SAMPLES_PER_WINDOW && this_thread.doublings < MOST_DOUBLINGS) {
     ++this_thread.doublings;
     this_thread.window_cost = SAMPLES_PER_WINDOW / 2;
   }
+}
+
+/// A busy thread gets fewer candidates too. Only at one can it notice that it has calmed down, so they stay frequent.
+static void draw_distance(uint64_t interval) {
+  enum { MOST_DOUBLINGS_OF_DISTANCE = 4 };
+  const unsigned doublings = this_thread.doublings;
+  this_thread.mean_distance =
+      interval << (doublings < MOST_DOUBLINGS_OF_DISTANCE ? doublings : MOST_DOUBLINGS_OF_DISTANCE);
+  this_thread.bytes_left = random_distance(this_thread.mean_distance);
 }
 
 void* take_candidate(void* block, size_t size) {
@@ -89,13 +99,13 @@ void* take_candidate(void* block, size_t size) {
     this_thread.bytes_left = 64 << 10;
     return block;
   }
-  if (this_thread.bytes_left == 0) {
+  if (this_thread.mean_distance == 0) {
     this_thread.random = exact_time() ^ (uintptr_t)&this_thread;
-    this_thread.bytes_left = random_distance(interval);
+    draw_distance(interval);
     if (passes_unsampled(size)) return block;
   }
-  this_thread.bytes_left = random_distance(interval);
   if (block != NULL) sample(block, size, interval);
+  draw_distance(interval);
   return block;
 }
 

@@ -9,6 +9,8 @@
 struct thread_state {
   /// The allocation that reaches this many further bytes is a candidate. 0 in a new thread.
   uint64_t bytes_left;
+  /// The mean of the distance that `bytes_left` was drawn as.
+  uint64_t mean_distance;
   uint64_t random;
   /// These limit a busy thread's rate of samples. The interval is the user's, doubled this many times.
   unsigned doublings;
@@ -17,8 +19,7 @@ struct thread_state {
   uint64_t window_cost;
 };
 
-/// Any other model of thread-local storage may allocate at its first use.
-extern _Thread_local struct thread_state this_thread __attribute__((tls_model("initial-exec"), visibility("hidden")));
+extern _Thread_local struct thread_state this_thread __attribute__((visibility("hidden")));
 
 enum { BUCKET_BITS = 17 };
 /// How many sampled blocks each bucket of their table holds.

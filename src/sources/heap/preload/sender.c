@@ -14,7 +14,6 @@
 #include <unistd.h>
 
 #include "sources/heap/preload/sampler.h"
-#include "sources/heap/shared.h"
 
 // The linker defines the first two. Only a program that has Python in it defines the third.
 // NOLINTBEGIN(bugprone-reserved-identifier,readability-identifier-naming)
@@ -222,10 +221,11 @@ __attribute__((always_inline)) static inline uint64_t save_registers(struct scor
 }
 
 /// The registers describe this function's frame, so the stack must be copied before it returns.
-__attribute__((noinline)) size_t send_allocation(const void* block, size_t size, uint64_t interval, bool is_followed) {
+__attribute__((noinline)) size_t send_allocation(const void* block, size_t size, struct scorch_heap_odds odds,
+                                                 bool is_followed) {
   struct scorch_heap_allocation allocation = {.message = message_about(block, sizeof allocation),
                                               .block_size = size,
-                                              .interval = interval,
+                                              .odds = odds,
                                               .code_start = (uintptr_t)__ehdr_start,
                                               .code_end = (uintptr_t)__etext,
                                               .is_followed = is_followed,

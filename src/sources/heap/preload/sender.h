@@ -6,6 +6,8 @@
 #include <stddef.h>
 #include <stdint.h>
 
+#include "sources/heap/shared.h"
+
 /// The mean distance between samples, in bytes. 0 while there is no scorch to send them to.
 uint64_t sampling_interval(void);
 
@@ -14,5 +16,5 @@ uint64_t exact_time(void);
 uint64_t coarse_time(void);
 
 /// Returns how many bytes of stack it has copied.
-size_t send_allocation(const void* block, size_t size, uint64_t interval, bool is_followed);
+size_t send_allocation(const void* block, size_t size, struct scorch_heap_odds odds, bool is_followed);
 void send_release(const void* block);
