@@ -11,8 +11,14 @@ enum { SLOTS_PER_BUCKET = 8 };
 /// It takes no lock, so a fork or a signal at any moment finds it in order.
 static const void* sampled_blocks[1 << BUCKET_BITS][SLOTS_PER_BUCKET];
 
-/// A thread sends about this many samples in a window, which is 8,000 a second. A deep stack counts as several.
-enum { WINDOW_NS = 16000000, SAMPLES_PER_WINDOW = 128, STACK_BYTES_PER_SAMPLE = 16 << 10, MOST_DOUBLINGS = 24 };
+enum {
+  /// A thread earns credit for 8,000 samples a second, and can save it up for a burst. A deep stack costs several.
+  WINDOW_NS = 16000000,
+  SAMPLES_PER_WINDOW = 128,
+  LONGEST_BURST = 2048,
+  STACK_BYTES_PER_SAMPLE = 16 << 10,
+  MOST_DOUBLINGS = 24,
+};
 
 /// SplitMix64.
 static uint64_t next_random(void) {
@@ -34,16 +40,16 @@ static uint64_t random_distance(uint64_t mean) {
   return (uint64_t)(((zeros + 1) * 0.6931471805599453 - log_mantissa) * (double)mean) + 1;
 }
 
-/// The next window's interval is the one that would have kept to the limit in the last.
-static void start_window(uint64_t now, uint64_t interval) {
+/// Pays the thread for the time that has passed, and takes back as many doublings as the last window had room for.
+static void start_window(uint64_t now) {
   const double windows = (double)(now - this_thread.window_start) / WINDOW_NS;
-  const double wanted = (double)this_thread.window_bytes / windows / SAMPLES_PER_WINDOW;
-  this_thread.doublings = 0;
-  while (this_thread.doublings < MOST_DOUBLINGS && (double)(interval << this_thread.doublings) < wanted) {
-    ++this_thread.doublings;
+  const double credit = (double)this_thread.credit + windows * SAMPLES_PER_WINDOW;
+  this_thread.credit = credit < LONGEST_BURST ? (int64_t)credit : LONGEST_BURST;
+  double cost = (double)this_thread.window_cost / windows;
+  for (; this_thread.doublings > 0 && cost < SAMPLES_PER_WINDOW / 2.0; cost *= 2) {
+    --this_thread.doublings;
   }
   this_thread.window_start = now;
-  this_thread.window_bytes = 0;
   this_thread.window_cost = 0;
 }
 
@@ -65,21 +71,22 @@ static bool remember(const void* block) {
 
 static void sample(void* block, size_t size, uint64_t interval) {
   const uint64_t now = coarse_time();
-  if (now - this_thread.window_start >= WINDOW_NS) start_window(now, interval);
+  if (now - this_thread.window_start >= WINDOW_NS) start_window(now);
   // The chance depends only on what came before, and scorch divides by it. So the estimates have no bias.
   const uint64_t stood_for = size > this_thread.mean_distance ? size : this_thread.mean_distance;
   const uint64_t raised = interval << this_thread.doublings;
-  this_thread.window_bytes += stood_for;
   if (stood_for < raised && (uint64_t)((unsigned __int128)next_random() * raised >> 64) >= stood_for) return;
 
   const int caller_errno = errno;
   const size_t stack_bytes =
       send_allocation(block, size, (struct scorch_heap_odds){this_thread.mean_distance, raised}, remember(block));
   errno = caller_errno;
-  this_thread.window_cost += 1 + stack_bytes / STACK_BYTES_PER_SAMPLE;
-  if (this_thread.window_cost > SAMPLES_PER_WINDOW && this_thread.doublings < MOST_DOUBLINGS) {
-    ++this_thread.doublings;
-    this_thread.window_cost = SAMPLES_PER_WINDOW / 2;
+  const int64_t cost = 1 + (int64_t)(stack_bytes / STACK_BYTES_PER_SAMPLE);
+  this_thread.window_cost += cost;
+  this_thread.credit -= cost;
+  if (this_thread.credit < 0) {
+    if (this_thread.doublings < MOST_DOUBLINGS) ++this_thread.doublings;
+    this_thread.credit = SAMPLES_PER_WINDOW / 2;
   }
 }
 

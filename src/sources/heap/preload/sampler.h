@@ -15,8 +15,8 @@ struct thread_state {
   /// These limit a busy thread's rate of samples. The interval is the user's, doubled this many times.
   unsigned doublings;
   uint64_t window_start;
-  uint64_t window_bytes;
-  uint64_t window_cost;
+  int64_t window_cost;
+  int64_t credit;
 };
 
 extern _Thread_local struct thread_state this_thread __attribute__((visibility("hidden")));

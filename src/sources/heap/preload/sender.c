@@ -246,5 +246,5 @@ __attribute__((noinline)) size_t send_allocation(const void* block, size_t size,
     if ((int32_t)(tail - end) >= 0 || !wait_for_scorch(channel, tail, deadline)) break;
   }
   // The wait costs about as much as copying this would.
-  return stack_size + (allocation.is_waiting ? 256 << 10 : 0);
+  return stack_size + (allocation.is_waiting ? 64 << 10 : 0);
 }
