@@ -59,4 +59,15 @@ std::vector<std::string_view> split_list(std::string_view text) {
   return items;
 }
 
+std::vector<std::string_view> split_words(std::string_view text) {
+  constexpr std::string_view separators = ", \t\r\n";
+  std::vector<std::string_view> words;
+  for (size_t start = text.find_first_not_of(separators); start != std::string_view::npos;) {
+    const size_t end = text.find_first_of(separators, start);
+    words.push_back(text.substr(start, end - start));
+    start = text.find_first_not_of(separators, end);
+  }
+  return words;
+}
+
 }  // namespace scorch

@@ -102,6 +102,14 @@ TEST_F(Completion, BashOffersValues) {
   EXPECT_THAT(bash_offers("stat cat -o -- fi"), ElementsAre("first.data"));
 }
 
+TEST_F(Completion, ThePmcstatLinkHasItsOwnOptions) {
+  const std::string script = R"(source "$1"; COMP_LINE=$2 COMP_POINT=${#2}; _scorch; echo "${COMPREPLY[@]}")";
+  EXPECT_THAT(output_of({"bash", "-c", script, "bash", build_path("manual/scorch.bash"), "pmcstat -"}),
+              HasSubstr("-P "));
+  SKIP_WITHOUT_PROGRAM("zsh");
+  EXPECT_THAT(zsh_completes({"pmcstat -O fi"}), ElementsAre("pmcstat -O first.data"));
+}
+
 TEST_F(Completion, BashOffersEvents) {
   SKIP_WITHOUT_SAMPLING();
   EXPECT_THAT(bash_offers("stat -e cs,task-"), ElementsAre("cs,task-clock"));

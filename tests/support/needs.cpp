@@ -295,9 +295,8 @@ Need jdk_21() {
 }
 
 Need library(const std::string& name) {
-  void* handle = dlopen(name.c_str(), RTLD_LAZY | RTLD_NODELETE);
-  if (handle != nullptr) dlclose(handle);
-  return {"the library " + name, handle != nullptr};
+  // An allocator cannot be loaded into a running program, so this has the loader try it on another.
+  return {"the library " + name, run({"env", "LD_PRELOAD=" + name, "true"}).err.empty()};
 }
 
 Need clickhouse_server() {

@@ -57,6 +57,12 @@ NOT_INLINED void huge_churn() {
   }
 }
 
+NOT_INLINED void leak_once() {
+  last = malloc(megabyte);
+  const volatile size_t too_much = size_t{1} << 62;
+  last = realloc(last, too_much);
+}
+
 NOT_INLINED void in_thread() {
   by_calloc(20);
   KEEP_FRAME();
@@ -119,7 +125,8 @@ int main(int argc, char** argv) {
   const std::string_view scene = argc > 1 ? argv[1] : "";
   if (scene == "forms") {
     for (const auto allocate : {by_malloc, by_calloc, by_realloc, by_memalign, by_new, by_aligned_new, churn}) {
-      allocate(20);
+      // Each thread has its own allowance of samples.
+      std::thread(allocate, 20).join();
     }
   }
   if (scene == "leak") {
@@ -127,7 +134,14 @@ int main(int argc, char** argv) {
     by_malloc(strtoul(argv[2], nullptr, 10));
     SPIN_MILLISECONDS(200);
   }
-  if (scene == "busy") huge_churn();
+  if (scene == "busy") {
+    huge_churn();
+    leak_once();
+  }
+  if (scene == "holding") {
+    hoard(100);
+    _exit(0);
+  }
   if (scene == "everywhere") everywhere();
   if (scene == "failures") fail_to_allocate();
   if (scene == "killed") {

@@ -1,5 +1,6 @@
 #include <fmt/format.h>
 
+#include "base/shell_word.h"
 #include "base/text.h"
 #include "manual/completion.h"
 #include "manual/manual.h"
@@ -71,6 +72,8 @@ _scorch() {
   local line=${COMP_LINE:0:COMP_POINT} words current
   read -ra words <<<"$line"
   [[ $line == *' ' ]] && words+=('')
+  # Under the name pmcstat, the program is that one command.
+  [[ ${words[0]##*/} == pmcstat ]] && words=("${words[0]%pmcstat}scorch" pmcstat "${words[@]:1}")
   current=${words[-1]#[\'\"]}
   COMPREPLY=()
   if ((${#words[@]} <= 2)) || [[ ${words[1]} == help ]]; then
@@ -83,13 +86,13 @@ _scorch() {
   fi
 }
 
-complete -F _scorch scorch
+complete -F _scorch scorch pmcstat
 )bash";
 
 std::string bash_value(const cli::Option& option) {
   switch (value_kind(option)) {
     case ValueKind::choice:
-      return shell_quoted(fmt::format("choice {}", fmt::join(option.choices, " ")));
+      return shell_word(fmt::format("choice {}", fmt::join(option.choices, " ")));
     case ValueKind::file:
       return "file";
     case ValueKind::folder:

@@ -17,12 +17,4 @@ bool is_positional(const cli::Option& option) {
   return !option.names.starts_with('-');
 }
 
-std::string shell_quoted(std::string_view text) {
-  std::string word = "'";
-  for (const char character : text) {
-    word += character == '\'' ? std::string("'\\''") : std::string(1, character);
-  }
-  return word + "'";
-}
-
 }  // namespace scorch::manual

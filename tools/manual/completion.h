@@ -14,7 +14,4 @@ enum class ValueKind : uint8_t { none, choice, file, folder, events, processes, 
 ValueKind value_kind(const cli::Option& option);
 bool is_positional(const cli::Option& option);
 
-/// As one word of a shell.
-std::string shell_quoted(std::string_view text);
-
 }  // namespace scorch::manual

@@ -1,5 +1,6 @@
 #include <fmt/format.h>
 
+#include "base/shell_word.h"
 #include "base/text.h"
 #include "manual/completion.h"
 #include "manual/manual.h"
@@ -7,7 +8,7 @@
 namespace scorch::manual {
 namespace {
 
-constexpr std::string_view zsh_opening = R"zsh(#compdef scorch
+constexpr std::string_view zsh_opening = R"zsh(#compdef scorch pmcstat
 # zsh completion for scorch, generated from its option definitions.
 
 _scorch_events() {
@@ -24,6 +25,11 @@ _scorch_program() {
   _normal
 }
 
+# Under the name pmcstat, the program is that one command.
+if [[ $words[1]:t == pmcstat ]]; then
+  words=(${words[1]%pmcstat}scorch pmcstat "${(@)words[2,-1]}")
+  ((CURRENT++))
+fi
 local scorch_path=$words[1]
 )zsh";
 
@@ -95,7 +101,7 @@ std::string zsh_case(const cli::Command& command) {
 
   std::string out = fmt::format("  {})\n    _arguments -s -S", command.name);
   for (const std::string& specification : specifications) {
-    out += " \\\n      " + shell_quoted(specification);
+    out += " \\\n      " + shell_word(specification);
   }
   return out + "\n    ;;\n";
 }
@@ -106,7 +112,7 @@ std::string zsh_completion(std::span<const cli::Command> commands) {
   std::string out(zsh_opening);
   out += "local -a subcommands=(\n";
   for (const cli::Command& command : commands) {
-    out += fmt::format("  {}\n", shell_quoted(command.name + ":" + command.summary));
+    out += fmt::format("  {}\n", shell_word(command.name + ":" + command.summary));
   }
   out += ")\n";
   out += zsh_dispatch;

@@ -8,6 +8,7 @@
 #include "sources/ingest/recording.h"
 #include "views/annotate/annotate.h"
 #include "views/report/report.h"
+#include "views/tui/ranking.h"
 
 namespace scorch::cli {
 
@@ -20,8 +21,9 @@ profile::Detail browsing_detail(const ingest::Recording& recording);
 /// --source-prefix
 Option browsing_source_option(annotate::Options& options);
 
-/// Returns once the user has quit. Rows start out ranked by their total only if `total` is set.
-Result<> browse(profile::Profile profile, ingest::Recording& recording, const report::ReportView& view, bool total,
-                std::span<const analysis::Finding> findings, const annotate::Options& annotating);
+/// Returns once the user has quit. The view and the profile decide the grouping and the event of `ranking`.
+Result<> browse(profile::Profile profile, ingest::Recording& recording, const report::ReportView& view,
+                const tui::RankingOptions& ranking, std::span<const analysis::Finding> findings,
+                const annotate::Options& annotating);
 
 }  // namespace scorch::cli

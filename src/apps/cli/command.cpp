@@ -1,8 +1,11 @@
 #include "apps/cli/command.h"
 
+#include <algorithm>
+#include <cassert>
 #include <iterator>
 
 #include "base/lists.h"
+#include "base/quantities.h"
 #include "base/text.h"
 
 namespace scorch::cli {
@@ -51,18 +54,35 @@ Option list(std::string names, std::string value_name, std::string help, std::ve
   });
 }
 
-Option decimal(std::string names, std::string value_name, std::string help, double& target, double least) {
+Option percentage(std::string names, std::string help, double& target) {
+  return parsed(std::move(names), "PERCENT", std::move(help), [&target](const std::string& value) -> Result<> {
+    const std::optional<double> number = parse_percentage(value);
+    if (!number || *number < 0) return fail("'{}' is not a number of 0 or more", value);
+    target = *number;
+    return {};
+  });
+}
+
+Option seconds(std::string names, std::string value_name, std::string help, double& target, double least) {
+  const double bare_unit = value_name == "MS" ? 1e-3 : 1;
   return parsed(std::move(names), std::move(value_name), std::move(help),
-                [&target, least](const std::string& value) -> Result<> {
-                  const std::optional<double> number = parse_decimal(value);
-                  if (!number || *number < least) return fail("'{}' is not a number of {} or more", value, least);
-                  target = *number;
+                [&target, least, bare_unit](const std::string& value) -> Result<> {
+                  constexpr double longest = 1e9;
+                  const std::optional<double> length = parse_seconds(value, bare_unit);
+                  if (!length || *length < least) {
+                    return fail("'{}' is not a time of {} or more, such as 10s or 500ms", value, least / bare_unit);
+                  }
+                  target = std::min(*length, longest);
                   return {};
                 });
 }
 
+Option action(std::string names, std::string help, Option::OnFlag on_flag) {
+  return {.names = std::move(names), .help = std::move(help), .action = std::move(on_flag)};
+}
+
 Result<uint64_t> parse_count(const std::string& value, uint64_t least, uint64_t most) {
-  const auto number = parse_integer<uint64_t>(value, 0);
+  const std::optional<uint64_t> number = parse_whole_number(value);
   if (!number || *number < least) return fail("'{}' is not a whole number of {} or more", value, least);
   if (*number > most) return fail("{} is too large: the most is {}", value, most);
   return *number;
@@ -70,6 +90,16 @@ Result<uint64_t> parse_count(const std::string& value, uint64_t least, uint64_t 
 
 void Command::add(std::vector<Option> more) {
   options.insert(options.end(), std::make_move_iterator(more.begin()), std::make_move_iterator(more.end()));
+}
+
+void Command::add_alias(std::string names, std::string_view existing) {
+  const auto found =
+      std::ranges::find_if(options, [&](const Option& option) { return option.names.ends_with(existing); });
+  assert(found != options.end());
+  Option alias = newer(*found);
+  alias.names = std::move(names);
+  alias.help = fmt::format("The same as {}", existing);
+  options.insert(found + 1, std::move(alias));
 }
 
 }  // namespace scorch::cli

@@ -27,11 +27,11 @@ struct Option {
   std::string value_name;
   std::string help;
   std::variant<OnFlag, OnValue> action;
-  /// If not empty, the only values allowed.
+  /// If not empty, the only values allowed. They are in lower case, and may be typed in any.
   std::vector<std::string> choices;
   /// The value may be left out, and then `action` gets an empty one.
   bool value_optional = false;
-  /// The next word is such an optional value only if it is a number.
+  /// The next word is such an optional value only if it is a number, with or without a unit.
   bool optional_is_number = false;
   /// Scripts may abbreviate a long option to any unique start. One that came after the first release leaves such an
   /// abbreviation to the option that had it.
@@ -43,7 +43,10 @@ Option text(std::string names, std::string value_name, std::string help, std::st
 Option choice(std::string names, std::vector<std::string> choices, std::string help, std::string& target);
 /// Comma-separated, and it may be given several times.
 Option list(std::string names, std::string value_name, std::string help, std::vector<std::string>& target);
-Option decimal(std::string names, std::string value_name, std::string help, double& target, double least = 0);
+Option percentage(std::string names, std::string help, double& target);
+/// A length of time of at least `least` seconds. `value_name` is SECONDS or MS, and so the unit of a bare number.
+Option seconds(std::string names, std::string value_name, std::string help, double& target, double least);
+Option action(std::string names, std::string help, Option::OnFlag on_flag);
 Option parsed(std::string names, std::string value_name, std::string help, Option::OnValue action);
 
 /// Sets `Option::is_newer`.
@@ -89,6 +92,8 @@ struct Command {
   std::function<Result<ExitStatus>(const std::vector<std::string>& operands)> run;
 
   void add(std::vector<Option> more);
+  /// Gives the option whose last name is `existing` further `names`.
+  void add_alias(std::string names, std::string_view existing);
 };
 
 /// One per file in `commands/`, each of which defines `Command FILENAME_command()`.

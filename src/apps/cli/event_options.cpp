@@ -24,6 +24,12 @@ std::vector<Option> event_options(std::string help, std::vector<std::string>& li
                        "Only where the fields of the last -e's tracepoints meet this, as in 'fd == 1'", add_filter))};
 }
 
+std::vector<Option> level_options(CpuLevel& level) {
+  return {newer(action("--all-user", "Only in user code, for each event that has no :u or :k",
+                       [&level] { level = CpuLevel::user; })),
+          newer(action("--all-kernel", "Only in the kernel, likewise", [&level] { level = CpuLevel::kernel; }))};
+}
+
 Option own_metric_option(std::vector<metrics::OwnMetric>& own) {
   return newer(parsed("--metric", "NAME=FORMULA", "Add a metric of your own, such as 'ipc={instructions}/{cycles}'",
                       [&own](const std::string& value) {

@@ -5,6 +5,7 @@
 #include <vector>
 
 #include "apps/cli/command.h"
+#include "base/module.h"
 #include "perf/kernel/event_roots.h"
 #include "perf/metrics/choice.h"
 
@@ -20,5 +21,8 @@ std::vector<Option> metric_options(metrics::Request& request);
 
 /// This machine's, with what it takes to find a function for a uprobe.
 kernel::EventRoots event_roots();
+
+/// --all-user, --all-kernel
+std::vector<Option> level_options(CpuLevel& level);
 
 }  // namespace scorch::cli

@@ -3,6 +3,7 @@
 #include <filesystem>
 
 #include "apps/cli/messages.h"
+#include "apps/cli/output_format.h"
 #include "apps/cli/reading.h"
 #include "views/page/page.h"
 #include "views/page/svg.h"
@@ -29,7 +30,7 @@ Result<> check_flame_file(const std::string& path, const std::string& recording)
 
 Result<> write_flame_file(const std::string& path, const ingest::ReadOptions& recording, bool quiet) {
   if (path.empty()) return {};
-  const bool still = path.ends_with(".svg");
+  const bool still = has_ending(path, ".svg");
   ReadingOptions reading;
   reading.source.file = recording;
   reading.progress = !quiet;

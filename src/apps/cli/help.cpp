@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include "base/text.h"
+#include "base/wrapping.h"
 
 namespace scorch::cli {
 namespace {
@@ -12,20 +13,7 @@ constexpr size_t help_column = 26;
 
 /// Fills lines that start at `indent`. The first line is taken to be there already.
 std::string wrapped(std::string_view text, size_t indent) {
-  std::string out;
-  size_t column = indent;
-  for (const std::string_view word : split(text, ' ')) {
-    if (column > indent && column + 1 + word.size() > help_width) {
-      out += '\n' + std::string(indent, ' ');
-      column = indent;
-    } else if (column > indent) {
-      out += ' ';
-      ++column;
-    }
-    out += word;
-    column += word.size();
-  }
-  return out;
+  return fmt::format("{}", fmt::join(wrap_words(text, help_width - indent), '\n' + std::string(indent, ' ')));
 }
 
 std::string help_row(const std::string& label, std::string_view text, size_t column) {
@@ -44,9 +32,9 @@ std::string option_label(const Option& option) {
 }  // namespace
 
 std::string overview_help(std::span<const Command> commands) {
-  std::string out = "scorch: a fast CPU and PMU profiler for Linux\n\nUsage: scorch COMMAND [OPTIONS]\n\nCommands:\n";
+  std::string out = "scorch: a fast profiler for Linux\n\nUsage: scorch COMMAND [OPTIONS]\n\nCommands:\n";
   for (const Command& command : commands) {
-    out += help_row(command.name, command.summary, 15);
+    out += help_row(command.name, command.summary, 16);
   }
   return out +
          "\nStart with:\n  scorch record -- ./app\n  scorch report\n\n"

@@ -4,6 +4,7 @@
 #include <new>
 
 #include "apps/cli/command.h"
+#include "apps/cli/foreign_commands.h"
 #include "apps/cli/help.h"
 #include "apps/cli/messages.h"
 #include "apps/cli/parse_arguments.h"
@@ -20,6 +21,16 @@ Result<ExitStatus> print_text(const std::string& text) {
   return ExitStatus::done;
 }
 
+/// Programs that run perf, such as Hotspot, look for these very lines before they offer a feature.
+std::string version_text(bool with_build_options) {
+  std::string text = "scorch " SCORCH_VERSION "\n";
+  if (!with_build_options) return text;
+  for (const std::string_view feature : {"dwarf", "libtraceevent", "zstd"}) {
+    text += fmt::format("{:>22}: [ on  ]\n", feature);
+  }
+  return text;
+}
+
 Result<ExitStatus> run_command(const Command& command, std::vector<std::string> words) {
   SCORCH_ASSIGN(const Invocation invocation, parse_arguments(command, std::move(words)));
   return invocation.wants_help ? print_text(command_help(command)) : command.run(invocation.operands);
@@ -31,14 +42,16 @@ Result<ExitStatus> dispatch(std::vector<std::string> words) {
     SCORCH_TRY(print_text(overview_help(commands)));
     return ExitStatus::usage;
   }
-  if (words[0] == "--version" || words[0] == "version") return print_text("scorch " SCORCH_VERSION "\n");
+  if (words[0] == "--version" || words[0] == "version" || words[0] == "-v") {
+    return print_text(version_text(words.back() == "--build-options"));
+  }
   if (words[0] == "--help" || words[0] == "-h" || words[0] == "help") {
     if (words.size() == 1) return print_text(overview_help(commands));
     words = {words[1], "--help"};
   }
 
   const auto command = std::ranges::find(commands, words[0], &Command::name);
-  if (command == commands.end()) return fail_usage("'{}' is not a command. See 'scorch --help'.", words[0]);
+  if (command == commands.end()) return fail_usage("{}", unknown_command_message(words[0], commands));
 
   auto status = run_command(*command, {words.begin() + 1, words.end()});
   if (!status && status.error().is_usage) {

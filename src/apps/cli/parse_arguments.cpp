@@ -5,7 +5,10 @@
 
 #include <algorithm>
 
+#include "apps/cli/foreign_options.h"
+#include "base/quantities.h"
 #include "base/text.h"
+#include "perf/kernel/spelling.h"
 
 namespace scorch::cli {
 namespace {
@@ -97,14 +100,15 @@ std::string_view longest_name(const Option& option) {
   return split(option.names, ',').back();
 }
 
-Result<> apply_option(const Option& option, const std::string& value) {
+Result<> apply_option(const Option& option, const std::string& typed) {
   if (const auto* on_flag = std::get_if<Option::OnFlag>(&option.action)) {
     (*on_flag)();
     return {};
   }
+  const std::string value = option.choices.empty() ? typed : lower_case(trimmed(typed));
   const bool left_out = option.value_optional && value.empty();
   if (!left_out && !option.choices.empty() && std::count(option.choices.begin(), option.choices.end(), value) == 0) {
-    return fail_usage("{}: '{}' is not one of {}", longest_name(option), value, fmt::join(option.choices, ", "));
+    return fail_usage("{}: '{}' is not one of {}", longest_name(option), typed, fmt::join(option.choices, ", "));
   }
   if (const Result<> taken = std::get<Option::OnValue>(option.action)(value); !taken) {
     return fail_usage("{}: {}", longest_name(option), taken.error().message);
@@ -117,9 +121,29 @@ std::string take_value(const Option& option, const std::vector<char*>& arguments
   if (optarg != nullptr) return optarg;
   const char* following = arguments[static_cast<size_t>(optind)];
   if (!option.value_optional || following == nullptr || following[0] == '-') return {};
-  if (option.optional_is_number && !parse_integer<uint64_t>(following)) return {};
+  if (option.optional_is_number && !parse_whole_number(following) && !parse_size(following)) return {};
   ++optind;
   return following;
+}
+
+/// `word` is "-x", "--name" or "--name=value".
+Result<> take_unknown_option(const Command& command, const std::string& word, const std::vector<char*>& arguments) {
+  const std::string name = word.substr(0, word.find('='));
+  if (const std::optional<ForeignOption> foreign = find_foreign_option(command.name, name)) {
+    if (!foreign->advice.empty())
+      return fail_usage("{} has no option {} here. {}", command.name, name, foreign->advice);
+    if (foreign->takes_value && name == word && arguments[static_cast<size_t>(optind)] != nullptr) ++optind;
+    return {};
+  }
+  std::vector<std::string> names;
+  std::vector<std::string> continuations;
+  for (const Option& option : command.options) {
+    names.emplace_back(longest_name(option));
+    if (name.starts_with("--") && names.back().starts_with(name)) continuations.push_back(names.back());
+  }
+  if (continuations.size() > 1) return fail_usage("{} could be any of {}", name, fmt::join(continuations, ", "));
+  const std::string hint = name.starts_with("--") ? kernel::spelling_hint(name, names) : "";
+  return fail_usage("unknown option {}{}{}", word, hint.empty() ? "" : ".", hint);
 }
 
 Result<> apply_positionals(const GetoptTable& table, const std::vector<std::string>& operands) {
@@ -162,7 +186,7 @@ Result<Invocation> parse_arguments(const Command& command, std::vector<std::stri
     } else if (optopt > GetoptTable::help_code) {
       return fail_usage("{}: this option takes no value", word);
     } else {
-      return fail_usage("unknown option {}", optopt > 0 ? fmt::format("-{:c}", optopt) : word);
+      SCORCH_TRY(take_unknown_option(command, optopt > 0 ? fmt::format("-{:c}", optopt) : word, arguments));
     }
   }
   invocation.operands.insert(invocation.operands.end(), words.begin() + optind, words.end());

@@ -9,6 +9,7 @@
 #include "apps/cli/messages.h"
 #include "base/heap.h"
 #include "base/output.h"
+#include "base/shell_word.h"
 #include "base/text.h"
 #include "model/profile/derived_events.h"
 
@@ -75,6 +76,12 @@ Result<analysis::Keys> parse_sort_keys(const std::string& sort, const std::strin
   options.selection.keep_fields_apart(keys);
   options.source.keep_labels_apart(keys);
   return keys;
+}
+
+std::optional<std::string> input_arguments(const ReadingOptions& options) {
+  const std::string& path = options.source.file.path;
+  if (options.source.is_server() || path == "-") return std::nullopt;
+  return path == ingest::ReadOptions().path ? "" : " -i " + shell_word(path);
 }
 
 Result<> require_file(const ReadingOptions& options) {

@@ -43,7 +43,7 @@ Option::OnValue name_filter(Filter& filter, std::vector<std::string> Filter::*li
 
 Option::OnValue id_filter(Filter& filter, std::vector<Pid> Filter::*list, std::string_view noun) {
   return [&filter, list, noun](const std::string& value) -> Result<> {
-    const std::vector<std::string_view> words = split_list(value);
+    const std::vector<std::string_view> words = split_words(value);
     if (words.empty()) return fail("no number is given");
     for (const std::string_view word : words) {
       const std::optional<Pid> id = parse_integer<Pid>(word);
@@ -84,7 +84,8 @@ Result<> add_cpu_filter(const std::string& value, Filter& filter) {
 Result<> add_level_filter(const std::string& value, Filter& filter) {
   constexpr std::array levels = {CpuLevel::kernel, CpuLevel::user, CpuLevel::hypervisor, CpuLevel::guest_kernel,
                                  CpuLevel::guest_user};
-  for (const std::string_view word : split_list(value)) {
+  const std::string names = lower_case(value);
+  for (const std::string_view word : split_words(names)) {
     std::vector<CpuLevel> meant;
     for (const CpuLevel level : levels) {
       const std::string_view name = analysis::level_name(level);
@@ -131,6 +132,7 @@ std::vector<Option> opening_options(ReadingOptions& options) {
            options.source.file.kallsyms),
       newer(flag("--native", "Show the interpreter's own functions and generated code, not those of Python or Java",
                  options.source.file.shows_native_stacks)),
+      newer(flag("--no-demangle", "Show names as the linker has them", options.source.file.demangles, false)),
       {.names = "-f,--force", .help = "Accepted for perf's sake: scorch reads a file whoever owns it", .action = [] {}},
       count("-j,--jobs", "THREADS", "Read with this many threads (default: one per CPU)", options.source.file.threads,
             1, 1024),
@@ -161,7 +163,7 @@ std::vector<Option> filter_options(ReadingOptions& options) {
       parsed("--pid", "PIDS", "Only samples of these processes", id_filter(filter, &Filter::pids, "process")),
       parsed("--tid", "TIDS", "Only samples of these threads", id_filter(filter, &Filter::tids, "thread")),
       binaries_option("-d,--dsos", "NAMES", "Only samples taken in these binaries", options),
-      parsed("-S,--symbols", "NAMES", "Only samples taken in these functions",
+      parsed("-S,--symbols", "NAMES", "Only samples taken in these functions, inlined or not",
              name_filter(filter, &Filter::symbols, "function")),
       parsed("-C,--cpu", "CPUS", "Only samples taken on these CPUs, such as 0,2-3",
              [&filter](const std::string& value) { return add_cpu_filter(value, filter); }),

@@ -4,25 +4,19 @@
 
 #include <algorithm>
 
+#include "apps/cli/reading.h"
+#include "base/shell_word.h"
 #include "base/text.h"
 #include "model/analysis/health.h"
+#include "model/analysis/hot_spots.h"
 #include "perf/kernel/priority.h"
+#include "views/report/function_label.h"
 
 namespace scorch::cli {
 namespace {
 
 double in_seconds(Nanoseconds time) {
   return static_cast<double>(time) / 1e9;
-}
-
-std::string as_shell_word(const std::string& path) {
-  constexpr std::string_view plain = "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789_-+./,:@";
-  if (path.find_first_not_of(plain) == std::string::npos) return path;
-  std::string word = "'";
-  for (const char character : path) {
-    word += character == '\'' ? std::string("'\\''") : std::string(1, character);
-  }
-  return word + "'";
 }
 
 }  // namespace
@@ -69,10 +63,26 @@ std::vector<std::string> recording_summary(const recorder::RecordingOutcome& out
                                 with_separators(stats.truncated_stacks)));
   }
   if (!outcome.is_stream && stats.samples != 0) {
-    const std::string input = path == "perf.data" ? "" : " -i " + as_shell_word(path);
+    const std::string input = path == "perf.data" ? "" : " -i " + shell_word(path);
     lines.push_back(fmt::format("next: scorch report{}{}", of_memory ? " --mem" : "", input));
   }
   return lines;
+}
+
+void show_hottest_functions(const ingest::ReadOptions& recording) {
+  constexpr size_t count = 3;
+  constexpr size_t name_width = 44;
+  const auto profile =
+      read_profile({.source = {.file = recording}}, {.stacks = true, .inlines = true, .whole_functions = true});
+  // The recording is safe by now, and a report will say what is wrong with it.
+  if (!profile || profile->events.empty()) return;
+  const profile::Event& event = profile->events[EventId{}];
+  Output output(STDERR_FILENO);
+  for (const auto& hot : analysis::hottest_functions(*profile, EventId{}, analysis::find_owners(*profile), count)) {
+    const std::string name = shortened(report::function_label(*profile, hot.function, true, {}), name_width);
+    output.print("{:7.1f}%  {}{}\n", 100 * analysis::share(hot.weight, event.total),
+                 hot.line.empty() ? name : padded(name, name_width + 2), printable(hot.line));
+  }
 }
 
 std::vector<std::string> recording_warnings(const recorder::RecordingOutcome& outcome,

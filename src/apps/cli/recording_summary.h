@@ -18,4 +18,7 @@ std::vector<std::string> recording_summary(const recorder::RecordingOutcome& out
 /// Each loss that needs attention, with its fix.
 std::vector<std::string> recording_warnings(const recorder::RecordingOutcome& outcome, const capture::Capture& capture);
 
+/// Reads the recording back, and prints the first event's three hottest functions to standard error.
+void show_hottest_functions(const ingest::ReadOptions& recording);
+
 }  // namespace scorch::cli

@@ -12,7 +12,11 @@
 namespace scorch::cli {
 
 struct TableChoices {
-  std::string sort = "comm,dso,symbol";
+  std::optional<std::string> sort;
+  /// The value of -F.
+  std::string fields;
+  /// 0 leaves the key `time` its default step.
+  double time_quantum_seconds = 0;
   std::optional<bool> children;
   /// 0 keeps all frames.
   uint32_t max_stack = 0;
@@ -31,6 +35,6 @@ Result<> parse_tree_view(std::string_view text, report::TreeView& view);
 Result<report::ReportView> settle_view(const TableChoices& choices, bool as_text, ReadingOptions& reading);
 
 /// The least that a profile must hold for the view.
-profile::Detail detail_for(const report::ReportView& view, bool has_stacks);
+profile::Detail detail_for(const TableChoices& choices, const report::ReportView& view, bool has_stacks);
 
 }  // namespace scorch::cli

@@ -25,8 +25,9 @@ using capture::StackMode;
 
 Result<> add_frequency(const std::string& value, SamplingOptions& options) {
   uint64_t frequency = capture::highest_frequency;
-  if (value != "max") {
-    SCORCH_ASSIGN(frequency, parse_count(value, 1, UINT32_MAX));
+  if (const std::string text = lower_case(value); text != "max") {
+    SCORCH_ASSIGN(frequency,
+                  parse_count(text.ends_with("hz") ? value.substr(0, value.size() - 2) : value, 1, UINT32_MAX));
   }
   options.rates.push_back({.lists_before = options.event_lists.size(), .frequency = frequency});
   return {};
@@ -75,7 +76,8 @@ Result<> set_ring_size(const std::string& value, CaptureOptions& options) {
   return {};
 }
 
-Result<> set_call_graph(const std::string& value, CaptureOptions& options) {
+Result<> set_call_graph(const std::string& typed, CaptureOptions& options) {
+  const std::string value = lower_case(typed);
   options.stack_size = 0;
   if (value.starts_with("dwarf,")) {
     SCORCH_ASSIGN(const uint64_t size, parse_size(value.substr(value.find(',') + 1)));
@@ -91,9 +93,19 @@ Result<> set_call_graph(const std::string& value, CaptureOptions& options) {
   } else if (value == "none" || value == "no") {
     options.stacks = StackMode::none;
   } else {
-    return fail("'{}' is not one of dwarf, dwarf,SIZE, fp, lbr and none", value);
+    return fail("'{}' is not one of dwarf, dwarf,SIZE, fp, lbr and none", typed);
   }
   return {};
+}
+
+/// What the event's own term `call-graph` asks for.
+Result<std::optional<StackMode>> stacks_of(const kernel::EventSpec& spec) {
+  if (spec.call_graph.empty()) return std::nullopt;
+  CaptureOptions own;
+  if (const Result<> set = set_call_graph(spec.call_graph, own); !set) {
+    return fail_usage("call-graph in {}: {}", spec.name, set.error().message);
+  }
+  return own.stacks;
 }
 
 /// Every guide to profiling JIT code says `-k mono` or `-k 1`.
@@ -185,6 +197,7 @@ std::vector<Option> sampling_options(SamplingOptions& options) {
   };
   std::vector<Option> all = event_options("What to sample (default: cycles, or else cpu-clock). See 'scorch list'",
                                           options.event_lists, options.filters);
+  std::ranges::move(level_options(options.level), std::back_inserter(all));
   std::ranges::move(metric_options(options.metrics), std::back_inserter(all));
   std::vector<Option> how{
       flag("--group", "Put all events in one group", options.one_group),
@@ -258,7 +271,10 @@ Result<CaptureOptions> complete_sampling(const SamplingOptions& options, const k
       SCORCH_ASSIGN(event_lists, capture::memory_events(roots));
     }
   }
-  if (event_lists.empty() && options.metrics.empty()) return capture;
+  if (event_lists.empty() && options.metrics.empty() && options.level == CpuLevel::unknown) return capture;
+  // Whatever needs the hardware itself must still fail without it.
+  capture.falls_back_to_clock =
+      options.metrics.empty() && !options.memory && capture.branch_filter == 0 && capture.stacks != StackMode::lbr;
   if (event_lists.empty()) event_lists.emplace_back(kernel::has_hardware_counters() ? "cycles" : "cpu-clock");
 
   // The events that --mem chose have no rates of their own.
@@ -273,7 +289,10 @@ Result<CaptureOptions> complete_sampling(const SamplingOptions& options, const k
     const RateOption& rate = rates[list + 1];
     for (kernel::EventSpec& spec : specs) {
       if (spec.is_elapsed_time) return fail_usage("{} takes no samples. It is for 'scorch stat'", spec.name);
-      capture.events.push_back({.spec = std::move(spec), .frequency = rate.frequency, .period = rate.period});
+      SCORCH_ASSIGN(const std::optional<StackMode> stacks, stacks_of(spec));
+      kernel::keep_to_level(spec, options.level);
+      capture.events.push_back(
+          {.spec = std::move(spec), .stacks = stacks, .frequency = rate.frequency, .period = rate.period});
     }
   }
   if (options.one_group) capture.events = in_one_group(capture.events);
@@ -282,6 +301,9 @@ Result<CaptureOptions> complete_sampling(const SamplingOptions& options, const k
   SCORCH_ASSIGN(const std::vector<std::string> caveats,
                 capture::add_metric_events(options.metrics, roots, options.stacks_given, capture));
   warn_all(caveats);
+  for (capture::EventRequest& request : capture.events) {
+    kernel::keep_to_level(request.spec, options.level);
+  }
   return capture;
 }
 

@@ -25,6 +25,8 @@ struct SamplingOptions {
   /// Each value of -e, whole.
   std::vector<std::string> event_lists;
   std::vector<std::string> filters;
+  /// See `kernel::keep_to_level`.
+  CpuLevel level = CpuLevel::unknown;
   metrics::Request metrics;
   /// In the order of the command line.
   std::vector<RateOption> rates;

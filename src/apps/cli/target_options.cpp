@@ -1,6 +1,7 @@
 #include "apps/cli/target_options.h"
 
 #include <algorithm>
+#include <utility>
 
 #include "base/lists.h"
 #include "base/text.h"
@@ -9,16 +10,26 @@
 namespace scorch::cli {
 namespace {
 
+/// kerneltop's way to ask for all processes or all CPUs.
+Result<> refuse_minus_one(std::string_view value) {
+  if (trimmed(value) == "-1") return fail("for the whole system, give -a in place of -1");
+  return {};
+}
+
+Result<> add_ids(std::string_view list, std::vector<Pid>& ids) {
+  SCORCH_TRY(refuse_minus_one(list));
+  if (split_words(list).empty()) return fail("the list of ids is empty");
+  for (const std::string_view item : split_words(list)) {
+    const auto id = parse_integer<Pid>(item);
+    if (!id || *id <= 0) return fail("'{}' is not a list of ids such as 812,813", list);
+    if (std::ranges::count(ids, *id) == 0) ids.push_back(*id);
+  }
+  return {};
+}
+
 Option id_list_option(std::string names, std::string value_name, std::string help, std::vector<Pid>& ids) {
-  return parsed(std::move(names), std::move(value_name), std::move(help), [&ids](const std::string& value) -> Result<> {
-    if (split_list(value).empty()) return fail("the list of ids is empty");
-    for (const std::string_view item : split_list(value)) {
-      const auto id = parse_integer<Pid>(item);
-      if (!id || *id <= 0) return fail("'{}' is not a list of ids such as 812,813", value);
-      if (std::ranges::count(ids, *id) == 0) ids.push_back(*id);
-    }
-    return {};
-  });
+  return parsed(std::move(names), std::move(value_name), std::move(help),
+                [&ids](const std::string& value) -> Result<> { return add_ids(value, ids); });
 }
 
 }  // namespace
@@ -31,18 +42,31 @@ std::vector<Option> target_options(kernel::Target& target) {
       flag("-a,--all-cpus", "The whole system", target.all_cpus),
       parsed("-C,--cpu", "CPUS", "Everything on these CPUs, such as 0,2-5",
              [&target](const std::string& value) -> Result<> {
+               SCORCH_TRY(refuse_minus_one(value));
                SCORCH_ASSIGN(target.cpus, kernel::parse_cpu_list(value));
                if (target.cpus.empty()) return fail("the list of CPUs is empty");
                return {};
              }),
       list("-G,--cgroup", "NAMES", "Everything in these cgroups", target.cgroups),
       flag("-i,--no-inherit", "Do not follow threads and children that start later", target.inherit, false),
-      decimal("--duration", "SECONDS", "Stop after this long", target.duration_seconds, 0.001),
+      seconds("--duration", "SECONDS", "Stop after this long", target.duration_seconds, 0.001),
   };
+}
+
+Option delay_option(kernel::Target& target) {
+  return newer(
+      seconds("-D,--delay", "MS", "Leave out the start of the run, such as 500 or 2s", target.delay_seconds, 0));
 }
 
 Result<> complete_target(kernel::Target& target, const std::vector<std::string>& command, WithoutTarget otherwise) {
   target.command = command;
+  // Without quotes, -p $(pgrep app) makes a word of each id.
+  const auto is_id = [](const std::string& word) { return parse_integer<Pid>(word).has_value(); };
+  if (target.attaches() && std::ranges::all_of(command, is_id)) {
+    for (const std::string& word : std::exchange(target.command, {})) {
+      SCORCH_TRY(add_ids(word, target.pids.empty() ? target.tids : target.pids));
+    }
+  }
   if (target.attaches() && (target.all_cpus || !target.cgroups.empty())) {
     return fail_usage("-p and -t choose threads, so they do not go with -a or -G");
   }

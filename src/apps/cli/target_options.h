@@ -11,6 +11,8 @@ namespace scorch::cli {
 
 /// -p, --with-children, -t, -a, -C, -G, -i (--no-inherit), --duration
 std::vector<Option> target_options(kernel::Target& target);
+/// -D
+Option delay_option(kernel::Target& target);
 
 enum class WithoutTarget : uint8_t { refuse, whole_system };
 

@@ -20,7 +20,7 @@ std::optional<profile::Filter::TimeRange> parse_time_range(std::string_view text
 
 std::optional<double> parse_percent(std::string_view text) {
   if (!text.ends_with('%')) return std::nullopt;
-  const std::optional<double> percent = parse_decimal(text.substr(0, text.size() - 1));
+  const std::optional<double> percent = parse_percentage(text);
   if (!percent || *percent < 0 || *percent > 100) return std::nullopt;
   return percent;
 }

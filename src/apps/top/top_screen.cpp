@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <utility>
 
+#include "base/quantities.h"
 #include "base/text.h"
 
 namespace scorch::top {
@@ -12,6 +13,19 @@ using tui::Line;
 using tui::Lines;
 using tui::RankingOptions;
 using tui::Reaction;
+
+namespace {
+
+std::optional<double> parse_time(std::string_view text) {
+  return parse_seconds(text);
+}
+
+std::optional<double> parse_amount(std::string_view text) {
+  const std::optional<uint64_t> number = parse_whole_number(text);
+  return number ? std::optional(static_cast<double>(*number)) : std::nullopt;
+}
+
+}  // namespace
 
 TopScreen::TopScreen(Subject subject, Settings settings, std::shared_ptr<const profile::Profile> empty)
     : subject_(std::move(subject)), settings_(std::move(settings)), browser_(std::move(empty), browser_setup()) {}
@@ -109,12 +123,16 @@ std::vector<tui::KeyHelp> TopScreen::key_help() const {
 
 Reaction TopScreen::press(Key pressed) {
   if (help_) {
-    if (help_->press(pressed) == Reaction::close) help_.reset();
-    return Reaction::handled;
+    const Reaction reaction = help_->press(pressed);
+    if (reaction != Reaction::handled) help_.reset();
+    if (reaction != Reaction::ignored) return Reaction::handled;
   }
   if (browser_.status().press(pressed)) return Reaction::handled;
   const bool taken = annotation_ ? annotation_->is_typing() : browser_.is_busy();
-  if (!taken && act_on(character_of(pressed))) return Reaction::handled;
+  if (!taken && act_on(character_of(pressed))) {
+    browser_.close_help();
+    return Reaction::handled;
+  }
   if (annotation_) return press_in_annotation(pressed);
   if (!taken && !settings_.symbol.empty() && (pressed == Key::escape || pressed == Key::left)) {
     annotate({});
@@ -140,21 +158,21 @@ bool TopScreen::act_on(char32_t character) {
   const size_t events = browser_.profile().events.size();
   switch (character) {
     case 'd':
-      ask_number("Seconds between refreshes", Settings::least_delay_seconds, Settings::most_delay_seconds,
+      ask_number("Seconds between refreshes", parse_time, Settings::least_delay_seconds, Settings::most_delay_seconds,
                  [this](double seconds) { settings_.delay_seconds = seconds; });
       break;
     case 'e':
-      ask_number("Rows to show, 0 for all", 0, most_count, [this](double rows) {
+      ask_number("Rows to show, 0 for all", parse_amount, 0, most_count, [this](double rows) {
         change_ranking([&](RankingOptions& ranking) { ranking.most_rows = static_cast<size_t>(rows); });
       });
       break;
     case 'f':
-      ask_number("Hide rows with fewer samples than", 0, most_count, [this](double samples) {
+      ask_number("Hide rows with fewer samples than", parse_amount, 0, most_count, [this](double samples) {
         change_ranking([&](RankingOptions& ranking) { ranking.least_samples = static_cast<uint64_t>(samples); });
       });
       break;
     case 'F':
-      ask_number("Annotation threshold in percent", 0, 100, [this](double percent) {
+      ask_number("Annotation threshold in percent", parse_percentage, 0, 100, [this](double percent) {
         settings_.threshold_percent = percent;
         if (annotation_) annotation_->set_threshold(percent);
       });
@@ -193,9 +211,10 @@ bool TopScreen::act_on(char32_t character) {
   return true;
 }
 
-void TopScreen::ask_number(std::string_view what, double least, double most, std::function<void(double)> use) {
-  const auto check = [least, most, use = std::move(use)](const std::string& answer) -> Result<> {
-    const std::optional<double> number = parse_decimal(trimmed(answer));
+void TopScreen::ask_number(std::string_view what, NumberParser parse, double least, double most,
+                           std::function<void(double)> use) {
+  const auto check = [parse, least, most, use = std::move(use)](const std::string& answer) -> Result<> {
+    const std::optional<double> number = parse(answer);
     if (!number || *number < least || *number > most) {
       return fail("'{}' is not a number from {} to {:.0f}", answer, least, most);
     }

@@ -33,7 +33,9 @@ class TopScreen final : public tui::Screen {
   tui::Lines header(size_t width) const;
   bool act_on(char32_t character);
   tui::Reaction press_in_annotation(tui::Key pressed);
-  void ask_number(std::string_view what, double least, double most, std::function<void(double)> use);
+  using NumberParser = std::optional<double> (*)(std::string_view);
+  void ask_number(std::string_view what, NumberParser parse, double least, double most,
+                  std::function<void(double)> use);
   Result<> choose_event(const std::string& answer);
   void change_ranking(const std::function<void(tui::RankingOptions&)>& change);
   void annotate(std::string symbol, std::string dso = {});

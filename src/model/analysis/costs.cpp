@@ -19,7 +19,7 @@ std::string matching_text(const profile::Profile& profile, const Key& key, const
                           const Renames& renames) {
   const auto renamed = [&](const std::string& name) { return renames.contains(name) ? renames.at(name) : name; };
   if (key.definition().aspect == Aspect::function) {
-    const profile::Function& function = profile.functions[key.looked_at(profile, values).symbol];
+    const profile::Function& function = key.function(profile, values);
     if (!function.named) return unnamed_code_in(renamed(profile.modules[function.module].name));
   }
   std::string text = key.text(profile, values);

@@ -12,6 +12,11 @@ namespace {
 
 constexpr uint32_t ungrouped = UINT32_MAX;
 
+bool has_symbol_key(const Keys& keys) {
+  return std::ranges::any_of(
+      keys, [](const Key& key) { return key.aspect() == Aspect::function && !key.definition().sees_inlined; });
+}
+
 /// For each module, the first of the same name.
 IdVector<ModuleId, ModuleId> classify_modules(const Modules& modules) {
   HashMap<std::string_view, ModuleId> first;
@@ -77,11 +82,13 @@ class AttributeClasses {
 /// Splits groups of threads by the keys that read the entry itself.
 void split_by_entry(const profile::Profile& profile, const Keys& keys, SampleGroups& groups) {
   const bool by_cpu = has_aspect(keys, Aspect::cpu);
+  const bool by_time = has_aspect(keys, Aspect::time);
   const bool by_level = has_aspect(keys, Aspect::level);
   const bool by_stack_end = has_aspect(keys, Aspect::stack_end);
   AttributeClasses attributes(profile, keys);
 
-  HashMap<std::tuple<uint32_t, int32_t, CpuLevel, records::StackEnd, profile::AttributeSetId>, uint32_t> numbers;
+  HashMap<std::tuple<uint32_t, int32_t, Nanoseconds, CpuLevel, records::StackEnd, profile::AttributeSetId>, uint32_t>
+      numbers;
   std::vector<KeyValues> finer;
   for (size_t index = 0; index < profile.entries.size(); ++index) {
     uint32_t& group = groups.of_entry[index];
@@ -89,11 +96,13 @@ void split_by_entry(const profile::Profile& profile, const Keys& keys, SampleGro
     const profile::Entry& entry = profile.entries[index];
     KeyValues values = groups.values[group];
     if (by_cpu) values.cpu = entry.cpu;
+    if (by_time) values.time = entry.time;
     if (by_level) values.level = entry.level;
     if (by_stack_end) values.stack_end = entry.stack_end;
     values.attributes = attributes.of(entry.attributes);
-    const auto [place, is_new] = numbers.try_emplace(
-        {group, values.cpu, values.level, values.stack_end, values.attributes}, static_cast<uint32_t>(finer.size()));
+    const auto [place, is_new] =
+        numbers.try_emplace({group, values.cpu, values.time, values.level, values.stack_end, values.attributes},
+                            static_cast<uint32_t>(finer.size()));
     if (is_new) finer.push_back(values);
     group = place->second;
   }
@@ -135,12 +144,13 @@ SampleGroups group_samples(const profile::Profile& profile, const Selection& sel
 }
 
 CodeGroups::CodeGroups(const profile::Profile& profile, const Keys& keys, const FunctionClasses& functions) {
-  const bool by_symbol = has_aspect(keys, Aspect::function);
+  const bool by_symbol = has_symbol_key(keys);
   const bool by_dso = has_aspect(keys, Aspect::binary);
   const IdVector<ModuleId, ModuleId> modules = classify_modules(profile.modules);
 
   // Merged names may span binaries, which a dso key tells apart again.
-  const FunctionClasses per_binary = by_symbol && by_dso ? classify_functions(profile, false) : functions;
+  const FunctionClasses per_binary =
+      has_aspect(keys, Aspect::function) && by_dso ? classify_functions(profile, false) : functions;
   std::vector<uint32_t> numbers(std::max(profile.functions.size(), modules.size()), ungrouped);
   of_location_.reserve(profile.locations.size());
   for (const profile::Location& location : profile.locations) {
@@ -157,26 +167,32 @@ CodeGroups::CodeGroups(const profile::Profile& profile, const Keys& keys, const 
     of_location_.push_back(numbers[slot]);
   }
 
-  if (has_source_key(keys)) split_by_line(profile, has_aspect(keys, Aspect::source_line));
+  if (has_source_key(keys) || has_inlined_rows(keys)) split_by_frame(profile, keys, per_binary);
 }
 
-void CodeGroups::split_by_line(const profile::Profile& profile, bool with_line_numbers) {
-  HashMap<std::tuple<uint32_t, uint32_t, std::string_view>, uint32_t> numbers;
+void CodeGroups::split_by_frame(const profile::Profile& profile, const Keys& keys, const FunctionClasses& functions) {
+  const bool by_function = has_inlined_rows(keys);
+  const bool by_file = has_source_key(keys);
+  const bool by_line = has_aspect(keys, Aspect::source_line);
+  const bool keeps_symbol = !by_function || has_symbol_key(keys);
+  HashMap<std::tuple<uint32_t, profile::FunctionId, uint32_t, std::string_view>, uint32_t> numbers;
   std::vector<KeyValues> finer;
   for (const profile::LocationId id : profile.locations.ids()) {
     first_frame_.push_back(static_cast<uint32_t>(of_frame_.size()));
     const uint32_t group = of_location_[raw(id)];
     uint32_t frame_index = profile.locations[id].first_frame;
     for (const profile::Frame& frame : profile.frames_at(id)) {
-      const auto [place, is_new] = numbers.try_emplace(
-          {group, with_line_numbers ? frame.line : 0, base_name(frame.file)}, static_cast<uint32_t>(finer.size()));
-      if (is_new) finer.push_back({.symbol = values_[group].symbol, .frame = frame_index});
+      const profile::FunctionId function = by_function ? functions[frame.function] : profile::FunctionId{};
+      const auto [place, is_new] =
+          numbers.try_emplace({group, function, by_line ? frame.line : 0, by_file ? base_name(frame.file) : ""},
+                              static_cast<uint32_t>(finer.size()));
+      if (is_new) finer.push_back({.symbol = keeps_symbol ? values_[group].symbol : function, .frame = frame_index});
       of_frame_.push_back(place->second);
       ++frame_index;
     }
   }
   values_ = std::move(finer);
-  by_line_ = true;
+  by_frame_ = true;
 }
 
 }  // namespace scorch::analysis

@@ -30,14 +30,14 @@ class CodeGroups {
 
   /// `frame` counts from the location's innermost.
   uint32_t of(profile::LocationId location, uint32_t frame) const {
-    return by_line_ ? of_frame_[first_frame_[raw(location)] + frame] : of_location_[raw(location)];
+    return by_frame_ ? of_frame_[first_frame_[raw(location)] + frame] : of_location_[raw(location)];
   }
   const std::vector<KeyValues>& values() const { return values_; }
 
  private:
-  void split_by_line(const profile::Profile& profile, bool with_line_numbers);
+  void split_by_frame(const profile::Profile& profile, const Keys& keys, const FunctionClasses& functions);
 
-  bool by_line_ = false;
+  bool by_frame_ = false;
   std::vector<uint32_t> of_location_;
   std::vector<uint32_t> first_frame_;
   std::vector<uint32_t> of_frame_;

@@ -1,5 +1,6 @@
 #include "model/analysis/key_registry.h"
 
+#include <algorithm>
 #include <array>
 
 #include "base/text.h"
@@ -35,6 +36,15 @@ KeyValue dso_of(const Profile& profile, const KeyValues& values) {
 
 KeyValue symbol_of(const Profile& profile, const KeyValues& values) {
   return {.text = profile.functions[values.symbol].name};
+}
+
+KeyValue function_of_frame(const Profile& profile, const KeyValues& values) {
+  return {.text = profile.functions[profile.frames[values.frame].function].name};
+}
+
+KeyValue time_of(const Profile& profile, const KeyValues& values) {
+  const Nanoseconds step = std::max<Nanoseconds>(profile.detail.time_step, 1);
+  return {.number = static_cast<int64_t>(profile.metadata.first_sample / step * step + values.time)};
 }
 
 KeyValue cpu_of(const Profile& /*profile*/, const KeyValues& values) {
@@ -84,8 +94,9 @@ constexpr auto definitions = std::to_array<KeyDefinition>({
      .needs = {.threads = true}, .value = tid_of},
     {.name = "dso", .alias = "binary", .heading = "Shared Object", .aspect = Aspect::binary, .scope = KeyScope::all,
      .value = dso_of},
-    {.name = "symbol", .alias = "function", .heading = "Symbol", .aspect = Aspect::function, .scope = KeyScope::all,
-     .value = symbol_of},
+    {.name = "symbol", .heading = "Symbol", .aspect = Aspect::function, .scope = KeyScope::all, .value = symbol_of},
+    {.name = "function", .heading = "Function", .aspect = Aspect::function, .scope = KeyScope::all,
+     .needs = {.inlines = true}, .sees_inlined = true, .value = function_of_frame},
     {.name = "cpu", .heading = "CPU", .aspect = Aspect::cpu, .type = KeyType::number, .scope = KeyScope::all,
      .needs = {.cpus = true}, .value = cpu_of},
     {.name = "srcline", .heading = "Source:Line", .aspect = Aspect::source_line, .type = KeyType::text_and_number,
@@ -100,6 +111,7 @@ constexpr auto definitions = std::to_array<KeyDefinition>({
      .needs = {.command_lines = true}, .value = cmdline_of},
     {.name = "ppid", .heading = "Parent Pid", .aspect = Aspect::thread, .type = KeyType::number,
      .needs = {.command_lines = true}, .value = ppid_of},
+    {.name = "time", .heading = "Time", .aspect = Aspect::time, .type = KeyType::timestamp, .value = time_of},
 
     {.name = profile::attribute::state, .heading = "State"},
     {.name = profile::attribute::wait_kind, .heading = "Kind"},

@@ -13,12 +13,14 @@ namespace scorch::analysis {
 struct KeyValues {
   profile::ThreadId thread{};
   int32_t cpu = -1;
+  /// As `Entry::time`.
+  Nanoseconds time = 0;
   CpuLevel level = CpuLevel::unknown;
   records::StackEnd stack_end = records::StackEnd::root;
   profile::AttributeSetId attributes = profile::AttributeSetId::none;
   /// Also gives the module.
   profile::FunctionId symbol{};
-  /// An index into `Profile::frames`, for the source line.
+  /// An index into `Profile::frames`, for the source line and the inlined function.
   uint32_t frame = 0;
 };
 
@@ -27,6 +29,7 @@ enum class Aspect : uint8_t {
   // These describe a whole sample.
   thread,
   cpu,
+  time,
   level,
   stack_end,
   attributes,
@@ -38,7 +41,7 @@ enum class Aspect : uint8_t {
 };
 
 /// Which fields of `KeyValue` a key fills, and so how it is written.
-enum class KeyType : uint8_t { text, number, text_and_number, address };
+enum class KeyType : uint8_t { text, number, text_and_number, address, timestamp };
 
 /// A key's value, in a form that compares without being formatted.
 struct KeyValue {
@@ -69,6 +72,8 @@ struct KeyDefinition {
   KeyScope scope = KeyScope::files;
   /// What a profile must keep apart for it.
   profile::Detail needs;
+  /// For `Aspect::function`: an inlined function is a value of its own.
+  bool sees_inlined = false;
   /// A key that comes with it, because its values mean nothing alone.
   std::string_view companion;
   /// Without one, the value is the text of the attribute that has the key's name.

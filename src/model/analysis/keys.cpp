@@ -6,6 +6,7 @@
 #include <cassert>
 
 #include "base/lists.h"
+#include "base/quantities.h"
 #include "base/text.h"
 
 namespace scorch::analysis {
@@ -110,6 +111,8 @@ std::string Key::text(const profile::Profile& profile, const KeyValues& values) 
       return fmt::format("{}:{}", found.text, found.number);
     case KeyType::address:
       return found.address == 0 ? "" : fmt::format("{:#x}", found.address);
+    case KeyType::timestamp:
+      return timestamp_text(static_cast<Timestamp>(found.number));
     case KeyType::text:
       break;
   }
@@ -118,7 +121,18 @@ std::string Key::text(const profile::Profile& profile, const KeyValues& values) 
 
 std::string Key::plain_text(const profile::Profile& profile, const KeyValues& values) const {
   if (definition_->aspect != Aspect::function) return text(profile, values);
-  return std::string(profile.functions[looked_at(profile, values).symbol].symbol);
+  return std::string(function(profile, values).symbol);
+}
+
+const profile::Function& Key::function(const profile::Profile& profile, const KeyValues& values) const {
+  const KeyValues code = looked_at(profile, values);
+  return profile.functions[definition_->sees_inlined ? profile.frames[code.frame].function : code.symbol];
+}
+
+std::string Key::released_name(std::span<const Key> keys) const {
+  if (!definition_->sees_inlined) return {};
+  std::string name = "symbol" + name_.substr(definition_->name.size());
+  return std::ranges::count(keys, name, &Key::name) == 0 ? name : "";
 }
 
 Failure no_such_key(std::string_view word, KeyContext context) {
@@ -132,7 +146,7 @@ Failure no_such_key(std::string_view word, KeyContext context) {
 
 Result<Keys> parse_keys(std::string_view list, KeyContext context) {
   Keys keys;
-  for (const std::string_view word : split_list(list)) {
+  for (const std::string_view word : split_words(list)) {
     Keys more = keys_of_word(lower_case(word), context);
     if (more.empty()) {
       const bool names_field = context.has_fields && context.subject == Subject::samples;
@@ -159,6 +173,11 @@ bool has_aspect(const Keys& keys, Aspect aspect) {
   return std::ranges::find(keys, aspect, &Key::aspect) != keys.end();
 }
 
+bool has_inlined_rows(const Keys& keys) {
+  return std::ranges::any_of(keys,
+                             [](const Key& key) { return key.describes_code() && key.definition().sees_inlined; });
+}
+
 bool has_source_key(const Keys& keys) {
   return has_aspect(keys, Aspect::source_line) || has_aspect(keys, Aspect::source_file);
 }
@@ -169,7 +188,9 @@ profile::Detail detail_for(const Keys& keys, bool children) {
     detail.include(key.definition().needs);
   }
   // The line that called an inlined function is a caller like any other.
-  detail.inlines = detail.lines && children;
+  detail.inlines |= detail.lines && children;
+  constexpr Nanoseconds default_time_step = 100'000'000;
+  if (has_aspect(keys, Aspect::time)) detail.time_step = default_time_step;
   return detail;
 }
 

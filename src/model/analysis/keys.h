@@ -44,6 +44,11 @@ class Key {
   std::string text(const profile::Profile& profile, const KeyValues& values) const;
   /// The same, except that a function goes by `Function::symbol`, which its namesakes share.
   std::string plain_text(const profile::Profile& profile, const KeyValues& values) const;
+  /// For a key of functions.
+  const profile::Function& function(const profile::Profile& profile, const KeyValues& values) const;
+  /// `function` was once another name for the key `symbol`, so scripts read its values from the field of that name.
+  /// This is that field, unless one of `keys` has it. Empty for any other key.
+  std::string released_name(std::span<const Key> keys) const;
   /// For a key of functions: the field of JSON and CSV that has `text`, where that is not `plain_text`.
   std::string distinct_name() const { return "distinct_" + name_; }
 
@@ -75,6 +80,7 @@ Failure no_such_key(std::string_view word, KeyContext context);
 std::string key_names(KeyContext context = {});
 
 bool has_aspect(const Keys& keys, Aspect aspect);
+bool has_inlined_rows(const Keys& keys);
 /// Whether rows stand for source lines or source files.
 bool has_source_key(const Keys& keys);
 

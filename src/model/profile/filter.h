@@ -30,6 +30,8 @@ struct Filter {
   std::vector<CpuLevel> levels;
   std::vector<std::string> dsos;
   std::vector<std::string> symbols;
+  /// Then a sample also passes if one of `symbols` was inlined at its instruction.
+  bool sees_inlined = true;
 
   struct TimeRange {
     Timestamp first = 0;

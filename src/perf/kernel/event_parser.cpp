@@ -62,4 +62,12 @@ Result<std::vector<EventSpec>> parse_events(std::string_view list, const EventRo
   return parse_events(std::vector{std::string(list)}, roots);
 }
 
+void keep_to_level(EventSpec& event, CpuLevel level) {
+  if (level == CpuLevel::unknown || event.levels_given || event.is_uncore) return;
+  event.levels_given = true;
+  event.attr.exclude_user = level != CpuLevel::user;
+  event.attr.exclude_kernel = level != CpuLevel::kernel;
+  event.attr.exclude_hv = 1;
+}
+
 }  // namespace scorch::kernel

@@ -6,6 +6,7 @@
 #include <string_view>
 #include <vector>
 
+#include "base/module.h"
 #include "base/result.h"
 #include "perf/kernel/event_roots.h"
 #include "perf/kernel/event_spec.h"
@@ -24,5 +25,9 @@ Result<std::vector<EventSpec>> parse_events(std::string_view list, const EventRo
 Result<std::vector<EventSpec>> parse_events(std::span<const std::string> lists,
                                             const EventRoots& roots = system_event_roots(),
                                             std::span<const std::string> filters = {});
+
+/// For --all-user and --all-kernel: the event counts only at `level`, unless it has a modifier for that. Its name
+/// stays. `CpuLevel::unknown` changes nothing.
+void keep_to_level(EventSpec& event, CpuLevel level);
 
 }  // namespace scorch::kernel

@@ -225,6 +225,8 @@ Failure EventResolver::unknown(const EventText& text) {
     known.push_back(std::move(event.name));
   }
   std::string hint = spelling_hint(text.name, known);
+  if (text.name == "ibs_op" || text.name == "ibs_fetch")
+    hint = " IBS needs an AMD processor, and few virtual machines pass it on.";
   if (hint.empty() && roots_.vendor_names && !check_vendor_library()) hint = " Vendor names need the package libpfm4.";
   return fail("this machine has no {} '{}'.{} 'scorch list' shows what it has.", text.terms ? "PMU or event" : "event",
               text.name, hint);

@@ -60,6 +60,8 @@ struct EventSpec {
   bool is_snapshot = false;
   /// `duration_time`: it opens as an event that counts nothing, and `stat` fills in the time.
   bool is_elapsed_time = false;
+  /// The value of the term `call-graph`, which is for whoever samples it to check.
+  std::string call_graph;
   /// For a tracepoint: the condition on its fields, in the kernel's syntax.
   std::string filter;
   /// Set for a uprobe, which lasts as long as any copy of this does.

@@ -14,7 +14,8 @@
 namespace scorch::kernel {
 namespace {
 
-constexpr std::array<std::string_view, 6> common_term_keys{"config", "config1", "config2", "name", "period", "freq"};
+constexpr std::array<std::string_view, 7> common_term_keys{"config", "config1", "config2",   "name",
+                                                           "period", "freq",    "call-graph"};
 
 bool is_common_term(const EventTerm& term) {
   return std::ranges::count(common_term_keys, term.key) != 0;
@@ -34,8 +35,8 @@ __u64& config_word(perf_event_attr& attr, unsigned word) {
 
 Result<> apply_common_term(const EventTerm& term, EventSpec& event) {
   if (!term.value || term.value->empty()) return fail_usage("the term '{0}' needs a value: {0}=...", term.key);
-  if (term.key == "name") {
-    event.name = *term.value;
+  if (term.key == "name" || term.key == "call-graph") {
+    (term.key == "name" ? event.name : event.call_graph) = *term.value;
     return {};
   }
   SCORCH_ASSIGN(const uint64_t number, term_number(term));

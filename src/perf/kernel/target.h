@@ -27,6 +27,8 @@ struct Target {
   bool with_children = false;
   /// 0 means no limit.
   double duration_seconds = 0;
+  /// What happens before this is left out, and the duration counts from then.
+  double delay_seconds = 0;
 
   bool attaches() const { return !pids.empty() || !tids.empty(); }
   bool system_wide() const { return !attaches() && (all_cpus || !cpus.empty() || !cgroups.empty()); }

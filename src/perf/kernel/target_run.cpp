@@ -191,7 +191,8 @@ std::optional<TargetRun::Ending> TargetRun::find_ending() {
   if (eventfd_t count = 0; eventfd_read(stop_requests_.get(), &count) == 0) return Ending::requested;
 
   const std::chrono::duration<double> passed = Clock::now() - started_;
-  if (target_.duration_seconds > 0 && passed.count() >= target_.duration_seconds) return Ending::time_up;
+  if (target_.duration_seconds > 0 && passed.count() >= target_.delay_seconds + target_.duration_seconds)
+    return Ending::time_up;
 
   if (target_.attaches() && !target_is_alive()) return Ending::target_gone;
   return std::nullopt;
@@ -218,7 +219,7 @@ std::optional<TargetRun::Ending> TargetRun::wait(Clock::time_point deadline, int
     Clock::time_point next_look = deadline;
     if (target_.attaches()) next_look = std::min(next_look, ended_ + liveness_interval);
     if (target_.duration_seconds > 0) {
-      const std::chrono::duration<double> duration(std::min(target_.duration_seconds, 1e9));
+      const std::chrono::duration<double> duration(std::min(target_.delay_seconds + target_.duration_seconds, 1e9));
       next_look = std::min(next_look, started_ + std::chrono::ceil<Clock::duration>(duration));
     }
     poll_until(descriptors, next_look);

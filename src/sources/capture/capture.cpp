@@ -60,6 +60,25 @@ Result<OpenEvents> open_default_event(const CaptureOptions& options, const Syste
   return open_named("cpu-clock", options, limits, command_pid);
 }
 
+/// Returns whether there were any.
+bool replace_cycles_with_clock(std::vector<EventRequest>& events) {
+  const auto counts_cycles = [](const EventRequest& request) {
+    return request.spec.attr.type == PERF_TYPE_HARDWARE && request.spec.attr.config == PERF_COUNT_HW_CPU_CYCLES;
+  };
+  if (std::ranges::none_of(events, counts_cycles) || kernel::has_hardware_counters()) return false;
+  for (EventRequest& request : events) {
+    if (!counts_cycles(request)) continue;
+    perf_event_attr& attr = request.spec.attr;
+    attr.type = PERF_TYPE_SOFTWARE;
+    attr.config = PERF_COUNT_SW_CPU_CLOCK;
+    attr.precise_ip = 0;
+    request.spec.highest_precision = false;
+    request.spec.name = "cpu-clock";
+    if (attr.exclude_kernel != attr.exclude_user) request.spec.name += attr.exclude_kernel ? ":u" : ":k";
+  }
+  return true;
+}
+
 std::string describe_rate(const records::Event& event) {
   const perf_event_attr& attr = event.attr;
   if (records::is_made_of_calls(event.kind()) || attr.sample_period == 0) return event.name;
@@ -190,11 +209,16 @@ Result<Capture> Capture::open(CaptureOptions options, Pid command_pid) {
   const SystemLimits limits = SystemLimits::current();
   auto state = std::make_unique<State>();
   if (options.target.attaches()) state->processes_before_opening = kernel::Proc().processes();
+  const bool fell_back = options.falls_back_to_clock && replace_cycles_with_clock(options.events);
   SCORCH_ASSIGN(state->events, options.events.empty() ? open_default_event(options, limits, command_pid)
                                                       : open_as_requested(options, limits, command_pid));
   state->opened = state->events.table();
   state->delivered = delivered_events(state->opened, options.raw_stacks, limits);
   state->warnings = state->events.warnings();
+  if (fell_back) {
+    state->warnings.emplace_back(
+        "this machine has no hardware counters, so cpu-clock takes the place of cycles. It counts nanoseconds.");
+  }
   const auto is_too_high = [&](uint64_t frequency) {
     return frequency != highest_frequency && frequency > limits.max_frequency;
   };
@@ -319,7 +343,8 @@ Result<> Capture::start(records::RecordSink& sink, store::BinaryStore& binaries,
   });
   state.events.enable_samples();
   const double seconds = std::min(state.options.target.duration_seconds, 1e9);
-  state.window.open(kernel::event_time_now(), static_cast<Nanoseconds>(seconds * 1e9));
+  state.window.open(kernel::event_time_now() + static_cast<Nanoseconds>(state.options.target.delay_seconds * 1e9),
+                    static_cast<Nanoseconds>(seconds * 1e9));
   return state.waits ? state.waits->start(state.window) : Result<>();
 }
 

@@ -44,6 +44,8 @@ struct EventRequest {
 struct CaptureOptions {
   /// Without any: cycles, or else cpu-clock.
   std::vector<EventRequest> events;
+  /// Where there are no hardware counters, cpu-clock takes the place of cycles among them, with a warning.
+  bool falls_back_to_clock = false;
   kernel::Target target;
   /// Formulas over `events`, which the capture only carries for its readers.
   records::Metrics metrics;

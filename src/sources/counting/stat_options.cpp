@@ -41,6 +41,7 @@ Result<> check_stat_options(const StatOptions& options) {
   if (options.table.per_thread && !target.attaches()) {
     return fail_usage("--per-thread needs running threads: add -p or -t. For a command, try --per-process");
   }
+  if (per_task && target.delay_seconds > 0) return fail_usage("-D does not go with --per-process or --per-switch");
   if (per_task && target.system_wide()) {
     return fail_usage("--per-process and --per-switch follow a command, -p or -t, and not -a, -C or -G");
   }
@@ -74,6 +75,9 @@ Result<StatEvents> stat_events(const StatOptions& options, const kernel::EventRo
   // The metrics then only say why they have no value.
   if (events.all.empty()) {
     SCORCH_ASSIGN(events.all, kernel::parse_events("task-clock", roots));
+  }
+  for (kernel::EventSpec& event : events.all) {
+    kernel::keep_to_level(event, options.level);
   }
   return events;
 }

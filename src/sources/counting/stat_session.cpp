@@ -101,6 +101,7 @@ class StatSession {
       outcome_ = {.status = kernel::launch_failure_status(started.error()), .launch_error = started.error()};
       return {};
     }
+    sit_out_delay(*run, counters);
     const std::optional<TargetRun::Ending> ending = count_until_end(*run, counters);
     interrupted_ = ending == TargetRun::Ending::signal;
     const Nanoseconds stopping = time_taken([&] { counters.stop(); });
@@ -117,13 +118,24 @@ class StatSession {
     // ones. On average, each has counted for half of that time.
     const Nanoseconds staggered = options_.target.attaches() ? (starting + stopping) / 2 : 0;
     CounterTable table = make_table(readings, run->elapsed() + staggered);
-    if (options_.target.is_command() && !table.interval) {
+    if (options_.target.is_command() && !table.interval && options_.target.delay_seconds == 0) {
       table.user_time = run->user_time();
       table.system_time = run->system_time();
     }
     // A run that was cut short would spoil the mean of the whole ones.
     if (!interrupted_ || tables_.empty()) tables_.push_back(std::move(table));
     return {};
+  }
+
+  /// What has been counted by the end of the delay is taken off all later readings.
+  void sit_out_delay(TargetRun& run, CounterSet& counters) {
+    if (options_.target.delay_seconds == 0) return;
+    const std::chrono::duration<double> delay(options_.target.delay_seconds);
+    if (counters.wait(run, TargetRun::Clock::now() + std::chrono::ceil<TargetRun::Clock::duration>(delay))) {
+      warn("the run ended before the delay was over. Lower -D.");
+    }
+    earlier_ = counters.read();
+    earlier_elapsed_ = run.elapsed();
   }
 
   /// Writes every interval but the last.
@@ -151,7 +163,10 @@ class StatSession {
       line.count = {covered, covered, covered};
       line.value = covered;
     }
-    if (options_.interval_ms == 0) return table;
+    if (options_.interval_ms == 0) {
+      table.elapsed = covered;
+      return table;
+    }
     table.interval = covered;
     if (!options_.cumulative) {
       earlier_ = readings;

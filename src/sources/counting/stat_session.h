@@ -5,6 +5,7 @@
 #include <string>
 #include <vector>
 
+#include "base/module.h"
 #include "base/output.h"
 #include "perf/kernel/event_roots.h"
 #include "perf/kernel/target_run.h"
@@ -19,6 +20,8 @@ struct StatOptions {
   std::vector<std::string> event_lists;
   /// The --filter of each of those, for as many as have any.
   std::vector<std::string> filters;
+  /// See `kernel::keep_to_level`.
+  CpuLevel level = CpuLevel::unknown;
   metrics::Request metrics;
   bool metrics_only = false;
   /// From 0 to 3: how many sets of cache events to add.

@@ -2,7 +2,7 @@ scorch_module(heap)
 
 # The library that is preloaded into the program. It names no version of the C library, so it loads beside any. Before
 # glibc 2.34, dlsym is in libdl.
-add_library(scorch_preload MODULE preload/allocators.c preload/sampler.c preload/sender.c)
+add_library(scorch_preload MODULE preload/allocators.c preload/next_allocator.c preload/sampler.c preload/sender.c)
 target_include_directories(scorch_preload PRIVATE ${PROJECT_SOURCE_DIR}/src)
 target_compile_definitions(scorch_preload PRIVATE _GNU_SOURCE)
 target_compile_options(
@@ -14,6 +14,8 @@ if(CMAKE_SYSTEM_PROCESSOR STREQUAL "aarch64")
   target_compile_options(scorch_preload PRIVATE -mno-outline-atomics)
 endif()
 target_link_options(scorch_preload PRIVATE -nostdlib LINKER:-z,now,--build-id,--no-as-needed,-l:libdl.so.2)
+# The library edits its own symbol table. That needs pages apart from its code, and the count in the older hash table.
+target_link_options(scorch_preload PRIVATE LINKER:--hash-style=both "LINKER:SHELL:-z separate-code")
 
 add_library(scorch_preload_bytes OBJECT embedded.c)
 add_dependencies(scorch_preload_bytes scorch_preload)

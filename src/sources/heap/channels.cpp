@@ -111,7 +111,7 @@ void Channels::read(const std::function<void(Bytes)>& visit) {
 uint64_t weight_of(const scorch_heap_allocation& allocation) {
   const auto size = static_cast<double>(std::max<uint64_t>(allocation.block_size, 1));
   const auto interval = static_cast<double>(std::max<uint64_t>(allocation.odds.candidate_distance, 1));
-  const double chance_as_candidate = -std::expm1(-size / interval);
+  const double chance_as_candidate = allocation.odds.candidate_distance == 0 ? 1 : -std::expm1(-size / interval);
   const double chance_then =
       std::min(1.0, std::max(size, interval) / static_cast<double>(allocation.odds.sample_distance));
   return static_cast<uint64_t>(std::min(std::round(size / chance_as_candidate / chance_then), 0x1p60));

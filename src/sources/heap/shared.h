@@ -31,7 +31,8 @@ struct scorch_heap_message {
 
 /// What an allocation's chance of being sampled follows from. Both are the user's interval unless the thread is busy.
 struct scorch_heap_odds {
-  /// The mean distances between candidates, and between the samples that are picked from those, in bytes.
+  /// The mean distances between candidates, and between the samples that are picked from those, in bytes. The
+  /// first is 0 for a block so large that it is always a candidate.
   uint64_t candidate_distance;
   uint64_t sample_distance;
 };

@@ -37,7 +37,7 @@ std::string_view obstacle_in(const elf::ElfFile& file) {
   const auto symbols = symbols::ElfSymbolTable::dynamic(file);
   for (size_t index = 0; index < symbols.size(); ++index) {
     const std::string_view name = symbols.name(symbols[index]);
-    if (name == "__asan_init" || name == "__tsan_init")
+    if (name.starts_with("__") && name.ends_with("san_init"))
       return "has a sanitizer, which must come first. Build it without";
     if (name == "malloc" && symbols[index].section_index != SHN_UNDEF) {
       return "has an allocator linked in. Link that as a shared library";

@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <map>
 
-#include "model/analysis/blocking_calls.h"
+#include "model/analysis/user_calls.h"
 #include "model/profile/derived_events.h"
 #include "sources/ingest/describe.h"
 #include "sources/ingest/distinct_addresses.h"
@@ -156,16 +156,18 @@ void filter_by_code(const SampleMatcher& matcher, profile::Profile& profile) {
   const profile::Filter& filter = matcher.filter();
   IdVector<profile::FunctionId, std::optional<bool>> wanted;
   wanted.resize(profile.functions.size());
-  std::erase_if(profile.entries, [&](const Entry& entry) {
-    if (profile.is_derived(entry)) return false;
-    const profile::FunctionId id = profile.locations[entry.leaf].symbol;
-    std::optional<bool>& is_wanted = wanted[id];
+  const auto wants = [&](const profile::Frame& frame) {
+    std::optional<bool>& is_wanted = wanted[frame.function];
     if (!is_wanted) {
-      const profile::Function& function = profile.functions[id];
+      const profile::Function& function = profile.functions[frame.function];
       matcher.matches().note_code(profile.modules[function.module], function);
       is_wanted = filter.wants_code(profile.modules[function.module], function);
     }
-    if (*is_wanted) return false;
+    return *is_wanted;
+  };
+  std::erase_if(profile.entries, [&](const Entry& entry) {
+    // Each frame is asked, so that each item of the filter learns of its matches.
+    if (profile.is_derived(entry) || std::ranges::count_if(profile.frames_at(entry.leaf), wants) > 0) return false;
     profile.events[entry.event].filtered_out += entry.weight;
     return true;
   });
@@ -187,7 +189,7 @@ profile::Profile assemble_profile(std::vector<Counts> counts, const CountingPlan
   merge_stacks(counts, std::exchange(distinct.indexes, {}), workspace, profile);
   name_locations(profile, distinct.addresses, workspace.symbolizer, workspace.pool);
 
-  analysis::add_blocking_calls(profile);
+  analysis::add_user_calls(profile);
   if (plan.matcher.filter().tests_code()) filter_by_code(plan.matcher, profile);
   profile.health.unmatched_items = plan.matcher.matches().warnings();
   profile::add_up_totals(profile);

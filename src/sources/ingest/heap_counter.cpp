@@ -31,7 +31,10 @@ void HeapCounter::end_program(Pid pid, ProgramEnd end) {
 
 void HeapCounter::add_record(const OrderedRecord& item) {
   using records::RecordType;
-  if (const auto release = records::parse_heap_release(item.record)) return releases_.push_back(*release);
+  if (const auto release = records::parse_heap_release(item.record)) {
+    last_change_at_ = std::max(last_change_at_, release->time);
+    return releases_.push_back(*release);
+  }
   if (item.record.type() == RecordType::comm) {
     const std::optional<records::Comm> comm = records::parse_comm(item.record);
     if (comm && comm->is_exec) end_program(comm->pid, {item.time, true});
@@ -50,7 +53,7 @@ void HeapCounter::add_record(const OrderedRecord& item) {
 }
 
 void HeapCounter::add_sample(const ParsedSample& sample) {
-  last_sample_at_ = std::max(last_sample_at_, sample.fields.time);
+  last_change_at_ = std::max(last_change_at_, sample.fields.time);
   const auto note =
       sample.event == plan_.heap->recorded ? records::parse_allocation_note(sample.fields.raw) : std::nullopt;
   if (!note || note->address == 0) return;
@@ -170,13 +173,13 @@ void HeapCounter::finish() && {
   for (const profile::Filter::TimeRange& range : plan_.matcher.filter().times) {
     end = std::max(end, range.last);
   }
-  const bool reaches_last_sample = end >= last_sample_at_;
+  const bool reaches_the_end = end >= last_change_at_;
   for (const Block& block : blocks_) {
     const auto is_in_use_at = [&](Timestamp time) { return block.allocated_at <= time && time < gone_at(block); };
     if (plan_.heap->peak && is_in_use_at(peak_at)) count(*plan_.heap->peak, block);
     // At the end of the recording, each process counts with what it held at its own end.
     const bool is_leaked = block.freed_at == never && !program_ends_[block.program].is_exec;
-    if (plan_.heap->live && (reaches_last_sample ? is_leaked : is_in_use_at(end))) count(*plan_.heap->live, block);
+    if (plan_.heap->live && (reaches_the_end ? is_leaked : is_in_use_at(end))) count(*plan_.heap->live, block);
   }
 }
 

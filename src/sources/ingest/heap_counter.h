@@ -61,7 +61,8 @@ class HeapCounter {
   std::vector<records::HeapRelease> releases_;
   std::map<Pid, Program> programs_;
   std::vector<ProgramEnd> program_ends_;
-  Timestamp last_sample_at_ = 0;
+  /// Of the last sample or release.
+  Timestamp last_change_at_ = 0;
 };
 
 }  // namespace scorch::ingest

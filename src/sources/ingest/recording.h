@@ -33,6 +33,7 @@ struct ReadOptions {
   std::string kallsyms;
   /// Show the code that evaluates a language, and not the language's own functions.
   bool shows_native_stacks = false;
+  bool demangles = true;
   /// 0 means one per usable CPU.
   unsigned threads = 0;
   /// Files that the caller already holds open, as a recorder does. Otherwise the recording gets a store of its own.

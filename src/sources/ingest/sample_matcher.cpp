@@ -107,8 +107,23 @@ bool CodeMatcher::wants(const CodeAddress& sampled) {
                                 : function_at(workspace_.symbolizer.names_for(module), module, sampled, symbol);
     matches_.note_code(module, function);
     entry->second = filter_.wants_code(module, function);
+    if (filter_.sees_inlined && !filter_.symbols.empty()) entry->second |= wants_inlined(module, sampled);
   }
   return entry->second;
+}
+
+bool CodeMatcher::wants_inlined(const Module& module, const CodeAddress& sampled) {
+  std::vector<symbols::SourceFrame> frames;
+  workspace_.symbolizer.names_for(module).append_source(sampled, frames);
+  bool is_wanted = false;
+  for (const symbols::SourceFrame& frame : frames) {
+    if (frame.function.empty()) continue;
+    const std::string symbol = symbols::demangled(frame.function);
+    const profile::Function function{.symbol = symbol, .module = sampled.module, .linkage_name = frame.function};
+    matches_.note_code(module, function);
+    is_wanted |= filter_.wants_code(module, function);
+  }
+  return is_wanted;
 }
 
 }  // namespace scorch::ingest

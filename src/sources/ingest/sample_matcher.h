@@ -54,6 +54,8 @@ class CodeMatcher {
   bool wants(const CodeAddress& sampled);
 
  private:
+  bool wants_inlined(const Module& module, const CodeAddress& sampled);
+
   const profile::Filter& filter_;
   profile::FilterMatches& matches_;
   Workspace& workspace_;

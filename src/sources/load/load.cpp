@@ -23,7 +23,10 @@ struct Plan {
   analysis::Keys condition_keys;
   std::vector<analysis::KeyCondition> conditions;
 
-  Result<profile::Profile> finish(profile::Profile profile) const {
+  Result<profile::Profile> finish(profile::Profile profile, const ingest::ReadOptions& options) const {
+    for (profile::Function& function : profile.functions) {
+      if (!options.demangles && !function.linkage_name.empty()) function.name = function.symbol = function.linkage_name;
+    }
     profile::choose_derived_events(profile, selection.filter.events);
     analysis::keep_matching(profile, conditions, !filter.empty(), selection.subject);
     SCORCH_TRY(analysis::add_own_metrics(selection.metrics, profile));
@@ -38,7 +41,8 @@ Result<Plan> make_plan(const Selection& selection, analysis::KeyContext context,
     plan.condition_keys.push_back(condition.key);
   }
   plan.detail.include(analysis::detail_for(plan.condition_keys, false));
-  plan.detail.inlines = plan.detail.inlines && selection.inlines;
+  plan.detail.inlines = (plan.detail.inlines || !plan.filter.symbols.empty()) && selection.inlines;
+  plan.filter.sees_inlined = selection.inlines;
   plan.detail.waits.by_waker = selection.by_waker;
   plan.detail.waits.path_end = selection.path_end;
   if (plan.filter.events.empty() && (selection.by_waker || selection.path_end)) {
@@ -68,7 +72,7 @@ Result<profile::Profile> load_from_server(Source source, const Selection& select
   if (analysis::detail_for(plan.condition_keys, false).threads) source.query.merges_threads_of_hosts = false;
   SCORCH_ASSIGN(const clickhouse::Server server, clickhouse::Server::at(source.server));
   SCORCH_ASSIGN(profile::Profile profile, clickhouse::fetch_profile(server, source.query, plan.detail, plan.filter));
-  return plan.finish(std::move(profile));
+  return plan.finish(std::move(profile), source.file);
 }
 
 }  // namespace
@@ -104,7 +108,7 @@ Result<profile::Profile> load_profile(ingest::Recording& recording, const Select
   // A pipe has no total, so nothing else tells the caller that its read is over.
   if (const auto& on_progress = recording.options().on_progress) on_progress(1, 1);
   if (!loaded) return loaded;
-  return plan.finish(std::move(*loaded));
+  return plan.finish(std::move(*loaded), recording.options());
 }
 
 bool has_stacks(const ingest::Recording& recording) {

@@ -68,6 +68,9 @@ std::optional<std::string> explain_idle_target(const kernel::Target& target, con
                                                const CaptureStats& stats, const TargetActivity& activity) {
   // Such a recording shows for itself why the target did not run.
   if (std::ranges::any_of(events.all(), records::has_wait_notes)) return std::nullopt;
+  // Allocations are all there, however little the target ran.
+  if (std::ranges::count(events.all(), records::EventKind::allocated_bytes, &records::Event::kind) > 0)
+    return std::nullopt;
   const Nanoseconds elapsed = stats.elapsed();
   if (!stats.most_target_cpu_time || elapsed < least_judged_time || *stats.most_target_cpu_time > elapsed / 20) {
     return std::nullopt;
@@ -140,7 +143,7 @@ void explain_missing_allocations(const records::EventTable& events, const Captur
   if (event != events.all().end() && stats.events[static_cast<EventId>(event - events.all().begin())].samples == 0) {
     advice.emplace_back(
         "no allocation was sampled. The command allocated little, which --alloc=1K would show, or it ran programs that "
-        "--alloc cannot see: static or Go programs, or ones without its environment.");
+        "--alloc cannot see: static or Go programs, or ones whose LD_PRELOAD was replaced.");
   }
   if (stats.heap.lost_messages != 0) {
     advice.push_back(fmt::format(
@@ -161,6 +164,7 @@ std::vector<std::string> explain_few_samples(const kernel::Target& target, const
   const auto add = [&](std::optional<std::string> sentence) {
     if (sentence) advice.push_back(std::move(*sentence));
   };
+  if (target.delay_seconds > 0 && stats.elapsed() == 0) return {"the run ended before the delay was over. Lower -D."};
   add(explain_unsampled_programs(stats));
   add(explain_unread_stacks(stats));
   add(explain_idle_parent(target, stats, activity));

@@ -13,6 +13,7 @@
 #include <thread>
 
 #include "base/text.h"
+#include "perf/records/heap.h"
 #include "sources/ingest/load_profile.h"
 
 namespace scorch::recorder {
@@ -135,6 +136,9 @@ void RecordingFile::add(records::RecordView record) {
     const Timestamp time = events_.time_of(record).value_or(0);
     if (features_.first_sample_time == 0) features_.first_sample_time = time;
     features_.last_sample_time = std::max(features_.last_sample_time, time);
+  } else if (const auto release = records::parse_heap_release(record)) {
+    // Shares of the recording's time must also cover a block that was held after the last sample.
+    features_.last_sample_time = std::max(features_.last_sample_time, release->time);
   }
   writer_->add(record);
 }

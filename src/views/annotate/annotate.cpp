@@ -4,6 +4,7 @@
 #include <map>
 #include <tuple>
 
+#include "base/short_name.h"
 #include "code/disassembly/disassembler.h"
 #include "code/store/binary_store.h"
 #include "code/symbols/jit_names.h"
@@ -38,6 +39,8 @@ void add_weights(const analysis::EventWeights& more, analysis::EventWeights& sum
 struct SampledBody {
   Body body;
   bool is_bounded = true;
+  /// The function whose code it is. If that is not the annotated one, it has inlined that.
+  profile::FunctionId symbol{};
   /// By their distance from the body's start.
   std::map<uint64_t, Hit> hits;
 };
@@ -60,6 +63,11 @@ class Annotator {
     result_.whole = event.filtered_out;
     result_.metrics = analysis::MetricColumns(profile_);
 
+    id_ = id;
+    const auto is_own_sample = [&](const profile::Entry& entry) {
+      return selection.holds(entry) && profile_.locations[entry.leaf].symbol == id;
+    };
+    with_copies_ = options_.with_inlined_copies || std::ranges::none_of(profile_.entries, is_own_sample);
     for (const SampledBody& sampled : sampled_bodies(id, selection)) {
       add_body(sampled, module);
     }
@@ -105,12 +113,15 @@ class Annotator {
       if (!is_selected && !is_for_metrics) continue;
       if (is_selected) result_.whole += entry.weight;
       const Location& location = profile_.locations[entry.leaf];
-      if (location.symbol != function) continue;
+      const bool is_copy =
+          with_copies_ && std::ranges::count(profile_.frames_at(entry.leaf), function, &profile::Frame::function) > 0;
+      if (location.symbol != function && !is_copy) continue;
       if (is_selected) result_.weight += entry.weight;
 
       CodeAddress start = location.address;
       start.offset -= location.symbol_offset;
       SampledBody& sampled = by_start[{start.generation, start.offset}];
+      sampled.symbol = location.symbol;
       sampled.is_bounded = location.symbol_size > 0;
       const uint64_t size = sampled.is_bounded ? location.symbol_size : location.symbol_offset + unbounded_window;
       sampled.body = {start, LinkAddress{raw(location.link_address) - location.symbol_offset},
@@ -160,7 +171,9 @@ class Annotator {
     auto hit = sampled.hits.begin();
     for (const disassembly::DecodedInstruction& one : decoded) {
       const uint64_t offset = raw(one.address) - raw(body.link_start);
-      Instruction& instruction = add_instruction(body, offset, names);
+      const bool has_hit = hit != sampled.hits.end() && hit->first < offset + one.size;
+      if (!find_frames(sampled, offset, names) && !has_hit) continue;
+      Instruction& instruction = add_instruction(sampled, offset);
       describe(instruction, one, targets);
       for (; hit != sampled.hits.end() && hit->first < offset + one.size; ++hit) {
         // A caller's address is the last byte of its call.
@@ -174,17 +187,41 @@ class Annotator {
       }
     }
     for (; hit != sampled.hits.end(); ++hit) {
-      charge(add_instruction(body, hit->first, names), hit->second);
+      find_frames(sampled, hit->first, names);
+      charge(add_instruction(sampled, hit->first), hit->second);
     }
     result_.instructions[first].starts_body = true;
+    if (sampled.symbol != id_ && !std::exchange(has_named_host_, true)) {
+      result_.notes.push_back({fmt::format("it was inlined, such as into {}. Only its own instructions are shown.",
+                                           short_name(profile_.functions[sampled.symbol].name, "...")),
+                               false});
+    }
     link_jumps(first);
   }
 
-  Instruction& add_instruction(const Body& body, uint64_t offset, const symbols::ModuleNames& names) {
-    Instruction& instruction = result_.instructions.emplace_back();
-    instruction.address = LinkAddress{raw(body.link_start) + offset};
+  /// Fills `frames_` with the annotated function's frame and those inside it. False if the code there is not that
+  /// function's.
+  bool find_frames(const SampledBody& sampled, uint64_t offset, const symbols::ModuleNames& names) {
+    const CodeAddress& start = sampled.body.start;
     frames_.clear();
-    names.append_source({body.start.offset + offset, body.start.module, body.start.generation}, frames_);
+    names.append_source({start.offset + offset, start.module, start.generation}, frames_);
+    if (sampled.symbol == id_) return true;
+    const profile::Function& function = profile_.functions[id_];
+    while (!frames_.empty() && frames_.back().function != function.symbol &&
+           shown_name(frames_.back().function) != function.symbol) {
+      frames_.pop_back();
+    }
+    return !frames_.empty();
+  }
+
+  /// After `find_frames`.
+  Instruction& add_instruction(const SampledBody& sampled, uint64_t offset) {
+    Instruction& instruction = result_.instructions.emplace_back();
+    instruction.address = LinkAddress{raw(sampled.body.link_start) + offset};
+    const profile::Function& host = profile_.functions[sampled.symbol];
+    if (host.named && profile_.modules[host.module].in_kernel()) {
+      instruction.place = fmt::format("{}+{:#x}", host.symbol, offset);
+    }
     for (const symbols::SourceFrame& frame : frames_) {
       const bool is_inlined = &frame != &frames_.back();
       if (is_inlined && !options_.inlines) continue;
@@ -228,13 +265,18 @@ class Annotator {
     }
   }
 
+  const std::string& shown_name(std::string_view mangled) {
+    const auto [name, is_new] = shown_names_.try_emplace(mangled);
+    if (is_new) name->second = symbols::demangled(mangled);
+    return name->second;
+  }
+
   LineId line_id(std::string_view function, const symbols::SourceFrame& frame) {
     const auto [file, is_new_file] = file_ids_.try_emplace(frame.file);
     if (is_new_file) file->second = result_.files.add({.path = std::string(frame.file)});
-    auto [name, is_new_name] = shown_names_.try_emplace(function);
-    if (is_new_name) name->second = symbols::demangled(function);
-    const auto [line, is_new_line] = line_ids_.try_emplace({name->second, file->second, frame.line});
-    if (is_new_line) line->second = result_.lines.add({name->second, file->second, frame.line});
+    const std::string& name = shown_name(function);
+    const auto [line, is_new_line] = line_ids_.try_emplace({name, file->second, frame.line});
+    if (is_new_line) line->second = result_.lines.add({name, file->second, frame.line});
     return line->second;
   }
 
@@ -276,6 +318,9 @@ class Annotator {
   symbols::Symbolizer& symbolizer_;
   const Options& options_;
 
+  profile::FunctionId id_{};
+  bool with_copies_ = false;
+  bool has_named_host_ = false;
   Annotation result_;
   std::map<std::string_view, FileId> file_ids_;
   std::map<std::string_view, std::string> shown_names_;

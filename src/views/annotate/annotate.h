@@ -38,12 +38,15 @@ struct Options {
   std::vector<SourcePrefix> source_prefixes;
   /// Without it, inlined code counts as the line that called it.
   bool inlines = true;
+  /// A function that has samples at its own address also gets those of the places where it was inlined.
+  bool with_inlined_copies = false;
   bool intel_syntax = false;
   RunningKernelFiles running_kernel;
 };
 
 /// The functions with selected samples that `name` means, hottest first: those of that name, mangled or not, or else
-/// those whose name ends in "::name". An empty name means all. Fails, with a hint, if there is none.
+/// those whose name ends in "::name". "<...>" stands for any arguments of a template. Functions that the profile has
+/// only as inlined frames come last. An empty name means all. Fails, with a hint, if there is none.
 Result<std::vector<profile::FunctionId>> find_functions(const profile::Profile& profile,
                                                         const analysis::Selection& selection, std::string_view name);
 

@@ -60,6 +60,8 @@ struct MemoryUse {
 struct Instruction {
   /// What objdump would show.
   LinkAddress address{};
+  /// In the kernel, where an address tells nobody anything: "function+0x12".
+  std::string place;
   /// Empty where the code is not at hand: then only sampled addresses are listed.
   std::string text;
   /// Where a direct call or jump goes, and its name, such as "parse+0x1c", which `text` ends with.

@@ -1,5 +1,6 @@
 #include <algorithm>
 
+#include "base/short_name.h"
 #include "base/text.h"
 #include "code/symbols/symbolizer.h"
 #include "views/annotate/annotate.h"
@@ -10,17 +11,24 @@ namespace {
 using profile::FunctionId;
 
 std::vector<FunctionId> sampled_functions(const profile::Profile& profile, const analysis::Selection& selection) {
-  IdVector<FunctionId, Weight> weights;
-  weights.resize(profile.functions.size());
+  IdVector<FunctionId, Weight> own;
+  own.resize(profile.functions.size());
+  IdVector<FunctionId, Weight> inlined = own;
   for (const profile::Entry& entry : profile.entries) {
-    if (selection.holds(entry)) weights[profile.locations[entry.leaf].symbol] += entry.weight;
+    if (!selection.holds(entry)) continue;
+    const std::span<const profile::Frame> frames = profile.frames_at(entry.leaf);
+    for (const profile::Frame& frame : frames) {
+      (&frame == &frames.back() ? own : inlined)[frame.function] += entry.weight;
+    }
   }
   std::vector<FunctionId> functions;
-  for (const FunctionId id : weights.ids()) {
-    if (weights[id] != Weight()) functions.push_back(id);
+  for (const FunctionId id : own.ids()) {
+    if (own[id] != Weight() || inlined[id] != Weight()) functions.push_back(id);
   }
-  std::ranges::stable_sort(
-      functions, [&](FunctionId left, FunctionId right) { return analysis::heavier(weights[left], weights[right]); });
+  std::ranges::stable_sort(functions, [&](FunctionId left, FunctionId right) {
+    return own[left] != own[right] ? analysis::heavier(own[left], own[right])
+                                   : analysis::heavier(inlined[left], inlined[right]);
+  });
   return functions;
 }
 
@@ -50,6 +58,10 @@ Result<std::vector<FunctionId>> find_functions(const profile::Profile& profile, 
     found = those([&](std::string_view other) { return name.empty() || other == name || other == wanted; });
   if (found.empty()) found = those([&](std::string_view other) { return without_version(other) == wanted; });
   if (found.empty()) found = those([end = "::" + wanted](std::string_view other) { return other.ends_with(end); });
+  if (found.empty()) {
+    found = those(
+        [brief = short_name(wanted, "...")](std::string_view other) { return short_name(other, "...") == brief; });
+  }
   if (!found.empty()) return found;
 
   const std::string part = lower_case(wanted);
@@ -57,8 +69,8 @@ Result<std::vector<FunctionId>> find_functions(const profile::Profile& profile, 
   if (!found.empty()) {
     return fail("no samples fell in a function named '{}'. Did you mean '{}'?", name, profile.functions[found[0]].name);
   }
-  return fail("no samples fell in a function named '{}'. If it was inlined, annotate its caller. The hottest is '{}'.",
-              name, profile.functions[sampled[0]].name);
+  return fail("no samples fell in a function named '{}'. The hottest is '{}'.", name,
+              profile.functions[sampled[0]].name);
 }
 
 }  // namespace scorch::annotate

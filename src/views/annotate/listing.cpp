@@ -190,8 +190,10 @@ class Lister {
 
   void add_instruction(size_t index) {
     const Instruction& instruction = annotation_.instructions[index];
-    const std::string text = fmt::format("  {} {:x}:  {}", instruction.is_jump_target ? '>' : ' ',
-                                         raw(instruction.address), printable(instruction.text));
+    const std::string place =
+        instruction.place.empty() ? fmt::format("{:x}", raw(instruction.address)) : printable(instruction.place);
+    const std::string text =
+        fmt::format("  {} {}:  {}", instruction.is_jump_target ? '>' : ' ', place, printable(instruction.text));
     Row& row = add({.kind = Row::Kind::instruction, .text = text, .position = index, .instruction = index},
                    instruction.weight, instruction.memory, instruction.metric_weights);
     row.text_tone = row.is_hot ? row.figures_tone : Tone::plain;

@@ -25,19 +25,27 @@ void add_key_columns(table::Table& table, const profile::Profile& profile, const
   std::vector<table::Column> distinct_columns;
   for (const analysis::Key& key : keys) {
     table.columns.push_back(key_column(profile, key, rows));
+    if (key.definition().type == analysis::KeyType::timestamp) {
+      table.columns.back().name.clear();
+      table.columns.push_back({.name = key.name(), .role = table::Role::key, .cell = [&profile, key, rows](size_t row) {
+                                 return key.value(profile, rows[row].values).number;
+                               }});
+    }
     if (key.definition().aspect != analysis::Aspect::function) continue;
     const auto function_of = [&profile, key](const analysis::Row& row) -> const profile::Function& {
-      return profile.functions[key.looked_at(profile, row.values).symbol];
+      return key.function(profile, row.values);
     };
     const auto has_namesake = [=](const analysis::Row& row) {
       return function_of(row).name != function_of(row).symbol;
     };
+    const auto symbol = [=](size_t row) { return std::string(function_of(rows[row]).symbol); };
+    if (const std::string name = key.released_name(keys); !name.empty()) {
+      distinct_columns.push_back({.name = name, .role = table::Role::key, .cell = symbol});
+    }
     if (std::ranges::none_of(rows, has_namesake)) continue;
 
     table.columns.back().name.clear();
-    table.columns.push_back({.name = key.name(), .role = table::Role::key, .cell = [=](size_t row) {
-                               return std::string(function_of(rows[row]).symbol);
-                             }});
+    table.columns.push_back({.name = key.name(), .role = table::Role::key, .cell = symbol});
     distinct_columns.push_back({.name = key.distinct_name(), .role = table::Role::key, .cell = [=](size_t row) {
                                   return has_namesake(rows[row]) ? std::string(function_of(rows[row]).name)
                                                                  : table::Cell();

@@ -44,6 +44,9 @@ void add_function_columns(table::Table& table, std::vector<table::Column>& disti
   table.columns.push_back({.name = key.name(), .role = table::Role::key, .cell = [&symbols, name_in](size_t row) {
                              return symbols.contains(name_in(row)) ? symbols.at(name_in(row)) : name_in(row);
                            }});
+  if (const std::string name = key.released_name(diff.options.keys); !name.empty()) {
+    distinct_columns.emplace_back(table.columns.back()).name = name;
+  }
   if (symbols.empty()) return;
   distinct_columns.push_back(
       {.name = key.distinct_name(), .role = table::Role::key, .cell = [&symbols, name_in](size_t row) {

@@ -45,10 +45,15 @@ EventRows::EventRows(const profile::Profile& profile, const ReportView& view, an
       view_(view),
       breakdown_(profile, with_rows_of_blocks(std::move(options), event)),
       shown_(view.shown_rows(breakdown_, event)) {
-  if (!leading) return;
-  metrics_ = analysis::MetricColumns(profile);
-  if (view.side_by_side) grouped_ = shown_events(profile, true);
-  if (metrics_.empty() && grouped_.empty()) return;
+  if (leading) metrics_ = analysis::MetricColumns(profile);
+  if (leading && view.side_by_side) grouped_ = shown_events(profile, true);
+  if (metrics_.empty() && grouped_.empty()) {
+    if (!has_aspect(view.keys, analysis::Aspect::time)) return;
+    rows_.assign(shown_.begin(), shown_.end());
+    std::ranges::stable_sort(rows_, {}, [](const analysis::Row& row) { return row.values.time; });
+    shown_ = rows_;
+    return;
+  }
 
   std::vector<EventId> events;
   std::ranges::set_union(metrics_.events(), grouped_, std::back_inserter(events));

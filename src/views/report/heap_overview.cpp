@@ -63,7 +63,11 @@ HeapOverview::HeapOverview(const profile::Profile& profile) {
     constexpr size_t most_text_rows = 6;
     const std::string title =
         fmt::format("{}: {} (--event {})", section.title, human_size(event->total.period), event->name);
-    sections_.push_back({std::string(section.name), title, std::move(table), most_text_rows});
+    // With --event, the others are empty because they were not read.
+    const bool was_read = std::ranges::any_of(profile.events, [](const profile::Event& other) {
+      return other.kind == profile::EventKind::allocated_bytes && other.total.samples > 0;
+    });
+    sections_.push_back({std::string(section.name), title, std::move(table), most_text_rows, was_read});
     sections_.back().hide_empty_keys();
   }
 }

@@ -20,13 +20,13 @@ void OverviewSection::hide_empty_keys() {
 
 void write_overview_text(Output& output, std::span<const OverviewSection> sections, const TextStyle& style) {
   for (const OverviewSection& section : sections) {
-    if (section.title.empty() || section.table.row_count == 0) continue;
+    if (section.title.empty() || (section.table.row_count == 0 && !section.emptiness_is_news)) continue;
     const table::Table shown{std::min(section.table.row_count, section.most_text_rows), section.table.columns};
     table::TextTable text(
         shown, {.widest_padding = 48, .least_name_width = 8, .heading_tone = Tone::faint, .is_comment = true}, style);
     style.write(output, Tone::strong, "# " + section.title);
     output.put('\n');
-    text.write_heading(output);
+    if (shown.row_count > 0) text.write_heading(output);
     for (size_t row = 0; row < shown.row_count; ++row) {
       text.write_row(output, row);
     }

@@ -17,6 +17,8 @@ struct OverviewSection {
   std::string title;
   table::Table table;
   size_t most_text_rows = 12;
+  /// Text then has the title even without rows.
+  bool emptiness_is_news = false;
 
   /// Text then leaves out the keys that are empty in all of its rows.
   void hide_empty_keys();

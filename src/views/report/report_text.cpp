@@ -1,22 +1,21 @@
 #include <algorithm>
 #include <utility>
 
+#include "base/quantities.h"
 #include "base/text.h"
+#include "base/wrapping.h"
 #include "views/report/columns.h"
 #include "views/report/event_rows.h"
 #include "views/report/heap_overview.h"
+#include "views/report/hierarchy.h"
 #include "views/report/report.h"
 #include "views/report/row_trees.h"
+#include "views/report/summary.h"
 #include "views/report/wall_overview.h"
 #include "views/table/text.h"
 
 namespace scorch::report {
 namespace {
-
-std::string duration_text(Nanoseconds time) {
-  const auto value = static_cast<double>(time);
-  return time >= 1'000'000'000 ? fmt::format("{:.2f} s", value / 1e9) : fmt::format("{:.2f} ms", value / 1e6);
-}
 
 /// The event's total in a unit for people, in brackets. Empty for a plain count.
 std::string amount_text(const profile::Event& event) {
@@ -43,6 +42,15 @@ void add_weight_columns(table::Table& table, const ReportView& view, bool childr
   add_share(children ? "Self" : "Overhead", false);
   if (view.show_samples) add_count("Samples", &profile::Weight::samples);
   if (view.show_period) add_count("Period", &profile::Weight::period);
+}
+
+void arrange_columns(table::Table& table, const std::vector<std::string>& headings) {
+  if (headings.empty()) return;
+  const auto place = [&](const table::Column& column) { return std::ranges::find(headings, column.heading); };
+  std::erase_if(table.columns, [&](const table::Column& column) {
+    return column.role != table::Role::key && place(column) == headings.end();
+  });
+  std::ranges::stable_sort(table.columns, {}, place);
 }
 
 /// The profile and the rows must outlive it.
@@ -73,6 +81,13 @@ table::Table text_table(const profile::Profile& profile, const ReportView& view,
   shown.add_metric_columns(table, style.width == 0 || style.width >= width_for_all_metrics);
 
   for (const analysis::Key& key : view.keys) {
+    if (view.show_addresses && key.aspect() == analysis::Aspect::function) {
+      table.columns.push_back(
+          {.heading = "Address", .role = table::Role::key, .cell = [&profile, key, rows](size_t row) {
+             const uint64_t start = raw(key.function(profile, rows[row].values).start);
+             return start == 0 ? table::Cell() : RuntimeAddress{start};
+           }});
+    }
     const size_t place = table.columns.size();
     add_key_columns(table, profile, {key}, rows);
     if (key.aspect() != analysis::Aspect::function) continue;
@@ -83,6 +98,7 @@ table::Table text_table(const profile::Profile& profile, const ReportView& view,
       return std::string{'[', analysis::level_mark(values.level), ']', ' '}.append(key.value(profile, values).text);
     };
   }
+  arrange_columns(table, view.headings);
   return table;
 }
 
@@ -120,8 +136,26 @@ void write_metric_notes(Output& output, const profile::Profile& profile, const E
   }
 }
 
+void write_table_comments(Output& output, const profile::Profile& profile, const EventRows& rows,
+                          const std::optional<RowTreePrinter>& trees, const ReportView& view, const TextStyle& style) {
+  const std::vector<EventId>& grouped = rows.grouped_events();
+  if (grouped.size() < 2) {
+    write_event_summary(output, profile.events[rows.breakdown().options().selection.event], "", view, style);
+  }
+  for (size_t number = 1; grouped.size() > 1 && number <= grouped.size(); ++number) {
+    write_event_summary(output, profile.events[grouped[number - 1]], fmt::format(" (#{})", number), view, style);
+  }
+  if (trees) write_comment(output, style, trees->legend());
+  if (rows.has_metrics()) write_metric_notes(output, profile, rows, style);
+  write_comment(output, style, "");
+}
+
 void write_event_text(Output& output, const profile::Profile& profile, EventId id, bool leading, const ReportView& view,
                       const TextStyle& style) {
+  if (view.is_hierarchy) {
+    if (!view.is_quiet) write_event_summary(output, profile.events[id], "", view, style);
+    return write_hierarchy(output, profile, id, view, style);
+  }
   const bool has_stacks = profile.events[id].has_stacks && profile.detail.stacks;
   const bool with_trees = has_stacks && view.trees.shown;
   const EventRows rows(
@@ -129,18 +163,14 @@ void write_event_text(Output& output, const profile::Profile& profile, EventId i
       {.selection = {id}, .keys = view.keys, .children = has_stacks && view.children, .trees = with_trees},
       profile.events[id], leading);
   const table::Table table = text_table(profile, view, rows, style);
-  table::TextTable text(table, {.least_name_width = 8}, style);
+  table::TextTable text(table, {.least_name_width = 8, .separator = view.separator}, style);
   std::optional<RowTreePrinter> trees;
+  if (with_trees) trees.emplace(output, profile, rows.breakdown(), view, style);
 
-  if (rows.grouped_events().size() < 2) write_event_summary(output, profile.events[id], "", view, style);
-  for (size_t number = 1; rows.grouped_events().size() > 1 && number <= rows.grouped_events().size(); ++number) {
-    write_event_summary(output, profile.events[rows.grouped_events()[number - 1]], fmt::format(" (#{})", number), view,
-                        style);
+  if (!view.is_quiet) {
+    write_table_comments(output, profile, rows, trees, view, style);
+    text.write_heading(output);
   }
-  if (with_trees) write_comment(output, style, trees.emplace(output, profile, rows.breakdown(), view, style).legend());
-  if (rows.has_metrics()) write_metric_notes(output, profile, rows, style);
-  write_comment(output, style, "");
-  text.write_heading(output);
   for (size_t index = 0; index < table.row_count && output.ok(); ++index) {
     text.write_row(output, index);
     if (trees && rows.rows()[index].total != profile::Weight()) trees->print(rows.rows()[index]);
@@ -149,28 +179,32 @@ void write_event_text(Output& output, const profile::Profile& profile, EventId i
 
 /// Wrapped on a terminal, and a comment throughout, so that scripts which skip comments see only rows.
 void write_finding(Output& output, const TextStyle& style, const analysis::Finding& finding) {
-  const std::string text = printable(finding.text);
-  std::string line = "# Warning:";
-  for (const std::string_view word : split(text, ' ')) {
-    if (style.width > 0 && display_width(line) + 1 + display_width(word) > style.width) {
-      style.write(output, Tone::warning, line);
-      output.put('\n');
-      line = "#  ";
-    }
-    line += ' ';
-    line += word;
+  std::string_view start = "# ";
+  const size_t width = style.width > 4 ? style.width - 4 : SIZE_MAX;
+  for (const std::string& line : wrap_words("Warning: " + printable(finding.text), width)) {
+    style.write(output, Tone::warning, std::string(std::exchange(start, "#   ")) + line);
+    output.put('\n');
   }
-  style.write(output, Tone::warning, line);
-  output.put('\n');
+}
+
+/// Waits and allocations have tables of their own in place of the summary.
+void write_opening(Output& output, const profile::Profile& profile, const ReportView& view,
+                   std::span<const analysis::Finding> findings, const TextStyle& style) {
+  const std::optional<WallOverview> waits = WallOverview::of(profile);
+  if (waits) write_overview_text(output, waits->sections(), style);
+  write_overview_text(output, HeapOverview(profile).sections(), style);
+  const std::vector<EventId> events = shown_events(profile);
+  const auto has_own_tables = [&](EventId id) { return is_made_of_calls(profile.events[id].kind); };
+  if (view.summary && !waits && !events.empty() && std::ranges::none_of(events, has_own_tables)) {
+    write_summary(output, profile, events.front(), view, findings, style);
+  }
 }
 
 }  // namespace
 
 void write_report_text(Output& output, const profile::Profile& profile, const ReportView& view,
                        std::span<const analysis::Finding> findings, const TextStyle& style) {
-  if (const std::optional<WallOverview> overview = WallOverview::of(profile))
-    write_overview_text(output, overview->sections(), style);
-  write_overview_text(output, HeapOverview(profile).sections(), style);
+  if (!view.is_quiet) write_opening(output, profile, view, findings, style);
   const std::vector<EventId> events = shown_events(profile);
   for (const EventId id : events) {
     if (id != events.front()) output.put('\n');

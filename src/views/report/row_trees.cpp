@@ -4,6 +4,8 @@
 #include <utility>
 
 #include "base/text.h"
+#include "model/analysis/library_folding.h"
+#include "views/report/function_label.h"
 
 namespace scorch::report {
 namespace {
@@ -54,11 +56,15 @@ RowTreePrinter::RowTreePrinter(Output& output, const profile::Profile& profile, 
       kind_(tree_kind(breakdown, view.trees)),
       whole_(view.whole(profile.events[breakdown.options().selection.event])),
       rows_are_functions_(has_aspect(view.keys, analysis::Aspect::function) && !has_source_key(view.keys)),
+      has_inlined_rows_(has_inlined_rows(view.keys)),
+      folds_(view.folds && view.trees.layout != TreeView::Layout::folded),
+      owners_(folds_ ? analysis::find_owners(profile) : analysis::CodeOwners()),
       value_width_(value_width(view.trees.value, whole_)),
       names_(profile.functions.size()) {
   const double usual_share = view.least_percent > 0 ? view.least_percent / 100 : default_least_share(whole_);
   pruning_ = {view.trees.least_percent ? *view.trees.least_percent / 100 : usual_share, whole_};
-  skips_repeats_ = kind_ == RowTree::callees && rows_are_functions_ && view.trees.most_lines == 0;
+  skips_repeats_ = kind_ == RowTree::callees && rows_are_functions_ && view.trees.most_lines == 0 &&
+                   view.trees.layout == TreeView::Layout::graph;
 }
 
 std::string RowTreePrinter::legend() const {
@@ -70,12 +76,13 @@ std::string RowTreePrinter::legend() const {
 
 RowTreePrinter::Subtree RowTreePrinter::subtree(const analysis::Row& row, profile::FunctionId function) const {
   const CpuLevel level = has_aspect(view_.keys, analysis::Aspect::level) ? row.values.level : CpuLevel::unknown;
-  return {row.values.thread, row.values.cpu, level, row.values.stack_end, row.values.attributes, function};
+  return {row.values.thread,    row.values.cpu,        row.values.time, level,
+          row.values.stack_end, row.values.attributes, function};
 }
 
 bool RowTreePrinter::was_shown(const analysis::Row& row, const CallNode& node) const {
   const auto found = shown_.find(subtree(row, node.function));
-  if (node.inlined || found == shown_.end()) return false;
+  if (!is_a_row(node) || found == shown_.end()) return false;
   // A tree that starts at a root is the only view of its paths, so it leaves out only what stood there with this cost.
   return regroups_ ? !analysis::heavier(node.total, found->second) : node.total == found->second;
 }
@@ -83,7 +90,7 @@ bool RowTreePrinter::was_shown(const analysis::Row& row, const CallNode& node) c
 void RowTreePrinter::note_shown(const analysis::Row& row, const CallTree& tree) {
   for (const NodeId id : std::exchange(expanded_, {})) {
     const CallNode& node = tree.nodes[id];
-    if (!skips_repeats_ || node.inlined) continue;
+    if (!skips_repeats_ || !is_a_row(node)) continue;
     profile::Weight& largest = shown_[subtree(row, node.function)];
     if (analysis::heavier(node.total, largest)) largest = node.total;
   }
@@ -95,11 +102,13 @@ void RowTreePrinter::print(const analysis::Row& row) {
   regroups_ = earlier != shown_.end();
   if (regroups_ && earlier->second == row.total) return;
 
-  const CallTree tree = breakdown_.tree(row, kind_, pruning_);
+  CallTree tree = breakdown_.tree(row, kind_, pruning_);
+  if (folds_) tree = analysis::fold_library_frames(tree, owners_, kind_ == RowTree::callers);
+  if (view_.trees.layout != TreeView::Layout::graph) return print_chains(tree);
   NodeId top = NodeId::root;
   if (rows_are_functions_ && tree.root().child_count == 1) {
     const CallNode& first = tree.nodes[tree.root().first_child];
-    const bool is_the_row = first.function == row.values.symbol && !first.inlined && first.total == tree.root().total;
+    const bool is_the_row = first.function == row.values.symbol && is_a_row(first) && first.total == tree.root().total;
     if (is_the_row) top = tree.root().first_child;
   }
   if (tree.nodes[top].child_count == 0) return;
@@ -117,6 +126,32 @@ void RowTreePrinter::print(const analysis::Row& row) {
   }
   output_.put('\n');
   note_shown(row, tree);
+}
+
+void RowTreePrinter::print_chains(const CallTree& tree) {
+  std::vector<std::pair<profile::Weight, std::string>> chains;
+  const bool is_folded = view_.trees.layout == TreeView::Layout::folded;
+  const std::string next_line = '\n' + std::string(tree_margin + rail_width, ' ');
+  std::vector<std::string> names;
+  tree.walk([&](NodeId id, uint32_t depth) {
+    const CallNode& node = tree.nodes[id];
+    names.resize(depth);
+    names.push_back(name_of(node.function));
+    if (is_folded) std::ranges::replace(names.back(), ';', ':');
+    const profile::Weight weight = node.child_count == 0 ? node.total : node.self;
+    if (weight.samples == 0 || analysis::share(weight, whole_) < pruning_.least_share) return;
+    chains.emplace_back(weight, fmt::format("{}", fmt::join(names, is_folded ? ";" : next_line)));
+  });
+  std::ranges::stable_sort(chains, analysis::heavier, [](const auto& chain) { return chain.first; });
+  if (view_.trees.most_lines > 0) chains.resize(std::min<size_t>(chains.size(), view_.trees.most_lines));
+  for (const auto& [weight, frames] : chains) {
+    const std::string value = value_text({.weight = weight, .parent_weight = tree.root().total});
+    if (is_folded) {
+      output_.print("{} {}\n", value, frames);
+    } else {
+      output_.print("{:{}}{}{}{}\n\n", "", tree_margin, value, next_line, frames);
+    }
+  }
 }
 
 void RowTreePrinter::queue_children(const CallTree& tree, NodeId parent) {
@@ -199,14 +234,7 @@ std::string RowTreePrinter::value_text(const Pending& line) const {
 
 const std::string& RowTreePrinter::name_of(profile::FunctionId function) {
   std::string& name = names_[raw(function)];
-  if (name.empty()) {
-    const profile::Function& found = profile_.functions[function];
-    name = printable(found.name);
-    // An address alone does not say where it lies.
-    if (!found.named && found.module != ModuleId::unknown && found.module != ModuleId::truncated) {
-      name += " in " + printable(profile_.modules[found.module].name);
-    }
-  }
+  if (name.empty()) name = function_label(profile_, function, folds_, style_);
   return name;
 }
 

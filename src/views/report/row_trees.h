@@ -5,6 +5,7 @@
 #include <vector>
 
 #include "base/hash_map.h"
+#include "model/analysis/code_owners.h"
 #include "views/report/report.h"
 
 namespace scorch::report {
@@ -36,8 +37,8 @@ class RowTreePrinter {
     size_t indent = 0;
   };
   /// A function in one group of samples: what the row's other keys read, and the function.
-  using Subtree =
-      std::tuple<profile::ThreadId, int32_t, CpuLevel, records::StackEnd, profile::AttributeSetId, profile::FunctionId>;
+  using Subtree = std::tuple<profile::ThreadId, int32_t, Nanoseconds, CpuLevel, records::StackEnd,
+                             profile::AttributeSetId, profile::FunctionId>;
 
   Subtree subtree(const analysis::Row& row, profile::FunctionId function) const;
   /// Whether an earlier row's tree can stand in for this node's callees.
@@ -45,6 +46,8 @@ class RowTreePrinter {
   /// Called after a whole tree, since recursion meets a function again in its own tree with more to show.
   void note_shown(const analysis::Row& row, const analysis::CallTree& tree);
   void queue_children(const analysis::CallTree& tree, analysis::NodeId parent);
+  void print_chains(const analysis::CallTree& tree);
+  bool is_a_row(const analysis::CallNode& node) const { return !node.inlined || has_inlined_rows_; }
   void print_next(const analysis::CallTree& tree, const analysis::Row& row);
   void print_line(const Pending& line, std::string_view name, std::string_view note);
   std::string value_text(const Pending& line) const;
@@ -59,6 +62,10 @@ class RowTreePrinter {
   analysis::Pruning pruning_;
   profile::Weight whole_;
   bool rows_are_functions_;
+  bool has_inlined_rows_;
+  /// Scripts read folded chains, so those stay whole.
+  bool folds_;
+  analysis::CodeOwners owners_;
   size_t value_width_;
 
   bool skips_repeats_ = false;

@@ -22,7 +22,8 @@ const symbols::ModuleNames* CodeNames::names_of(const CodeAddress& address) {
 std::string_view CodeNames::demangled(std::string_view name) {
   const auto [entry, is_new] = demangled_.try_emplace(name);
   if (is_new) {
-    entry->second = strings_.keep(symbols::demangled(name) + '\0');
+    entry->second =
+        strings_.keep((recording_.options().demangles ? symbols::demangled(name) : std::string(name)) + '\0');
     entry->second.remove_suffix(1);
   }
   return entry->second;

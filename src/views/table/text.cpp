@@ -81,6 +81,16 @@ void TextTable::fit_columns() {
 }
 
 void TextTable::append_cell(const TextColumn& column, const std::string& cell) {
+  if (const std::string_view separator = layout_.separator; !separator.empty()) {
+    if (&column != &columns_.front()) line_ += separator;
+    std::string text = cell;
+    for (size_t at = text.find(separator); column.holds_names && at != std::string::npos;
+         at = text.find(separator, at + 1)) {
+      text.replace(at, separator.size(), ".");
+    }
+    line_ += text;
+    return;
+  }
   line_.append(&column == &columns_.front() ? layout_.indent : column_gap, ' ');
   const bool is_shortened = column.holds_names && shortens_names();
   const std::string cut = is_shortened ? shortened(cell, column.width) : std::string();
@@ -97,7 +107,8 @@ void TextTable::write_heading(Output& output) {
   for (const TextColumn& column : columns_) {
     append_cell(column, column.heading);
   }
-  line_.replace(0, 1, "#");
+  line_.replace(0, layout_.separator.empty() ? 1 : 0, layout_.separator.empty() ? "#" : "# ");
+  if (layout_.is_comment) line_.erase(line_.find_last_not_of(' ') + 1);
   style_.write(output, layout_.heading_tone, line_);
   output.put('\n');
 }
@@ -111,6 +122,7 @@ void TextTable::write_row(Output& output, size_t row, Tone tone) {
     if (layout_.is_comment && &column == &columns_.front()) line_.replace(0, 1, "#");
     if (has_own_tone) style_.write(output, column.tones[row], std::exchange(line_, {}));
   }
+  if (layout_.is_comment) line_.erase(line_.find_last_not_of(' ') + 1);
   style_.write(output, tone, line_);
   output.put('\n');
 }

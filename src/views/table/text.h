@@ -21,6 +21,8 @@ struct TextLayout {
   Tone heading_tone = Tone::strong;
   /// Each row starts with '#' too.
   bool is_comment = false;
+  /// If not empty, it stands between the cells in place of all padding. As in perf, a name has a dot for each of them.
+  std::string_view separator;
 };
 
 /// A table in aligned columns. It is written row by row, so that a caller can put call trees between the rows.

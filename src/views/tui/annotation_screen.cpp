@@ -239,10 +239,9 @@ bool AnnotationScreen::press_command(Key pressed) {
 
 Reaction AnnotationScreen::press(Key pressed) {
   if (status_.press(pressed)) return Reaction::handled;
-  if (pressed == key('q')) return Reaction::quit;
-  if (showing_help_) {
-    showing_help_ = false;
-  } else if (pressed == Key::escape || pressed == Key::left) {
+  if (pressed == key('q') || pressed == key('Q')) return Reaction::quit;
+  if (std::exchange(showing_help_, false) && only_closes_help(pressed)) return Reaction::handled;
+  if (pressed == Key::escape || pressed == Key::left) {
     if (jump_history_.empty()) return Reaction::close;
     go_to_instruction(jump_history_.back());
     jump_history_.pop_back();
@@ -287,7 +286,7 @@ Lines AnnotationScreen::draw(Size size) {
     Lines keys;
     std::ranges::transform(help(), std::back_inserter(keys), help_line);
     lines.insert(lines.begin() + 1, keys.begin(), keys.end());
-    return with_footer(std::move(lines), status_.line({"Any key goes back"}, size.width), size);
+    return with_footer(std::move(lines), status_.line({"Esc goes back, and other keys act"}, size.width), size);
   }
   const size_t height = size.height - std::min(size.height, lines.size() + 1);
   const size_t first = cursor_.scroll(rows_.size(), height);

@@ -17,9 +17,8 @@ std::optional<profile::ThreadId> busiest_thread(const Profile& profile, const an
     if (!selection.holds(entry)) continue;
     bool inside = false;
     profile.walk_stack(entry, [&](profile::LocationId id) {
-      const profile::Location& location = profile.locations[id];
-      inside |=
-          whole_binary ? location.address.module == profile.functions[function].module : location.symbol == function;
+      inside |= whole_binary ? profile.locations[id].address.module == profile.functions[function].module
+                             : std::ranges::count(profile.frames_at(id), function, &profile::Frame::function) > 0;
     });
     if (inside) samples[entry.thread] += entry.weight.samples;
   }
@@ -99,15 +98,21 @@ Reaction Browser::press(Key pressed) {
     if (reaction == Reaction::close) page_.reset();
     return reaction == Reaction::quit ? reaction : Reaction::handled;
   }
+  const bool was_helping = help_.has_value();
+  if (was_helping) {
+    const Reaction reaction = help_->press(pressed);
+    if (reaction != Reaction::handled) help_.reset();
+    if (reaction != Reaction::ignored) return Reaction::handled;
+  }
   if (status_.press(pressed)) return Reaction::handled;
-  if (pressed == key('q')) return Reaction::quit;
+  if (pressed == key('q') || pressed == key('Q')) return Reaction::quit;
 
   const Reaction reaction = tree_ ? tree_->press(pressed) : Reaction::ignored;
   if (reaction == Reaction::close) open_view(View::rows);
   if (reaction != Reaction::ignored || (!tree_ && cursor_.move(pressed, ranking_.rows().size()))) {
     return Reaction::handled;
   }
-  if (!act_on(pressed)) page_ = std::make_unique<HelpScreen>(help());
+  if (!act_on(pressed) && !was_helping) help_.emplace(help());
   return Reaction::handled;
 }
 
@@ -146,8 +151,7 @@ bool Browser::act_on(Key pressed) {
     options.total = !options.total && check_stacks("A total");
     rebuild();
   } else if (pressed == key('!')) {
-    page_ = std::make_unique<HelpScreen>(std::vector<KeyHelp>(),
-                                         warnings_.empty() ? std::vector<std::string>{"No warnings."} : warnings_);
+    help_.emplace(std::vector<KeyHelp>(), warnings_.empty() ? std::vector<std::string>{"No warnings."} : warnings_);
   } else {
     return false;
   }

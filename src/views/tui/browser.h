@@ -42,6 +42,7 @@ class Browser final : public Screen {
   StatusLine& status() { return status_; }
   /// Whether the next key goes to a question or to another page.
   bool is_busy() const { return status_.asking() || page_ != nullptr; }
+  void close_help() { help_.reset(); }
   std::optional<profile::FunctionId> selected_function() const;
 
   Lines draw(Size size) override;
@@ -53,7 +54,7 @@ class Browser final : public Screen {
   void rebuild();
   void rebuild_tree();
   const RankedRow* selected_row() const;
-  Lines heading(size_t width) const;
+  Lines heading(Size size) const;
   Lines draw_rows(Size size);
   std::vector<std::string> hints() const;
   std::vector<KeyHelp> help() const;
@@ -76,8 +77,9 @@ class Browser final : public Screen {
   std::unique_ptr<TreeView> tree_;
   /// The row whose callers or callees are shown.
   std::string tree_row_;
-  /// Help or an annotation, in front of all else.
+  /// These stand in front of all else.
   std::unique_ptr<Screen> page_;
+  std::optional<HelpScreen> help_;
   StatusLine status_;
   Lines title_;
   std::vector<std::string> warnings_;

@@ -2,11 +2,13 @@
 #include <array>
 
 #include "base/text.h"
+#include "base/wrapping.h"
 #include "views/tui/browser.h"
 
 namespace scorch::tui {
 
-Lines Browser::heading(size_t width) const {
+Lines Browser::heading(Size size) const {
+  const size_t width = size.width;
   const profile::Profile& profile = *profile_;
   Lines lines = title_;
   if (lines.empty() && !profile.events.empty()) {
@@ -19,7 +21,10 @@ Lines Browser::heading(size_t width) const {
   }
   if (!warnings_.empty()) {
     const std::string start = fmt::format("{} warning{} (!): ", warnings_.size(), warnings_.size() == 1 ? "" : "s");
-    lines.push_back(Line::of(start + printable(warnings_.front()), Tone::warning));
+    const size_t under_a_fifth = std::max<size_t>((size.height - 1) / 5, 1);
+    for (std::string& line : wrap_warning(start + printable(warnings_.front()), width, under_a_fifth)) {
+      lines.push_back(Line::of(std::move(line), Tone::warning));
+    }
   }
 
   std::string place;
@@ -52,7 +57,8 @@ Lines Browser::draw_rows(Size size) {
 
 Lines Browser::draw(Size size) {
   if (page_) return page_->draw(size);
-  Lines lines = heading(size.width);
+  if (help_) return help_->draw(size);
+  Lines lines = heading(size);
   const Size body{size.width, size.height - std::min(size.height - 1, lines.size() + 1)};
   std::ranges::move(tree_ ? tree_->draw(body) : draw_rows(body), std::back_inserter(lines));
   return with_footer(std::move(lines), status_.line(hints(), size.width), size);

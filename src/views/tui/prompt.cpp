@@ -71,6 +71,10 @@ Line help_line(const KeyHelp& help) {
   return line.add(padded(help.effect, 46)).add(printable(help.value), Tone::warm);
 }
 
+bool only_closes_help(Key pressed) {
+  return pressed == Key::escape || pressed == Key::left || pressed == Key::backspace || pressed == key('?');
+}
+
 Lines HelpScreen::draw(Size size) {
   Lines lines;
   for (const std::string& note : notes_) {
@@ -80,7 +84,8 @@ Lines HelpScreen::draw(Size size) {
   page_ = std::max<size_t>(size.height, 2) - 1;
   first_ = std::min(first_, lines.size() - std::min(lines.size(), page_));
   lines.erase(lines.begin(), lines.begin() + static_cast<ptrdiff_t>(first_));
-  const char* hint = lines.size() > page_ ? "Down shows more. Any other key goes back" : "Any key goes back";
+  const char* hint =
+      lines.size() > page_ ? "Down shows more. Esc goes back, and other keys act" : "Esc goes back, and other keys act";
   return with_footer(std::move(lines), Line::of(hint, Tone::plain, Fill::bar), size);
 }
 
@@ -90,7 +95,7 @@ Reaction HelpScreen::press(Key pressed) {
   } else if (pressed == Key::up || pressed == Key::page_up) {
     first_ -= std::min(first_, page_);
   } else {
-    return Reaction::close;
+    return only_closes_help(pressed) ? Reaction::close : Reaction::ignored;
   }
   return Reaction::handled;
 }

@@ -45,7 +45,10 @@ struct KeyHelp {
 
 Line help_line(const KeyHelp& help);
 
-/// Scrolls if it must, and closes on any other key.
+/// Whether a key does nothing but close a page of help. Any other also does what it would have done without the page.
+bool only_closes_help(Key pressed);
+
+/// Scrolls if it must. For any other key it gives `close`, or `ignored` if the screen behind it should also act.
 class HelpScreen final : public Screen {
  public:
   explicit HelpScreen(std::vector<KeyHelp> keys, std::vector<std::string> notes = {})

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <array>
 
+#include "base/quantities.h"
 #include "base/short_name.h"
 #include "base/text.h"
 
@@ -150,7 +151,7 @@ analysis::Keys RankingOptions::keys(const Profile& profile) const {
     return {Key::named("state"), Key::named("kind"), Key::named("call"), Key::named("caller")};
   if (grouping == Grouping::thread) return {Key::named("tid"), Key::named("comm")};
   analysis::Keys keys{Key::named("dso")};
-  if (grouping != Grouping::binary) keys.push_back(Key::named("symbol"));
+  if (grouping != Grouping::binary) keys.push_back(Key::named(inlined ? "function" : "symbol"));
   if (grouping == Grouping::line) keys.push_back(Key::named("srcline"));
   return keys;
 }
@@ -175,6 +176,8 @@ Ranking::Ranking(const Profile& profile, RankingOptions options) : profile_(&pro
   options_.weighted = options_.weighted && own_events(profile).size() > 1;
   shows_amount_ = !profile.events.empty() && is_made_of_calls(profile.events[options_.event].kind);
   is_of_heap_ = shows_amount_ && is_of_heap(profile.events[options_.event].kind);
+  shows_time_ = options_.times && !shows_amount_ && !profile.events.empty() &&
+                profile.events[options_.event].unit == profile::Unit::nanoseconds;
   if (!shows_amount_ && options_.grouping == Grouping::call) options_.grouping = Grouping::function;
   options_.addresses = options_.addresses && options_.grouping == Grouping::function;
   if (!shows_amount_) metrics_ = analysis::MetricColumns(profile);
@@ -256,6 +259,7 @@ Line Ranking::figures(const RankedRow& ranked) const {
   if (options_.total)
     line.spans.insert(line.spans.end(), {share_span(analysis::share(ranked.row.total, whole_)), {" "}});
   line.spans.push_back(share_span(analysis::share(ranked.row.self, whole_)));
+  if (shows_time_) line.add(fmt::format(" {:>9}", duration_text(ranked.row.total.period)));
   return line;
 }
 
@@ -288,6 +292,7 @@ Lines Ranking::lines(size_t first, size_t count, size_t width) const {
 
   std::string heading = options_.weighted ? "   Weight " : "";
   heading += options_.total ? "  Total    Self" : "  Share";
+  if (shows_time_) heading += "      Time";
   const CountColumns counts = shows_amount_ ? CountColumns{.headings = {is_of_heap_ ? "       Bytes" : "   Time (ms)"}}
                                             : count_columns(*profile_, options_.event, room_after(heading));
   for (const std::string& name : counts.headings) {

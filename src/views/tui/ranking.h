@@ -32,6 +32,10 @@ struct RankingOptions {
   /// Rank by c1 x ... x c(n-1) / (cn + 1), where c are the events' samples.
   bool weighted = false;
   bool addresses = false;
+  /// An event that counts time gets a column of it.
+  bool times = false;
+  /// Inlined functions get rows of their own, if the profile has them.
+  bool inlined = true;
   /// Rows with fewer samples in every event are left out.
   uint64_t least_samples = 0;
   /// 0 means all.
@@ -98,6 +102,7 @@ class Ranking {
   /// samples.
   bool shows_amount_ = false;
   bool is_of_heap_ = false;
+  bool shows_time_ = false;
   IdVector<profile::FunctionId, uint64_t> addresses_;
 };
 

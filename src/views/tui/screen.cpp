@@ -4,6 +4,7 @@
 #include <utility>
 
 #include "base/text.h"
+#include "base/wrapping.h"
 
 namespace scorch::tui {
 
@@ -63,15 +64,9 @@ size_t Cursor::scroll(size_t count, size_t height) {
 
 Lines wrapped(std::string_view text, size_t width, Tone tone) {
   Lines lines;
-  std::string line;
-  for (const std::string_view word : split(text, ' ')) {
-    if (!line.empty() && display_width(line) + 1 + display_width(word) > width) {
-      lines.push_back(Line::of(std::exchange(line, {}), tone));
-    }
-    if (!line.empty()) line += ' ';
-    line += shortened(word, width);
+  for (const std::string& line : wrap_words(text, width)) {
+    lines.push_back(Line::of(shortened(line, width), tone));
   }
-  if (!line.empty()) lines.push_back(Line::of(std::move(line), tone));
   return lines;
 }
 

@@ -84,6 +84,21 @@ TEST_F(Heap, ABusyThreadGetsFewerSamplesAndTheSameSum) {
   EXPECT_LT(report_of()["events"][1]["samples"], 200'000);
   EXPECT_EQ(megabytes("heap-live", "huge_churn"), 0);
   EXPECT_LT(megabytes("heap-peak", "huge_churn"), 1);
+  // The flood does not hide a large block, and neither does a `realloc` that fails.
+  EXPECT_EQ(megabytes("heap-live", "leak_once"), 1);
+}
+
+TEST_F(Heap, AWindowMayEndBetweenTheLastSampleAndARelease) {
+  ASSERT_EQ(record("-e major-faults ./heap_scenes holding").status, 0);
+  EXPECT_EQ(megabytes("heap-live", "hoard", "--time 0%-80%"), 100);
+  EXPECT_EQ(megabytes("heap-live", "hoard"), 0);
+}
+
+TEST_F(Heap, APlugInKeepsItsOwnNewAndTheLoaderItsErrors) {
+  build_workload(folder_, "heap_host.c");
+  build_workload(folder_, "heap_plug_in.cpp", {"-shared", "-fPIC"});
+  EXPECT_EQ(output_of({"./heap_host", "./heap_plug_in"}, here()), "1\nthrown 1 1\n");
+  EXPECT_EQ(record("./heap_host ./heap_plug_in").out, "1\nthrown 1 1\n");
 }
 
 TEST_F(Heap, StacksAreWholeInThreadsChildrenAndCoroutines) {
@@ -133,7 +148,7 @@ TEST_F(Heap, WhatCannotWorkIsRefusedAtOnce) {
   EXPECT_THAT(record("./record_scenes busy 1").err, HasSubstr("is linked statically"));
   EXPECT_EQ(record(fmt::format("-p {}", getpid())).status, 2);
   EXPECT_EQ(contents("perf.data"), "absent");
-  EXPECT_THAT(record("env -i ./heap_scenes killed").err, HasSubstr("no allocation was sampled"));
+  EXPECT_THAT(record("--alloc=1G env -i ./heap_scenes killed").err, HasSubstr("no allocation was sampled"));
 }
 
 }  // namespace

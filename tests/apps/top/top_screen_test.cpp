@@ -60,7 +60,7 @@ TEST_F(TopScreenTest, KeysShapeTheRequests) {
   EXPECT_THAT(shown(screen),
               testing::AllOf(HasSubstr("refreshes 0.25\n"), HasSubstr("decay on\n"), HasSubstr("q Quit")));
   type(screen, U"z/wz\n");
-  EXPECT_TRUE(screen.settings().zero) << "keys that close the help or belong to a search change nothing";
+  EXPECT_FALSE(screen.settings().zero) << "a key acts on the page of help, and not in a search";
 }
 
 TEST_F(TopScreenTest, RefusesBadAnswers) {

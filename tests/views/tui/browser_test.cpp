@@ -220,6 +220,9 @@ TEST_F(BrowserTest, ShowsHelpAndWarnings) {
   EXPECT_THAT(shown(browser), HasSubstr("2 warnings (!): One."));
   type(browser, U"!");
   EXPECT_THAT(shown(browser), HasSubstr("One.\nTwo\\x1b.\n"));
+  type(browser, U"g");
+  EXPECT_EQ(browser.options().grouping, Grouping::thread);
+  EXPECT_THAT(shown(browser), HasSubstr("2 warnings"));
 }
 
 TEST_F(BrowserTest, AnyKeysAtAnySizeGivePrintableLinesThatFit) {

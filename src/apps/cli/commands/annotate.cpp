@@ -5,6 +5,7 @@
 #include "apps/cli/browsing.h"
 #include "apps/cli/event_options.h"
 #include "apps/cli/messages.h"
+#include "apps/cli/output_format.h"
 #include "apps/cli/reading.h"
 #include "apps/cli/text_destination.h"
 #include "views/annotate/writers.h"
@@ -25,10 +26,22 @@ struct AnnotateOptions {
   bool pager = true;
 };
 
-Result<annotate::Annotation> annotation_for(const AnnotateOptions& options) {
+bool has_function(const profile::Profile& profile, std::string_view name) {
+  for (const EventId event : profile.events.ids()) {
+    if (annotate::find_functions(profile, {event}, name)) return true;
+  }
+  return false;
+}
+
+/// Inlined functions take the DWARF of every sampled binary. So those are read only for a name that no symbol has, or
+/// at once where the recording cannot be read twice.
+Result<annotate::Annotation> annotation_for(const AnnotateOptions& options, bool with_inlined = false) {
   SCORCH_ASSIGN(ingest::Recording recording, open_recording(options.reading));
-  const profile::Detail detail{.subject = load::subject_for_instructions(recording)};
+  const bool may_be_inlined = !options.symbol.empty() && options.reading.selection.inlines;
+  const profile::Detail detail{.inlines = may_be_inlined && (with_inlined || !recording.reader().can_reopen()),
+                               .subject = load::subject_for_instructions(recording)};
   SCORCH_ASSIGN(const profile::Profile profile, read_profile(recording, options.reading, detail));
+  if (may_be_inlined && !detail.inlines && !has_function(profile, options.symbol)) return annotation_for(options, true);
   announce_health(profile, options.reading, FindingsShown::nowhere_else);
 
   const analysis::Selection selection{.event = choose_event(profile)};
@@ -53,7 +66,7 @@ Result<ExitStatus> run_annotate(const AnnotateOptions& options) {
     terminal->run(screen);
     return ExitStatus::done;
   }
-  const bool as_json = options.format == "json";
+  const bool as_json = settle_format(options.format, options.output, {"json"}) == "json";
   SCORCH_ASSIGN(TextDestination destination, TextDestination::open(options.output, options.pager && !as_json));
   if (as_json) {
     annotate::write_json(destination.output(), annotation);
@@ -80,8 +93,8 @@ std::vector<Option> listing_options(AnnotateOptions& options) {
       layout("--source", "Show source with the assembly (the default)", annotate::Layout::mixed),
       layout("--no-source", "Show assembly alone", annotate::Layout::assembly),
       layout("--source-only", "Show source alone", annotate::Layout::source),
-      decimal("--percent-limit", "PERCENT", "Fold code that is far from any row with this share (default: 0.5)",
-              options.view.threshold_percent),
+      percentage("--percent-limit", "Fold code that is far from any row with this share (default: 0.5)",
+                 options.view.threshold_percent),
       flag("--no-fold", "Show cold code too", options.view.fold, false),
       std::move(syntax),
       browsing_source_option(options.annotation),
@@ -99,7 +112,7 @@ Command annotate_command() {
       .description =
           "Shows a function's source and assembly with the share of its samples that each line and "
           "instruction took. On a terminal it opens a screen, where ? lists the keys.",
-      .options = {text("SYMBOL", "SYMBOL", "The function (default: the hottest)", options->symbol),
+      .options = {text("SYMBOL", "SYMBOL", "The function, inlined or not (default: the hottest)", options->symbol),
                   input_option(options->reading), text("-s,--symbol", "SYMBOL", "The same as SYMBOL", options->symbol)},
       .examples = {{"scorch annotate", "The hottest function"},
                    {"scorch annotate --source-only --stdio parse", "The cost of each line of parse"},
@@ -113,6 +126,7 @@ Command annotate_command() {
       flag("--stdio", "Print text, also on a terminal", options->stdio),
       flag("--no-pager", "Do not page the text on a terminal", options->pager, false),
   });
+  command.add_alias("--stdio2", "--stdio");
   command.add(filter_options(options->reading));
   command.add(reading_options(options->reading));
   return command;

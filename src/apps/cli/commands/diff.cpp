@@ -9,6 +9,7 @@
 
 #include "apps/cli/diff_inputs.h"
 #include "apps/cli/messages.h"
+#include "apps/cli/output_format.h"
 #include "apps/cli/reading.h"
 #include "apps/cli/text_destination.h"
 #include "views/page/page.h"
@@ -73,12 +74,10 @@ Result<DiffChoices> settle_diff_choices(DiffChoices choices) {
       return fail_usage("-o names one of the recordings. Choose another file");
     }
   }
-  if (choices.format.empty() && choices.output.ends_with(".svg")) {
+  if (choices.format.empty() && has_ending(choices.output, ".svg")) {
     return fail_usage("a diff has no still picture. For a flame graph, use -o diff.html");
   }
-  const bool names_page = choices.output.ends_with(".html") || choices.output.ends_with(".htm");
-  if (choices.format.empty() && names_page) choices.format = "html";
-  if (choices.format.empty()) choices.format = choices.output.ends_with(".json") ? "json" : "text";
+  choices.format = settle_format(choices.format, choices.output, {"html", "json", "csv"});
   if (choices.format == "html" && inputs.size() > 2) {
     return fail_usage("a flame graph compares one run with one. Name two recordings, or choose text, json or csv");
   }
@@ -171,12 +170,10 @@ Command diff_command() {
                   flag("--children", "A row's cost includes what it calls", choices->compare.children),
                   flag("--no-children", "A row's cost is its own (the default)", choices->compare.children, false),
                   flag("--shares", "Compare shares of each recording, and not costs", choices->compare.shares),
-                  decimal("--fail-above", "PERCENT",
-                          "Exit with 3 on a significant rise of more than PERCENT of BEFORE's total",
-                          choices->fail_above_percent),
-                  decimal("--percent-limit", "PERCENT",
-                          "Leave smaller rows out of the text, unless significant (default: 0.1)",
-                          choices->view.least_percent),
+                  percentage("--fail-above", "Exit with 3 on a significant rise of more than PERCENT of BEFORE's total",
+                             choices->fail_above_percent),
+                  percentage("--percent-limit", "Leave smaller rows out of the text, unless significant (default: 0.1)",
+                             choices->view.least_percent),
                   choice("--format", {"text", "json", "csv", "html"},
                          "The form of the output (default: by the ending of -o, or text)", choices->format),
                   text("-o,--output", "FILE", "Write to FILE instead of standard output", choices->output),

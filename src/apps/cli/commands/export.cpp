@@ -6,6 +6,7 @@
 #include <memory>
 
 #include "apps/cli/messages.h"
+#include "apps/cli/output_format.h"
 #include "apps/cli/reading.h"
 #include "base/text.h"
 #include "code/store/binary_store.h"
@@ -127,7 +128,7 @@ Result<const ExportFormat*> choose_export_format(const ExportOptions& options) {
   std::string_view name = options.output;
   if (const size_t dot = name.find_last_not_of("0123456789"); dot < name.size() && name[dot] == '.')
     name = name.substr(0, dot);
-  const auto ends_name = [&](std::string_view ending) { return name.ends_with(ending); };
+  const auto ends_name = [&](std::string_view ending) { return has_ending(name, ending); };
   for (const ExportFormat& format : export_formats) {
     if (options.format.empty() ? std::ranges::any_of(split(format.endings, ','), ends_name)
                                : options.format == format.name)

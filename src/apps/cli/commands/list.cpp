@@ -77,6 +77,8 @@ Command list_command() {
                    "metrics",
                    arguments->pattern),
               choice("--format", {"text", "json"}, "How to print: text (the default) or json", arguments->format),
+              newer(
+                  action("-j,--json", "The same as --format json", [&format = arguments->format] { format = "json"; })),
               flag("--all", "Also show events and metrics that this machine cannot count", arguments->with_unsupported),
               flag("--no-desc", "Leave out the descriptions", arguments->with_descriptions, false),
               flag("--raw-dump", "Print only the names, one on each line", arguments->names_only),

@@ -7,6 +7,7 @@
 #include "apps/cli/fleet_options.h"
 #include "apps/cli/last_options.h"
 #include "apps/cli/messages.h"
+#include "apps/cli/output_format.h"
 #include "apps/cli/recording_summary.h"
 #include "apps/cli/sampling_options.h"
 #include "apps/cli/target_options.h"
@@ -86,6 +87,13 @@ Result<std::unique_ptr<recorder::Dumps>> prepare_dumps(const RecordOptions& opti
 Result<ExitStatus> run_record(RecordOptions& options, const std::vector<std::string>& command) {
   kernel::Target& target = options.sampling.capture.target;
   SCORCH_TRY(complete_target(target, command, WithoutTarget::refuse));
+  if (target.delay_seconds > 0 && (options.sampling.capture.wall || options.recorder.allocation_interval != 0)) {
+    return fail_usage("--wall and --alloc must see the whole run, so they do not go with -D. Use --time when reading");
+  }
+  if (const std::string& path = options.recorder.destination.path;
+      has_ending(path, ".html") || has_ending(path, ".svg")) {
+    warn(fmt::format("{} gets the recording. For a flame graph, give it to --flamegraph.", path));
+  }
   const bool rotates = options.rotation.every.count() != 0;
   SCORCH_TRY(apply_last_options(options.last, rotates, options.sampling.capture, options.recorder));
   SCORCH_ASSIGN(options.recorder.capture, complete_sampling(options.sampling));
@@ -97,7 +105,7 @@ Result<ExitStatus> run_record(RecordOptions& options, const std::vector<std::str
   // Raw stacks are a hundred times the data.
   const int usual_level = options.recorder.capture.raw_stacks ? 1 : perfdata::default_compression_level;
   options.recorder.destination.compression_level = options.compression_level.value_or(usual_level);
-  const bool hides_arguments = !options.recorder.capture.command_lines && !command.empty();
+  const bool hides_arguments = !options.recorder.capture.command_lines && !target.command.empty();
   options.recorder.command_line = own_command_line(hides_arguments ? command.size() - 1 : 0);
   options.recorder.say = say;
   SCORCH_ASSIGN(const auto rotation, prepare_rotation(options));
@@ -107,7 +115,7 @@ Result<ExitStatus> run_record(RecordOptions& options, const std::vector<std::str
   SCORCH_ASSIGN(const auto recorder, recorder::Recorder::prepare(options.recorder));
   SCORCH_ASSIGN(dumps, prepare_dumps(options));
 
-  const bool open_ended = command.empty() && target.duration_seconds == 0;
+  const bool open_ended = target.command.empty() && target.duration_seconds == 0;
   if (!options.quiet) say("sampling " + recorder->capture().describe() + (open_ended ? ". Ctrl-C stops." : ""));
   if (dumps && !options.quiet)
     say(fmt::format("keeping only the latest stretch. To write it: kill -USR2 {}", getpid()));
@@ -136,13 +144,14 @@ Result<ExitStatus> run_record(RecordOptions& options, const std::vector<std::str
       say(line);
     }
   }
+  if (!options.quiet && !outcome.is_stream && isatty(STDERR_FILENO) == 1)
+    show_hottest_functions(recorder->written_file());
   const Result<> drawn = write_flame_file(options.flamegraph, recorder->written_file(), options.quiet);
   recorder->hand_over();
   SCORCH_TRY(drawn);
   return static_cast<ExitStatus>(outcome.command_status);
 }
 
-/// As in perf, -z alone is allowed.
 Option allocation_option(uint64_t& interval) {
   Option option = parsed("--alloc", "BYTES",
                          "Also sample allocations, on average one in BYTES (default: 512K), for leaks and the peak",
@@ -157,6 +166,7 @@ Option allocation_option(uint64_t& interval) {
   return newer(std::move(option));
 }
 
+/// As in perf, -z alone is allowed.
 Option record_compression_option(std::optional<int>& level) {
   Option option = parsed(
       "-z,--compression-level", "LEVEL",
@@ -166,6 +176,7 @@ Option record_compression_option(std::optional<int>& level) {
         return parse_count(value, 0, 22).map([&](uint64_t n) { level = static_cast<int>(n); });
       });
   option.value_optional = true;
+  option.optional_is_number = true;
   return option;
 }
 
@@ -215,6 +226,7 @@ Command record_command() {
       .operands = Command::Operands::program,
       .run = [options](const std::vector<std::string>& operands) { return run_record(*options, operands); }};
   command.add(target_options(options->sampling.capture.target));
+  command.add({delay_option(options->sampling.capture.target)});
   command.add(sampling_options(options->sampling));
   command.add(sample_content_options(options->sampling));
   command.add({allocation_option(options->recorder.allocation_interval)});

@@ -6,6 +6,7 @@
 #include "apps/cli/browsing.h"
 #include "apps/cli/event_options.h"
 #include "apps/cli/inspecting.h"
+#include "apps/cli/output_format.h"
 #include "apps/cli/reading.h"
 #include "apps/cli/recorded_counts.h"
 #include "apps/cli/report_options.h"
@@ -23,7 +24,7 @@ struct ReportOptions {
   TableChoices table;
   InspectingOptions inspecting;
   annotate::Options annotating;
-  std::string format = "text";
+  std::string format;
   std::string output;
   bool stdio = false;
   bool pager = true;
@@ -69,17 +70,20 @@ Result<ExitStatus> browse_recording(const ReportOptions& options, ingest::Record
   if (profile.entries.empty()) return print_report(options, profile, view);
 
   const std::vector<analysis::Finding> findings = prepare_profile(options, profile);
-  const bool by_total = load::has_stacks(recording) && options.table.children.value_or(false);
-  SCORCH_TRY(browse(std::move(profile), recording, view, by_total, findings, options.annotating));
+  const tui::RankingOptions ranking{.total = load::has_stacks(recording) && options.table.children.value_or(false),
+                                    .addresses = view.show_addresses,
+                                    .inlined = !options.table.sort || analysis::has_inlined_rows(view.keys)};
+  SCORCH_TRY(browse(std::move(profile), recording, view, ranking, findings, options.annotating));
   return ExitStatus::done;
 }
 
 Result<ExitStatus> run_report(ReportOptions& options) {
+  options.format = settle_format(options.format, options.output, {"json", "csv"});
   if (options.inspecting.replaces_view()) return inspect_recording(options.inspecting, options.reading, options.format);
   if (options.inspecting.header) SCORCH_TRY(require_file(options.reading));
   SCORCH_ASSIGN(const report::ReportView view, settle_view(options.table, options.as_text(), options.reading));
   if (options.reading.source.is_server()) {
-    SCORCH_ASSIGN(profile::Profile profile, read_profile(options.reading, detail_for(view, true)));
+    SCORCH_ASSIGN(profile::Profile profile, read_profile(options.reading, detail_for(options.table, view, true)));
     return print_report(options, profile, view);
   }
 
@@ -90,12 +94,13 @@ Result<ExitStatus> run_report(ReportOptions& options) {
   }
   const profile::Subject subject = options.reading.selection.subject;
   const bool asks_to_print = subject != profile::Subject::samples || !options.as_text() || options.stdio ||
-                             !options.output.empty() || options.inspecting.header || view.side_by_side;
+                             !options.output.empty() || options.inspecting.header || view.side_by_side ||
+                             view.is_hierarchy || !view.headings.empty() || !view.separator.empty();
   if (!asks_to_print && can_browse(view)) return browse_recording(options, recording, view);
 
   Output header;
   if (options.inspecting.header) print_header_comments(header, recording);
-  profile::Detail detail = detail_for(view, load::has_stacks(recording));
+  profile::Detail detail = detail_for(options.table, view, load::has_stacks(recording));
   detail.include(report::figure_report_detail(subject));
   const bool has_overview = subject == profile::Subject::samples && options.format != "csv";
   if (has_overview && load::has_waits(recording, options.reading.selection))
@@ -114,7 +119,8 @@ Command report_command() {
       .summary = "Show where a recording's time went",
       .synopsis = "[-i FILE] [OPTIONS]",
       .description =
-          "Prints a table for each event, hottest first, with call trees if the recording has stacks. It ends with "
+          "Opens with a summary, and then prints a table for each event, with call trees if the recording has stacks. "
+          "It ends with "
           "what makes the profile less trustworthy, if anything does. On a terminal it opens an interactive browser.",
       .options = {input_option(options->reading)},
       .examples = {{"scorch report --no-children", "The hottest functions, each with its callers"},
@@ -124,7 +130,8 @@ Command report_command() {
   command.add(table_options(options->table));
   command.add({
       own_metric_option(options->reading.selection.metrics),
-      choice("--format", {"text", "json", "csv"}, "The form of the output (default: text)", options->format),
+      choice("--format", {"text", "json", "csv"}, "The form of the output (default: by the ending of -o, or text)",
+             options->format),
       text("-o,--output", "FILE", "Write to FILE instead of standard output", options->output),
       flag("--stdio", "Print text instead of opening the browser", options->stdio),
       browsing_source_option(options->annotating),

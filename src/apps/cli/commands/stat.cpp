@@ -1,11 +1,13 @@
 #include <fcntl.h>
 #include <unistd.h>
 
+#include <cmath>
 #include <memory>
 
 #include "apps/cli/command.h"
 #include "apps/cli/event_options.h"
 #include "apps/cli/messages.h"
+#include "apps/cli/output_format.h"
 #include "apps/cli/target_options.h"
 #include "sources/counting/stat_session.h"
 #include "views/counters/stat_writers.h"
@@ -15,7 +17,8 @@ namespace {
 
 struct StatArguments {
   counting::StatOptions options;
-  std::string format = "text";
+  std::string format;
+  double interval_seconds = 0;
   std::string separator;
   std::string output_path;
   bool append = false;
@@ -39,6 +42,9 @@ counting::WarningSink stat_warnings_for(const StatArguments& arguments) {
 
 Result<ExitStatus> run_stat_command(StatArguments& arguments, const std::vector<std::string>& program) {
   counting::StatOptions& options = arguments.options;
+  options.interval_ms = static_cast<uint64_t>(std::llround(arguments.interval_seconds * 1000));
+  arguments.format =
+      settle_format(arguments.format, arguments.separator.empty() ? arguments.output_path : "", {"json", "csv"});
   SCORCH_TRY(complete_target(options.target, program, WithoutTarget::whole_system));
   SCORCH_TRY(counting::check_stat_options(options));
   if (!arguments.separator.empty() && arguments.format == "json") return fail_usage("-x does not go with JSON");
@@ -65,8 +71,8 @@ Result<ExitStatus> run_stat_command(StatArguments& arguments, const std::vector<
   return static_cast<ExitStatus>(outcome.status);
 }
 
-std::vector<Option> stat_counting_options(counting::StatOptions& options) {
-  constexpr uint64_t year_ms = uint64_t{365} * 24 * 3600 * 1000;
+std::vector<Option> stat_counting_options(StatArguments& arguments) {
+  counting::StatOptions& options = arguments.options;
   const auto per = [&options](std::string_view part, counting::CpuGroups groups) {
     return newer({.names = fmt::format("--per-{}", part),
                   .help = fmt::format("A line for each {}, with -a or -C", part),
@@ -76,16 +82,14 @@ std::vector<Option> stat_counting_options(counting::StatOptions& options) {
       {.names = "-d,--detailed",
        .help = "Add cache events; repeat it for TLBs, and again for prefetches",
        .action = Option::OnFlag([&options] { ++options.detail; })},
+      newer(action("-n,--null", "Use no counters, and only take the time",
+                   [&options] { options.event_lists.emplace_back(kernel::elapsed_time_name); })),
       count("-r,--repeat", "N", "Run N times, and show the mean and its standard error", options.runs, 1, 1'000'000),
-      count("-I,--interval-print", "MS", "Show the counts of every MS milliseconds", options.interval_ms, 1, year_ms),
+      seconds("-I,--interval-print", "MS", "Show the counts of every MS milliseconds", arguments.interval_seconds,
+              0.001),
       count("--interval-count", "N", "Stop after N intervals", options.interval_count, 1),
       flag("--cumulative", "With -I, show totals since the start", options.cumulative),
-      parsed("--timeout", "MS", "As --duration, in milliseconds",
-             [&options](const std::string& value) {
-               return parse_count(value, 1, year_ms).map([&](uint64_t milliseconds) {
-                 options.target.duration_seconds = static_cast<double>(milliseconds) / 1000;
-               });
-             }),
+      seconds("--timeout", "MS", "As --duration, in milliseconds", options.target.duration_seconds, 0.001),
       newer(text("--pre", "COMMAND", "Run this shell command before each run, uncounted", options.before_run)),
       newer(text("--post", "COMMAND", "Run this shell command after each run, uncounted", options.after_run)),
       flag("-A,--no-aggr", "A line for each CPU", options.table.per_cpu),
@@ -105,7 +109,10 @@ std::vector<Option> stat_counting_options(counting::StatOptions& options) {
 
 std::vector<Option> stat_output_options(StatArguments& arguments) {
   return {
-      choice("--format", {"text", "json", "csv"}, "How to print: text (the default), json or csv", arguments.format),
+      choice("--format", {"text", "json", "csv"}, "How to print (default: by the ending of -o, or text)",
+             arguments.format),
+      newer(action("-j,--json-output", "The same as --format json, whose fields are not perf's",
+                   [&arguments] { arguments.format = "json"; })),
       parsed("-x,--field-separator", "SEPARATOR", "Print the fields of 'perf stat -x', with this between them",
              [&arguments](const std::string& value) -> Result<> {
                if (value.empty()) return fail("the separator is empty");
@@ -147,8 +154,11 @@ Command stat_command() {
   command.add(event_options("What to count, such as cycles,{cs,faults}:u. See 'scorch list'", options.event_lists,
                             options.filters));
   command.add(metric_options(options.metrics));
-  command.add(stat_counting_options(options));
+  command.add(level_options(options.level));
+  command.add(stat_counting_options(*arguments));
   command.add(target_options(options.target));
+  command.add_alias("--for-each-cgroup", "--cgroup");
+  command.add({delay_option(options.target)});
   command.add(stat_output_options(*arguments));
   return command;
 }

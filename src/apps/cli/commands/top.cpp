@@ -13,6 +13,7 @@
 #include "apps/top/loops.h"
 #include "apps/top/session.h"
 #include "base/file.h"
+#include "base/text.h"
 #include "perf/kernel/core_kinds.h"
 #include "views/tui/terminal.h"
 
@@ -62,6 +63,12 @@ Result<ExitStatus> run_top(TopOptions& options, const std::vector<std::string>& 
   for (std::string& list : options.sampling.event_lists) {
     list = top::with_event_names(list);
   }
+  if (options.sampling.stacks_given && !command.empty() && (command[0] == "0" || command[0] == "1")) {
+    return fail_usage("-g takes call stacks, and no value. To put the events in one group, use --group");
+  }
+  if (options.settings.symbol.find(',') != std::string::npos && analysis::parse_keys(options.settings.symbol)) {
+    return fail_usage("-s names a function to annotate. To group the rows in another way, press g on the screen");
+  }
   SCORCH_TRY(complete_target(options.sampling.capture.target, command, WithoutTarget::whole_system));
   // Without its stack, every wait would only be in the scheduler.
   if (options.sampling.capture.wall && !options.sampling.stacks_given)
@@ -71,6 +78,8 @@ Result<ExitStatus> run_top(TopOptions& options, const std::vector<std::string>& 
   const bool json = options.format == "json";
   options.session.say = say;
   options.session.interactive = !options.stdio && !json && tui::Terminal::available();
+
+  options.settings.ranking.times = options.session.interactive;
 
   SCORCH_ASSIGN(Output output, Output::create("-"));
   SCORCH_ASSIGN(const auto session, top::Session::start(options.session));
@@ -90,7 +99,7 @@ Result<ExitStatus> run_top(TopOptions& options, const std::vector<std::string>& 
 std::vector<Option> top_view_options(TopOptions& options) {
   top::Settings& settings = options.settings;
   return {
-      decimal("-d,--delay", "SECONDS", "Time between refreshes (default: 2)", settings.delay_seconds,
+      seconds("-d,--delay", "SECONDS", "Time between refreshes (default: 2)", settings.delay_seconds,
               top::Settings::least_delay_seconds),
       flag("-z,--zero", "Clear the counts at each refresh; otherwise they decay by 1/8", settings.zero),
       count("-E,--entries", "N", "Show this many rows (default: all on a screen, 20 as text)",
@@ -110,6 +119,38 @@ std::vector<Option> top_view_options(TopOptions& options) {
       count("--iterations", "N", "Stop after this many refreshes", options.iterations, 1),
       choice("--format", {"text", "json"}, "json prints one line per refresh, with every row", options.format),
   };
+}
+
+Option& option_called(Command& command, std::string_view names) {
+  return *std::ranges::find(command.options, names, &Option::names);
+}
+
+/// The spellings of kerneltop and of the first perf top.
+void add_older_spellings(Command& command, TopOptions& options) {
+  command.add_alias("-s,--symbol", "--sym-annotate");
+  command.add_alias("--event_id", "--event");
+  command.add_alias("--dump_symtab", "--dump-symtab");
+  command.add_alias("--mmap_pages", "--mmap-pages");
+  command.add_alias("--CPU", "--cpu");
+
+  Option& filter = option_called(command, "--filter");
+  filter.help += ". A number is the same as -f";
+  filter.action = [&options, on_condition = std::get<Option::OnValue>(filter.action)](const std::string& value) {
+    const std::optional<uint64_t> samples = parse_integer<uint64_t>(value);
+    if (samples) options.settings.ranking.least_samples = *samples;
+    return samples ? Result<>() : on_condition(value);
+  };
+
+  bool& inherit = options.sampling.capture.target.inherit;
+  option_called(command, "-i,--no-inherit").names = "--no-inherit";
+  command.add(
+      {action("-i", "The same as --no-inherit",
+              [&inherit] {
+                inherit = false;
+                warn(
+                    "-i leaves out threads and children that start later. The first perf top's -i is now the default.");
+              }),
+       newer(flag("--inherit", "Follow threads and children that start later, which is the default", inherit))});
 }
 
 }  // namespace
@@ -132,6 +173,7 @@ Command top_command() {
   command.add(target_options(options->sampling.capture.target));
   command.add(sampling_options(options->sampling));
   command.add(top_view_options(*options));
+  add_older_spellings(command, *options);
   return command;
 }
 

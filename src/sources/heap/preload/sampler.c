@@ -18,6 +18,11 @@ enum {
   LONGEST_BURST = 2048,
   STACK_BYTES_PER_SAMPLE = 16 << 10,
   MOST_DOUBLINGS = 24,
+  /// A busy thread gets fewer candidates too. They stay frequent, since it checks only at a candidate whether it is
+  /// still busy.
+  MOST_DOUBLINGS_OF_DISTANCE = 4,
+  /// A block of this many intervals is sampled for certain.
+  INTERVALS_OF_LARGE_BLOCK = 8,
 };
 
 /// SplitMix64.
@@ -40,21 +45,28 @@ static uint64_t random_distance(uint64_t mean) {
   return (uint64_t)(((zeros + 1) * 0.6931471805599453 - log_mantissa) * (double)mean) + 1;
 }
 
-/// Pays the thread for the time that has passed, and takes back as many doublings as the last window had room for.
+static void halve_intervals(void) {
+  --this_thread.most_doublings;
+  for (size_t size_class = 0; size_class < sizeof this_thread.doublings; ++size_class) {
+    if (this_thread.doublings[size_class] > 0) --this_thread.doublings[size_class];
+  }
+}
+
+/// Gives the thread credit for the time that has passed. Its intervals are halved again as often as the rate of the
+/// last window would have stayed within the limit.
 static void start_window(uint64_t now) {
   const double windows = (double)(now - this_thread.window_start) / WINDOW_NS;
   const double credit = (double)this_thread.credit + windows * SAMPLES_PER_WINDOW;
   this_thread.credit = credit < LONGEST_BURST ? (int64_t)credit : LONGEST_BURST;
   double cost = (double)this_thread.window_cost / windows;
-  for (; this_thread.doublings > 0 && cost < SAMPLES_PER_WINDOW / 2.0; cost *= 2) {
-    --this_thread.doublings;
+  for (; this_thread.most_doublings > 0 && cost < SAMPLES_PER_WINDOW / 2.0; cost *= 2) {
+    halve_intervals();
   }
   this_thread.window_start = now;
   this_thread.window_cost = 0;
 }
 
-/// False if the bucket is full.
-static bool remember(const void* block) {
+bool remember_block(const void* block) {
   // The address is still here if its last block was freed by a function that this library does not see.
   release_if_sampled(block);
   const size_t bucket = bucket_of(block);
@@ -69,31 +81,31 @@ static bool remember(const void* block) {
   return false;
 }
 
-static void sample(void* block, size_t size, uint64_t interval) {
+/// `distance` is the mean distance between candidates that this one was picked with.
+static void sample(void* block, size_t size, uint64_t interval, uint64_t distance) {
   const uint64_t now = coarse_time();
   if (now - this_thread.window_start >= WINDOW_NS) start_window(now);
+  uint8_t* doublings = &this_thread.doublings[63 - __builtin_clzll(size | 1)];
   // The chance depends only on what came before, and scorch divides by it. So the estimates have no bias.
-  const uint64_t stood_for = size > this_thread.mean_distance ? size : this_thread.mean_distance;
-  const uint64_t raised = interval << this_thread.doublings;
+  const uint64_t stood_for = size > distance ? size : distance;
+  const uint64_t raised = interval << *doublings;
   if (stood_for < raised && (uint64_t)((unsigned __int128)next_random() * raised >> 64) >= stood_for) return;
 
   const int caller_errno = errno;
-  const size_t stack_bytes =
-      send_allocation(block, size, (struct scorch_heap_odds){this_thread.mean_distance, raised}, remember(block));
+  const size_t bytes = send_allocation(block, size, (struct scorch_heap_odds){distance, raised}, remember_block(block));
   errno = caller_errno;
-  const int64_t cost = 1 + (int64_t)(stack_bytes / STACK_BYTES_PER_SAMPLE);
+  const int64_t cost = 1 + (int64_t)(bytes / STACK_BYTES_PER_SAMPLE);
   this_thread.window_cost += cost;
   this_thread.credit -= cost;
-  if (this_thread.credit < 0) {
-    if (this_thread.doublings < MOST_DOUBLINGS) ++this_thread.doublings;
-    this_thread.credit = SAMPLES_PER_WINDOW / 2;
-  }
+  if (this_thread.credit >= 0) return;
+  // The sample that uses up the credit is most likely of the size that has most samples.
+  if (*doublings < MOST_DOUBLINGS) ++*doublings;
+  if (*doublings > this_thread.most_doublings) this_thread.most_doublings = *doublings;
+  this_thread.credit = SAMPLES_PER_WINDOW / 2;
 }
 
-/// A busy thread gets fewer candidates too. Only at one can it notice that it has calmed down, so they stay frequent.
 static void draw_distance(uint64_t interval) {
-  enum { MOST_DOUBLINGS_OF_DISTANCE = 4 };
-  const unsigned doublings = this_thread.doublings;
+  const unsigned doublings = this_thread.most_doublings;
   this_thread.mean_distance =
       interval << (doublings < MOST_DOUBLINGS_OF_DISTANCE ? doublings : MOST_DOUBLINGS_OF_DISTANCE);
   this_thread.bytes_left = random_distance(this_thread.mean_distance);
@@ -103,33 +115,37 @@ void* take_candidate(void* block, size_t size) {
   const uint64_t interval = sampling_interval();
   if (interval == 0) {
     // The program may be too young to have its environment, so this looks again later.
-    this_thread.bytes_left = 64 << 10;
+    this_thread.bytes_left = this_thread.large_size = 64 << 10;
     return block;
   }
   if (this_thread.mean_distance == 0) {
     this_thread.random = exact_time() ^ (uintptr_t)&this_thread;
+    this_thread.large_size = INTERVALS_OF_LARGE_BLOCK * interval;
     draw_distance(interval);
     if (passes_unsampled(size)) return block;
   }
-  if (block != NULL) sample(block, size, interval);
+  if (block != NULL) sample(block, size, interval, size >= this_thread.large_size ? 0 : this_thread.mean_distance);
   draw_distance(interval);
   return block;
 }
 
-void release_if_sampled(const void* block) {
+bool forget_block(const void* block) {
   const size_t bucket = bucket_of(block);
   for (int slot = 0; slot < SLOTS_PER_BUCKET && block != NULL; ++slot) {
     if (__atomic_load_n(&sampled_blocks[bucket][slot], __ATOMIC_RELAXED) != block) continue;
     __atomic_store_n(&sampled_blocks[bucket][slot], NULL, __ATOMIC_RELAXED);
     __atomic_fetch_sub(&blocks_in_bucket[bucket], 1, __ATOMIC_RELAXED);
-    const int caller_errno = errno;
-    send_release(block);
-    errno = caller_errno;
-    return;
+    return true;
   }
+  return false;
 }
 
-/// Otherwise all children of one parent would sample the same allocations.
+void release_if_sampled(const void* block) {
+  if (forget_block(block)) send_release(block, exact_time());
+}
+
+/// Has the thread seed its random numbers again. Without that, all children of a parent would sample the same
+/// allocations.
 static void start_anew(void) {
   this_thread = (struct thread_state){0};
 }

@@ -143,7 +143,6 @@ static void put_bytes(struct scorch_heap_channel* channel, size_t offset, const 
 /// Writes the message's first `size` bytes, makes all of it count, and unlocks the channel. Returns the new head.
 static uint32_t publish(struct scorch_heap_channel* channel, struct scorch_heap_message* message, size_t size) {
   message->cpu = sched_getcpu();
-  message->time = exact_time();
   put_bytes(channel, 0, message, size);
   const uint32_t head = channel->head + message->size;
   __atomic_store_n(&channel->head, head, __ATOMIC_RELEASE);
@@ -159,11 +158,14 @@ static struct scorch_heap_message message_about(const void* block, size_t size) 
                                       .address = (uintptr_t)block};
 }
 
-void send_release(const void* block) {
+void send_release(const void* block, uint64_t time) {
   if (sampling_interval() == 0) return;
+  const int caller_errno = errno;
   struct scorch_heap_message message = message_about(block, sizeof message);
   struct scorch_heap_channel* channel = lock_channel(message.tid, sizeof message);
+  message.time = time;
   if (channel != NULL) publish(channel, &message, sizeof message);
+  errno = caller_errno;
 }
 
 /// The kernel reads the mask before it rejects the first argument. Sandboxes allow this call, unlike those made for
@@ -238,6 +240,7 @@ __attribute__((noinline)) size_t send_allocation(const void* block, size_t size,
   put_bytes(channel, sizeof allocation, (const void*)allocation.stack_pointer, stack_size);
   if (stack_size == 0) stack_size = put_foreign_stack(channel, &allocation);
   allocation.message.size += (uint32_t)stack_size;
+  allocation.message.time = exact_time();
   const uint32_t end = publish(channel, &allocation.message, sizeof allocation);
 
   while (allocation.is_waiting) {
@@ -245,6 +248,6 @@ __attribute__((noinline)) size_t send_allocation(const void* block, size_t size,
     const uint64_t deadline = allocation.message.time + SCORCH_HEAP_PATIENCE_NS;
     if ((int32_t)(tail - end) >= 0 || !wait_for_scorch(channel, tail, deadline)) break;
   }
-  // The wait costs about as much as copying this would.
-  return stack_size + (allocation.is_waiting ? 64 << 10 : 0);
+  enum { BYTES_AS_SLOW_AS_WAITING = 64 << 10 };
+  return stack_size + (allocation.is_waiting ? BYTES_AS_SLOW_AS_WAITING : 0);
 }

@@ -15,6 +15,7 @@ uint64_t exact_time(void);
 /// Cheaper, and good to a few milliseconds.
 uint64_t coarse_time(void);
 
-/// Returns how many bytes of stack it has copied.
+/// Returns its cost, as the bytes of stack that take as long to copy.
 size_t send_allocation(const void* block, size_t size, struct scorch_heap_odds odds, bool is_followed);
-void send_release(const void* block);
+/// Leaves errno as it is.
+void send_release(const void* block, uint64_t time);

@@ -8,6 +8,6 @@ namespace scorch::analysis {
 
 /// Gives the entries of `off-cpu`, `runnable`, `wall` and the heap's events the attributes `caller`, `call`,
 /// `call_site` and `called_from`, if the profile has stacks.
-void add_blocking_calls(profile::Profile& profile);
+void add_user_calls(profile::Profile& profile);
 
 }  // namespace scorch::analysis

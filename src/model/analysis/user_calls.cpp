@@ -1,10 +1,11 @@
-#include "model/analysis/blocking_calls.h"
+#include "model/analysis/user_calls.h"
 
 #include <fmt/format.h>
 
 #include <algorithm>
 
 #include "base/text.h"
+#include "model/analysis/code_owners.h"
 
 namespace scorch::analysis {
 namespace {
@@ -12,40 +13,6 @@ namespace {
 namespace attribute = profile::attribute;
 using profile::Frame;
 using profile::Profile;
-
-enum class Owner : uint8_t { scheduler, kernel, library, user };
-
-/// How the names of files and of functions start that belong to a language's own library, separated by spaces. The
-/// functions count wherever they are, since they get inlined and linked statically.
-constexpr std::string_view library_files =
-    "libc.so libc- libc.musl ld-linux ld-musl libpthread librt libstdc++ libc++ libgcc_s libgomp libaio liburing "
-    "[vdso] libjvm.so libjava.so libnio.so libnet.so";
-constexpr std::string_view library_functions =
-    "std:: <std:: core:: <core:: alloc:: <alloc:: hashbrown:: __ _IO_ _dl_ pthread_ futex_ lll_ sem_ runtime. runtime/ "
-    "internal/ syscall. "
-    "sync. sync/ os. net. time. io. bufio. golang.org/x/sys/ java. jdk. sun.";
-/// The whole names of the C library's functions that wait, for a program that links it statically.
-constexpr std::string_view library_calls =
-    "accept accept4 clock_nanosleep connect epoll_pwait epoll_wait fdatasync flock fread fsync fwrite nanosleep open "
-    "pause poll ppoll pread pread64 pselect pwrite pwrite64 read readv recv recvfrom recvmsg select send sendmsg "
-    "sendto "
-    "sleep syscall usleep vfork wait wait4 waitid waitpid write writev";
-
-Owner owner_of(const Profile& profile, const profile::Function& function) {
-  static const std::vector<std::string_view> files = split(library_files, ' ');
-  static const std::vector<std::string_view> functions = split(library_functions, ' ');
-  static const std::vector<std::string_view> calls = split(library_calls, ' ');
-  const Module& module = profile.modules[function.module];
-  if (module.in_kernel()) {
-    const auto has = [&](std::string_view part) { return function.symbol.find(part) != std::string_view::npos; };
-    return has("sched") || has("wake_up") || has("wake_function") || has("ttwu") ? Owner::scheduler : Owner::kernel;
-  }
-  const bool is_library =
-      std::ranges::any_of(files, [&](std::string_view start) { return module.name.starts_with(start); }) ||
-      std::ranges::any_of(functions, [&](std::string_view start) { return function.symbol.starts_with(start); }) ||
-      std::ranges::count(calls, function.symbol) > 0;
-  return is_library ? Owner::library : Owner::user;
-}
 
 /// "usleep" for the C library's own aliases of it, such as "__GI___usleep".
 std::string_view public_name(std::string_view name) {
@@ -61,11 +28,7 @@ std::string_view public_name(std::string_view name) {
 /// Finds the user's own part of each stack.
 class CallFinder {
  public:
-  explicit CallFinder(const Profile& profile) : profile_(profile) {
-    for (const profile::Function& function : profile.functions) {
-      owners_.add(owner_of(profile, function));
-    }
-  }
+  explicit CallFinder(const Profile& profile) : profile_(profile), owners_(find_owners(profile)) {}
 
   void describe(profile::Entry& entry, profile::AttributeSets& sets) {
     const bool is_blocked = sets.find<std::string_view>(entry.attributes, attribute::state) == attribute::blocked;
@@ -116,14 +79,14 @@ class CallFinder {
   }
 
   const Profile& profile_;
-  IdVector<profile::FunctionId, Owner> owners_;
+  CodeOwners owners_;
   /// Innermost first.
   std::vector<Frame> frames_;
 };
 
 }  // namespace
 
-void add_blocking_calls(Profile& profile) {
+void add_user_calls(Profile& profile) {
   const bool has_heap = std::ranges::any_of(profile.events, records::is_of_heap, &profile::Event::kind);
   if (!profile.detail.stacks || (!profile.attributes.has_any(attribute::state) && !has_heap)) return;
   CallFinder finder(profile);

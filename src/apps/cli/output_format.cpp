@@ -1,0 +1,27 @@
+#include "apps/cli/output_format.h"
+
+#include <fmt/format.h>
+
+#include "apps/cli/messages.h"
+#include "base/text.h"
+
+namespace scorch::cli {
+
+bool has_ending(std::string_view path, std::string_view ending) {
+  return lower_case(path).ends_with(ending);
+}
+
+std::string settle_format(const std::string& given, std::string_view path,
+                          std::initializer_list<std::string_view> formats) {
+  if (!given.empty()) return given;
+  for (const std::string_view format : formats) {
+    if (has_ending(path, fmt::format(".{}", format)) || (format == "html" && has_ending(path, ".htm")))
+      return std::string(format);
+  }
+  if (has_ending(path, ".html") || has_ending(path, ".svg")) {
+    warn(fmt::format("{} gets plain text. 'scorch export' writes flame graphs.", path));
+  }
+  return "text";
+}
+
+}  // namespace scorch::cli

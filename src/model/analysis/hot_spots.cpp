@@ -1,0 +1,170 @@
+#include "model/analysis/hot_spots.h"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <map>
+
+#include "base/text.h"
+#include "model/analysis/call_tree.h"
+#include "model/analysis/grouping.h"
+
+namespace scorch::analysis {
+namespace {
+
+using profile::Frame;
+using profile::FunctionId;
+using profile::Profile;
+
+/// Whether it is a function that somebody could go and change.
+bool is_own_code(const Profile& profile, const CodeOwners& owners, FunctionId id) {
+  const profile::Function& function = profile.functions[id];
+  return owners[id] != Owner::library && function.module != ModuleId::truncated && function.symbol != "_start";
+}
+
+/// Steps through the frames of an entry, from the innermost.
+class FrameCursor {
+ public:
+  FrameCursor(const Profile& profile, const profile::Entry& entry)
+      : profile_(profile), frames_(profile.frames_at(entry.leaf)), next_(entry.callers) {}
+
+  /// Null after the last.
+  const Frame* next() {
+    if (frames_.empty() && next_ == profile::StackId::none) return nullptr;
+    if (frames_.empty()) {
+      frames_ = profile_.frames_at(profile_.stacks[next_].location);
+      next_ = profile_.stacks[next_].caller;
+    }
+    const Frame* frame = frames_.data();
+    frames_ = frames_.subspan(1);
+    return frame;
+  }
+
+ private:
+  const Profile& profile_;
+  std::span<const Frame> frames_;
+  profile::StackId next_;
+};
+
+/// The frame that an entry's samples are charged to, and the library's frame that this called.
+struct Charge {
+  const Frame* own = nullptr;
+  const Frame* call = nullptr;
+};
+
+Charge charge_of(const Profile& profile, const CodeOwners& owners, const profile::Entry& entry, FrameCursor& frames) {
+  Charge charge;
+  for (const Frame* frame = frames.next(); frame != nullptr; frame = frames.next()) {
+    if (is_own_code(profile, owners, frame->function)) return {frame, charge.call};
+    charge.call = frame;
+  }
+  return {.own = &profile.frames_at(entry.leaf).back()};
+}
+
+std::vector<FunctionWeight> heaviest_first(const std::map<FunctionId, Weight>& weights) {
+  std::vector<FunctionWeight> list;
+  list.reserve(weights.size());
+  for (const auto& [function, weight] : weights) {
+    list.push_back({function, weight});
+  }
+  std::ranges::stable_sort(list, heavier, &FunctionWeight::weight);
+  return list;
+}
+
+struct Surroundings {
+  std::map<std::pair<std::string_view, uint32_t>, Weight> lines;
+  std::map<FunctionId, Weight> library_calls;
+  std::map<FunctionId, Weight> callers;
+
+  std::string heaviest_line() const {
+    const auto line = std::ranges::min_element(lines, heavier, [](const auto& item) { return item.second; });
+    return line == lines.end() ? "" : fmt::format("{}:{}", base_name(line->first.first), line->first.second);
+  }
+};
+
+/// An interpreter's own start-up comes before the first function of its language, and Rust's `main` after C's.
+void drop_start_up(const Profile& profile, std::vector<FunctionWeight>& path) {
+  const auto first = std::ranges::find_if(path, [&](const FunctionWeight& step) {
+    const profile::Function& function = profile.functions[step.function];
+    return (function.named && profile.modules[function.module].kind == ModuleKind::jit) ||
+           function.symbol.ends_with("::main");
+  });
+  if (first != path.end()) path.erase(path.begin(), first);
+}
+
+}  // namespace
+
+std::vector<HotFunction> hottest_functions(const Profile& profile, EventId event, const CodeOwners& owners,
+                                           size_t count) {
+  const FunctionClasses classes = classify_functions(profile, false);
+  IdVector<FunctionId, Weight> weights;
+  weights.resize(profile.functions.size());
+  for (const profile::Entry& entry : profile.entries) {
+    if (entry.event != event) continue;
+    FrameCursor frames(profile, entry);
+    weights[classes[charge_of(profile, owners, entry, frames).own->function]] += entry.weight;
+  }
+  std::vector<FunctionId> hottest;
+  for (const FunctionId id : weights.ids()) {
+    if (weights[id] != Weight{}) hottest.push_back(id);
+  }
+  const auto kept = hottest.begin() + static_cast<ptrdiff_t>(std::min(count, hottest.size()));
+  std::partial_sort(hottest.begin(), kept, hottest.end(), [&](FunctionId left, FunctionId right) {
+    return weights[left] != weights[right] ? heavier(weights[left], weights[right]) : left < right;
+  });
+  hottest.erase(kept, hottest.end());
+
+  std::vector<Surroundings> surroundings(hottest.size());
+  for (const profile::Entry& entry : profile.entries) {
+    if (entry.event != event) continue;
+    FrameCursor frames(profile, entry);
+    const Charge charge = charge_of(profile, owners, entry, frames);
+    const auto place = std::ranges::find(hottest, classes[charge.own->function]);
+    if (place == hottest.end()) continue;
+    Surroundings& around = surroundings[static_cast<size_t>(place - hottest.begin())];
+    if (charge.own->line != 0) around.lines[{charge.own->file, charge.own->line}] += entry.weight;
+    if (charge.call != nullptr) around.library_calls[classes[charge.call->function]] += entry.weight;
+    for (const Frame* frame = frames.next(); frame != nullptr; frame = frames.next()) {
+      if (classes[frame->function] == *place || !is_own_code(profile, owners, frame->function)) continue;
+      around.callers[classes[frame->function]] += entry.weight;
+      break;
+    }
+  }
+
+  std::vector<HotFunction> functions;
+  for (size_t index = 0; index < hottest.size(); ++index) {
+    const Surroundings& around = surroundings[index];
+    functions.push_back({hottest[index], weights[hottest[index]], around.heaviest_line(),
+                         heaviest_first(around.library_calls), heaviest_first(around.callers)});
+  }
+  return functions;
+}
+
+std::vector<FunctionWeight> hottest_path(const Profile& profile, EventId event, const CodeOwners& owners) {
+  constexpr double least_share = 0.05;
+  const CallTree tree = build_call_tree(
+      profile,
+      {.selection = {event}, .merge_names = true, .order = ChildOrder::heaviest_first, .pruning = {least_share}});
+  std::vector<FunctionWeight> path;
+  std::optional<FunctionWeight> library_call;
+  for (const CallNode* node = &tree.root(); node->child_count > 0;) {
+    const CallNode& callee = tree.nodes[node->first_child];
+    if (heavier(node->self, callee.total)) break;
+    node = &callee;
+    if (!is_own_code(profile, owners, node->function)) {
+      if (!library_call) library_call = {node->function, node->total};
+      continue;
+    }
+    // A system call is known by its name in the library.
+    if (library_call && !path.empty() && owners[node->function] != Owner::user) path.push_back(*library_call);
+    library_call.reset();
+    if (std::ranges::count(path, node->function, &FunctionWeight::function) == 0) {
+      path.push_back({node->function, node->total});
+    }
+  }
+  if (library_call && !path.empty()) path.push_back(*library_call);
+  drop_start_up(profile, path);
+  return path;
+}
+
+}  // namespace scorch::analysis
