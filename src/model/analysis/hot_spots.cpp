@@ -72,6 +72,7 @@ std::vector<FunctionWeight> heaviest_first(const std::map<FunctionId, Weight>& w
 }
 
 struct Surroundings {
+  Weight in_own_code;
   std::map<std::pair<std::string_view, uint32_t>, Weight> lines;
   std::map<FunctionId, Weight> library_calls;
   std::map<FunctionId, Weight> callers;
@@ -122,10 +123,13 @@ std::vector<HotFunction> hottest_functions(const Profile& profile, EventId event
     const auto place = std::ranges::find(hottest, classes[charge.own->function]);
     if (place == hottest.end()) continue;
     Surroundings& around = surroundings[static_cast<size_t>(place - hottest.begin())];
+    const std::span<const Frame> at_leaf = profile.frames_at(entry.leaf);
+    if (charge.own >= &at_leaf.front() && charge.own <= &at_leaf.back()) around.in_own_code += entry.weight;
     if (charge.own->line != 0) around.lines[{charge.own->file, charge.own->line}] += entry.weight;
     if (charge.call != nullptr) around.library_calls[classes[charge.call->function]] += entry.weight;
     for (const Frame* frame = frames.next(); frame != nullptr; frame = frames.next()) {
       if (classes[frame->function] == *place || !is_own_code(profile, owners, frame->function)) continue;
+      if (!profile.functions[frame->function].named) continue;
       around.callers[classes[frame->function]] += entry.weight;
       break;
     }
@@ -134,7 +138,7 @@ std::vector<HotFunction> hottest_functions(const Profile& profile, EventId event
   std::vector<HotFunction> functions;
   for (size_t index = 0; index < hottest.size(); ++index) {
     const Surroundings& around = surroundings[index];
-    functions.push_back({hottest[index], weights[hottest[index]], around.heaviest_line(),
+    functions.push_back({hottest[index], weights[hottest[index]], around.in_own_code, around.heaviest_line(),
                          heaviest_first(around.library_calls), heaviest_first(around.callers)});
   }
   return functions;
@@ -158,6 +162,7 @@ std::vector<FunctionWeight> hottest_path(const Profile& profile, EventId event, 
     // A system call is known by its name in the library.
     if (library_call && !path.empty() && owners[node->function] != Owner::user) path.push_back(*library_call);
     library_call.reset();
+    if (!path.empty() && !profile.functions[path.back().function].named) path.pop_back();
     if (std::ranges::count(path, node->function, &FunctionWeight::function) == 0) {
       path.push_back({node->function, node->total});
     }

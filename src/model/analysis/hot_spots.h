@@ -18,9 +18,11 @@ struct FunctionWeight {
 struct HotFunction {
   profile::FunctionId function{};
   Weight weight;
+  /// The part in its own instructions, with what was inlined there.
+  Weight in_own_code;
   /// Of its heaviest line, as "parse.c:12". Empty where none is known.
   std::string line;
-  /// These are heaviest first. The callers are the nearest that are not the library's.
+  /// These are heaviest first. The callers are the nearest that have a name and are not the library's.
   std::vector<FunctionWeight> library_calls;
   std::vector<FunctionWeight> callers;
 };
@@ -30,7 +32,7 @@ std::vector<HotFunction> hottest_functions(const profile::Profile& profile, Even
                                            size_t count);
 
 /// From the outermost function after the start-up code, always on to the heaviest callee, while that has a twentieth
-/// of the samples. Recursion counts once, and of the library's frames only a last call is there.
+/// of the samples. Recursion counts once. The library's frames and code without a name are there only at the end.
 std::vector<FunctionWeight> hottest_path(const profile::Profile& profile, EventId event, const CodeOwners& owners);
 
 }  // namespace scorch::analysis

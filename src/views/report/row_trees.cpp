@@ -111,7 +111,13 @@ void RowTreePrinter::print(const analysis::Row& row) {
     const bool is_the_row = first.function == row.values.symbol && is_a_row(first) && first.total == tree.root().total;
     if (is_the_row) top = tree.root().first_child;
   }
-  if (tree.nodes[top].child_count == 0) return;
+  // An earlier tree has folded this row away, so it shows the callees without a mark for this one.
+  const bool was_folded = folds_ && skips_repeats_ && owners_[row.values.symbol] == analysis::Owner::library;
+  bool has_news = false;
+  for (uint32_t index = 0; index < tree.nodes[top].child_count; ++index) {
+    has_news |= !was_folded || !was_shown(row, tree.nodes[tree.nodes[top].child(index)]);
+  }
+  if (!has_news) return;
 
   rails_.clear();
   if (top != NodeId::root) expanded_.push_back(top);

@@ -89,8 +89,12 @@ class Summary {
   size_t text_width() const { return style_.width - 2; }
   double share(const Weight& weight) const { return analysis::share(weight, whole_); }
   std::string percent(const Weight& weight) const { return fmt::format("{:.0f}%", 100 * share(weight)); }
-  std::string name(profile::FunctionId function) const {
-    return function_label(profile_, function, view_.folds, style_);
+  /// Which of the library's overloads or instances it was does not matter here.
+  std::string name(profile::FunctionId id) const {
+    const profile::Function& function = profile_.functions[id];
+    if (owners_[id] != analysis::Owner::library || !function.named)
+      return function_label(profile_, id, view_.folds, style_);
+    return short_name(printable(function.symbol), style_.unicode ? "…" : "...");
   }
 
   void write_comments(Output& output, const Comments& comments) const {
@@ -173,7 +177,8 @@ class Summary {
                                .cell = [&rows, column](size_t row) { return rows[row].texts[column]; },
                                .room = column == 0 ? 3U : 2U});
     }
-    table::TextTable text(table, {.least_name_width = 8, .heading_tone = Tone::faint, .is_comment = true}, style_);
+    table::TextTable text(
+        table, {.widest_padding = 56, .least_name_width = 8, .heading_tone = Tone::faint, .is_comment = true}, style_);
     text.write_heading(output);
     for (size_t row = 0; row < table.row_count; ++row) {
       text.write_row(output, row);
@@ -230,16 +235,17 @@ class Summary {
           fmt::format("Next: scorch record --wall, since these samples cover little of the {}", duration_text(span)));
       return;
     }
+    if (!view_.summary->input_arguments) return;
+    const std::string input = printable(*view_.summary->input_arguments);
     const std::string_view whole_name = profile_.functions[hottest.function].name;
     const std::string short_form = short_name(whole_name, "...");
-    // A name that had to be escaped could not be pasted.
-    if (!view_.summary->input_arguments || printable(short_form) != short_form || short_form.starts_with('[') ||
-        short_form.starts_with('-')) {
-      return;
-    }
-    comments.emplace_back(
-        Tone::strong,
-        fmt::format("Next: scorch annotate{} {}", printable(*view_.summary->input_arguments), shell_word(short_form)));
+    // A name that had to be escaped could not be pasted, and `annotate` shows no time in functions that were called.
+    const bool can_annotate = printable(short_form) == short_form && !short_form.starts_with('[') &&
+                              !short_form.starts_with('-') &&
+                              analysis::share(hottest.in_own_code, hottest.weight) >= 0.03;
+    comments.emplace_back(Tone::strong, can_annotate
+                                            ? fmt::format("Next: scorch annotate{} {}", input, shell_word(short_form))
+                                            : fmt::format("Next: scorch export{} -o flames.html", input));
   }
 
   const profile::Profile& profile_;

@@ -61,6 +61,15 @@ TEST_F(Habits, OptionsThatChangeNothingTakeTheirValues) {
   EXPECT_GT(samples_in("half"), 10U);
 }
 
+TEST_F(Habits, UnderPerfsNameItCompressesOnlyWhenAsked) {
+  std::filesystem::create_symlink(build_path("scorch"), folder_ / "perf");
+  output_of(words_of("./perf record -F 997 --call-graph dwarf,64000 -g -o perf.data ./shares 100"), here());
+  EXPECT_THAT(succeed("report --stats"), Not(HasSubstr("COMPRESSED")));
+  EXPECT_THAT(output_of(words_of("./perf script --force"), here()), HasSubstr(" half+0x"));
+  output_of(words_of("./perf record -z ./shares 100"), here());
+  EXPECT_THAT(succeed("report --stats"), HasSubstr("COMPRESSED"));
+}
+
 TEST_F(Habits, ADelayLeavesOutTheStart) {
   folder_.write("run", "./shares 100; sleep 2; cp shares later; ./later 100");
   succeed("record -e cpu-clock -D 1.5s sh run");

@@ -18,17 +18,20 @@ TEST(ReportOptions, CallGraphTakesPerfsCommaSyntax) {
   test::must(parse_tree_view("none", view));
   EXPECT_FALSE(view.shown);
   EXPECT_THAT(test::error_of(parse_tree_view("caller,-1", view)), testing::HasSubstr("'-1' is not one of"));
-  EXPECT_THAT(test::error_of(parse_tree_view("folded", view)), testing::HasSubstr("scorch export"));
+  EXPECT_THAT(test::error_of(parse_tree_view("srcline", view)), testing::HasSubstr("--sort srcline"));
 }
 
 TEST(ReportOptions, OnlyTextNeedsStacksByDefault) {
   ReadingOptions reading;
-  const profile::Detail text = detail_for(test::must(settle_view({}, true, reading)), true);
+  const profile::Detail text = detail_for({}, test::must(settle_view({}, true, reading)), true);
   EXPECT_TRUE(text.stacks && text.inlines);
-  const profile::Detail json = detail_for(test::must(settle_view({}, false, reading)), true);
+  const profile::Detail json = detail_for({}, test::must(settle_view({}, false, reading)), true);
   EXPECT_FALSE(json.stacks || json.inlines);
-  const profile::Detail flat_recording = detail_for(test::must(settle_view({}, true, reading)), false);
-  EXPECT_FALSE(flat_recording.stacks || flat_recording.inlines);
+  const profile::Detail flat_recording = detail_for({}, test::must(settle_view({}, true, reading)), false);
+  EXPECT_FALSE(flat_recording.stacks);
+  const TableChoices quick{.children = false, .view = {.trees = {.shown = false}}};
+  const profile::Detail flat_table = detail_for(quick, test::must(settle_view(quick, true, reading)), true);
+  EXPECT_FALSE(flat_table.stacks || flat_table.inlines || flat_table.threads);
 }
 
 TEST(ReportOptions, TimesKeepEveryNanosecond) {

@@ -1,5 +1,6 @@
 #include <unistd.h>
 
+#include <cerrno>
 #include <memory>
 
 #include "apps/cli/command.h"
@@ -24,6 +25,7 @@ namespace {
 struct RecordOptions {
   SamplingOptions sampling;
   recorder::RecorderOptions recorder;
+  bool compression_given = false;
   std::optional<int> compression_level;
   std::string flamegraph;
   recorder::RotationOptions rotation;
@@ -103,7 +105,9 @@ Result<ExitStatus> run_record(RecordOptions& options, const std::vector<std::str
         "--alloc does not go with --raw-stacks, nor with --every or --last: what is in use depends on the whole run");
   }
   // Raw stacks are a hundred times the data.
-  const int usual_level = options.recorder.capture.raw_stacks ? 1 : perfdata::default_compression_level;
+  int usual_level = options.recorder.capture.raw_stacks ? 1 : perfdata::default_compression_level;
+  // A program that runs perf may not be able to read a compressed file, as Debian's Hotspot is not.
+  if (std::string_view(program_invocation_short_name) == "perf" && !options.compression_given) usual_level = 0;
   options.recorder.destination.compression_level = options.compression_level.value_or(usual_level);
   const bool hides_arguments = !options.recorder.capture.command_lines && !target.command.empty();
   options.recorder.command_line = own_command_line(hides_arguments ? command.size() - 1 : 0);
@@ -167,13 +171,14 @@ Option allocation_option(uint64_t& interval) {
 }
 
 /// As in perf, -z alone is allowed.
-Option record_compression_option(std::optional<int>& level) {
+Option record_compression_option(RecordOptions& options) {
   Option option = parsed(
       "-z,--compression-level", "LEVEL",
       fmt::format("zstd's level, or 0 for none (default: {}; 1 for raw stacks)", perfdata::default_compression_level),
-      [&level](const std::string& value) -> Result<> {
+      [&options](const std::string& value) -> Result<> {
+        options.compression_given = true;
         if (value.empty()) return {};
-        return parse_count(value, 0, 22).map([&](uint64_t n) { level = static_cast<int>(n); });
+        return parse_count(value, 0, 22).map([&](uint64_t n) { options.compression_level = static_cast<int>(n); });
       });
   option.value_optional = true;
   option.optional_is_number = true;
@@ -184,7 +189,7 @@ std::vector<Option> record_output_options(RecordOptions& options) {
   recorder::Destination& destination = options.recorder.destination;
   return {
       text("-o,--output", "FILE", "Where to write (default: perf.data); - is standard output", destination.path),
-      record_compression_option(options.compression_level),
+      record_compression_option(options),
       parsed("--max-size", "SIZE", "Stop when the file reaches this size, such as 100M",
              [&options](const std::string& value) {
                return parse_size(value).map([&](uint64_t size) { options.recorder.max_bytes = size; });
