@@ -19,7 +19,7 @@ TEST(Quantities, SizesArePowersOf1024InEitherCase) {
   EXPECT_EQ(must(parse_size(".5k")), 512U);
   EXPECT_EQ(must(parse_size("2m")), 2'097'152U);
   EXPECT_EQ(must(parse_size("1.5G")), 1'610'612'736U);
-  for (const char* wrong : {"", "K", "0", "0.5", "-1K", "1KB", "1 K", "1T", "0x10", "infG", "nan", "1e18K"}) {
+  for (const char* wrong : {"", "K", "0", "0.5", "-1K", "1KBs", "1 K 2", "1X", "0x10", "infG", "nan", "1e18K"}) {
     EXPECT_THAT(error_of(parse_size(wrong)), HasSubstr("not a size")) << wrong;
   }
 }
@@ -33,7 +33,7 @@ TEST(Quantities, DurationsAreInSecondsUnlessTheyHaveAUnit) {
   EXPECT_EQ(must(parse_duration("10m")).count(), 600'000);
   EXPECT_EQ(must(parse_duration("2h")).count(), 7'200'000);
   EXPECT_EQ(must(parse_duration("7d")).count(), 604'800'000);
-  for (const char* wrong : {"", "s", "0", "0.0009", "-1s", "ms", "0.5ms", "5us", "10M", "1e9d"}) {
+  for (const char* wrong : {"", "s", "0", "0.0009", "-1s", "ms", "0.5ms", "5us", "10k", "1e9d"}) {
     EXPECT_THAT(error_of(parse_duration(wrong)), HasSubstr("not a length of time")) << wrong;
   }
 }
@@ -41,10 +41,11 @@ TEST(Quantities, DurationsAreInSecondsUnlessTheyHaveAUnit) {
 TEST(Quantities, TimestampsKeepEveryNanosecond) {
   EXPECT_EQ(parse_timestamp("123456789.000000001"), 123'456'789'000'000'001U);
   EXPECT_EQ(parse_timestamp("12"), 12'000'000'000U);
+  EXPECT_EQ(parse_timestamp("12s"), 12'000'000'000U);
   EXPECT_EQ(parse_timestamp("12."), 12'000'000'000U);
   EXPECT_EQ(parse_timestamp(".25"), 250'000'000U);
   EXPECT_EQ(parse_timestamp(""), 0U);
-  for (const char* wrong : {".", "-1", "1e3", "1.2.3", "1s", "0.0000000001", "18446744074"}) {
+  for (const char* wrong : {".", "-1", "1e3", "1.2.3", "1m", "0.0000000001", "18446744074"}) {
     EXPECT_EQ(parse_timestamp(wrong), std::nullopt) << wrong;
   }
 }

@@ -53,6 +53,7 @@ TEST_F(Guides, TheTutorialFindsAndFixesTheSlowSpot) {
   const std::string& report = outputs.at("scorch report --stdio");
   EXPECT_THAT(std::string(split(report, '\n').at(4)),
               testing::ContainsRegex("is_new +visitors.cpp:26 +count_visitors"));
+  EXPECT_THAT(report, testing::HasSubstr("of that in std::find<...>\n"));
   EXPECT_THAT(outputs.at("scorch annotate --stdio --source-only is_new"), testing::HasSubstr("std::find(seen.begin()"));
   EXPECT_THAT(outputs.at("scorch diff"), testing::ContainsRegex("-9[0-9]\\.[0-9]+%"));
 }

@@ -63,19 +63,26 @@ NOT_INLINED void leak_once() {
   last = realloc(last, too_much);
 }
 
+/// Blocks this large are always sampled.
+NOT_INLINED void keep_20_megabytes() {
+  for (int block = 0; block < 20; ++block) {
+    last = malloc(megabyte);
+  }
+}
+
 NOT_INLINED void in_thread() {
-  by_calloc(20);
+  keep_20_megabytes();
   KEEP_FRAME();
 }
 
 NOT_INLINED void in_coroutine() {
-  by_memalign(20);
+  keep_20_megabytes();
   KEEP_FRAME();
 }
 
 NOT_INLINED void descend(int levels) {
   volatile char ballast[4000] = {};
-  levels > 1 ? descend(levels - 1) : by_new(20);
+  levels > 1 ? descend(levels - 1) : keep_20_megabytes();
   ballast[1] = ballast[0];
 }
 }

@@ -1,5 +1,5 @@
 // Spends half of its time in threads that each do one task, and half in the main thread. The arguments are a task's
-// microseconds and the number of tasks.
+// mean microseconds and the number of tasks.
 #include <pthread.h>
 #include <stdlib.h>
 
@@ -26,8 +26,10 @@ NOT_INLINED void steady(void) {
 
 int main(int argc, char** argv) {
   if (argc != 3) return 2;
-  task_microseconds = strtol(argv[1], NULL, 10);
+  const long mean = strtol(argv[1], NULL, 10);
   for (long left = strtol(argv[2], NULL, 10); left > 0; --left) {
+    // Rounds of one length could fall in step with the sampling clock.
+    task_microseconds = mean * (75 + rand() % 51) / 100;
     pthread_t thread;
     if (pthread_create(&thread, NULL, task, NULL) != 0) return 1;
     pthread_join(thread, NULL);

@@ -240,14 +240,15 @@ bool AnnotationScreen::press_command(Key pressed) {
 Reaction AnnotationScreen::press(Key pressed) {
   if (status_.press(pressed)) return Reaction::handled;
   if (pressed == key('q') || pressed == key('Q')) return Reaction::quit;
-  if (std::exchange(showing_help_, false) && only_closes_help(pressed)) return Reaction::handled;
+  const bool was_helping = std::exchange(showing_help_, false);
+  if (was_helping && only_closes_help(pressed)) return Reaction::handled;
   if (pressed == Key::escape || pressed == Key::left) {
     if (jump_history_.empty()) return Reaction::close;
     go_to_instruction(jump_history_.back());
     jump_history_.pop_back();
   } else if (pressed == Key::back_tab) {
     go_to_hot_row(-1);
-  } else if (!cursor_.move(pressed, rows_.size()) && !press_command(pressed)) {
+  } else if (!cursor_.move(pressed, rows_.size()) && !press_command(pressed) && !was_helping) {
     return Reaction::ignored;
   }
   return Reaction::handled;

@@ -123,7 +123,7 @@ TEST_F(Habits, ReportTakesPerfsLayouts) {
 
 TEST_F(Habits, AnInlinedFunctionHasARowAFilterAndAListing) {
   build_workload(folder_, "inlined_shares.cpp");
-  succeed("record -e cpu-clock -F 2k ./inlined_shares");
+  succeed("record -e cpu-clock:u -F 2k ./inlined_shares");
   const json event = json::parse(succeed("report --sort function --children --format json"))["events"][0];
   const uint64_t samples = field_of(event, "scene::heavy", "total_samples");
   EXPECT_NEAR(static_cast<double>(samples) / event["samples"].get<double>(), 0.75, 0.15);

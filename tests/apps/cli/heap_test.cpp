@@ -103,13 +103,12 @@ TEST_F(Heap, APlugInKeepsItsOwnNewAndTheLoaderItsErrors) {
 
 TEST_F(Heap, StacksAreWholeInThreadsChildrenAndCoroutines) {
   ASSERT_EQ(record("./heap_scenes everywhere").status, 0);
-  EXPECT_NEAR(megabytes("heap-live", "in_thread"), 20, 5);
-  EXPECT_NEAR(megabytes("heap-live", "in_coroutine"), 20, 6);
-  EXPECT_NEAR(megabytes("heap-live", "by_malloc"), 20, 5);
-  // Deep stacks get fewer samples.
-  const double deep = megabytes("heap-live", "descend");
-  EXPECT_GT(deep, 5);
-  EXPECT_NEAR(megabytes("heap-live", "main"), 30 + deep + megabytes("heap-live", "by_malloc"), 0.2);
+  for (const char* name : {"in_thread", "in_coroutine", "descend"}) {
+    EXPECT_EQ(megabytes("heap-live", name), 20) << name;
+  }
+  const double in_child = megabytes("heap-live", "by_malloc");
+  EXPECT_NEAR(in_child, 20, 5);
+  EXPECT_NEAR(megabytes("heap-live", "main"), 30 + 20 + in_child, 0.2);
 }
 
 TEST_F(Heap, AKilledProgramShowsWhatItHeld) {

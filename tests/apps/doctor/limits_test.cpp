@@ -55,7 +55,7 @@ class Limits : public testing::Test {
     EXPECT_EQ(verdict(answer, "sampling"), "yes");
     EXPECT_EQ(verdict(answer, "stacks") == "partly", usual.err.find("stacks deeper than") != std::string::npos);
     EXPECT_EQ(verdict(answer, "kernel-samples") == "yes", record("-e cpu-clock:k").status == 0);
-    EXPECT_EQ(verdict(answer, "counters") == "yes", record("-e cycles").status == 0);
+    EXPECT_EQ(verdict(answer, "counters") == "yes", record("-e instructions").status == 0);
     EXPECT_EQ(verdict(answer, "whole-system") == "yes", record("-a --call-graph none").status == 0);
     EXPECT_EQ(verdict(answer, "tracepoints") == "yes", record("-e sched:sched_switch").status == 0);
     const bool shows_addresses = shell(prefix + "grep -qv ^0000000000000000 /proc/kallsyms").status == 0;

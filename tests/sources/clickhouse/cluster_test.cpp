@@ -1,6 +1,7 @@
 // Against two real shards. Starting them takes a second, so each test covers a whole story.
 #include <gmock/gmock.h>
 
+#include <regex>
 #include <csignal>
 #include <filesystem>
 #include <thread>
@@ -89,7 +90,9 @@ TEST_F(Cluster, GivesTheSameViewsAsTheFile) {
     const std::string from_file = command(view).out;
     EXPECT_NE(from_file, "");
     view.insert(view.end(), {"--from", second, "--since", "1h"});
-    EXPECT_EQ(command(view).out, from_file);
+    // A server does not know how an event was sampled, and has no code to annotate.
+    const std::regex only_for_files(", the kernel was not sampled|# Next: .*\n");
+    EXPECT_EQ(command(view).out, std::regex_replace(from_file, only_for_files, ""));
   }
   EXPECT_THAT(command({"report", "--from", first, "--until", "1h"}).err, HasSubstr("no recording"));
 }

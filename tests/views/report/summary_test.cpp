@@ -21,7 +21,7 @@ std::string summarized_report(const profile::Profile& profile, bool folds = true
 
 profile::Profile profile_with_library_calls() {
   return test::profile_of(
-      {"app/1/1;_start;libc.so.6!start_main;main;run>find@a.c:7;std::map<int>::at;libc.so.6!memcmp 50",
+      {"app/1/1;_start;libc.so.6!start_main;main;run>find@a.c:7;std::lower_bound;libc.so.6!memcmp 50",
        "app/1/1;_start;libc.so.6!start_main;main;run>find@a.c:8 10",
        "app/1/1;_start;libc.so.6!start_main;main;libc.so.6!write;kernel!copy 10", "pool/1/2;work;hash 20",
        "pool/1/3;rest;hash 10"});
@@ -32,13 +32,13 @@ TEST(Summary, ChargesTheLibraryToItsCaller) {
               testing::StartsWith(R"(# 0.10 ms in 100 samples of cpu-clock: 90% user, 10% kernel
 # Threads: app 70%, pool 30% (in 2, the busiest 20%)
 #
-#  Share  Function                        Hottest Line  Called From
-# 60.00%  find                            a.c:7         run
-# 50.00%    of that in std::map<...>::at
-# 30.00%  hash                                          work 20%, rest 10%
-# 10.00%  [k] copy                                      main
+#  Share  Function                       Hottest Line  Called From
+# 60.00%  find                           a.c:7         run
+# 50.00%    of that in std::lower_bound
+# 30.00%  hash                                         work 20%, rest 10%
+# 10.00%  [k] copy                                     main
 #
-# Hottest path: main 70% > run 60% > find > std::map<...>::at 50%
+# Hottest path: main 70% > run 60% > find > std::lower_bound 50%
 # Next: scorch annotate -i a.data find
 #
 # Samples: 100)"));
@@ -46,14 +46,14 @@ TEST(Summary, ChargesTheLibraryToItsCaller) {
 
 TEST(Summary, TreesKeepTheCallIntoTheLibraryUnlessToldOtherwise) {
   const profile::Profile profile =
-      test::profile_of({"app;main;find;std::map<int>::at;std::less<int>::operator();libc.so.6!memcmp 50"});
+      test::profile_of({"app;main;find;std::lower_bound;std::advance;libc.so.6!memcmp 50"});
   EXPECT_THAT(summarized_report(profile), testing::EndsWith(R"([.] memcmp
-                     std::map<...>::at
+                     std::lower_bound
                      find
                      main
 
 )"));
-  EXPECT_THAT(summarized_report(profile, false), HasSubstr("  std::less<int>::operator()\n"));
+  EXPECT_THAT(summarized_report(profile, false), HasSubstr("  std::advance\n"));
 }
 
 TEST(Summary, FitsAScreenAndKeepsEachFix) {
