@@ -28,7 +28,22 @@ bool opens_arguments(std::string_view before, std::string_view after) {
   return is_word_letter(before.back()) || before.back() == ']';
 }
 
+std::string without_abi_tags(std::string name) {
+  for (size_t tag = name.find("[abi:"); tag != std::string::npos; tag = name.find("[abi:", tag)) {
+    const size_t end = name.find(']', tag);
+    name.erase(tag, end == std::string::npos ? end : end + 1 - tag);
+  }
+  return name;
+}
+
 }  // namespace
+
+bool is_short_for(std::string_view typed, std::string_view name) {
+  std::string shown(name);
+  if (typed.find("<...>") != std::string_view::npos) shown = short_name(name, "...");
+  if (typed.find("<…>") != std::string_view::npos) shown = short_name(name);
+  return shown == typed || without_abi_tags(shown) == typed;
+}
 
 std::string short_name(std::string_view name, std::string_view ellipsis) {
   std::string label;

@@ -10,4 +10,8 @@ namespace scorch {
 /// A name with unbalanced brackets is returned unchanged.
 std::string short_name(std::string_view name, std::string_view ellipsis = "…");
 
+/// Whether `typed` is `name` as a tree shows it or as a person remembers it: with "<...>" or "<…>" for the arguments of
+/// all its templates, or without tags such as "[abi:cxx11]".
+bool is_short_for(std::string_view typed, std::string_view name);
+
 }  // namespace scorch

@@ -3,6 +3,7 @@
 
 #include "base/lists.h"
 #include "base/quantities.h"
+#include "base/short_name.h"
 #include "support/results.h"
 
 namespace scorch {
@@ -20,6 +21,12 @@ TEST(TypedValues, TakeUnitsInAnyCase) {
   EXPECT_EQ(parse_seconds("500", 0.001), 0.5);
   EXPECT_EQ(parse_percentage("2.5 %"), 2.5);
   EXPECT_THAT(split_words(" 1 2\n3,\r\n4,"), testing::ElementsAre("1", "2", "3", "4"));
+}
+
+TEST(TypedValues, AFunctionGoesByItsShortName) {
+  EXPECT_TRUE(is_short_for("make_log", "make_log[abi:cxx11]"));
+  EXPECT_TRUE(is_short_for("std::map<…>::at", "std::map<int, std::pair<int, int> >::at"));
+  EXPECT_FALSE(is_short_for("std::map<int>::at", "std::map<long>::at"));
 }
 
 TEST(TypedValues, RefuseWhatIsOfAnotherKind) {

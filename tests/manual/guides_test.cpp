@@ -54,6 +54,8 @@ TEST_F(Guides, TheTutorialFindsAndFixesTheSlowSpot) {
   EXPECT_THAT(std::string(split(report, '\n').at(4)),
               testing::ContainsRegex("is_new +visitors.cpp:26 +count_visitors"));
   EXPECT_THAT(report, testing::HasSubstr("of that in std::find<...>\n"));
+  EXPECT_THAT(type("scorch report -i perf.data.old -S 'std::find<...>'"),
+              testing::Not(testing::HasSubstr("No sample")));
   EXPECT_THAT(outputs.at("scorch annotate --stdio --source-only is_new"), testing::HasSubstr("std::find(seen.begin()"));
   EXPECT_THAT(outputs.at("scorch diff"), testing::ContainsRegex("-9[0-9]\\.[0-9]+%"));
 }

@@ -5,6 +5,7 @@
 
 #include "model/profile/derived_events.h"
 #include "sources/load/load.h"
+#include "views/report/hottest_lines.h"
 #include "views/tui/annotation_screen.h"
 #include "views/tui/browser.h"
 #include "views/tui/terminal.h"
@@ -61,6 +62,9 @@ Result<> browse(profile::Profile profile, ingest::Recording& recording, const re
                                     [](const profile::Event& event) { return event.total.samples > 0; });
   if (sampled != profile.events.end()) setup.options.event = static_cast<EventId>(sampled - profile.events.begin());
   setup.options.prefer_calls(profile);
+  if (view.folds && setup.options.grouping == tui::Grouping::function && !profile.entries.empty()) {
+    setup.hottest = report::hottest_function_lines(profile, setup.options.event);
+  }
   annotate::Options how = annotating;
   how.with_inlined_copies = ranking.inlined;
   setup.annotate = [&](const profile::Profile& shown, profile::FunctionId function,

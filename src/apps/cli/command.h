@@ -33,6 +33,8 @@ struct Option {
   bool value_optional = false;
   /// The next word is such an optional value only if it is a number, with or without a unit.
   bool optional_is_number = false;
+  /// The numbers that follow are further values, as `-p $(pgrep app)` gives them.
+  bool takes_more_numbers = false;
   /// Scripts may abbreviate a long option to any unique start. One that came after the first release leaves such an
   /// abbreviation to the option that had it.
   bool is_newer = false;

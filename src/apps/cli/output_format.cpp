@@ -2,6 +2,8 @@
 
 #include <fmt/format.h>
 
+#include <algorithm>
+
 #include "apps/cli/messages.h"
 #include "base/text.h"
 
@@ -20,6 +22,9 @@ std::string settle_format(const std::string& given, std::string_view path,
   }
   if (has_ending(path, ".html") || has_ending(path, ".svg")) {
     warn(fmt::format("{} gets plain text. 'scorch export' writes flame graphs.", path));
+  }
+  if (has_ending(path, ".csv") && std::ranges::count(formats, "csv") == 0) {
+    warn(fmt::format("{} gets plain text. For a program, this command has --format json.", path));
   }
   return "text";
 }

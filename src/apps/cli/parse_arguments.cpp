@@ -116,6 +116,10 @@ Result<> apply_option(const Option& option, const std::string& typed) {
   return {};
 }
 
+bool is_number(const char* word) {
+  return word != nullptr && parse_integer<uint32_t>(word).has_value();
+}
+
 /// As in perf, an optional value may also be the next word, unless that is an option.
 std::string take_value(const Option& option, const std::vector<char*>& arguments) {
   if (optarg != nullptr) return optarg;
@@ -177,6 +181,9 @@ Result<Invocation> parse_arguments(const Command& command, std::vector<std::stri
     const std::string& word = words[static_cast<size_t>(optind - 1)];
     if (const Option* option = table.find(code)) {
       SCORCH_TRY(apply_option(*option, take_value(*option, arguments)));
+      while (option->takes_more_numbers && is_number(arguments[static_cast<size_t>(optind)])) {
+        SCORCH_TRY(apply_option(*option, arguments[static_cast<size_t>(optind++)]));
+      }
     } else if (code == 1) {
       invocation.operands.emplace_back(optarg);
     } else if (code == GetoptTable::help_code || (code == '?' && optopt == 'h')) {

@@ -81,7 +81,17 @@ Result<analysis::Keys> parse_sort_keys(const std::string& sort, const std::strin
 std::optional<std::string> input_arguments(const ReadingOptions& options) {
   const std::string& path = options.source.file.path;
   if (options.source.is_server() || path == "-") return std::nullopt;
-  return path == ingest::ReadOptions().path ? "" : " -i " + shell_word(path);
+  std::string arguments = path == ingest::ReadOptions().path ? "" : " -i " + shell_word(path);
+  const auto add = [&](std::string_view option, std::string_view value) {
+    if (!value.empty()) arguments += fmt::format(" {} {}", option, shell_word(value));
+  };
+  add("--symfs", options.source.file.symfs);
+  add("-k", options.source.file.vmlinux);
+  add("--kallsyms", options.source.file.kallsyms);
+  for (const std::string& event : options.selection.filter.events) {
+    add("--event", event);
+  }
+  return arguments + (options.source.file.shows_native_stacks ? " --native" : "");
 }
 
 Result<> require_file(const ReadingOptions& options) {

@@ -12,7 +12,7 @@ namespace scorch::cli {
 /// that of the first recording to be read.
 Result<analysis::Keys> parse_sort_keys(const std::string& sort, const std::string& path, ReadingOptions& options);
 
-/// What makes another command read the same file: " -i FILE", or nothing. Unset for a server or a pipe.
+/// What makes another command read the same file and event, such as " -i FILE". Unset for a server or a pipe.
 std::optional<std::string> input_arguments(const ReadingOptions& options);
 
 /// Refuses the options of a server, for a view that only a file has.

@@ -8,9 +8,8 @@
 #include "base/shell_word.h"
 #include "base/text.h"
 #include "model/analysis/health.h"
-#include "model/analysis/hot_spots.h"
 #include "perf/kernel/priority.h"
-#include "views/report/function_label.h"
+#include "views/report/hottest_lines.h"
 
 namespace scorch::cli {
 namespace {
@@ -70,18 +69,13 @@ std::vector<std::string> recording_summary(const recorder::RecordingOutcome& out
 }
 
 void show_hottest_functions(const ingest::ReadOptions& recording) {
-  constexpr size_t count = 3;
-  constexpr size_t name_width = 44;
   const auto profile =
       read_profile({.source = {.file = recording}}, {.stacks = true, .inlines = true, .whole_functions = true});
   // The recording is safe by now, and a report will say what is wrong with it.
   if (!profile || profile->events.empty()) return;
-  const profile::Event& event = profile->events[EventId{}];
   Output output(STDERR_FILENO);
-  for (const auto& hot : analysis::hottest_functions(*profile, EventId{}, analysis::find_owners(*profile), count)) {
-    const std::string name = shortened(report::function_label(*profile, hot.function, true, {}), name_width);
-    output.print("{:7.1f}%  {}{}\n", 100 * analysis::share(hot.weight, event.total),
-                 hot.line.empty() ? name : padded(name, name_width + 2), printable(hot.line));
+  for (const std::string& line : report::hottest_function_lines(*profile, EventId{})) {
+    output.print("{}\n", line);
   }
 }
 

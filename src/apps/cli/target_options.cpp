@@ -1,7 +1,6 @@
 #include "apps/cli/target_options.h"
 
 #include <algorithm>
-#include <utility>
 
 #include "base/lists.h"
 #include "base/text.h"
@@ -28,8 +27,10 @@ Result<> add_ids(std::string_view list, std::vector<Pid>& ids) {
 }
 
 Option id_list_option(std::string names, std::string value_name, std::string help, std::vector<Pid>& ids) {
-  return parsed(std::move(names), std::move(value_name), std::move(help),
-                [&ids](const std::string& value) -> Result<> { return add_ids(value, ids); });
+  Option option = parsed(std::move(names), std::move(value_name), std::move(help),
+                         [&ids](const std::string& value) { return add_ids(value, ids); });
+  option.takes_more_numbers = true;
+  return option;
 }
 
 }  // namespace
@@ -60,13 +61,6 @@ Option delay_option(kernel::Target& target) {
 
 Result<> complete_target(kernel::Target& target, const std::vector<std::string>& command, WithoutTarget otherwise) {
   target.command = command;
-  // Without quotes, -p $(pgrep app) makes a word of each id.
-  const auto is_id = [](const std::string& word) { return parse_integer<Pid>(word).has_value(); };
-  if (target.attaches() && std::ranges::all_of(command, is_id)) {
-    for (const std::string& word : std::exchange(target.command, {})) {
-      SCORCH_TRY(add_ids(word, target.pids.empty() ? target.tids : target.pids));
-    }
-  }
   if (target.attaches() && (target.all_cpus || !target.cgroups.empty())) {
     return fail_usage("-p and -t choose threads, so they do not go with -a or -G");
   }

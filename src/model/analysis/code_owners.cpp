@@ -13,9 +13,10 @@ constexpr std::string_view library_files =
     "libc.so libc- libc.musl ld-linux ld-musl libm.so libpthread librt libstdc++ libc++ libgcc_s libgomp libaio "
     "liburing libstd- [vdso] libjvm.so libjava.so libnio.so libnet.so";
 constexpr std::string_view library_functions =
-    "std:: <std:: core:: <core:: alloc:: <alloc:: hashbrown:: __ _IO_ _dl_ pthread_ futex_ lll_ sem_ runtime. runtime/ "
+    "std:: __gnu_cxx:: <std:: core:: <core:: alloc:: <alloc:: hashbrown:: Builtins_ v8:: node:: _IO_ _dl_ pthread_ "
+    "futex_ lll_ sem_ runtime. runtime/ "
     "internal/ syscall. sync. sync/ os. net. time. io. bufio. golang.org/x/sys/ java. jdk. sun.";
-/// The whole names of the C library's functions that wait, for a program that links it statically.
+/// The whole names of the C library's functions that wait, in order, for a program that links it statically.
 constexpr std::string_view library_calls =
     "accept accept4 clock_nanosleep connect epoll_pwait epoll_wait fdatasync flock fread fsync fwrite nanosleep open "
     "pause poll ppoll pread pread64 pselect pwrite pwrite64 read readv recv recvfrom recvmsg select send sendmsg "
@@ -50,6 +51,18 @@ bool starts_with_any(std::string_view name, std::span<const std::string_view> st
   return std::ranges::any_of(starts, [&](std::string_view start) { return name.starts_with(start); });
 }
 
+/// Rust's own traits for a type that has no path, as in "<usize as core::fmt::Display>::fmt", or node's own JavaScript.
+bool is_library_by_its_middle(std::string_view symbol) {
+  if (!symbol.starts_with('<')) return symbol.find(" node:") != std::string_view::npos;
+  const size_t as = std::min({symbol.find(" as core::"), symbol.find(" as alloc::"), symbol.find(" as std::")});
+  return as < symbol.find("::");
+}
+
+/// A user may choose such a name too, and then has source for it.
+bool may_be_c_library(std::string_view symbol, std::span<const std::string_view> calls) {
+  return symbol.starts_with("__") || std::ranges::binary_search(calls, symbol);
+}
+
 Owner owner_in_kernel(std::string_view symbol) {
   const auto has = [&](std::string_view part) { return symbol.find(part) != std::string_view::npos; };
   return has("sched") || has("wake_up") || has("wake_function") || has("ttwu") ? Owner::scheduler : Owner::kernel;
@@ -76,7 +89,8 @@ CodeOwners find_owners(const profile::Profile& profile) {
     }
     const bool is_library = is_library_file[raw(function.module)] || sources[id] == Source::library ||
                             starts_with_any(function.symbol, functions) || function.symbol.ends_with("@plt") ||
-                            (sources[id] == Source::unknown && std::ranges::binary_search(calls, function.symbol));
+                            is_library_by_its_middle(function.symbol) ||
+                            (sources[id] == Source::unknown && may_be_c_library(function.symbol, calls));
     owners.add(is_library ? Owner::library : Owner::user);
   }
   return owners;

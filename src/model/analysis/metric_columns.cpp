@@ -28,7 +28,7 @@ std::vector<EventId> events_named(std::string_view wanted, const profile::Profil
                           profile::names_event_with_any_modifiers(wanted, name.substr(0, name.rfind('#')));
     if (is_named) found.push_back(id);
   }
-  std::ranges::stable_partition(found, [&](EventId id) { return profile.events[id].name == wanted; });
+  std::stable_partition(found.begin(), found.end(), [&](EventId id) { return profile.events[id].name == wanted; });
   return found;
 }
 

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "base/short_name.h"
 #include "base/text.h"
 #include "model/profile/namesakes.h"
 
@@ -38,8 +39,9 @@ Filter::Verdict Filter::judge(const Sample& sample) const {
 }
 
 bool Filter::wants_code(const Module& module, const Function& function) const {
+  const auto is_its_short_name = [&](const std::string& typed) { return is_short_for(typed, function.symbol); };
   return (lets_through(dsos, module.name) || lets_through(dsos, module.path)) &&
-         (symbols.empty() || goes_by_any(function, symbols));
+         (symbols.empty() || goes_by_any(function, symbols) || std::ranges::any_of(symbols, is_its_short_name));
 }
 
 bool Filter::tests_samples() const {

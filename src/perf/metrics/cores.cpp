@@ -23,9 +23,11 @@ std::string x86_id(const std::string& sysfs) {
     const size_t at = alias.find(label);
     return at == std::string::npos ? std::nullopt : parse_integer<unsigned>(alias.substr(at + label.size(), 4), 16);
   };
-  const std::optional<unsigned> vendor = field("x86,ven");
-  if (vendor != 0U && vendor != 2U) return {};
-  return fmt::format("{}-{:x}-{:02x}", vendor == 0U ? "intel" : "amd", field("fam").value_or(0),
+  constexpr unsigned intel = 0;
+  constexpr unsigned amd = 2;
+  const unsigned vendor = field("x86,ven").value_or(UINT32_MAX);
+  if (vendor != intel && vendor != amd) return {};
+  return fmt::format("{}-{:x}-{:02x}", vendor == intel ? "intel" : "amd", field("fam").value_or(0),
                      field("mod").value_or(0));
 }
 

@@ -93,7 +93,7 @@ class Planner {
       std::ranges::copy(*core.events_of(name), std::back_inserter(found));
     }
     if (std::ranges::none_of(found, takes_counter)) return found;
-    std::ranges::stable_partition(found, takes_counter);
+    std::stable_partition(found.begin(), found.end(), takes_counter);
     std::vector<EventSpec> grouped;
     for (kernel::GroupMember& member : kernel::group_by_pmu(found)) {
       grouped.push_back(std::move(member.event));

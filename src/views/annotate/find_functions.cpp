@@ -59,8 +59,7 @@ Result<std::vector<FunctionId>> find_functions(const profile::Profile& profile, 
   if (found.empty()) found = those([&](std::string_view other) { return without_version(other) == wanted; });
   if (found.empty()) found = those([end = "::" + wanted](std::string_view other) { return other.ends_with(end); });
   if (found.empty()) {
-    found = those(
-        [brief = short_name(wanted, "...")](std::string_view other) { return short_name(other, "...") == brief; });
+    found = those([&](std::string_view other) { return is_short_for(wanted, other); });
   }
   if (!found.empty()) return found;
 

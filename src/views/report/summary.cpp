@@ -88,6 +88,8 @@ class Summary {
 
   size_t text_width() const { return style_.width - 2; }
   double share(const Weight& weight) const { return analysis::share(weight, whole_); }
+  /// Whether something is worth a mention goes by the samples that pass the filters.
+  double part_of_shown(const Weight& weight) const { return analysis::share(weight, event_.total); }
   std::string percent(const Weight& weight) const { return fmt::format("{:.0f}%", 100 * share(weight)); }
   /// Which of the library's overloads or instances it was does not matter here.
   std::string name(profile::FunctionId id) const {
@@ -112,14 +114,16 @@ class Summary {
     std::vector<std::string> parts;
     parts.reserve(levels.size());
     for (const auto& [level, weight] : levels) {
-      parts.push_back(fmt::format("{} {}", percent(weight), analysis::level_name(level)));
+      parts.push_back(fmt::format("{:.0f}% {}", 100 * part_of_shown(weight), analysis::level_name(level)));
     }
     if (event_.sampling && event_.sampling->excludes_kernel) parts.emplace_back("the kernel was not sampled");
     const bool is_time = event_.unit == profile::Unit::nanoseconds;
-    return shortened(fmt::format("{}{} sample{} of {}: {}", is_time ? duration_text(event_.total.period) + " in " : "",
-                                 with_separators(event_.total.samples), event_.total.samples == 1 ? "" : "s",
-                                 printable(event_.name), fmt::join(parts, ", ")),
-                     text_width());
+    return shortened(
+        fmt::format("{}{} sample{} of {}{}: {}", is_time ? duration_text(event_.total.period) + " in " : "",
+                    with_separators(event_.total.samples), event_.total.samples == 1 ? "" : "s", printable(event_.name),
+                    whole_ == event_.total ? "" : fmt::format(", {} of all", percent(event_.total)),
+                    fmt::join(parts, ", ")),
+        text_width());
   }
 
   std::string threads() const {
@@ -130,7 +134,8 @@ class Summary {
       const ThreadGroup& group = groups[index];
       std::string part = fmt::format("{} {} {}", index > 0 ? "," : "", printable(group.name), percent(group.weight));
       if (group.count > 1) part += fmt::format(" (in {}, the busiest {})", group.count, percent(group.busiest));
-      if (index > 0 && (display_width(text + part) + room_for_the_rest > text_width() || share(group.weight) < 0.005)) {
+      if (index > 0 &&
+          (display_width(text + part) + room_for_the_rest > text_width() || part_of_shown(group.weight) < 0.005)) {
         return text + fmt::format(", {} more", groups.size() - index);
       }
       text += part;
@@ -156,12 +161,12 @@ class Summary {
     };
     std::vector<Row> rows;
     for (const HotFunction& hot : functions) {
-      if (!rows.empty() && share(hot.weight) < 0.01) break;
+      if (!rows.empty() && part_of_shown(hot.weight) < 0.01) break;
       const bool in_kernel = profile_.modules[profile_.functions[hot.function].module].in_kernel();
       rows.push_back({hot.weight, {(in_kernel ? "[k] " : "") + name(hot.function), hot.line, chief_callers(hot)}});
       if (hot.library_calls.empty()) continue;
       const FunctionWeight& call = hot.library_calls.front();
-      if (share(call.weight) >= 0.05 && analysis::share(call.weight, hot.weight) >= 0.25) {
+      if (part_of_shown(call.weight) >= 0.05 && analysis::share(call.weight, hot.weight) >= 0.25) {
         rows.push_back({call.weight, {"  of that in " + name(call.function)}});
       }
     }
@@ -195,8 +200,8 @@ class Summary {
       double said = 2;
       for (size_t index = first; index < path.size(); ++index) {
         std::string step = (index > 0 ? " > " : " ") + shortened(name(path[index].function), text_width() - 20);
-        if (said - share(path[index].weight) >= 0.03) {
-          said = share(path[index].weight);
+        if (said - part_of_shown(path[index].weight) >= 0.03) {
+          said = part_of_shown(path[index].weight);
           step += " " + percent(path[index].weight);
         }
         if (display_width(lines.back() + step) > text_width()) lines.emplace_back(" ");

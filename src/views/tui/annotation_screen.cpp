@@ -5,6 +5,7 @@
 #include <utility>
 
 #include "base/text.h"
+#include "base/wrapping.h"
 #include "model/analysis/selection.h"
 
 namespace scorch::tui {
@@ -271,12 +272,18 @@ std::vector<KeyHelp> AnnotationScreen::help() {
 
 Lines AnnotationScreen::header(Size size) const {
   Lines lines = {Line::of(shortened(title_of(annotation_), size.width), Tone::strong, Fill::bar)};
+  // The page of help has all notes. Elsewhere they take under a fifth of the screen.
+  size_t room = showing_help_ ? SIZE_MAX : std::max<size_t>((size.height - 1) / 5, 1);
   for (const annotate::Note& note : annotation_.notes) {
-    const Lines more = wrapped(printable(note.text), size.width, note.is_warning ? Tone::warning : Tone::faint);
-    lines.insert(lines.end(), more.begin(), more.end());
+    std::vector<std::string> more = wrap_words(printable(note.text), size.width);
+    if (more.size() > room && lines.size() > 1) continue;
+    if (more.size() > room) more = wrap_warning(printable(note.text), size.width, room);
+    room -= more.size();
+    for (const std::string& line : more) {
+      lines.push_back(Line::of(shortened(line, size.width), note.is_warning ? Tone::warning : Tone::faint));
+    }
   }
   if (showing_help_) return lines;
-  lines.resize(std::min(lines.size(), std::max<size_t>(size.height / 3, 1)));
   lines.push_back(Line::of(column_titles(annotation_), Tone::faint));
   return lines;
 }

@@ -25,6 +25,9 @@ class Browser final : public Screen {
     /// The keys of the screen that embeds this browser, such as top. The help lists them first.
     std::function<std::vector<KeyHelp>()> more_keys;
     std::vector<std::string> more_hints;
+    /// The hottest of the program's own functions in the event of `options`. They stand above its rows, whose first
+    /// are often all the library's.
+    std::vector<std::string> hottest;
   };
 
   Browser(std::shared_ptr<const profile::Profile> profile, Setup setup);
@@ -69,6 +72,7 @@ class Browser final : public Screen {
 
   std::shared_ptr<const profile::Profile> profile_;
   Setup setup_;
+  EventId first_event_ = setup_.options.event;
   Ranking ranking_;
   Cursor cursor_;
   /// For each zoom, the grouping and the selected row to go back to when it is undone.

@@ -37,6 +37,16 @@ Lines Browser::heading(Size size) const {
     place += fmt::format("{} of {}", view_ == View::callers ? "Callers" : "Callees", names[names.size() - 2]);
   }
   if (!place.empty()) lines.push_back(Line::of(shortened(printable(place), width), Tone::strong));
+
+  constexpr size_t least_height_for_hottest = 20;
+  const bool is_first_view =
+      place.empty() && !tree_ && options().event == first_event_ && options().grouping == Grouping::function;
+  if (is_first_view && !setup_.hottest.empty() && size.height >= least_height_for_hottest) {
+    lines.push_back(Line::of("Hottest, each with the standard library's code that it calls:", Tone::faint));
+    for (const std::string& line : setup_.hottest) {
+      lines.push_back(Line::of(line));
+    }
+  }
   return lines;
 }
 

@@ -70,6 +70,13 @@ TEST_F(Habits, UnderPerfsNameItCompressesOnlyWhenAsked) {
   EXPECT_THAT(succeed("report --stats"), HasSubstr("COMPRESSED"));
 }
 
+TEST_F(Habits, IdsMayBeWordsOfTheirOwn) {
+  const Running first({"./shares", "20000"}, here());
+  const Running second({"./shares", "20000"}, here());
+  succeed(fmt::format("record -p {} {} -- sleep 0.5", first.pid(), second.pid()));
+  EXPECT_EQ(json::parse(succeed("report --sort pid --format json"))["events"][0]["rows"].size(), 2U);
+}
+
 TEST_F(Habits, ADelayLeavesOutTheStart) {
   folder_.write("run", "./shares 100; sleep 2; cp shares later; ./later 100");
   succeed("record -e cpu-clock -D 1.5s sh run");

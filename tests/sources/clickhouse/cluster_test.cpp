@@ -1,9 +1,9 @@
 // Against two real shards. Starting them takes a second, so each test covers a whole story.
 #include <gmock/gmock.h>
 
-#include <regex>
 #include <csignal>
 #include <filesystem>
+#include <regex>
 #include <thread>
 
 #include "base/text.h"

@@ -62,6 +62,7 @@ TEST(Summary, FitsAScreenAndKeepsEachFix) {
   for (int depth = 0; depth < 40; ++depth) {
     path += fmt::format(";a_function_with_a_long_name_{}", depth);
   }
+  stacks.reserve(15);
   for (int leaf = 0; leaf < 15; ++leaf) {
     stacks.push_back(fmt::format("{};leaf_{};libc.so.6!malloc 10", path, leaf));
   }

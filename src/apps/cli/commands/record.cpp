@@ -109,7 +109,7 @@ Result<ExitStatus> run_record(RecordOptions& options, const std::vector<std::str
   // A program that runs perf may not be able to read a compressed file, as Debian's Hotspot is not.
   if (std::string_view(program_invocation_short_name) == "perf" && !options.compression_given) usual_level = 0;
   options.recorder.destination.compression_level = options.compression_level.value_or(usual_level);
-  const bool hides_arguments = !options.recorder.capture.command_lines && !target.command.empty();
+  const bool hides_arguments = !options.recorder.capture.command_lines && !command.empty();
   options.recorder.command_line = own_command_line(hides_arguments ? command.size() - 1 : 0);
   options.recorder.say = say;
   SCORCH_ASSIGN(const auto rotation, prepare_rotation(options));
@@ -119,7 +119,7 @@ Result<ExitStatus> run_record(RecordOptions& options, const std::vector<std::str
   SCORCH_ASSIGN(const auto recorder, recorder::Recorder::prepare(options.recorder));
   SCORCH_ASSIGN(dumps, prepare_dumps(options));
 
-  const bool open_ended = target.command.empty() && target.duration_seconds == 0;
+  const bool open_ended = command.empty() && target.duration_seconds == 0;
   if (!options.quiet) say("sampling " + recorder->capture().describe() + (open_ended ? ". Ctrl-C stops." : ""));
   if (dumps && !options.quiet)
     say(fmt::format("keeping only the latest stretch. To write it: kill -USR2 {}", getpid()));

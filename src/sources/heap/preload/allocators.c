@@ -67,10 +67,13 @@ EXPORTED int posix_memalign(void** result, size_t alignment, size_t size) {
   return status;
 }
 
+// NOLINTBEGIN(bugprone-macro-parentheses): it takes the type "void*" for a product.
 #define DEFINE_NEW(name)                                                \
   EXPORTED void* name(size_t size, uintptr_t second, uintptr_t third) { \
     return allocate(NEXT_##name, size, size, second, third);            \
   }
+
+// NOLINTEND(bugprone-macro-parentheses)
 
 #define DEFINE_DELETE(name)                                            \
   EXPORTED void name(void* block, uintptr_t second, uintptr_t third) { \
