@@ -91,7 +91,7 @@ TEST_F(Cluster, GivesTheSameViewsAsTheFile) {
     EXPECT_NE(from_file, "");
     view.insert(view.end(), {"--from", second, "--since", "1h"});
     // A server does not know how an event was sampled, and has no code to annotate.
-    const std::regex only_for_files(", the kernel was not sampled|# Next: .*\n");
+    const std::regex only_for_files(", the kernel was not sampled|\n(#\n)?# Next: .*");
     EXPECT_EQ(command(view).out, std::regex_replace(from_file, only_for_files, ""));
   }
   EXPECT_THAT(command({"report", "--from", first, "--until", "1h"}).err, HasSubstr("no recording"));
