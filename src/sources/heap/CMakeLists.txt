@@ -1,7 +1,6 @@
 scorch_module(heap)
 
-# The library that is preloaded into the program. It names no version of the C library, so it loads beside any. Before
-# glibc 2.34, dlsym is in libdl.
+# The library that is preloaded into the program. It names no version of the C library, so it loads beside any.
 add_library(scorch_preload MODULE preload/allocators.c preload/next_allocator.c preload/sampler.c preload/sender.c)
 target_include_directories(scorch_preload PRIVATE ${PROJECT_SOURCE_DIR}/src)
 target_compile_definitions(scorch_preload PRIVATE _GNU_SOURCE)
@@ -13,7 +12,7 @@ target_compile_options(scorch_preload PRIVATE -ftls-model=initial-exec)
 if(CMAKE_SYSTEM_PROCESSOR STREQUAL "aarch64")
   target_compile_options(scorch_preload PRIVATE -mno-outline-atomics)
 endif()
-target_link_options(scorch_preload PRIVATE -nostdlib LINKER:-z,now,--build-id,--no-as-needed,-l:libdl.so.2)
+target_link_options(scorch_preload PRIVATE -nostdlib LINKER:-z,now,--build-id)
 # The library edits its own symbol table. That needs pages apart from its code, and the count in the older hash table.
 target_link_options(scorch_preload PRIVATE LINKER:--hash-style=both "LINKER:SHELL:-z separate-code")
 

@@ -7,10 +7,12 @@
 #include <unistd.h>
 
 #include <algorithm>
+#include <array>
 #include <atomic>
 #include <cerrno>
 #include <climits>
 #include <cmath>
+#include <filesystem>
 #include <random>
 
 #include "sources/heap/library_file.h"
@@ -27,6 +29,16 @@ void unlock_if_abandoned(scorch_heap_channel& channel) {
   int32_t writer = std::atomic_ref(channel.writer).load();
   if (writer > 0 && kill(writer, 0) != 0 && errno == ESRCH)
     std::atomic_ref(channel.writer).compare_exchange_strong(writer, 0);
+}
+
+/// Before glibc 2.34, dlsym is in libdl, whose name is then a link to a file with a version. The library cannot simply
+/// depend on it: a small root with a newer glibc may lack it, and then no program would start.
+bool has_dlsym_in_libdl() {
+  constexpr std::array folders{"/lib64", "/lib/x86_64-linux-gnu", "/lib/aarch64-linux-gnu"};
+  return std::ranges::any_of(folders, [](const std::filesystem::path& folder) {
+    std::error_code ignored;
+    return std::filesystem::read_symlink(folder / "libdl.so.2", ignored).string().starts_with("libdl-2.");
+  });
 }
 
 }  // namespace
@@ -49,6 +61,7 @@ Result<std::shared_ptr<Channels>> Channels::create(uint64_t interval, kernel::La
   // The library must come before an allocator that the user preloads.
   if (const char* others = std::getenv("LD_PRELOAD"); others != nullptr && *others != 0)
     preloads.append(":").append(others);
+  if (has_dlsym_in_libdl()) preloads.append(":libdl.so.2");
   launch.environment.emplace_back("LD_PRELOAD", preloads);
   launch.environment.emplace_back(SCORCH_HEAP_VARIABLE,
                                   fmt::format("/proc/{}/fd/{}:{:x}", getpid(), file.get(), area->key));
