@@ -31,7 +31,7 @@ def cost(setup: Setup) -> None:
     # heaptrack does not follow children, so both get the compiler itself in place of its driver.
     source = setup.folder / "compile.ii"
     run(["g++", "-E", WORKLOADS / "templates.cpp", "-o", source])
-    compiler = [run(["g++", "-print-prog-name=cc1plus"]).strip(), "-quiet", "-O2", source, "-o", "/dev/null"]
+    compiler: Command = [run(["g++", "-print-prog-name=cc1plus"]).strip(), "-quiet", "-O2", source, "-o", "/dev/null"]
     script = ("import json\n"
               "for _ in range(12): json.loads(json.dumps([{'key': 'x' * (n % 3000)} for n in range(30000)]))")
     cases: dict[str, Command] = {"A loop of 100-byte blocks": [loop, 100, 20_000_000],

@@ -28,7 +28,7 @@ def ipc_by_function(shell: Shell) -> str:
 
 
 def groups_fit_the_counters(shell: Shell) -> str:
-    """Nine spellings of one event do not fit six counters. Without root, the kernel first refuses for another reason."""
+    """Nine names of one event do not fit six counters. Without root, the kernel first refuses for another reason."""
     set_paranoid(shell, 2)
     total = "+".join(f"{{instructions/name=i{number}/}}" for number in range(9))
     command = f"scorch stat --format json -o - --metric 'n=({total})/{{cycles}}' -- {WORKLOAD}"
