@@ -80,11 +80,19 @@ bool is_the_kernel(const perfdata::BuildIdEntry& entry) {
          (entry.path.find("vmlinux") != std::string::npos && entry.path.find(".ko") == std::string::npos);
 }
 
-/// A runtime's function is known only from a stack. If some events have none, as those of metrics may, the native
-/// function is the only place where the samples of all events meet.
-bool has_events_without_stacks(const perfdata::Header& header) {
-  return std::ranges::any_of(header.events.all(),
-                             [](const records::Event& event) { return !unwind::has_stacks(event.attr); });
+/// A runtime's function is known only from a stack. If an event of a metric has none, the native function is the only
+/// place where the samples of all the metric's events meet.
+bool has_metric_without_stacks(const perfdata::Header& header) {
+  if (!header.trailer) return false;
+  const auto lacks_stacks = [&](uint32_t place) {
+    return place < header.events.size() && !unwind::has_stacks(header.events[EventId{place}].attr);
+  };
+  for (const records::Metric& metric : header.trailer->notes.metrics.list) {
+    for (const std::vector<uint32_t>& places : metric.events) {
+      if (std::ranges::any_of(places, lacks_stacks)) return true;
+    }
+  }
+  return false;
 }
 
 }  // namespace
@@ -93,7 +101,7 @@ Workspace::Workspace(const ReadOptions& options, const perfdata::Header& header,
     // A recording that was never finished does not say, and is most likely opened where it was made.
     : architecture(header.features.machine.empty() ? host_architecture : header.features.architecture()),
       branch_capacity(branch_capacity_of(header.features)),
-      shows_native_stacks(options.shows_native_stacks || has_events_without_stacks(header)),
+      shows_native_stacks(options.shows_native_stacks || has_metric_without_stacks(header)),
       binaries(store_for(options, header, recorded_at)),
       symbolizer(*binaries, naming_options(options, header, runtime_names)),
       rules(*binaries),

@@ -1,6 +1,7 @@
 #include <gtest/gtest.h>
 
 #include "code/unwind/call_chain.h"
+#include "perf/records/runtime_code.h"
 #include "sources/ingest/loaded.h"
 #include "sources/ingest/sample_stream.h"
 
@@ -53,6 +54,31 @@ TEST(Stacks, OnlyReturnAddressesStepBackIntoTheirCall) {
             (StackCounts{{"app;a+3f;a+30;[kernel.kallsyms]+f01f;[kernel.kallsyms]+f010", 1},
                          {"app;a+3f;a+2f;a+10", 1},
                          {"app;a+3f;a+30;[kernel.kallsyms]+f010", 1}}));
+}
+
+/// One sample in the Python function `work`, which native code in `a` evaluates. A second event takes no stacks.
+RecordingBuilder python_beside_an_event_without_stacks() {
+  constexpr uint64_t without_stacks = RecordingBuilder::default_fields & ~uint64_t{PERF_SAMPLE_CALLCHAIN};
+  RecordingBuilder builder =
+      app_recording({RecordingBuilder::event("cpu-clock"), RecordingBuilder::event("faults", without_stacks)});
+  ByteBuffer code;
+  records::append_runtime_code({.number = 0, .function = "work", .file = "app.py"}, code);
+  builder.record(records::RecordType::finished_init, records::RecordView(code.data()).body(),
+                 records::runtime_code_misc);
+  builder.sample(7, {0x1010, raw(records::runtime_address(0)), 0x1021});
+  return builder;
+}
+
+bool has_function(const profile::Profile& profile, std::string_view name) {
+  return std::ranges::count(profile.functions, name, &profile::Function::symbol) > 0;
+}
+
+TEST(Stacks, OnlyAMetricsEventWithoutStacksHidesARuntimesFunctions) {
+  RecordingBuilder builder = python_beside_an_event_without_stacks();
+  EXPECT_TRUE(has_function(loaded(builder), "work"));
+
+  builder.trailer.emplace().notes.metrics.list = {{.name = "rate", .formula = "faults", .events = {{1}}}};
+  EXPECT_FALSE(has_function(loaded(builder), "work"));
 }
 
 TEST(Stacks, EqualChainsDifferOnceAnotherLibraryIsMapped) {
