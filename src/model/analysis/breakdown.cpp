@@ -1,8 +1,10 @@
 #include "model/analysis/breakdown.h"
 
 #include <algorithm>
+#include <optional>
 
 #include "base/hash_map.h"
+#include "model/analysis/code_visits.h"
 #include "model/analysis/tree_grower.h"
 
 namespace scorch::analysis {
@@ -48,49 +50,64 @@ class RowIndex {
   HashMap<uint64_t, uint32_t> later_rows_;
 };
 
-/// For each row, a list of nodes. A node is in at most one.
-class NodeLists {
+/// For each row, its visits in the order of the tree.
+class RowVisits {
  public:
-  void reset(size_t node_count) { next_.resize(node_count); }
-
-  void add(uint32_t row, PathId node) {
-    if (row >= first_.size()) first_.resize(row + 1, PathId::none);
-    next_[node] = std::exchange(first_[row], node);
+  void add(uint32_t row, const CodeVisit& visit) {
+    if (row >= last_.size()) last_.resize(row + 1, no_link);
+    links_.push_back({&visit, std::exchange(last_[row], static_cast<uint32_t>(links_.size()))});
   }
 
-  std::vector<PathId> of(uint32_t row) const {
+  /// All the row's entrances, or all its leaves, in ascending order.
+  std::vector<PathId> nodes(uint32_t row, std::span<const PathId> CodeVisit::*list) const {
+    std::vector<std::span<const PathId>> parts;
+    for (uint32_t link = row < last_.size() ? last_[row] : no_link; link != no_link; link = links_[link].earlier) {
+      parts.push_back(links_[link].visit->*list);
+    }
     std::vector<PathId> nodes;
-    for (PathId id = row < first_.size() ? first_[row] : PathId::none; id != PathId::none; id = next_[id]) {
-      nodes.push_back(id);
+    for (; !parts.empty(); parts.pop_back()) {
+      nodes.insert(nodes.end(), parts.back().begin(), parts.back().end());
     }
     return nodes;
   }
 
  private:
-  std::vector<PathId> first_;
-  IdVector<PathId, PathId> next_;
+  static constexpr uint32_t no_link = UINT32_MAX;
+  struct Link {
+    const CodeVisit* visit;
+    uint32_t earlier;
+  };
+
+  std::vector<uint32_t> last_;
+  std::vector<Link> links_;
 };
 
 }  // namespace
 
 struct Breakdown::State {
+  State(const profile::Profile& of, BreakdownOptions chosen)
+      : profile(of), options(std::move(chosen)), pool(of.worker_count), growers(pool.size()) {}
+
   const profile::Profile& profile;
   BreakdownOptions options;
+  WorkerPool pool;
   Weight total;
   std::vector<Row> rows;
 
   std::vector<uint32_t> row_of_entry;
-  PathTree paths;
-  /// Where a row's own samples end, and where a stack first enters the row.
-  NodeLists leaves;
-  NodeLists entrances;
   /// By row id: how near the root it stands at best.
   std::vector<uint32_t> depths;
-  std::unique_ptr<TreeGrower> grower;
+  /// These are kept only for trees.
+  std::optional<PathTree> paths;
+  std::vector<VisitedStretch> stretches;
+  RowVisits visits;
+  /// One for each worker, made on first use.
+  std::vector<std::optional<TreeGrower>> growers;
 
   void count_own_samples(const SampleGroups& samples, const CodeGroups& code, RowIndex& index);
   void follow_paths(size_t code_count, RowIndex& index);
   void finish_rows();
+  CallTree tree(const Row& row, RowTree kind, const Pruning& pruning, unsigned worker);
 
   /// The row of all code without lines. Nearly every stack passes through some, so as a caller it would say nothing.
   bool is_lineless_remainder(const Row& row) const {
@@ -114,31 +131,18 @@ void Breakdown::State::count_own_samples(const SampleGroups& samples, const Code
   }
 }
 
-/// A row's total is that of the nodes where a stack first enters it, which counts recursion once.
 void Breakdown::State::follow_paths(size_t code_count, RowIndex& index) {
-  leaves.reset(paths.nodes.size());
-  entrances.reset(paths.nodes.size());
-  std::vector<uint32_t> times_on_path(code_count);
-  uint32_t group = 0;
-  uint32_t depth = 0;
-
-  const auto enter = [&](PathId id) {
-    const PathNode& node = paths.nodes[id];
-    if (options.trees && node.self != Weight{}) leaves.add(index.row(group, node.step.code).id, id);
-    ++depth;
-    if (times_on_path[node.step.code]++ > 0 || !options.children) return;
-    Row& row = index.row(group, node.step.code);
-    row.total += node.total;
-    entrances.add(row.id, id);
-    if (row.id >= depths.size()) depths.resize(rows.size(), UINT32_MAX);
-    depths[row.id] = std::min(depths[row.id], depth);
-  };
-  const auto leave = [&](PathId id) {
-    --depth;
-    --times_on_path[paths.nodes[id].step.code];
-  };
-  for (; group < paths.roots.size(); ++group) {
-    if (paths.roots[group] != PathId::none) paths.walk(paths.roots[group], enter, leave);
+  stretches = visit_code(*paths, code_count, options.trees, pool);
+  for (const VisitedStretch& stretch : stretches) {
+    for (const CodeVisit& visit : stretch.visits) {
+      if (!options.children && visit.leaves.empty()) continue;
+      Row& row = index.row(visit.group, visit.code);
+      if (options.trees) visits.add(row.id, visit);
+      if (!options.children) continue;
+      row.total += visit.total;
+      if (row.id >= depths.size()) depths.resize(rows.size(), UINT32_MAX);
+      depths[row.id] = std::min(depths[row.id], visit.depth);
+    }
   }
 }
 
@@ -163,7 +167,7 @@ void Breakdown::State::finish_rows() {
 }
 
 Breakdown::Breakdown(const profile::Profile& profile, BreakdownOptions options)
-    : state_(std::make_unique<State>(State{.profile = profile, .options = std::move(options)})) {
+    : state_(std::make_unique<State>(profile, std::move(options))) {
   const BreakdownOptions& chosen = state_->options;
   const FunctionClasses functions = classify_functions(profile, chosen.merge_names);
   const SampleGroups samples = group_samples(profile, chosen.selection, chosen.keys);
@@ -172,16 +176,13 @@ Breakdown::Breakdown(const profile::Profile& profile, BreakdownOptions options)
 
   state_->count_own_samples(samples, code, index);
   if (chosen.children || chosen.trees) {
-    state_->paths =
-        lay_out(collapse_stacks(profile, samples, {profile, functions, LocationSteps::Inlines::marked, &code}));
+    state_->paths.emplace(profile, samples, LocationSteps(profile, functions, LocationSteps::Inlines::marked, &code),
+                          state_->pool);
     state_->follow_paths(code.values().size(), index);
   }
-  if (chosen.trees) {
-    state_->grower = std::make_unique<TreeGrower>(profile);
-  } else {
-    state_->paths = {};
-    state_->entrances = {};
-    state_->leaves = {};
+  if (!chosen.trees) {
+    state_->paths.reset();
+    state_->stretches.clear();
   }
   state_->finish_rows();
 }
@@ -210,31 +211,59 @@ std::span<const uint32_t> Breakdown::row_of_entry() const {
   return state_->row_of_entry;
 }
 
-CallTree Breakdown::tree(const Row& row, RowTree kind, const Pruning& pruning) const {
+CallTree Breakdown::State::tree(const Row& row, RowTree kind, const Pruning& pruning, unsigned worker) {
   CallTree tree;
   tree.nodes.add({.total = kind == RowTree::paths ? row.self : row.total, .kind = CallNode::Kind::root});
-  if (!state_->options.trees) return tree;
+  if (!options.trees) return tree;
   const Pruning settled{pruning.least_share, pruning.whole == Weight{} ? tree.root().total : pruning.whole};
+  TreeGrower& grower = growers[worker] ? *growers[worker] : growers[worker].emplace(profile);
 
   if (kind == RowTree::paths) {
-    const PathTree own = paths_to(state_->paths, state_->leaves.of(row.id));
-    state_->grower->grow(tree, NodeId::root, TreeGrower::outermost_frames(own, own.roots[0]),
-                         {own, TreeGrower::Direction::to_callees, ChildOrder::heaviest_first, settled});
+    const PathTree own = paths->paths_to(visits.nodes(row.id, &CodeVisit::leaves));
+    grower.grow(tree, NodeId::root, TreeGrower::outermost_frames(own, own.roots()),
+                {own, TreeGrower::Direction::to_callees, ChildOrder::heaviest_first, settled});
     return tree;
   }
 
   // A row that names no code, such as a thread, is entered at the outermost frames, which have no callers to show.
   const bool to_callers = kind == RowTree::callers;
-  const bool names_code = std::ranges::any_of(state_->options.keys, &Key::describes_code);
-  const bool counts_callees = state_->options.children && !state_->is_lineless_remainder(row);
-  if (!to_callers && state_->is_lineless_remainder(row)) return tree;
+  const bool names_code = std::ranges::any_of(options.keys, &Key::describes_code);
+  const bool counts_callees = options.children && !is_lineless_remainder(row);
+  if (!to_callers && !counts_callees) return tree;
   const bool from_leaves = to_callers && !(counts_callees && names_code);
-  std::vector<TreeGrower::Cursor> starts;
-  for (const PathId id : (from_leaves ? state_->leaves : state_->entrances).of(row.id)) {
-    starts.push_back({id, from_leaves ? state_->paths.nodes[id].self : state_->paths.nodes[id].total});
-  }
   const auto direction = to_callers ? TreeGrower::Direction::to_callers : TreeGrower::Direction::to_callees;
-  state_->grower->grow(tree, NodeId::root, starts, {state_->paths, direction, ChildOrder::heaviest_first, settled});
+  grower.grow(tree, NodeId::root, visits.nodes(row.id, from_leaves ? &CodeVisit::leaves : &CodeVisit::entrances),
+              {*paths, direction, ChildOrder::heaviest_first, settled});
+  return tree;
+}
+
+CallTree Breakdown::tree(const Row& row, RowTree kind, const Pruning& pruning) const {
+  return state_->tree(row, kind, pruning, 0);
+}
+
+std::vector<CallTree> Breakdown::trees(std::span<const Row* const> rows, RowTree kind, const Pruning& pruning) const {
+  std::vector<CallTree> trees(rows.size());
+  state_->pool.for_each(rows.size(), [&](size_t index, unsigned worker) {
+    trees[index] = state_->tree(*rows[index], kind, pruning, worker);
+  });
+  return trees;
+}
+
+CallTree Breakdown::tree_by_names(double least_share) const {
+  const profile::Profile& profile = state_->profile;
+  if (!state_->paths) {
+    return build_call_tree(profile, {.selection = state_->options.selection,
+                                     .merge_names = true,
+                                     .order = ChildOrder::heaviest_first,
+                                     .pruning = {least_share}});
+  }
+  const PathTree& paths = *state_->paths;
+  const FunctionClasses classes = classify_functions(profile, true);
+  CallTree tree;
+  tree.nodes.add({.total = total(), .kind = CallNode::Kind::root});
+  TreeGrower(profile).grow(
+      tree, NodeId::root, TreeGrower::outermost_frames(paths, paths.roots()),
+      {paths, TreeGrower::Direction::to_callees, ChildOrder::heaviest_first, {least_share, total()}, &classes});
   return tree;
 }
 

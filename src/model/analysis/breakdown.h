@@ -59,6 +59,11 @@ class Breakdown {
   /// Heaviest first. The root weighs the row's `total` (`self` for paths). For callers and callees, the root's
   /// children are the row's own frames: in a table by symbol, mostly just that function.
   CallTree tree(const Row& row, RowTree kind, const Pruning& pruning = {}) const;
+  /// The same for several rows, on the profile's workers.
+  std::vector<CallTree> trees(std::span<const Row* const> rows, RowTree kind, const Pruning& pruning) const;
+  /// Of all selected samples, heaviest first, with the frames of one name as one node. A breakdown that keeps trees
+  /// gives it at little cost.
+  CallTree tree_by_names(double least_share) const;
 
   size_t id_count() const;
   /// Calls `visit(index into Profile::entries, Row::id)` for each selected entry and the row whose own sample it is.

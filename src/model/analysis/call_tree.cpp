@@ -19,21 +19,20 @@ LocationSteps steps_for(const profile::Profile& profile, const CallTreeOptions& 
   return {profile, classify_functions(profile, options.merge_names), inlines, nullptr};
 }
 
-std::vector<TreeGrower::Cursor> innermost_frames(const PathTree& paths, PathId root) {
-  std::vector<TreeGrower::Cursor> cursors;
-  const auto enter = [&](PathId id) {
-    if (paths.nodes[id].self != Weight{}) cursors.push_back({id, paths.nodes[id].self});
-  };
-  paths.walk(root, enter, [](PathId) {});
-  return cursors;
+std::vector<PathId> innermost_frames(const PathTree& paths, PathId root) {
+  std::vector<PathId> leaves;
+  for (PathId id = PathTree::after(root); id != paths[root].end; id = PathTree::after(id)) {
+    if (paths.is_leaf(id) && paths.total(id) != Weight{}) leaves.push_back(id);
+  }
+  return leaves;
 }
 
 /// The groups that become nodes, in their order.
 std::vector<uint32_t> shown_groups(const PathTree& paths, const TreeGrower::Growth& growth) {
-  const auto weight = [&](uint32_t group) { return paths.nodes[paths.roots[group]].total; };
+  const auto weight = [&](uint32_t group) { return paths.total(paths.roots()[group]); };
   std::vector<uint32_t> shown;
-  for (uint32_t group = 0; group < paths.roots.size(); ++group) {
-    if (paths.roots[group] == PathId::none) continue;
+  for (uint32_t group = 0; group < paths.roots().size(); ++group) {
+    if (paths.roots()[group] == PathId::none) continue;
     if (share(weight(group), growth.pruning.whole) >= growth.pruning.least_share) shown.push_back(group);
   }
   if (growth.order == ChildOrder::heaviest_first) {
@@ -47,11 +46,12 @@ std::vector<uint32_t> shown_groups(const PathTree& paths, const TreeGrower::Grow
 
 CallTree build_call_tree(const profile::Profile& profile, const CallTreeOptions& options) {
   const SampleGroups groups = group_samples(profile, options.selection, thread_keys(options.threads));
-  const PathTree paths = lay_out(collapse_stacks(profile, groups, steps_for(profile, options)));
+  WorkerPool pool(profile.worker_count);
+  const PathTree paths(profile, groups, steps_for(profile, options), pool);
 
   CallNode root{.kind = CallNode::Kind::root};
-  for (const PathId id : paths.roots) {
-    if (id != PathId::none) root.total += paths.nodes[id].total;
+  for (const PathId id : paths.roots()) {
+    if (id != PathId::none) root.total += paths.total(id);
   }
   TreeGrower::Growth growth{paths,
                             options.inverted ? TreeGrower::Direction::to_callers : TreeGrower::Direction::to_callees,
@@ -60,7 +60,7 @@ CallTree build_call_tree(const profile::Profile& profile, const CallTreeOptions&
   const std::vector<uint32_t> shown = shown_groups(paths, growth);
 
   CallTree tree;
-  tree.nodes.reserve(paths.nodes.size() + 1);
+  if (growth.pruning.least_share == 0) tree.nodes.reserve(paths.size() + 1);
   const bool has_threads = options.threads != CallTreeOptions::Threads::merged;
   if (has_threads) {
     root.first_child = NodeId{1};
@@ -68,16 +68,16 @@ CallTree build_call_tree(const profile::Profile& profile, const CallTreeOptions&
   }
   tree.nodes.add(root);
   for (uint32_t index = 0; index < root.child_count; ++index) {
-    tree.nodes.add({.total = paths.nodes[paths.roots[shown[index]]].total,
+    tree.nodes.add({.total = paths.total(paths.roots()[shown[index]]),
                     .thread = groups.values[shown[index]].thread,
                     .kind = CallNode::Kind::thread});
   }
 
   TreeGrower grower(profile);
   for (uint32_t index = 0; index < shown.size(); ++index) {
-    const PathId top = paths.roots[shown[index]];
+    const PathId top = paths.roots()[shown[index]];
     grower.grow(tree, has_threads ? root.child(index) : NodeId::root,
-                options.inverted ? innermost_frames(paths, top) : TreeGrower::outermost_frames(paths, top), growth);
+                options.inverted ? innermost_frames(paths, top) : TreeGrower::outermost_frames(paths, {&top, 1}), growth);
   }
   return tree;
 }

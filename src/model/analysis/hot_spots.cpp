@@ -6,7 +6,6 @@
 #include <map>
 
 #include "base/text.h"
-#include "model/analysis/call_tree.h"
 #include "model/analysis/grouping.h"
 
 namespace scorch::analysis {
@@ -144,11 +143,9 @@ std::vector<HotFunction> hottest_functions(const Profile& profile, EventId event
   return functions;
 }
 
-std::vector<FunctionWeight> hottest_path(const Profile& profile, EventId event, const CodeOwners& owners) {
+std::vector<FunctionWeight> hottest_path(const Profile& profile, const Breakdown& samples, const CodeOwners& owners) {
   constexpr double least_share = 0.05;
-  const CallTree tree = build_call_tree(
-      profile,
-      {.selection = {event}, .merge_names = true, .order = ChildOrder::heaviest_first, .pruning = {least_share}});
+  const CallTree tree = samples.tree_by_names(least_share);
   std::vector<FunctionWeight> path;
   std::optional<FunctionWeight> library_call;
   for (const CallNode* node = &tree.root(); node->child_count > 0;) {

@@ -3,106 +3,82 @@
 #include <algorithm>
 #include <utility>
 
-#include "model/analysis/path_tree.h"
+#include "model/analysis/path_merger.h"
 
 namespace scorch::analysis {
 namespace {
 
-profile::FunctionId function_at(const PathTrie& paths, PathId id) {
-  return function_of(paths.nodes()[id].label.frame);
-}
-
-/// All nodes, with those of any one parent in order of name. A counting sort, by the rank of each function's name.
-std::vector<PathId> ordered_by_name(const profile::Profile& profile, const CollapsedStacks& stacks) {
-  std::vector<uint32_t> next(profile.functions.size());
-  const auto is_frame = [&](PathId id) { return stacks.paths.nodes()[id].parent != PathId::none; };
-  for (const PathId id : stacks.paths.nodes().ids()) {
-    if (is_frame(id)) ++next[raw(function_at(stacks.paths, id))];
-  }
-
+struct NameOrder {
+  /// The functions of the steps, in order of name.
   std::vector<profile::FunctionId> functions;
+  /// For each step, the place of its function among those.
+  std::vector<uint32_t> ranks;
+};
+
+NameOrder order_by_name(const profile::Profile& profile, std::span<const Step> steps) {
+  std::vector<uint32_t> places(profile.functions.size());
+  for (const Step& step : steps) {
+    places[raw(function_of(step.frame))] = 1;
+  }
+  NameOrder order;
   for (const profile::FunctionId id : profile.functions.ids()) {
-    if (next[raw(id)] != 0) functions.push_back(id);
+    if (places[raw(id)] != 0) order.functions.push_back(id);
   }
   // They are sorted within each binary already, which a merge sort turns to account.
-  std::ranges::stable_sort(functions, {}, [&](profile::FunctionId id) { return profile.functions[id].name; });
-  uint32_t count = 0;
-  for (const profile::FunctionId id : functions) {
-    count += std::exchange(next[raw(id)], count);
+  std::ranges::stable_sort(order.functions, {}, [&](profile::FunctionId id) { return profile.functions[id].name; });
+  for (uint32_t place = 0; const profile::FunctionId id : order.functions) {
+    places[raw(id)] = place++;
   }
-
-  std::vector<PathId> order(count);
-  for (const PathId id : stacks.paths.nodes().ids()) {
-    if (is_frame(id)) order[next[raw(function_at(stacks.paths, id))]++] = id;
+  order.ranks.reserve(steps.size());
+  for (const Step& step : steps) {
+    order.ranks.push_back(places[raw(function_of(step.frame))]);
   }
   return order;
 }
 
-/// Where each node comes in the walk. Works in passes over all nodes. Their cache misses are independent and
-/// overlap; following one stack at a time would wait for each.
-IdVector<PathId, uint32_t> walk_positions(const profile::Profile& profile, const CollapsedStacks& stacks) {
-  const auto& nodes = stacks.paths.nodes();
-  const IdVector<PathId, uint32_t> sizes = subtree_sizes(stacks.paths);
-  IdVector<PathId, uint32_t> taken;
-  taken.resize(nodes.size(), 1);
-  IdVector<PathId, uint32_t> positions;
-  positions.resize(nodes.size());
-  // First, as a distance from the parent.
-  for (const PathId id : ordered_by_name(profile, stacks)) {
-    uint32_t& distance = taken[nodes[id].parent];
-    positions[id] = std::exchange(distance, distance + sizes[id]);
+/// Returns the part of `room` that it has filled.
+std::span<const StackStep> next_stretch(const PathTree& paths, const NameOrder& order, PathMerger& merger,
+                                        std::span<StackStep> room) {
+  size_t count = 0;
+  for (; count < room.size() && !merger.at_end(); ++count) {
+    Weight self;
+    const PathMerger::Node node = merger.next([&](PathId leaf) { self += paths.total(leaf); });
+    room[count] = {node.depth, order.functions[node.rank], self};
   }
-  uint32_t next_root = 0;
-  for (const PathId id : nodes.ids()) {
-    const PathId parent = nodes[id].parent;
-    positions[id] += parent != PathId::none ? positions[parent] : std::exchange(next_root, next_root + sizes[id]);
-  }
-  return positions;
+  return room.first(count);
 }
 
 }  // namespace
 
 void walk_named_stacks(const profile::Profile& profile, const Selection& selection,
                        const std::function<void(profile::ThreadId)>& enter_thread,
-                       const std::function<void(const StackStep&)>& enter_frame) {
+                       const std::function<void(std::span<const StackStep>)>& enter_frames) {
+  WorkerPool pool(profile.worker_count);
   const SampleGroups groups = group_samples(profile, selection, {Key::named("comm")});
-  const CollapsedStacks stacks = collapse_stacks(
-      profile, groups, {profile, classify_functions(profile, true), LocationSteps::Inlines::unmarked, nullptr});
-  const IdVector<PathId, uint32_t> positions = walk_positions(profile, stacks);
+  const PathTree paths(profile, groups,
+                       {profile, classify_functions(profile, true), LocationSteps::Inlines::unmarked, nullptr}, pool);
+  const NameOrder order = order_by_name(profile, paths.steps());
 
-  struct Visit {
-    /// 0 for a root.
-    uint32_t level = 0;
-    profile::FunctionId function{};
-    /// Into `sums`, whose first is zero: most nodes end no stack.
-    uint32_t sum = 0;
-  };
-  std::vector<Visit> visits(positions.size());
-  for (const PathId id : positions.ids()) {
-    const PathId parent = stacks.paths.nodes()[id].parent;
-    if (parent == PathId::none) continue;
-    visits[positions[id]] = {visits[positions[parent]].level + 1, function_at(stacks.paths, id)};
-  }
-  std::vector<Weight> sums(1);
-  for (const auto& [path, weight] : stacks.weights) {
-    uint32_t& sum = visits[positions[path]].sum;
-    if (sum == 0) {
-      sum = static_cast<uint32_t>(sums.size());
-      sums.emplace_back();
+  constexpr size_t stretch_size = 8192;
+  std::vector<StackStep> in_use(stretch_size);
+  std::vector<StackStep> spare(stretch_size);
+  for (size_t group = 0; group < paths.roots().size(); ++group) {
+    if (paths.roots()[group] == PathId::none) continue;
+    enter_thread(groups.values[group].thread);
+    PathMerger merger(paths, order.ranks, paths.roots()[group]);
+    std::span<const StackStep> ready = next_stretch(paths, order, merger, in_use);
+    while (!merger.at_end()) {
+      const std::span<const StackStep> current = ready;
+      pool.for_each(2, [&](size_t task, unsigned /*worker*/) {
+        if (task == 0) {
+          ready = next_stretch(paths, order, merger, spare);
+        } else {
+          enter_frames(current);
+        }
+      });
+      std::swap(in_use, spare);
     }
-    sums[sum] += weight;
-  }
-
-  size_t group = 0;
-  for (const Visit& visit : visits) {
-    if (visit.level > 0) {
-      enter_frame({visit.level - 1, visit.function, sums[visit.sum]});
-      continue;
-    }
-    while (stacks.roots[group] == PathId::none) {
-      ++group;
-    }
-    enter_thread(groups.values[group++].thread);
+    enter_frames(ready);
   }
 }
 

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <functional>
+#include <span>
 
 #include "model/analysis/selection.h"
 
@@ -15,9 +16,10 @@ struct StackStep {
 };
 
 /// Walks all stacks depth first, with threads and frames of one name merged and in order of name. It shows what
-/// `build_call_tree` would, without the memory for a tree that is read only once.
+/// `build_call_tree` would, without the memory for a tree that is read only once. `enter_frames` gets a stretch of the
+/// walk at a time, on any one thread, while another works out the next stretch.
 void walk_named_stacks(const profile::Profile& profile, const Selection& selection,
                        const std::function<void(profile::ThreadId)>& enter_thread,
-                       const std::function<void(const StackStep&)>& enter_frame);
+                       const std::function<void(std::span<const StackStep>)>& enter_frames);
 
 }  // namespace scorch::analysis

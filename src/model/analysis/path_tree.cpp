@@ -1,169 +1,74 @@
 #include "model/analysis/path_tree.h"
 
-#include <numeric>
+#include <algorithm>
+#include <utility>
 
-#include "base/hash_map.h"
+#include "model/analysis/path_layout.h"
 
 namespace scorch::analysis {
-namespace {
 
-/// Where a node and all below it will lie.
-struct PathSpan {
-  uint32_t first = 0;
-  uint32_t end = 0;
-};
-
-/// Visits the nodes in order of id. Their cache misses are then independent and overlap; walking down the tree would
-/// wait for each.
-IdVector<PathId, PathSpan> depth_first_spans(const PathTrie& paths) {
-  const IdVector<PathId, uint32_t> sizes = subtree_sizes(paths);
-  // `end` is where the node's next child goes, which after the last child is the subtree's end.
-  IdVector<PathId, PathSpan> spans;
-  spans.resize(sizes.size());
-  uint32_t next_root = 0;
-  for (const PathId id : sizes.ids()) {
-    const PathId parent = paths.nodes()[id].parent;
-    uint32_t& next = parent == PathId::none ? next_root : spans[parent].end;
-    spans[id] = {next, next + 1};
-    next += sizes[id];
-  }
-  return spans;
+PathTree::PathTree(const profile::Profile& profile, const SampleGroups& groups, LocationSteps steps, WorkerPool& pool)
+    : steps_(std::make_shared<LocationSteps>(std::move(steps))),
+      all_steps_(steps_->all()),
+      layout_(lay_out_paths(profile, groups, *steps_, pool)) {
+  close_layout();
 }
 
-PathId descend(PathTrie& paths, PathId id, std::span<const Step> steps) {
-  for (const Step step : steps) {
-    id = paths.child(id, step);
-  }
-  return id;
+PathTree::PathTree(std::shared_ptr<const LocationSteps> steps, Layout layout)
+    : steps_(std::move(steps)), all_steps_(steps_->all()), layout_(std::move(layout)) {
+  close_layout();
 }
 
-/// The indices of the selected entries, group after group. `ends` gets where each group stops.
-std::vector<uint32_t> entries_by_group(const SampleGroups& groups, std::vector<uint32_t>& ends) {
-  ends.assign(groups.values.size(), 0);
-  for (const uint32_t group : groups.of_entry) {
-    if (group != SampleGroups::unselected) ++ends[group];
+void PathTree::close_layout() {
+  layout_.nodes.push_back({0, PathId::none, static_cast<uint32_t>(layout_.entries.size())});
+  for (Weight sum; Weight & weight : layout_.weights) {
+    weight = sum += weight;
   }
-  std::vector<uint32_t> order(std::accumulate(ends.begin(), ends.end(), size_t{0}));
-  std::exclusive_scan(ends.begin(), ends.end(), ends.begin(), uint32_t{0});
-  for (uint32_t index = 0; index < groups.of_entry.size(); ++index) {
-    if (groups.of_entry[index] != SampleGroups::unselected) order[ends[groups.of_entry[index]]++] = index;
-  }
-  return order;
 }
 
-}  // namespace
-
-LocationSteps::LocationSteps(const profile::Profile& profile, const FunctionClasses& functions, Inlines inlines,
-                             const CodeGroups* code) {
-  starts_.reserve(profile.locations.size() + 1);
-  steps_.reserve(profile.frames.size());
-  for (const profile::LocationId id : profile.locations.ids()) {
-    starts_.push_back(static_cast<uint32_t>(steps_.size()));
-    const std::span<const profile::Frame> frames = profile.frames_at(id);
-    for (auto index = static_cast<uint32_t>(frames.size()); index-- > 0;) {
-      const bool inlined = index + 1 < frames.size();
-      if (inlined && inlines == Inlines::dropped) break;
-      steps_.push_back({frame_key(functions[frames[index].function], inlined && inlines == Inlines::marked),
-                        code != nullptr ? code->of(id, index) : 0});
+const IdVector<PathId, PathId>& PathTree::parents() const {
+  return parents_.get([this] {
+    IdVector<PathId, PathId> parents;
+    parents.resize(size(), PathId::none);
+    for (const PathId id : parents.ids()) {
+      for_each_child(id, [&](PathId child) { parents[child] = id; });
     }
-  }
-  starts_.push_back(static_cast<uint32_t>(steps_.size()));
+    return parents;
+  });
 }
 
-CollapsedStacks collapse_stacks(const profile::Profile& profile, const SampleGroups& groups,
-                                const LocationSteps& steps) {
-  std::vector<uint32_t> ends;
-  const std::vector<uint32_t> order = entries_by_group(groups, ends);
-  CollapsedStacks stacks;
-  stacks.paths.reserve(profile.stacks.size() + order.size() + ends.size());
-  stacks.weights.reserve(order.size());
-
-  // Where each stack node led when it was last followed. Ids only grow, so one at or below the current root is left
-  // over from an earlier group, and each stack node is followed once per group.
-  IdVector<profile::StackId, PathId> reached;
-  reached.resize(profile.stacks.size(), PathId{0});
-  std::vector<profile::StackId> pending;
-
-  uint32_t position = 0;
-  for (const uint32_t end : ends) {
-    if (position == end) {
-      stacks.roots.push_back(PathId::none);
-      continue;
+PathTree PathTree::paths_to(std::span<const PathId> leaves) const {
+  struct OpenNode {
+    PathId original;
+    size_t copy;
+  };
+  const IdVector<PathId, PathId>& parent_of = parents();
+  Layout part{.nodes = {Node{}}, .weights = {Weight{}}, .roots = {PathId{0}}};
+  // The nodes below the root that lead to the last leaf.
+  std::vector<OpenNode> open;
+  const auto close_those_before = [&](PathId id) {
+    for (; !open.empty() && (*this)[open.back().original].end <= id; open.pop_back()) {
+      part.nodes[open.back().copy].end = static_cast<PathId>(part.nodes.size());
     }
-    const PathId root = stacks.roots.emplace_back(stacks.paths.add_root());
-    for (; position < end; ++position) {
-      const profile::Entry& entry = profile.entries[order[position]];
-      profile::StackId stack = entry.callers;
-      for (; stack != profile::StackId::none && reached[stack] <= root; stack = profile.stacks[stack].caller) {
-        pending.push_back(stack);
-      }
-      PathId path = stack == profile::StackId::none ? root : reached[stack];
-      for (; !pending.empty(); pending.pop_back()) {
-        path = descend(stacks.paths, path, steps[profile.stacks[pending.back()].location]);
-        reached[pending.back()] = path;
-      }
-      stacks.weights.push_back({descend(stacks.paths, path, steps[entry.leaf]), entry.weight});
-    }
-  }
-  stacks.paths.seal();
-  return stacks;
-}
+  };
 
-IdVector<PathId, uint32_t> subtree_sizes(const PathTrie& paths) {
-  IdVector<PathId, uint32_t> sizes;
-  sizes.resize(paths.nodes().size(), 1);
-  for (auto index = static_cast<uint32_t>(sizes.size()); index-- > 0;) {
-    const PathId parent = paths.nodes()[PathId{index}].parent;
-    if (parent != PathId::none) sizes[parent] += sizes[PathId{index}];
-  }
-  return sizes;
-}
-
-PathTree lay_out(const CollapsedStacks& stacks) {
-  const IdVector<PathId, PathSpan> spans = depth_first_spans(stacks.paths);
-  const auto placed = [&](PathId id) { return id == PathId::none ? id : PathId{spans[id].first}; };
-
-  PathTree tree;
-  tree.nodes.resize(spans.size());
-  for (const PathId id : spans.ids()) {
-    const PathTrie::Node& node = stacks.paths.nodes()[id];
-    tree.nodes[placed(id)] = {node.label, placed(node.parent), PathId{spans[id].end}};
-  }
-  for (const auto& [id, weight] : stacks.weights) {
-    tree.nodes[placed(id)].self += weight;
-  }
-  for (auto index = static_cast<uint32_t>(tree.nodes.size()); index-- > 0;) {
-    PathNode& node = tree.nodes[PathId{index}];
-    node.total += node.self;
-    if (node.parent != PathId::none) tree.nodes[node.parent].total += node.total;
-  }
-  for (const PathId root : stacks.roots) {
-    tree.roots.push_back(placed(root));
-  }
-  return tree;
-}
-
-PathTree paths_to(const PathTree& tree, std::span<const PathId> leaves) {
-  CollapsedStacks stacks;
-  const PathId root = stacks.roots.emplace_back(stacks.paths.add_root());
-  HashMap<PathId, PathId> copies;
-  std::vector<PathId> pending;
+  std::vector<PathId> missing;
   for (const PathId leaf : leaves) {
-    PathId copy = root;
-    for (PathId id = leaf; tree.nodes[id].parent != PathId::none; id = tree.nodes[id].parent) {
-      if (const auto found = copies.find(id); found != copies.end()) {
-        copy = found->second;
-        break;
-      }
-      pending.push_back(id);
+    close_those_before(leaf);
+    const PathId known = open.empty() ? PathId::none : open.back().original;
+    for (PathId id = leaf; id != known && parent_of[id] != PathId::none; id = parent_of[id]) {
+      missing.push_back(id);
     }
-    for (; !pending.empty(); pending.pop_back()) {
-      copy = stacks.paths.child(copy, tree.nodes[pending.back()].step);
-      copies.emplace(pending.back(), copy);
+    for (; !missing.empty(); missing.pop_back()) {
+      open.push_back({missing.back(), part.nodes.size()});
+      part.nodes.push_back({(*this)[missing.back()].step, PathId::none, static_cast<uint32_t>(part.entries.size())});
     }
-    stacks.weights.push_back({copy, tree.nodes[leaf].self});
+    part.weights.push_back(total(leaf));
+    part.entries.push_back(entry(leaf));
   }
-  return lay_out(stacks);
+  close_those_before(PathId::none);
+  part.nodes.front().end = static_cast<PathId>(part.nodes.size());
+  return {steps_, std::move(part)};
 }
 
 }  // namespace scorch::analysis

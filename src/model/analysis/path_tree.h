@@ -1,124 +1,91 @@
-// A profile's stacks, collapsed once to the level of functions. Tables and call trees are both read off this.
+// A profile's stacks, laid out once for reading from the outermost frames inwards. Tables and call trees are both read
+// off this.
 #pragma once
 
+#include <memory>
 #include <span>
 #include <vector>
 
-#include "base/trie.h"
-#include "model/analysis/grouping.h"
+#include "base/lazy.h"
+#include "base/parallel.h"
+#include "base/uninitialized.h"
+#include "model/analysis/location_steps.h"
 
 namespace scorch::analysis {
 
-/// A function and whether it was inlined, as one dense number.
-enum class FrameKey : uint32_t {};
-
-inline FrameKey frame_key(profile::FunctionId function, bool inlined) {
-  return FrameKey{raw(function) * 2 + (inlined ? 1U : 0U)};
-}
-inline profile::FunctionId function_of(FrameKey key) {
-  return profile::FunctionId{raw(key) / 2};
-}
-inline bool is_inlined(FrameKey key) {
-  return raw(key) % 2 == 1;
-}
-
-/// One frame of a path.
-struct Step {
-  FrameKey frame{};
-  /// See `CodeGroups`.
-  uint32_t code = 0;
-  bool operator==(const Step&) const = default;
-};
-
-inline size_t hash_value(const Step& step) {
-  return uint64_t{step.code} << 32 | raw(step.frame);
-}
-
-/// The steps that each location stands for.
-class LocationSteps {
- public:
-  enum class Inlines : uint8_t { dropped, marked, unmarked };
-
-  /// Without `code`, every step is in group 0.
-  LocationSteps(const profile::Profile& profile, const FunctionClasses& functions, Inlines inlines,
-                const CodeGroups* code);
-
-  /// Outermost first.
-  std::span<const Step> operator[](profile::LocationId id) const {
-    return {steps_.data() + starts_[raw(id)], steps_.data() + starts_[raw(id) + 1]};
-  }
-
- private:
-  std::vector<uint32_t> starts_;
-  std::vector<Step> steps_;
-};
-
 enum class PathId : uint32_t { none = UINT32_MAX };
 
-struct PathNode {
-  Step step;
-  /// Below this node's own id. Only a root has none, and a root has no step.
-  PathId parent = PathId::none;
-  /// The nodes below this one are those between its id and this.
-  PathId end = PathId::none;
-  Weight self;
-  Weight total;
-};
+/// Nodes lie in depth-first order, so that a walk reads memory in sequence. Each entry ends at a leaf of its own.
+///
+/// Siblings may have equal steps: merging them here would take a lookup for every node, and those who read the tree add
+/// up by frame anyway. Their order depends on that of the entries, so ids must not reach an output. Any thread may read.
+class PathTree {
+ public:
+  struct Node {
+    /// Indexes `LocationSteps::all`. A root has no step.
+    uint32_t step;
+    /// The nodes below this one are those between its id and this.
+    PathId end;
+    /// How many leaves have lower ids.
+    uint32_t earlier_leaves;
+  };
 
-/// Nodes lie in depth-first order, so that a walk reads memory in sequence. The order of siblings depends on the order
-/// of entries, so ids must not reach an output.
-struct PathTree {
-  IdVector<PathId, PathNode> nodes;
-  /// For each group of samples; none for an empty one.
-  std::vector<PathId> roots;
+  /// What a tree is made of.
+  struct Layout {
+    UninitializedVector<Node> nodes;
+    /// Zero, and then the weight of each leaf.
+    UninitializedVector<Weight> weights;
+    /// For each leaf, its index in `Profile::entries`.
+    UninitializedVector<uint32_t> entries;
+    /// For each group of samples, in ascending order; none for an empty one.
+    std::vector<PathId> roots;
+  };
+
+  PathTree(const profile::Profile& profile, const SampleGroups& groups, LocationSteps steps, WorkerPool& pool);
+
+  /// Only the stacks that end at `leaves`, which are in ascending order and below one root.
+  PathTree paths_to(std::span<const PathId> leaves) const;
+
+  size_t size() const { return layout_.nodes.size() - 1; }
+  std::span<const PathId> roots() const { return layout_.roots; }
+  std::span<const Step> steps() const { return all_steps_; }
 
   static PathId after(PathId id) { return PathId{raw(id) + 1}; }
+  const Node& operator[](PathId id) const { return layout_.nodes[raw(id)]; }
+  const Step& step(PathId id) const { return all_steps_[(*this)[id].step]; }
+  bool is_leaf(PathId id) const { return (*this)[id].end == after(id); }
+  uint32_t entry(PathId leaf) const { return layout_.entries[(*this)[leaf].earlier_leaves]; }
+
+  /// Of the stacks that pass through a node or end there.
+  Weight total(PathId id) const {
+    const Weight& before = weight_before(id);
+    const Weight& through = weight_before((*this)[id].end);
+    return {through.samples - before.samples, through.period - before.period};
+  }
+  /// Starts fetching what `total` reads. The node itself should be in the cache.
+  void prefetch_total(PathId id) const { __builtin_prefetch(&weight_before(id)); }
+
+  /// For each node. Only a root has none. They are worked out on first use, which most views never make.
+  const IdVector<PathId, PathId>& parents() const;
 
   template <class Visit>
   void for_each_child(PathId parent, Visit&& visit) const {
-    for (PathId id = after(parent); id != nodes[parent].end; id = nodes[id].end) {
+    const PathId end = (*this)[parent].end;
+    for (PathId id = after(parent); id != end; id = (*this)[id].end) {
       visit(id);
     }
   }
 
-  /// Calls `enter(PathId)` on the way down and `leave(PathId)` on the way back, for all nodes below `root`.
-  template <class Enter, class Leave>
-  void walk(PathId root, Enter&& enter, Leave&& leave) const {
-    for (PathId id = after(root); id != nodes[root].end; id = after(id)) {
-      enter(id);
-      for (PathId done = id; done != root && nodes[done].end == after(id); done = nodes[done].parent) {
-        leave(done);
-      }
-    }
-  }
+ private:
+  PathTree(std::shared_ptr<const LocationSteps> steps, Layout layout);
+  void close_layout();
+  const Weight& weight_before(PathId id) const { return layout_.weights[(*this)[id].earlier_leaves]; }
+
+  std::shared_ptr<const LocationSteps> steps_;
+  std::span<const Step> all_steps_;
+  /// Here the weights are running sums, and one more node marks the end.
+  Layout layout_;
+  Lazy<IdVector<PathId, PathId>> parents_;
 };
-
-using PathTrie = Trie<PathId, Step>;
-
-struct PathWeight {
-  PathId path{};
-  Weight weight;
-};
-
-/// The distinct paths, numbered as they were met.
-struct CollapsedStacks {
-  PathTrie paths;
-  /// For each group of samples; none for an empty one.
-  std::vector<PathId> roots;
-  /// A path may stand here more than once.
-  std::vector<PathWeight> weights;
-};
-
-CollapsedStacks collapse_stacks(const profile::Profile& profile, const SampleGroups& groups,
-                                const LocationSteps& steps);
-
-/// For each node, how many lie at and below it.
-IdVector<PathId, uint32_t> subtree_sizes(const PathTrie& paths);
-
-/// Numbers the nodes anew, and adds up their weights.
-PathTree lay_out(const CollapsedStacks& stacks);
-
-/// Only the stacks that end at `leaves`, which are below one root.
-PathTree paths_to(const PathTree& tree, std::span<const PathId> leaves);
 
 }  // namespace scorch::analysis

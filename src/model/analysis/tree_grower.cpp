@@ -7,20 +7,52 @@ namespace scorch::analysis {
 namespace {
 
 constexpr uint32_t no_branch = UINT32_MAX;
+/// The cursors of one frame lie all over the tree. Their nodes are fetched twice this many cursors ahead, and then
+/// their weights this many ahead.
+constexpr size_t cursors_ahead = 8;
+
+template <class PathAt>
+void prefetch_for(const PathTree& paths, size_t index, size_t count, const PathAt& path_at) {
+  if (index + 2 * cursors_ahead >= count) return;
+  const PathTree::Node* node = &paths[path_at(index + 2 * cursors_ahead)];
+  __builtin_prefetch(node);
+  __builtin_prefetch(node + 4);
+  paths.prefetch_total(path_at(index + cursors_ahead));
+}
 
 }  // namespace
 
 TreeGrower::TreeGrower(const profile::Profile& profile)
     : profile_(profile), branch_of_(profile.functions.size() * 2, no_branch) {}
 
-std::vector<TreeGrower::Cursor> TreeGrower::outermost_frames(const PathTree& paths, PathId root) {
-  std::vector<Cursor> cursors;
-  paths.for_each_child(root, [&](PathId id) { cursors.push_back({id, paths.nodes[id].total}); });
-  return cursors;
+std::vector<PathId> TreeGrower::outermost_frames(const PathTree& paths, std::span<const PathId> roots) {
+  std::vector<PathId> frames;
+  for (const PathId root : roots) {
+    if (root != PathId::none) paths.for_each_child(root, [&](PathId id) { frames.push_back(id); });
+  }
+  return frames;
 }
 
-void TreeGrower::grow(CallTree& tree, NodeId parent, std::span<const Cursor> starts, const Growth& growth) {
-  moved_.assign(starts.begin(), starts.end());
+/// Adds a cursor to the level under way, and its weight to the branch of its frame.
+[[gnu::always_inline]] inline void TreeGrower::reach(PathId path, const Weight& weight, const Growth& growth) {
+  FrameKey frame = growth.paths.step(path).frame;
+  if (growth.classes != nullptr) frame = frame_key((*growth.classes)[function_of(frame)], false);
+  uint32_t& index = branch_of_[raw(frame)];
+  if (index == no_branch) {
+    index = static_cast<uint32_t>(branches_.size());
+    branches_.push_back({.frame = frame});
+  }
+  Branch& branch = branches_[index];
+  branch.weight += weight;
+  ++branch.count;
+  moved_.push_back({path, index, weight});
+}
+
+void TreeGrower::grow(CallTree& tree, NodeId parent, std::span<const PathId> starts, const Growth& growth) {
+  for (size_t index = 0; index < starts.size(); ++index) {
+    prefetch_for(growth.paths, index, starts.size(), [&](size_t later) { return starts[later]; });
+    reach(starts[index], growth.paths.total(starts[index]), growth);
+  }
   branch_out(tree, parent, growth);
   while (!unfinished_.empty()) {
     const Branch branch = unfinished_.back();
@@ -31,48 +63,43 @@ void TreeGrower::grow(CallTree& tree, NodeId parent, std::span<const Cursor> sta
   }
 }
 
-/// Moves a branch's cursors one frame on, into `moved_`. Returns the weight of the stacks that end instead.
+/// Moves a branch's cursors one frame on. Returns the weight of the stacks that end instead.
 Weight TreeGrower::advance(const Branch& branch, const Growth& growth) {
-  const auto& nodes = growth.paths.nodes;
+  const PathTree& paths = growth.paths;
+  const std::span<const Cursor> cursors = std::span(cursors_).subspan(branch.first, branch.count);
   Weight ended;
-  moved_.clear();
-  for (const Cursor& cursor : std::span(cursors_).subspan(branch.first, branch.count)) {
-    const PathNode& node = nodes[cursor.path];
-    if (growth.direction == Direction::to_callees) {
-      ended += node.self;
-      growth.paths.for_each_child(cursor.path, [&](PathId id) { moved_.push_back({id, nodes[id].total}); });
-    } else if (nodes[node.parent].parent == PathId::none) {
-      ended += cursor.weight;
-    } else {
-      moved_.push_back({node.parent, cursor.weight});
+  if (growth.direction == Direction::to_callers) {
+    const IdVector<PathId, PathId>& parents = paths.parents();
+    for (const Cursor& cursor : cursors) {
+      const PathId caller = parents[cursor.path];
+      if (parents[caller] == PathId::none) {
+        ended += cursor.weight;
+      } else {
+        reach(caller, cursor.weight, growth);
+      }
     }
+    return ended;
+  }
+  for (size_t index = 0; index < cursors.size(); ++index) {
+    prefetch_for(paths, index, cursors.size(), [&](size_t later) { return cursors[later].path; });
+    const Cursor& cursor = cursors[index];
+    if (paths.is_leaf(cursor.path)) ended += cursor.weight;
+    paths.for_each_child(cursor.path, [&](PathId id) { reach(id, paths.total(id), growth); });
   }
   return ended;
 }
 
-/// Sums `moved_` by frame into `branches_`, pruned and in their final order.
-void TreeGrower::collect_branches(const Growth& growth) {
-  branches_.clear();
-  for (const Cursor& cursor : moved_) {
-    const FrameKey frame = growth.paths.nodes[cursor.path].step.frame;
-    uint32_t& index = branch_of_[raw(frame)];
-    if (index == no_branch) {
-      index = static_cast<uint32_t>(branches_.size());
-      branches_.push_back({.frame = frame});
-    }
-    branches_[index].weight += cursor.weight;
-    ++branches_[index].count;
+/// Lists the branches that are not pruned, in their final order.
+void TreeGrower::choose_branches(const Growth& growth) {
+  chosen_.clear();
+  for (uint32_t index = 0; index < branches_.size(); ++index) {
+    branch_of_[raw(branches_[index].frame)] = no_branch;
+    if (share(branches_[index].weight, growth.pruning.whole) >= growth.pruning.least_share) chosen_.push_back(index);
   }
-  for (const Branch& branch : branches_) {
-    branch_of_[raw(branch.frame)] = no_branch;
-  }
-
-  if (const Pruning& pruning = growth.pruning; pruning.least_share > 0) {
-    std::erase_if(branches_,
-                  [&](const Branch& branch) { return share(branch.weight, pruning.whole) < pruning.least_share; });
-  }
-  if (branches_.size() < 2) return;
-  std::sort(branches_.begin(), branches_.end(), [&](const Branch& left, const Branch& right) {
+  if (chosen_.size() < 2) return;
+  std::sort(chosen_.begin(), chosen_.end(), [&](uint32_t left_index, uint32_t right_index) {
+    const Branch& left = branches_[left_index];
+    const Branch& right = branches_[right_index];
     if (growth.order == ChildOrder::heaviest_first && left.weight != right.weight) {
       return heavier(left.weight, right.weight);
     }
@@ -81,32 +108,33 @@ void TreeGrower::collect_branches(const Growth& growth) {
   });
 }
 
-/// Makes `parent`'s children from `moved_`, and hands each its cursors.
+/// Makes `parent`'s children from the level under way, and hands each its cursors.
 void TreeGrower::branch_out(CallTree& tree, NodeId parent, const Growth& growth) {
   if (moved_.empty()) return;
-  collect_branches(growth);
+  choose_branches(growth);
   tree.nodes[parent].first_child = NodeId{static_cast<uint32_t>(tree.nodes.size())};
-  tree.nodes[parent].child_count = static_cast<uint32_t>(branches_.size());
+  tree.nodes[parent].child_count = static_cast<uint32_t>(chosen_.size());
 
   auto end = static_cast<uint32_t>(cursors_.size());
-  for (const Branch& branch : branches_) {
-    const NodeId node = tree.nodes.add({.total = branch.weight,
-                                        .function = function_of(branch.frame),
-                                        .parent = parent,
-                                        .inlined = is_inlined(branch.frame)});
-    branch_of_[raw(branch.frame)] = static_cast<uint32_t>(unfinished_.size());
-    unfinished_.push_back({.frame = branch.frame, .first = end, .node = node});
-    end += branch.count;
+  for (const uint32_t index : chosen_) {
+    Branch& branch = branches_[index];
+    branch.node = tree.nodes.add({.total = branch.weight,
+                                  .function = function_of(branch.frame),
+                                  .parent = parent,
+                                  .inlined = is_inlined(branch.frame)});
+    branch.first = std::exchange(end, end + branch.count);
+    unfinished_.push_back(branch);
   }
 
   cursors_.resize(end);
-  for (const Cursor& cursor : moved_) {
-    const uint32_t index = branch_of_[raw(growth.paths.nodes[cursor.path].step.frame)];
-    if (index != no_branch) cursors_[unfinished_[index].first + unfinished_[index].count++] = cursor;
+  if (!chosen_.empty()) {
+    for (const Cursor& cursor : moved_) {
+      Branch& branch = branches_[cursor.branch];
+      if (branch.node != NodeId::root) cursors_[branch.first++] = cursor;
+    }
   }
-  for (const Branch& branch : branches_) {
-    branch_of_[raw(branch.frame)] = no_branch;
-  }
+  moved_.clear();
+  branches_.clear();
 }
 
 }  // namespace scorch::analysis

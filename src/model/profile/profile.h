@@ -107,6 +107,8 @@ inline constexpr std::string_view generated_code_name = "[generated code]";
 struct StackNode {
   LocationId location{};
   StackId caller = StackId::none;
+
+  bool operator==(const StackNode&) const = default;
 };
 
 /// Samples that agree in everything that was kept.
@@ -192,6 +194,8 @@ struct Profile {
   Metadata metadata;
   Health health;
   Detail detail;
+  /// How many threads a view may work with. What it shows is the same for any number.
+  unsigned worker_count = 1;
 
   IdVector<EventId, Event> events;
   /// Starts with `ModuleId::unknown` and `ModuleId::truncated`.

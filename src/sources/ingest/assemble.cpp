@@ -125,8 +125,10 @@ void merge_stacks(std::span<Counts> counts, std::span<const uint32_t> locations,
   }
   add_derived_events(counts, profile);
   const std::vector<std::vector<ThreadId>> threads = merge_threads(counts, workspace.machine, profile);
-  profile.stacks.resize(starts.back().stack);
-  profile.entries.resize(starts.back().entry);
+  // Touching fresh memory is slow, so the two tables are made side by side.
+  workspace.pool.for_each(2, [&](size_t task, unsigned /*worker*/) {
+    task == 0 ? profile.stacks.resize(starts.back().stack) : profile.entries.resize(starts.back().entry);
+  });
 
   workspace.pool.for_each(counts.size(), [&](size_t index, unsigned /*worker*/) {
     const Counts part = std::move(counts[index]);
@@ -140,12 +142,12 @@ void merge_stacks(std::span<Counts> counts, std::span<const uint32_t> locations,
     for (size_t next = start.stack; const profile::StackNode& node : part.stacks) {
       profile.stacks[static_cast<StackId>(next++)] = {location(raw(node.location)), stack(node.caller)};
     }
-    size_t leaf = starts[index + 1].address - part.entries.size();
+    auto leaf = part.leaves.begin();
     for (size_t next = start.entry; const CountedStack& counted : part.entries) {
       Entry& entry = profile.entries[next++];
       entry = entry_for(part.contexts[counted.context], threads[index][counted.context], profile);
       entry.weight = counted.weight;
-      entry.leaf = static_cast<profile::LocationId>(locations[leaf++]);
+      entry.leaf = location(raw(*leaf++));
       entry.callers = stack(counted.callers);
     }
   });
@@ -176,7 +178,7 @@ void filter_by_code(const SampleMatcher& matcher, profile::Profile& profile) {
 }  // namespace
 
 profile::Profile assemble_profile(std::vector<Counts> counts, const CountingPlan& plan, Workspace& workspace) {
-  profile::Profile profile{.detail = plan.detail};
+  profile::Profile profile{.detail = plan.detail, .worker_count = workspace.pool.size()};
   std::vector<profile::Event> made;
   if (plan.waits) made = plan.waits->made;
   if (plan.heap) made.insert(made.end(), plan.heap->made.begin(), plan.heap->made.end());

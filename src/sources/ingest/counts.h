@@ -71,12 +71,14 @@ struct EventCounts {
 };
 
 struct Counts {
-  /// Those of `stacks`, then the leaf of each entry. Not distinct.
+  /// Not distinct.
   std::vector<CodeAddress> addresses;
   /// Their locations index `addresses`.
   IdVector<profile::StackId, profile::StackNode> stacks;
   std::vector<SampleContext> contexts;
   std::vector<CountedStack> entries;
+  /// For each entry, the place of its leaf in `addresses`.
+  std::vector<profile::LocationId> leaves;
   IdVector<EventId, EventCounts> events;
   /// Their locations index `addresses`.
   profile::AttributeSets attributes;

@@ -61,7 +61,6 @@ void SampleCounter::add(const ParsedSample& sample, const records::EventTable& e
   counts_.note_time(fields.time);
   saw_the_kernel_ |= fields.level == CpuLevel::kernel;
   const CodeAddress leaf = leaf_of(sample);
-  profile::StackId callers = profile::StackId::none;
   SampleContext context = context_of(sample);
   if ((sample.attr->sample_type & PERF_SAMPLE_RAW) != 0 && sample.attr->type != PERF_TYPE_TRACEPOINT) [[unlikely]] {
     ++tally_.raw_sizes[{sample.event, fields.raw.size()}];
@@ -75,17 +74,20 @@ void SampleCounter::add(const ParsedSample& sample, const records::EventTable& e
     if (!field_reader_) field_reader_.emplace(plan_.header, plan_.fields);
     context.attributes = field_reader_->attributes_of(sample.event, fields.raw, counts_.attributes);
   }
+  CountedStack& counted = waiting_[waiting_count_++] = {{1, sample.period}, leaf};
   if (plan_.detail.stacks) {
     const unwind::CallChain chain = chain_of(sample);
-    callers = tree_.callers_of(chain, fields.level, resolver_);
+    event.has_stacks |= tree_.queue(chain, fields.level, resolver_, counted.callers);
     context.stack_end = chain.end;
-    event.has_stacks |= callers != profile::StackId::none;
   }
-  count({1, sample.period}, leaf, callers, number_of(context));
+  counted.context = number_of(context);
+  if (waiting_count_ == waiting_.size()) count_waiting();
 
   // The other members of a group that is read as one come with their leader's record, which counts once.
   if (plan_.detail.subject != profile::Subject::samples && sample.attr == &events[sample.event].attr) {
-    count_derived(sample, {.period = sample.period, .leaf = leaf, .callers = callers, .stack_end = context.stack_end},
+    tree_.finish_queue();
+    count_derived(sample,
+                  {.period = sample.period, .leaf = leaf, .callers = counted.callers, .stack_end = context.stack_end},
                   context);
   }
   if (!plan_.addresses_only) return;
@@ -168,6 +170,7 @@ void SampleCounter::count_derived(const ParsedSample& sample, const DerivedSampl
 
 void SampleCounter::count_waiting() {
   const std::span<CountedStack> batch(waiting_.data(), std::exchange(waiting_count_, 0));
+  tree_.finish_queue();
   grid_.snap_leaves(batch);
   weights_.add(batch);
 }
@@ -234,14 +237,15 @@ void SampleCounter::gather_variable(RuntimeAddress address) {
 Counts SampleCounter::take() && {
   count_waiting();
   context_ids_ = {};
+  counts_.entries = std::move(weights_).take();
+  // With stacks, many entries have the same leaf. Without, nearly each has its own, and looking them up is wasted.
+  counts_.leaves.reserve(counts_.entries.size());
+  for (const CountedStack& entry : counts_.entries) {
+    counts_.leaves.push_back(plan_.detail.stacks ? tree_.intern(entry.leaf) : tree_.append(entry.leaf));
+  }
   StackTree::Contents tree = std::move(tree_).take();
   counts_.stacks = std::move(tree.nodes);
   counts_.addresses = std::move(tree.addresses);
-  counts_.entries = std::move(weights_).take();
-  counts_.addresses.reserve(counts_.addresses.size() + counts_.entries.size());
-  for (const CountedStack& entry : counts_.entries) {
-    counts_.addresses.push_back(entry.leaf);
-  }
   return std::move(counts_);
 }
 

@@ -8,7 +8,23 @@ using profile::LocationId;
 using profile::StackId;
 using unwind::is_marker;
 
+[[gnu::always_inline]] inline LocationId StackTree::location_of(const Step& step, SampleResolver& resolver) {
+  const uint64_t setting = epoch_ << 16 | uint64_t{raw(step.cursor.level)} << 8 | raw(step.cursor.kind);
+  RecentFrame& recent = recent_frames_[step.word * 0x9e3779b97f4a7c15 >> (64 - recent_frame_bits)];
+  if (recent.word != step.word || recent.setting != setting) {
+    recent = {step.word, setting, intern(resolver.locate(step.cursor.frame(step.word)))};
+  }
+  return recent.location;
+}
+
 StackId StackTree::callers_of(const unwind::CallChain& chain, CpuLevel level, SampleResolver& resolver) {
+  StackId callers = StackId::none;
+  queue(chain, level, resolver, callers);
+  finish_queue();
+  return callers;
+}
+
+bool StackTree::queue(const unwind::CallChain& chain, CpuLevel level, SampleResolver& resolver, StackId& callers) {
   const Words words = chain.words;
   unwind::ChainCursor cursor{.level = level};
   size_t first = 0;
@@ -35,15 +51,18 @@ StackId StackTree::callers_of(const unwind::CallChain& chain, CpuLevel level, Sa
     cursor.pass(word_at(kept - 1));
   }
 
-  StackId stack = kept > 0 ? last_chain_[kept - 1].stack : StackId::none;
-  if (kept == 0 && chain.is_cut()) stack = child_of(stack, {.module = ModuleId::truncated});
+  if (recent_frames_.empty()) recent_frames_.resize(size_t{1} << recent_frame_bits);
+  const uint32_t shared_frames = kept > 0 ? last_chain_[kept - 1].frame_count : 0;
+  uint32_t frame_count = shared_frames;
+  if (last_frames_.size() <= depth) last_frames_.resize(depth + 1);
+  if (kept == 0 && chain.is_cut()) last_frames_[frame_count++] = intern({.module = ModuleId::truncated});
   for (Step& step : std::span(last_chain_).subspan(kept)) {
-    if (!is_marker(step.word)) {
-      stack = child_of(stack, resolver.locate(step.cursor.frame(step.word)));
-    }
-    step.stack = stack;
+    if (!is_marker(step.word)) last_frames_[frame_count++] = location_of(step, resolver);
+    step.frame_count = frame_count;
   }
-  return stack;
+  if (!keeps_stacks_) return false;
+  batch_.add(std::span(last_frames_).first(frame_count), shared_frames, callers);
+  return frame_count > 0;
 }
 
 LocationId StackTree::intern(CodeAddress address) {

@@ -3,6 +3,7 @@
 #include <span>
 #include <vector>
 
+#include "base/hash_index.h"
 #include "sources/ingest/counts.h"
 
 namespace scorch::ingest {
@@ -21,21 +22,10 @@ class WeightTable {
   std::vector<CountedStack> take() &&;
 
  private:
-  /// Open addressing, with linear probing.
-  struct Slot {
-    uint32_t hash = 0;
-    /// The position in `items_` plus one; 0 in a free slot.
-    uint32_t item = 0;
-  };
-
   void insert(const CountedStack& item, uint32_t hash);
-  void grow();
-  size_t home_of(uint32_t hash) const { return hash >> shift_; }
 
   std::vector<CountedStack> items_;
-  /// A slot's place comes from the top bits of its hash, so growing reads and writes in sequence.
-  unsigned shift_ = 22;
-  std::vector<Slot> slots_ = std::vector<Slot>(size_t{1} << (32 - shift_));
+  HashIndex index_;
 };
 
 }  // namespace scorch::ingest

@@ -15,6 +15,12 @@
 namespace scorch::load {
 namespace {
 
+void use_linkage_names(profile::Profile& profile) {
+  for (profile::Function& function : profile.functions) {
+    if (!function.linkage_name.empty()) function.name = function.symbol = function.linkage_name;
+  }
+}
+
 /// What a source is asked for, and what is left to do with its answer.
 struct Plan {
   profile::Detail detail;
@@ -24,9 +30,7 @@ struct Plan {
   std::vector<analysis::KeyCondition> conditions;
 
   Result<profile::Profile> finish(profile::Profile profile, const ingest::ReadOptions& options) const {
-    for (profile::Function& function : profile.functions) {
-      if (!options.demangles && !function.linkage_name.empty()) function.name = function.symbol = function.linkage_name;
-    }
+    if (!options.demangles) use_linkage_names(profile);
     profile::choose_derived_events(profile, selection.filter.events);
     analysis::keep_matching(profile, conditions, !filter.empty(), selection.subject);
     SCORCH_TRY(analysis::add_own_metrics(selection.metrics, profile));

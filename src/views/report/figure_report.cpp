@@ -30,7 +30,7 @@ void write_figure_table(Output& output, const profile::Profile& profile, const F
   text.write_heading(output);
   for (size_t row = 0; row < figures.table.row_count && output.ok(); ++row) {
     text.write_row(output, row);
-    if (trees) trees->print(figures.breakdown->rows()[row]);
+    if (trees) trees->print(std::span(figures.breakdown->rows()).subspan(row));
   }
   output.put('\n');
 }

@@ -150,22 +150,31 @@ void write_table_comments(Output& output, const profile::Profile& profile, const
   write_comment(output, style, "");
 }
 
-void write_event_text(Output& output, const profile::Profile& profile, EventId id, bool leading, const ReportView& view,
+/// A hierarchy makes its own rows, so these then serve only the summary.
+EventRows rows_for_text(const profile::Profile& profile, EventId id, bool leading, const ReportView& view) {
+  if (view.is_hierarchy) return {profile, view, {.selection = {id}}, profile.events[id], false};
+  const bool has_stacks = profile.events[id].has_stacks && profile.detail.stacks;
+  return {profile,
+          view,
+          {.selection = {id},
+           .keys = view.keys,
+           .children = has_stacks && view.children,
+           .trees = has_stacks && view.trees.shown},
+          profile.events[id],
+          leading};
+}
+
+void write_event_text(Output& output, const profile::Profile& profile, const EventRows& rows, const ReportView& view,
                       const TextStyle& style) {
   if (view.is_hierarchy) {
+    const EventId id = rows.breakdown().options().selection.event;
     if (!view.is_quiet) write_event_summary(output, profile.events[id], "", view, style);
     return write_hierarchy(output, profile, id, view, style);
   }
-  const bool has_stacks = profile.events[id].has_stacks && profile.detail.stacks;
-  const bool with_trees = has_stacks && view.trees.shown;
-  const EventRows rows(
-      profile, view,
-      {.selection = {id}, .keys = view.keys, .children = has_stacks && view.children, .trees = with_trees},
-      profile.events[id], leading);
   const table::Table table = text_table(profile, view, rows, style);
   table::TextTable text(table, {.least_name_width = 8, .separator = view.separator}, style);
   std::optional<RowTreePrinter> trees;
-  if (with_trees) trees.emplace(output, profile, rows.breakdown(), view, style);
+  if (rows.breakdown().options().trees) trees.emplace(output, profile, rows.breakdown(), view, style);
 
   if (!view.is_quiet) {
     write_table_comments(output, profile, rows, trees, view, style);
@@ -173,7 +182,7 @@ void write_event_text(Output& output, const profile::Profile& profile, EventId i
   }
   for (size_t index = 0; index < table.row_count && output.ok(); ++index) {
     text.write_row(output, index);
-    if (trees && rows.rows()[index].total != profile::Weight()) trees->print(rows.rows()[index]);
+    if (trees && rows.rows()[index].total != profile::Weight()) trees->print(rows.rows().subspan(index));
   }
 }
 
@@ -187,16 +196,16 @@ void write_finding(Output& output, const TextStyle& style, const analysis::Findi
   }
 }
 
-/// Waits and allocations have tables of their own in place of the summary.
-void write_opening(Output& output, const profile::Profile& profile, const ReportView& view,
+/// Waits and allocations have tables of their own in place of the summary. `leading` is null without samples.
+void write_opening(Output& output, const profile::Profile& profile, const EventRows* leading, const ReportView& view,
                    std::span<const analysis::Finding> findings, const TextStyle& style) {
   const std::optional<WallOverview> waits = WallOverview::of(profile);
   if (waits) write_overview_text(output, waits->sections(), style);
   write_overview_text(output, HeapOverview(profile).sections(), style);
   const std::vector<EventId> events = shown_events(profile);
   const auto has_own_tables = [&](EventId id) { return is_made_of_calls(profile.events[id].kind); };
-  if (view.summary && !waits && !events.empty() && std::ranges::none_of(events, has_own_tables)) {
-    write_summary(output, profile, events.front(), view, findings, style);
+  if (view.summary && !waits && leading != nullptr && std::ranges::none_of(events, has_own_tables)) {
+    write_summary(output, profile, leading->breakdown(), view, findings, style);
   }
 }
 
@@ -204,11 +213,14 @@ void write_opening(Output& output, const profile::Profile& profile, const Report
 
 void write_report_text(Output& output, const profile::Profile& profile, const ReportView& view,
                        std::span<const analysis::Finding> findings, const TextStyle& style) {
-  if (!view.is_quiet) write_opening(output, profile, view, findings, style);
   const std::vector<EventId> events = shown_events(profile);
+  if (events.empty() && !view.is_quiet) write_opening(output, profile, nullptr, view, findings, style);
   for (const EventId id : events) {
-    if (id != events.front()) output.put('\n');
-    write_event_text(output, profile, id, id == events.front(), view, style);
+    const bool is_leading = id == events.front();
+    const EventRows rows = rows_for_text(profile, id, is_leading, view);
+    if (is_leading && !view.is_quiet) write_opening(output, profile, &rows, view, findings, style);
+    if (!is_leading) output.put('\n');
+    write_event_text(output, profile, rows, view, style);
     if (view.side_by_side) break;
   }
   if (events.empty()) write_comment(output, style, "No samples.");

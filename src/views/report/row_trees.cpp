@@ -96,13 +96,35 @@ void RowTreePrinter::note_shown(const analysis::Row& row, const CallTree& tree) 
   }
 }
 
-void RowTreePrinter::print(const analysis::Row& row) {
-  if (analysis::share(row.total, whole_) < pruning_.least_share) return;
+bool RowTreePrinter::needs_tree(const analysis::Row& row) const {
+  if (analysis::share(row.total, whole_) < pruning_.least_share) return false;
   const auto earlier = shown_.find(subtree(row, row.values.symbol));
-  regroups_ = earlier != shown_.end();
-  if (regroups_ && earlier->second == row.total) return;
+  return earlier == shown_.end() || earlier->second != row.total;
+}
 
-  CallTree tree = breakdown_.tree(row, kind_, pruning_);
+/// The tree of the first row. While one worker grows it, the others grow those of the rows that come next.
+CallTree RowTreePrinter::take_tree(std::span<const analysis::Row> rows) {
+  if (!grown_.contains(rows.front().id)) {
+    constexpr size_t most_rows_ahead = 64;
+    std::vector<const analysis::Row*> wanted;
+    for (const analysis::Row& row : rows.first(std::min(rows.size(), most_rows_ahead))) {
+      if (wanted.size() < profile_.worker_count && needs_tree(row)) wanted.push_back(&row);
+    }
+    std::vector<CallTree> trees = breakdown_.trees(wanted, kind_, pruning_);
+    grown_.clear();
+    for (size_t index = 0; index < wanted.size(); ++index) {
+      grown_[wanted[index]->id] = std::move(trees[index]);
+    }
+  }
+  return std::move(grown_[rows.front().id]);
+}
+
+void RowTreePrinter::print(std::span<const analysis::Row> rows) {
+  const analysis::Row& row = rows.front();
+  if (!needs_tree(row)) return;
+  regroups_ = shown_.contains(subtree(row, row.values.symbol));
+
+  CallTree tree = take_tree(rows);
   if (folds_) tree = analysis::fold_library_frames(tree, owners_, kind_ == RowTree::callers);
   if (view_.trees.layout != TreeView::Layout::graph) return print_chains(tree);
   NodeId top = NodeId::root;

@@ -18,8 +18,9 @@ class RowTreePrinter {
   RowTreePrinter(Output& output, const profile::Profile& profile, const analysis::Breakdown& breakdown,
                  const ReportView& view, const TextStyle& style);
 
-  /// `row` is one of the table's own. Prints nothing where a tree would only repeat the row or an earlier tree.
-  void print(const analysis::Row& row);
+  /// `rows` are the table's own, from the one whose tree is wanted to the last. Prints nothing where a tree would only
+  /// repeat the row or an earlier tree.
+  void print(std::span<const analysis::Row> rows);
 
   /// What the trees are, for the table's heading.
   std::string legend() const;
@@ -41,6 +42,8 @@ class RowTreePrinter {
                              profile::AttributeSetId, profile::FunctionId>;
 
   Subtree subtree(const analysis::Row& row, profile::FunctionId function) const;
+  bool needs_tree(const analysis::Row& row) const;
+  analysis::CallTree take_tree(std::span<const analysis::Row> rows);
   /// Whether an earlier row's tree can stand in for this node's callees.
   bool was_shown(const analysis::Row& row, const analysis::CallNode& node) const;
   /// Called after a whole tree, since recursion meets a function again in its own tree with more to show.
@@ -75,6 +78,8 @@ class RowTreePrinter {
   bool regroups_ = false;
   /// The current tree's nodes that were printed with their callees.
   std::vector<analysis::NodeId> expanded_;
+  /// Trees that were grown ahead of their rows, by `Row::id`.
+  HashMap<uint32_t, analysis::CallTree> grown_;
   std::vector<std::string> names_;
   std::vector<Pending> pending_;
   /// One character per open branching: '|' while it has more to come, else ' '.

@@ -57,10 +57,11 @@ std::vector<ThreadGroup> group_threads(const profile::Profile& profile, EventId 
 
 class Summary {
  public:
-  Summary(const profile::Profile& profile, EventId event, const ReportView& view, const TextStyle& style)
+  Summary(const profile::Profile& profile, const analysis::Breakdown& samples, const ReportView& view, const TextStyle& style)
       : profile_(profile),
-        id_(event),
-        event_(profile.events[event]),
+        samples_(samples),
+        id_(samples.options().selection.event),
+        event_(profile.events[id_]),
         view_(view),
         style_(style),
         whole_(view.whole(event_)),
@@ -193,7 +194,7 @@ class Summary {
   /// A step has its share where that is news. A long path loses its outermost steps.
   void add_path(Comments& comments) const {
     if (!event_.has_stacks || !profile_.detail.stacks) return;
-    const std::vector<FunctionWeight> path = analysis::hottest_path(profile_, id_, owners_);
+    const std::vector<FunctionWeight> path = analysis::hottest_path(profile_, samples_, owners_);
     std::vector<std::string> lines;
     for (size_t first = 0; first + 1 < path.size() && (first == 0 || lines.size() > most_path_lines); ++first) {
       lines = {first == 0 ? "Hottest path:" : "Hottest path: ..."};
@@ -254,6 +255,7 @@ class Summary {
   }
 
   const profile::Profile& profile_;
+  const analysis::Breakdown& samples_;
   EventId id_;
   const profile::Event& event_;
   const ReportView& view_;
@@ -264,9 +266,9 @@ class Summary {
 
 }  // namespace
 
-void write_summary(Output& output, const profile::Profile& profile, EventId event, const ReportView& view,
+void write_summary(Output& output, const profile::Profile& profile, const analysis::Breakdown& samples, const ReportView& view,
                    std::span<const analysis::Finding> findings, const TextStyle& style) {
-  Summary(profile, event, view, style).write(output, findings);
+  Summary(profile, samples, view, style).write(output, findings);
 }
 
 }  // namespace scorch::report

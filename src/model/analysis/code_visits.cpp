@@ -1,0 +1,140 @@
+#include "model/analysis/code_visits.h"
+
+#include <algorithm>
+#include <optional>
+#include <utility>
+
+namespace scorch::analysis {
+namespace {
+
+/// Reads one stretch after another, in any order. Each worker has its own.
+class alignas(64) StretchReader {
+ public:
+  /// `groups` are those that have a root.
+  StretchReader(const PathTree& paths, std::span<const uint32_t> groups, size_t code_count)
+      : paths_(paths), groups_(groups), codes_(code_count) {}
+
+  VisitedStretch read(PathId first, PathId end, bool lists_nodes) {
+    const auto root_of = [&](uint32_t group) { return paths_.roots()[group]; };
+    finds_.resize(2 * size_t{raw(end) - raw(first)});
+    find_count_ = 0;
+    for (auto group = std::ranges::upper_bound(groups_, first, {}, root_of) - 1;
+         group != groups_.end() && root_of(*group) < end; ++group) {
+      const PathId root = root_of(*group);
+      read_group(*group, std::max(first, PathTree::after(root)), std::min(end, paths_[root].end));
+    }
+    VisitedStretch stretch{.visits = std::exchange(visits_, {})};
+    if (lists_nodes) list_nodes(stretch);
+    return stretch;
+  }
+
+ private:
+  static constexpr uint32_t unvisited = UINT32_MAX;
+
+  struct CodeState {
+    /// The nodes before this lie below an entrance to the code.
+    PathId covered_until{};
+    uint32_t visit = unvisited;
+  };
+  /// A node for a list. Each visit has two lists: first its entrances, then its leaves.
+  struct Find {
+    PathId id;
+    uint32_t list;
+  };
+
+  /// Notes the nodes between the root and `first`, which belong to earlier stretches.
+  void descend_to(PathId root, PathId first) {
+    ends_.assign(1, paths_[root].end);
+    for (PathId id = PathTree::after(root); id < first;) {
+      const PathId end = paths_[id].end;
+      if (end > first) {
+        const uint32_t code = paths_.step(id).code;
+        codes_[code].covered_until = std::max(codes_[code].covered_until, end);
+        touched_.push_back(code);
+        ends_.push_back(end);
+      }
+      id = end > first ? PathTree::after(id) : end;
+    }
+  }
+
+  void read_group(uint32_t group, PathId first, PathId end) {
+    descend_to(paths_.roots()[group], first);
+    for (PathId id = first; id < end; id = PathTree::after(id)) {
+      while (ends_.back() <= id) {
+        ends_.pop_back();
+      }
+      const uint32_t code = paths_.step(id).code;
+      CodeState& state = codes_[code];
+      if (state.visit == unvisited) {
+        state.visit = static_cast<uint32_t>(visits_.size());
+        visits_.push_back({.group = group, .code = code});
+        touched_.push_back(code);
+      }
+      if (id >= state.covered_until) {
+        state.covered_until = paths_[id].end;
+        CodeVisit& visit = visits_[state.visit];
+        visit.total += paths_.total(id);
+        visit.depth = std::min(visit.depth, static_cast<uint32_t>(ends_.size()));
+        finds_[find_count_++] = {id, 2 * state.visit};
+      }
+      if (!paths_.is_leaf(id)) {
+        ends_.push_back(paths_[id].end);
+      } else if (paths_.total(id) != Weight{}) {
+        finds_[find_count_++] = {id, 2 * state.visit + 1};
+      }
+    }
+    for (; !touched_.empty(); touched_.pop_back()) {
+      codes_[touched_.back()] = {};
+    }
+  }
+
+  /// A counting sort of the finds by their lists.
+  void list_nodes(VisitedStretch& stretch) const {
+    const std::span<const Find> finds(finds_.data(), find_count_);
+    std::vector<uint32_t> next(2 * stretch.visits.size());
+    for (const Find& find : finds) {
+      ++next[find.list];
+    }
+    stretch.nodes.resize(finds.size());
+    for (uint32_t list = 0, start = 0; list < next.size(); ++list) {
+      CodeVisit& visit = stretch.visits[list / 2];
+      (list % 2 == 0 ? visit.entrances : visit.leaves) = std::span(stretch.nodes).subspan(start, next[list]);
+      start += std::exchange(next[list], start);
+    }
+    for (const Find& find : finds) {
+      stretch.nodes[next[find.list]++] = find.id;
+    }
+  }
+
+  const PathTree& paths_;
+  std::span<const uint32_t> groups_;
+  std::vector<CodeState> codes_;
+  /// The codes whose state has to be reset after the group.
+  std::vector<uint32_t> touched_;
+  /// The ends of the nodes above the current one, the root's first.
+  std::vector<PathId> ends_;
+  std::vector<CodeVisit> visits_;
+  UninitializedVector<Find> finds_;
+  size_t find_count_ = 0;
+};
+
+}  // namespace
+
+std::vector<VisitedStretch> visit_code(const PathTree& paths, size_t code_count, bool lists_nodes, WorkerPool& pool) {
+  constexpr size_t stretch_size = 64 << 10;
+  std::vector<uint32_t> groups;
+  for (uint32_t group = 0; group < paths.roots().size(); ++group) {
+    if (paths.roots()[group] != PathId::none) groups.push_back(group);
+  }
+  std::vector<VisitedStretch> stretches((paths.size() + stretch_size - 1) / stretch_size);
+  std::vector<std::optional<StretchReader>> readers(pool.size());
+  pool.for_each(stretches.size(), [&](size_t index, unsigned worker) {
+    if (!readers[worker]) readers[worker].emplace(paths, groups, code_count);
+    const size_t end = std::min(paths.size(), (index + 1) * stretch_size);
+    stretches[index] =
+        readers[worker]->read(static_cast<PathId>(index * stretch_size), static_cast<PathId>(end), lists_nodes);
+  });
+  return stretches;
+}
+
+}  // namespace scorch::analysis

@@ -1,0 +1,33 @@
+// Where in a path tree each row of a table is met.
+#pragma once
+
+#include <span>
+#include <vector>
+
+#include "model/analysis/path_tree.h"
+
+namespace scorch::analysis {
+
+/// Where the stacks of one group of samples meet one group of code, within a stretch of the tree.
+struct CodeVisit {
+  uint32_t group = 0;
+  uint32_t code = 0;
+  /// Of the stacks that hold the code. Recursion counts once.
+  Weight total;
+  /// How near the root it stands at best, counted from 1.
+  uint32_t depth = UINT32_MAX;
+  /// Where a stack first enters the code, and where one ends in it. Both are in ascending order.
+  std::span<const PathId> entrances;
+  std::span<const PathId> leaves;
+};
+
+struct VisitedStretch {
+  std::vector<CodeVisit> visits;
+  /// What the visits point to.
+  UninitializedVector<PathId> nodes;
+};
+
+/// In the order of the tree. Without `lists_nodes`, the visits have no entrances and leaves.
+std::vector<VisitedStretch> visit_code(const PathTree& paths, size_t code_count, bool lists_nodes, WorkerPool& pool);
+
+}  // namespace scorch::analysis
