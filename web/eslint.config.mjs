@@ -22,6 +22,8 @@ export default [
       ],
     },
   },
-  { files: ["web/*.js"], languageOptions: { globals: globals.browser } },
-  { ignores: ["web/*.js"], languageOptions: { globals: globals.node } },
+  { files: ["web/*.js", "web/ui/*.js"], languageOptions: { globals: globals.browser } },
+  // The logic is tested without a browser, so it may use only what node has too.
+  { files: ["web/logic/*.js"], languageOptions: { globals: globals["shared-node-browser"] } },
+  { ignores: ["web/**/*.js"], languageOptions: { globals: globals.node } },
 ];

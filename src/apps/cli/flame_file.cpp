@@ -39,7 +39,7 @@ Result<> write_flame_file(const std::string& path, const ingest::ReadOptions& re
   if (still) {
     page::write_flame_svg(output, profile, {choose_event(profile)});
   } else {
-    page::write_flame_page(output, profile, analysis::check_health(profile));
+    page::write_flame_page(output, profile, {analysis::texts_of(analysis::check_health(profile))});
   }
   SCORCH_TRY(output.finish());
   if (!quiet) say("wrote the flame graph " + path);

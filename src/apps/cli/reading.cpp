@@ -1,5 +1,6 @@
 #include "apps/cli/reading.h"
 
+#include <fmt/chrono.h>
 #include <unistd.h>
 
 #include <algorithm>
@@ -92,6 +93,22 @@ std::optional<std::string> input_arguments(const ReadingOptions& options) {
     add("--event", event);
   }
   return arguments + (options.source.file.shows_native_stacks ? " --native" : "");
+}
+
+std::vector<std::string> describe_filters(const ReadingOptions& options) {
+  std::vector<std::string> filters;
+  for (const profile::FilterItem& item : options.selection.filter.items) {
+    if (item.filter.events.empty()) filters.push_back(item.description);
+  }
+  std::ranges::copy(options.selection.conditions, std::back_inserter(filters));
+  if (options.selection.path_end) filters.emplace_back("the critical path");
+  const clickhouse::Query& query = options.source.query;
+  for (const auto& [key, value] : query.where) {
+    filters.push_back(fmt::format("{}={}", key, value));
+  }
+  if (query.since) filters.push_back(fmt::format("since {:%F %T} UTC", fmt::gmtime(std::time_t{*query.since})));
+  if (query.until) filters.push_back(fmt::format("until {:%F %T} UTC", fmt::gmtime(std::time_t{*query.until})));
+  return filters;
 }
 
 Result<> require_file(const ReadingOptions& options) {

@@ -15,6 +15,9 @@ Result<analysis::Keys> parse_sort_keys(const std::string& sort, const std::strin
 /// What makes another command read the same file and event, such as " -i FILE". Unset for a server or a pipe.
 std::optional<std::string> input_arguments(const ReadingOptions& options);
 
+/// All that narrows a read to a part of its samples, such as "the thread name 'worker'". A choice of events does not.
+std::vector<std::string> describe_filters(const ReadingOptions& options);
+
 /// Refuses the options of a server, for a view that only a file has.
 Result<> require_file(const ReadingOptions& options);
 

@@ -13,39 +13,10 @@
 #include <cstdlib>
 #include <vector>
 
-#include "base/text.h"
+#include "apps/cli/user_programs.h"
 
 namespace scorch::cli {
 namespace {
-
-std::string_view variable_or(const char* name, std::string_view otherwise) {
-  const char* value = std::getenv(name);
-  return value != nullptr ? value : otherwise;
-}
-
-/// Without a shell where none is needed, so that a pager that is not installed fails to start instead of swallowing
-/// the text.
-std::vector<std::string> pager_words() {
-  const std::string_view command = trimmed(variable_or("SCORCH_PAGER", variable_or("PAGER", "less")));
-  if (command.find_first_of("|&;<>()$`\\\"'*?[#~=\t") != std::string_view::npos) {
-    return {"sh", "-c", std::string(command)};
-  }
-  std::vector<std::string> words;
-  for (const std::string_view word : split(command, ' ')) {
-    if (!word.empty()) words.emplace_back(word);
-  }
-  return words;
-}
-
-std::vector<char*> null_terminated(std::vector<std::string>& words) {
-  std::vector<char*> pointers;
-  pointers.reserve(words.size() + 1);
-  for (std::string& word : words) {
-    pointers.push_back(word.data());
-  }
-  pointers.push_back(nullptr);
-  return pointers;
-}
 
 std::vector<std::string> pager_environment() {
   std::vector<std::string> variables;
@@ -72,7 +43,7 @@ class TextDestination::Pager {
  public:
   /// Null if there is none.
   static std::unique_ptr<Pager> start() {
-    std::vector<std::string> words = pager_words();
+    std::vector<std::string> words = command_words(variable_or("SCORCH_PAGER", variable_or("PAGER", "less")));
     std::array<int, 2> ends{};
     if (words.empty() || pipe2(ends.data(), O_CLOEXEC) != 0) return nullptr;
     const FileDescriptor read_end(ends[0]);

@@ -229,11 +229,15 @@ Diff compare_runs(std::span<const DiffRun> before, std::span<const DiffRun> afte
 
   const Gauge old_gauge = old_side.gauge();
   const Gauge new_gauge = new_side.gauge();
-  diff.total = Comparer(old_gauge, new_gauge, row_deviations(1)).of_costs(old_side.total, new_side.total);
+  const Comparer as_total(old_gauge, new_gauge, row_deviations(1));
+  diff.total = as_total.of_costs(old_side.total, new_side.total);
   const Comparer compare(old_gauge, new_gauge, row_deviations(rows.size()));
   for (const auto& [name, sides] : rows) {
-    diff.rows.push_back({name, options.shares ? compare.of_shares(sides.first, sides.second)
-                                              : compare.of_costs(sides.first, sides.second)});
+    const auto& [old_cost, new_cost] = sides;
+    const bool is_the_total =
+        std::min(share_of(old_cost, old_side.total), share_of(new_cost, new_side.total)) >= share_of_a_total;
+    diff.rows.push_back({name, options.shares ? compare.of_shares(old_cost, new_cost)
+                                              : (is_the_total ? as_total : compare).of_costs(old_cost, new_cost)});
   }
 
   const auto is_significant = [](const Diff::Row& row) { return row.change.significant(); };

@@ -16,6 +16,10 @@ inline constexpr double false_alarm_rate = 0.001;
 /// all but huge changes.
 inline constexpr double false_alarm_rate_of_runs = 0.01;
 
+/// A row with this much of both sides, such as `_start` with its callees, changes as the total does. It is no further
+/// chance of a false alarm, so it gets the total's noise band, and one change gets one verdict.
+inline constexpr double share_of_a_total = 0.95;
+
 struct DiffOptions {
   Keys keys = {Key::named("symbol")};
   bool children = false;

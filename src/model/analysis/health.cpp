@@ -130,4 +130,10 @@ std::vector<Finding> check_health(const profile::Profile& profile, bool filtered
   return std::move(findings).take();
 }
 
+std::vector<std::string> texts_of(std::span<const Finding> findings) {
+  std::vector<std::string> texts(findings.size());
+  std::ranges::transform(findings, texts.begin(), &Finding::text);
+  return texts;
+}
+
 }  // namespace scorch::analysis

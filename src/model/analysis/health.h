@@ -1,5 +1,6 @@
 #pragma once
 
+#include <span>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -33,5 +34,7 @@ inline constexpr std::string_view thinning_notice =
 
 /// Empty when all is well. `filtered` says that the profile holds only some of its recording's samples.
 std::vector<Finding> check_health(const profile::Profile& profile, bool filtered = false);
+
+std::vector<std::string> texts_of(std::span<const Finding> findings);
 
 }  // namespace scorch::analysis

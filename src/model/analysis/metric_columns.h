@@ -19,6 +19,8 @@ class MetricColumn {
   static MetricColumn weight_of(std::span<const EventId> events);
 
   const records::Metric& metric() const { return metric_; }
+  const metrics::Formula& formula() const { return formula_; }
+  double least_samples() const { return least_samples_; }
   /// Not yet printable.
   std::string heading() const;
   /// Whether it is of the top-down method's second level, which a narrow view leaves to the verdict.

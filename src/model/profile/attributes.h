@@ -68,7 +68,10 @@ inline constexpr std::string_view called_from = "calledfrom";
 /// Has the value below for time that is on the critical path by a guess.
 inline constexpr std::string_view link = "link";
 inline constexpr std::string_view guessed = "guessed";
-/// Numbers, on the clock of samples. See `WaitDetail::marks_longest`.
+/// In the event `wakers`, the id of the thread that waited.
+inline constexpr std::string_view waiter_tid = "waiter_tid";
+/// Numbers, on the clock of samples. See `WaitDetail::marks_longest` and `Detail::history`. Without a
+/// `Measure::duration`, the entry is of many short waits that lie somewhere between the two.
 inline constexpr std::string_view began_at = "began_at";
 inline constexpr std::string_view ended_at = "ended_at";
 }  // namespace attribute

@@ -44,6 +44,9 @@ struct Detail {
   Nanoseconds time_step = 0;
   /// If not 0, `time_step` doubles until the recording spans no more than this many steps.
   uint32_t max_time_steps = 0;
+  /// Fills `Profile::history`, and gives every wait its times as attributes. Beside `wall` comes the event `wakers`,
+  /// which is blocked time as `WaitDetail::by_waker` would charge it.
+  bool history = false;
   Subject subject = Subject::samples;
   /// The exact address of each memory access, or only of loads and stores. Either makes about one entry per sample.
   bool data_addresses = false;

@@ -20,6 +20,7 @@
 #include "model/profile/attributes.h"
 #include "model/profile/detail.h"
 #include "model/profile/event.h"
+#include "model/profile/history.h"
 #include "model/profile/ids.h"
 #include "model/profile/measures.h"
 #include "perf/records/metric.h"
@@ -203,6 +204,7 @@ struct Profile {
   IdVector<ThreadId, Thread> threads;
   /// Only with `Detail::command_lines`, and not from a server. In the order of their starts, whatever the filter.
   std::vector<Process> processes;
+  History history;
   IdVector<FunctionId, Function> functions;
   IdVector<LocationId, Location> locations;
   std::vector<Frame> frames;

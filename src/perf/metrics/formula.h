@@ -33,6 +33,14 @@ class Formula {
     size_t end = 0;
   };
 
+  /// web/logic/metrics.js has the same list.
+  enum class Operation : uint8_t { number, count, samples, name, add, subtract, multiply, divide, least, most };
+  struct Step {
+    Operation operation = Operation::number;
+    double number = 0;
+    size_t event = 0;
+  };
+
   /// The error is one of usage, and gives the column.
   static Result<Formula> parse(std::string_view text);
 
@@ -42,6 +50,8 @@ class Formula {
   /// Each once, in the order in which they first come.
   const std::vector<std::string>& events() const { return events_; }
   bool has_names() const;
+  /// In postfix order.
+  const std::vector<Step>& steps() const { return steps_; }
 
   /// The text with each operand replaced.
   std::string rewritten(const std::function<std::string(const Operand&)>& replacement) const;
@@ -55,17 +65,9 @@ class Formula {
  private:
   class Parser;
 
-  enum class Operation : uint8_t { number, count, samples, name, add, subtract, multiply, divide, least, most };
-  struct Step {
-    Operation operation = Operation::number;
-    double number = 0;
-    size_t event = 0;
-  };
-
   std::string text_;
   std::vector<Operand> operands_;
   std::vector<std::string> events_;
-  /// In postfix order.
   std::vector<Step> steps_;
 };
 

@@ -183,6 +183,7 @@ profile::Profile assemble_profile(std::vector<Counts> counts, const CountingPlan
   if (plan.waits) made = plan.waits->made;
   if (plan.heap) made.insert(made.end(), plan.heap->made.begin(), plan.heap->made.end());
   describe_recording(plan.header, made, counts, profile);
+  if (counts.size() == 1) profile.history = std::move(counts.front().history);
   if (plan.detail.command_lines) list_processes(workspace.machine, profile);
   profile.detail.time_step = time_step_for(plan.detail, profile.metadata.first_sample, profile.metadata.last_sample);
 

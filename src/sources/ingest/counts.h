@@ -83,6 +83,8 @@ struct Counts {
   /// Their locations index `addresses`.
   profile::AttributeSets attributes;
   Numbering<profile::Measures> measures;
+  /// Only a read in time order fills this, and such a read has one worker.
+  profile::History history;
   Timestamp first_sample = UINT64_MAX;
   Timestamp last_sample = 0;
 

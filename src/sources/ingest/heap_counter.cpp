@@ -108,30 +108,34 @@ Timestamp HeapCounter::gone_at(const Block& block) const {
   return std::max(block.allocated_at, std::min(block.freed_at, program_ends_[block.program].time));
 }
 
-/// Of the blocks that pass the filter, within its times.
-///
-/// The largest of very many estimates would mostly be the largest error, such as one short-lived block that stands for
-/// a busy thread's gigabytes. So this takes the moment at which the most bytes are nearly sure to have been in use.
-Timestamp HeapCounter::time_of_peak() const {
-  struct Change {
-    Timestamp time = 0;
-    /// -1 for a release, 1 for an allocation, and 0 for the start of a range.
-    int sign = 0;
-    const Block* block = nullptr;
-  };
-  std::vector<profile::Filter::TimeRange> ranges = plan_.matcher.filter().times;
-  if (ranges.empty()) ranges.emplace_back();
+/// Of the blocks that pass the filter, in time order.
+std::vector<HeapCounter::Change> HeapCounter::list_changes(std::span<const TimeRange> ranges) const {
   std::vector<Change> changes;
   for (const Block& block : blocks_) {
     if (block.verdict != profile::Filter::Verdict::wanted) continue;
     changes.insert(changes.end(), {{block.allocated_at, 1, &block}, {gone_at(block), -1, &block}});
   }
-  for (const profile::Filter::TimeRange& range : ranges) {
+  for (const TimeRange& range : ranges) {
     changes.push_back({.time = range.first});
   }
   // What is freed at a moment no longer counts at that moment.
   std::ranges::stable_sort(changes, {}, [](const Change& change) { return std::pair(change.time, change.sign); });
+  return changes;
+}
 
+void HeapCounter::note_levels(std::span<const Change> changes) {
+  HashMap<Pid, __int128_t> in_use;
+  for (const Change& change : changes) {
+    if (change.block == nullptr || change.time == never) continue;
+    const Pid pid = change.block->place.context.pid;
+    const __int128_t bytes = in_use[pid] += change.sign * __int128_t{change.block->weight};
+    counter_.history().heap.push_back({pid, change.time, static_cast<uint64_t>(std::max<__int128_t>(bytes, 0))});
+  }
+}
+
+/// The largest of very many estimates would mostly be the largest error, such as one short-lived block that stands for
+/// a busy thread's gigabytes. So this takes the moment at which the most bytes are nearly sure to have been in use.
+Timestamp HeapCounter::time_of_peak(std::span<const Change> changes, std::span<const TimeRange> ranges) {
   Timestamp peak_at = ranges.front().first;
   double peak = 0;
   __int128_t seen = 0;
@@ -168,11 +172,12 @@ void HeapCounter::count(EventId event, const Block& block) {
 
 void HeapCounter::finish() && {
   match_releases();
-  const Timestamp peak_at = time_of_peak();
-  Timestamp end = plan_.matcher.filter().times.empty() ? never : 0;
-  for (const profile::Filter::TimeRange& range : plan_.matcher.filter().times) {
-    end = std::max(end, range.last);
-  }
+  std::vector<TimeRange> ranges = plan_.matcher.filter().times;
+  if (ranges.empty()) ranges.emplace_back();
+  const std::vector<Change> changes = list_changes(ranges);
+  if (plan_.detail.history) note_levels(changes);
+  const Timestamp peak_at = time_of_peak(changes, ranges);
+  const Timestamp end = std::ranges::max(ranges, {}, &TimeRange::last).last;
   const bool reaches_the_end = end >= last_change_at_;
   for (const Block& block : blocks_) {
     const auto is_in_use_at = [&](Timestamp time) { return block.allocated_at <= time && time < gone_at(block); };

@@ -21,6 +21,7 @@ class HeapCounter {
   void finish() &&;
 
  private:
+  using TimeRange = profile::Filter::TimeRange;
   static constexpr Timestamp never = UINT64_MAX;
 
   struct Block {
@@ -44,12 +45,20 @@ class HeapCounter {
     /// A program that execs has not leaked what it leaves behind.
     bool is_exec = false;
   };
+  struct Change {
+    Timestamp time = 0;
+    /// -1 for a release, 1 for an allocation, and 0 for the start of a range.
+    int sign = 0;
+    const Block* block = nullptr;
+  };
 
   Program& program_of(Pid pid);
   void end_program(Pid pid, ProgramEnd end);
   void match_releases();
   Timestamp gone_at(const Block& block) const;
-  Timestamp time_of_peak() const;
+  std::vector<Change> list_changes(std::span<const TimeRange> ranges) const;
+  void note_levels(std::span<const Change> changes);
+  static Timestamp time_of_peak(std::span<const Change> changes, std::span<const TimeRange> ranges);
   void count(EventId event, const Block& block);
 
   Workspace& workspace_;

@@ -60,9 +60,8 @@ profile::Profile LiveProfiler::take(const profile::Detail& detail) {
 
   const records::EventTable& events = state.header.events;
   // Only the options for wakers and the critical path can fail, and a live view has neither.
-  const CountingPlan plan{.header = state.header,
-                          .detail = detail,
-                          .waits = WaitEvents::choose(events, detail.waits, {}).value_or(std::nullopt)};
+  const CountingPlan plan{
+      .header = state.header, .detail = detail, .waits = WaitEvents::choose(events, detail, {}).value_or(std::nullopt)};
   OrderedCounter counter(state.workspace, plan, state.sequencer);
   Timestamp latest = 0;
   for (const records::RecordView record : records::RecordRange(state.counting)) {

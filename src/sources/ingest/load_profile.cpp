@@ -43,7 +43,7 @@ Result<profile::Profile> load_profile(Recording& recording, const profile::Detai
   // A stream may tell which build of a binary ran only after its samples.
   if (recording.reader().has_pipe_layout()) plan.detail.whole_functions = false;
   if (detail.command_lines) recording.machine().keep_process_log();
-  SCORCH_ASSIGN(plan.waits, WaitEvents::choose(recording.header().events, detail.waits, filter));
+  SCORCH_ASSIGN(plan.waits, WaitEvents::choose(recording.header().events, detail, filter));
   const size_t event_count = recording.header().events.size() + (plan.waits ? plan.waits->made.size() : 0);
   plan.heap = HeapEvents::choose(recording.header().events, event_count, filter);
   SCORCH_ASSIGN(plan.matcher, SampleMatcher::create(filter, recording));

@@ -58,6 +58,7 @@ class alignas(64) SampleCounter {
   void add(const Place& place, profile::Weight weight, Timestamp time);
   void add_hidden(EventId event, profile::Weight weight) { counts_of(event).filtered_out += weight; }
   profile::AttributeSets& attributes() { return counts_.attributes; }
+  profile::History& history() { return counts_.history; }
   profile::MeasuresId measured(const profile::Measures& measures) {
     return static_cast<profile::MeasuresId>(counts_.measures(measures));
   }

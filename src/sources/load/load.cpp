@@ -121,7 +121,8 @@ bool has_stacks(const ingest::Recording& recording) {
 }
 
 bool has_waits(const ingest::Recording& recording, const Selection& selection) {
-  const auto chosen = ingest::WaitEvents::choose(recording.header().events, {.with_wall = true}, selection.filter);
+  const auto chosen =
+      ingest::WaitEvents::choose(recording.header().events, {.waits = {.with_wall = true}}, selection.filter);
   return chosen && chosen->has_value();
 }
 

@@ -1,23 +1,13 @@
-# cmake -DWEB=FOLDER -DOUTPUT=FILE -P Embed.cmake writes the definitions for assets.h.
-#
-# The page's modules become one, without their imports. So the names at their top level must differ, and only main.js,
-# which comes last, may run code there that uses another module.
+# cmake -DPAGE=FILE -DFOLDER=FOLDER -P Embed.cmake writes the definitions for assets.h, from what esbuild left in FOLDER.
 
-file(READ ${WEB}/page.html page)
-file(READ ${WEB}/page.css style)
+file(READ ${PAGE} page)
+file(READ ${FOLDER}/style.css style)
+file(READ ${FOLDER}/script.js script)
 
-file(GLOB modules ${WEB}/*.js)
-list(REMOVE_ITEM modules ${WEB}/main.js)
-foreach(module IN LISTS modules ITEMS ${WEB}/main.js)
-  file(READ ${module} text)
-  string(REGEX REPLACE "\nimport [^;]*;" "" text "${text}")
-  string(APPEND script "${text}\n")
-endforeach()
-
-string(SHA256 hash "${script}")
+file(SHA256 ${FOLDER}/script.js hash)
 string(REGEX REPLACE "(..)" "\\\\x\\1" hash ${hash})
 
-file(WRITE ${OUTPUT} "#include \"views/page/assets.h\"
+file(WRITE ${FOLDER}/assets.cpp "#include \"views/page/assets.h\"
 
 namespace scorch::page::assets {
 const std::string_view page = R\"web(${page})web\";

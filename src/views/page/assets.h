@@ -1,4 +1,4 @@
-// The files under web/, which the build embeds (see Embed.cmake).
+// The files under web/, as the build bundles and embeds them.
 #pragma once
 
 #include <string_view>

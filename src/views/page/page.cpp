@@ -1,48 +1,86 @@
 #include "views/page/page.h"
 
+#include <algorithm>
+
 #include "base/text.h"
 #include "model/analysis/diff.h"
+#include "model/analysis/metric_columns.h"
 #include "views/page/assets.h"
-#include "views/page/page_data.h"
+#include "views/page/entry_table.h"
+#include "views/page/site_tree.h"
+#include "views/page/titles.h"
 
 namespace scorch::page {
 namespace {
 
-void write_recording(JsonWriter& json, const profile::Profile& profile, std::span<const analysis::Finding> findings) {
+/// Raise it, and `DATA_VERSION` in web/logic/data.js, with any change that the older script would misread.
+constexpr int data_version = 1;
+
+void write_texts(JsonWriter& json, std::string_view name, std::span<const std::string> texts) {
+  json.key(name).begin_array();
+  for (const std::string& text : texts) {
+    json.value(printable(text));
+  }
+  json.end_array();
+}
+
+void write_recording(JsonWriter& json, const profile::Profile& profile) {
   const profile::Metadata& metadata = profile.metadata;
   json.begin_object();
   json.field("source", printable(base_name(metadata.source)));
-  json.key("command").begin_array();
-  for (const std::string& word : metadata.command_line) {
-    json.value(printable(word));
-  }
-  json.end_array();
+  json.field("command", printable(recorder_command(profile)));
   json.field("host", printable(metadata.hostname));
   json.field("kernel", printable(metadata.os_release));
   json.field("cpu", printable(metadata.cpu_description));
   json.field("duration", metadata.last_sample - metadata.first_sample);
-  json.key("findings").begin_array();
-  for (const analysis::Finding& finding : findings) {
-    json.value(printable(finding.text));
+  json.end_object();
+}
+
+void write_series(JsonWriter& json, const profile::Event& event) {
+  json.begin_object().field("name", printable(event.name)).field("unit", profile::name_of(event.unit));
+  json.field("isWall", event.kind == profile::EventKind::wall_time);
+  json.field("isWakers", event.kind == profile::EventKind::blocked_time && !event.is_listed);
+  json.field("hiddenSamples", event.filtered_out.samples).field("hiddenCost", event.filtered_out.period).end_object();
+}
+
+/// Who records waits or allocations wants to see those first. An event that --event names is the only one with samples.
+EventId opening_event(const profile::Profile& profile) {
+  const auto is_shown = [](const profile::Event& event) {
+    return event.total.samples > 0 && event.is_listed && !event.serves_metrics;
+  };
+  const auto shown_count = std::ranges::count_if(profile.events, is_shown);
+  const auto is_wanted = [&](const profile::Event& event) {
+    const bool is_wall = event.kind == profile::EventKind::wall_time && shown_count > 1;
+    return event.total.samples > 0 && (is_wall || event.kind == profile::EventKind::allocated_bytes);
+  };
+  auto found = std::ranges::find_if(profile.events, is_wanted);
+  if (found == profile.events.end()) found = std::ranges::find_if(profile.events, is_shown);
+  return static_cast<EventId>(found == profile.events.end() ? 0 : found - profile.events.begin());
+}
+
+void write_metric(JsonWriter& json, const analysis::MetricColumn& column) {
+  json.begin_object()
+      .field("heading", printable(column.heading()))
+      .field("formula", printable(column.metric().formula));
+  json.field("isShare", column.metric().is_share()).field("leastSamples", column.least_samples());
+  json.key("series").begin_array();
+  for (const std::vector<uint32_t>& places : column.metric().events) {
+    json.begin_array();
+    for (const uint32_t place : places) {
+      json.value(place);
+    }
+    json.end_array();
+  }
+  json.end_array().key("steps").begin_array();
+  for (const metrics::Formula::Step& step : column.formula().steps()) {
+    json.begin_array().value(raw(step.operation)).value(step.number).value(step.event).end_array();
   }
   json.end_array().end_object();
 }
 
-void write_series(JsonWriter& json, const profile::Event& event) {
-  json.begin_object().field("name", printable(event.name)).field("unit", profile::name_of(event.unit)).end_object();
-}
-
-void write_threads(JsonWriter& json, const profile::Profile& profile) {
-  json.key("threads").begin_array();
-  for (const profile::Thread& thread : profile.threads) {
-    json.begin_object().field("name", printable(thread.comm)).field("tid", thread.tid).end_object();
-  }
-  json.end_array();
-}
-
 /// `write_fields(JsonWriter&)` supplies the data.
 template <class WriteFields>
-void fill_page(Output& output, WriteFields&& write_fields) {
+void fill_page(Output& output, std::string_view title, const PageNotes& notes, WriteFields&& write_fields) {
   std::string_view rest = assets::page;
   const auto copy_until = [&](std::string_view marker) {
     const size_t place = rest.find(marker);
@@ -55,7 +93,10 @@ void fill_page(Output& output, WriteFields&& write_fields) {
   output.write(assets::style);
   copy_until("{{data}}");
   JsonWriter json(output);
-  write_fields(json.begin_object());
+  json.begin_object().field("version", data_version).field("title", printable(title));
+  write_texts(json, "warnings", notes.warnings);
+  write_texts(json, "filters", notes.filters);
+  write_fields(json);
   json.end_object();
   copy_until("{{script}}");
   output.write(assets::script);
@@ -64,40 +105,63 @@ void fill_page(Output& output, WriteFields&& write_fields) {
 
 }  // namespace
 
-void write_flame_page(Output& output, const profile::Profile& profile, std::span<const analysis::Finding> findings) {
-  PageData data;
-  data.add_all(profile);
-  fill_page(output, [&](JsonWriter& json) {
-    json.field("compares", "nothing").field("timeStep", profile.detail.time_step);
-    write_recording(json.key("recordings").begin_array(), profile, findings);
+void write_flame_page(Output& output, const profile::Profile& profile, const PageNotes& notes,
+                      std::span<const Listing> listings) {
+  fill_page(output, title_of(profile), notes, [&](JsonWriter& json) {
+    json.field("timeStep", profile.detail.time_step).field("openingSeries", raw(opening_event(profile)));
+    write_recording(json.key("recordings").begin_array(), profile);
     json.end_array().key("series").begin_array();
     for (const profile::Event& event : profile.events) {
       write_series(json, event);
     }
-    write_threads(json.end_array(), profile);
-    std::move(data).write_fields(json);
+    json.end_array().key("metrics").begin_array();
+    const analysis::MetricColumns metrics(profile);
+    for (const analysis::MetricColumn* column : metrics.overview()) {
+      write_metric(json, *column);
+    }
+    json.end_array();
+
+    const Lanes lanes(profile);
+    lanes.write(json);
+    SiteTable names;
+    SiteTree tree = build_site_tree(std::array{TreeInput{profile, names.add(profile)}});
+    std::move(tree.nodes).write(json, "nodes");
+    tabulate_entries(profile, tree.node_of_entry[0], lanes, names).write(json, "entries");
+    write_listings(json, listings, names);
+    std::move(names).write(json);
   });
 }
 
-void write_diff_page(Output& output, const DiffSide& before, const DiffSide& after, bool shares) {
-  PageData data(analysis::find_renamed_binaries(before.profile, after.profile));
+void write_diff_page(Output& output, const DiffSide& before, const DiffSide& after, const PageNotes& notes,
+                     bool shares) {
+  SiteTable names(analysis::find_renamed_binaries(before.profile, after.profile));
   // The first to come names a function's binary.
-  data.add_event(after.profile, after.event, 1);
-  data.add_event(before.profile, before.event, 0);
-  fill_page(output, [&](JsonWriter& json) {
-    json.key("noiseLimits").begin_object().field("whole", analysis::row_deviations(1));
-    json.field("part", analysis::row_deviations(data.function_count())).end_object();
-    json.field("compares", shares ? "shares" : "cost").field("timeStep", 0).key("recordings").begin_array();
+  SiteTree tree = build_site_tree(std::array{TreeInput{after.profile, names.add(after.profile), after.event},
+                                             TreeInput{before.profile, names.add(before.profile), before.event}});
+  const std::string title = title_of_comparison(before.profile.metadata.source, after.profile.metadata.source);
+  fill_page(output, title, notes, [&](JsonWriter& json) {
+    json.key("comparison").begin_object().field("byShare", shares).field("shareOfTotal", analysis::share_of_a_total);
+    json.field("totalLimit", analysis::row_deviations(1));
+    json.field("partLimit", analysis::row_deviations(names.function_count())).end_object();
+    json.field("openingSeries", 1).key("recordings").begin_array();
     for (const DiffSide* side : {&before, &after}) {
-      write_recording(json, side->profile, side->findings);
+      write_recording(json, side->profile);
     }
     json.end_array().key("series").begin_array();
     for (const DiffSide* side : {&before, &after}) {
       write_series(json, side->profile.events.empty() ? profile::Event{} : side->profile.events[side->event]);
     }
-    json.end_array().key("threads").begin_array().end_array();
-    std::move(data).write_fields(json);
+    json.end_array();
+    std::move(tree.nodes).write(json, "nodes");
+    tabulate_comparison({before.profile, before.event, tree.node_of_entry[1]},
+                        {after.profile, after.event, tree.node_of_entry[0]})
+        .write(json, "entries");
+    std::move(names).write(json);
   });
+}
+
+bool is_page(std::string_view start) {
+  return start.starts_with(assets::page.substr(0, assets::page.find("{{hash}}")));
 }
 
 }  // namespace scorch::page

@@ -5,6 +5,7 @@ import { once } from "node:events";
 import { mkdtempSync, rmSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
+import { setTimeout } from "node:timers/promises";
 import { pathToFileURL } from "node:url";
 
 const FLAGS = [
@@ -73,13 +74,37 @@ export class Browser {
     await this.send("Emulation.setEmulatedMedia", { features: [{ name: "prefers-color-scheme", value: scheme }] });
   }
 
-  async open(path) {
-    // Going to the same address would be a reload, which keeps the zoom.
-    for (const url of ["about:blank", pathToFileURL(path).href]) {
-      const loaded = new Promise((resolve) => (this.#onLoad = resolve));
-      await this.send("Page.navigate", { url });
-      await loaded;
-    }
+  async #load(method, params) {
+    const loaded = new Promise((resolve) => (this.#onLoad = resolve));
+    await this.send(method, params);
+    await loaded;
+  }
+
+  /** `address` is what follows "#". */
+  async open(path, address = "") {
+    // Going to another address of the same file would not load it.
+    await this.leave();
+    await this.#load("Page.navigate", { url: pathToFileURL(path).href + (address && `#${address}`) });
+    await this.settle();
+  }
+
+  leave() {
+    return this.#load("Page.navigate", { url: "about:blank" });
+  }
+
+  async reload() {
+    await this.#load("Page.reload");
+    await this.settle();
+  }
+
+  /** The browser's own Back or Forward, which may lead to another page. */
+  async travel(steps) {
+    const { currentIndex, entries } = await this.send("Page.getNavigationHistory");
+    const { id, url } = entries[currentIndex + steps];
+    await this.send("Page.navigateToHistoryEntry", { entryId: id });
+    const isThere = `location.href === ${JSON.stringify(url)} && document.readyState === "complete"`;
+    // Between two pages there is nothing to ask.
+    while (!(await this.evaluate(isThere).catch(() => false))) await setTimeout(10);
     await this.settle();
   }
 
@@ -95,11 +120,11 @@ export class Browser {
   }
 
   /** `across` is a share of the element's width, and `down` is in pixels. */
-  async mouse(type, selector, across = 0.5, down = 8) {
+  async mouse(type, selector, across = 0.5, down = 8, more = {}) {
     const bounds = await this.evaluate(`document.querySelector('${selector}').getBoundingClientRect().toJSON()`);
     const place = { x: bounds.x + across * bounds.width, y: bounds.y + down };
     const button = type === "mouseMoved" ? "none" : "left";
-    await this.send("Input.dispatchMouseEvent", { type, ...place, button, clickCount: 1 });
+    await this.send("Input.dispatchMouseEvent", { type, ...place, button, clickCount: 1, ...more });
   }
 
   async click(...place) {

@@ -129,8 +129,8 @@ Result<ExitStatus> run_diff(const DiffChoices& given) {
       return fail_usage("a page is not for a terminal. Name a file, as in -o diff.html");
     const DiffInput& before = inputs.before[0];
     const DiffInput& after = inputs.after[0];
-    page::write_diff_page(destination.output(), {before.profile, before.event, before.findings},
-                          {after.profile, after.event, after.findings}, choices.compare.shares);
+    page::write_diff_page(destination.output(), {before.profile, before.event}, {after.profile, after.event},
+                          {warnings, describe_filters(choices.reading)}, choices.compare.shares);
   } else if (choices.format == "json") {
     report::write_diff_json(destination.output(), diff, warnings);
   } else if (choices.format == "csv") {

@@ -5,6 +5,7 @@
 #include <filesystem>
 #include <memory>
 
+#include "apps/cli/export_input.h"
 #include "apps/cli/messages.h"
 #include "apps/cli/output_format.h"
 #include "apps/cli/reading.h"
@@ -27,12 +28,13 @@ struct ExportOptions {
   std::string output;
   std::string weight;
   bool plain_types = false;
+  PageOptions page;
 };
 
 struct ExportJob {
   Output& output;
   profile::Profile& profile;
-  std::span<const analysis::Finding> findings;
+  const ExportInput& input;
   const ExportOptions& options;
 };
 
@@ -63,12 +65,12 @@ Result<> export_folded(const ExportJob& job) {
 }
 
 Result<> export_html(const ExportJob& job) {
-  page::write_flame_page(job.output, job.profile, job.findings);
+  page::write_flame_page(job.output, job.profile, job.input.notes, job.input.listings);
   return {};
 }
 
 Result<> export_svg(const ExportJob& job) {
-  page::write_flame_svg(job.output, job.profile, {choose_event(job.profile)});
+  page::write_flame_svg(job.output, job.profile, {choose_event(job.profile)}, job.input.notes.filters);
   return {};
 }
 
@@ -143,6 +145,9 @@ Result<ExitStatus> run_export(const ExportOptions& options) {
     return fail_usage("--weight is for the folded format. The {} format weighs samples by their periods", format->name);
   }
   if (options.plain_types && format->name != "pprof") return fail_usage("--plain-types is for the pprof format");
+  if (format->name != "html" && (options.page.with_source || !options.reading.selection.metrics.empty())) {
+    return fail_usage("--source and --metric are for the html format");
+  }
   if (format->name == "gmon") SCORCH_TRY(require_file(options.reading));
   if (std::error_code ignored; std::filesystem::equivalent(options.reading.source.file.path, options.output, ignored)) {
     return fail_usage("-o names the recording itself. Choose another file");
@@ -151,14 +156,9 @@ Result<ExitStatus> run_export(const ExportOptions& options) {
   if (to_terminal && !format->file_name.empty()) {
     return fail_usage("the {} format is not for a terminal. Name a file, as in -o {}", format->name, format->file_name);
   }
-  SCORCH_ASSIGN(profile::Profile profile, read_profile(options.reading, format->detail));
-  const std::vector<analysis::Finding> findings =
-      announce_health(profile, options.reading, FindingsShown::nowhere_else);
-  if (profile.events.empty()) return fail("{} has no events to export. Record it again", profile.metadata.source);
-  show_subject_as_events(std::array{&profile}, options.reading);
-  if (profile.events.empty()) return fail("there is nothing to export. Check the filters, and --event");
+  SCORCH_ASSIGN(ExportInput input, read_for_export(options.reading, format->detail, options.page));
   SCORCH_ASSIGN(Output output, Output::create(options.output));
-  SCORCH_TRY(format->write({output, profile, findings, options}));
+  SCORCH_TRY(format->write({output, input.profile, input, options}));
   SCORCH_TRY(output.finish());
   return ExitStatus::done;
 }
@@ -187,11 +187,13 @@ Command export_command() {
                   binaries_option("--dso", "NAME", "Only this binary (default for gmon: the hottest)",
                                   options->reading)},
       .examples = {{"scorch export -o flame.html", "An interactive flame graph in one file"},
+                   {"scorch export --source -o flame.html", "Also with the hottest functions' source and instructions"},
                    {"scorch export -o profile.pb.gz", "For go tool pprof"},
                    {"scorch export --plain-types -o profile.pb.gz", "For Pyroscope"},
                    {"scorch export --dso libc.so.6 -o gmon.out", "One library, for gprof"},
                    {"scorch export --format folded", "One line per distinct stack, as flame graph tools read it"}},
       .run = [options](const auto&) { return run_export(*options); }};
+  command.add(page_options(options->page, options->reading));
   command.add(subject_options(options->reading));
   command.add(server_options(options->reading));
   command.add(filter_options(options->reading));

@@ -23,12 +23,13 @@ bool often_blocks_unseen(const Life& life) {
 /// Charges the stretches of one life that are all guessed, or all not.
 class LifeCharger {
  public:
-  LifeCharger(Timeline& timeline, LifeId life, bool is_guessed, GapFilling filling, std::vector<Charge>& charges)
+  LifeCharger(Timeline& timeline, LifeId life, bool is_guessed, GapFilling filling, Charges& charges)
       : timeline_(timeline),
         life_(timeline.lives[life]),
         is_guessed_(is_guessed),
         filling_(filling),
-        charges_(charges),
+        charges_(charges.all),
+        runs_(charges.runs),
         blocks_unseen_(often_blocks_unseen(life_)) {}
 
   void add(const Stretch& stretch) {
@@ -65,6 +66,7 @@ class LifeCharger {
     const Nanoseconds ran = scaled(span.ran, to - from, gap);
     if (ran != 0) {
       ran_ += ran;
+      runs_.push_back({life_.pid, life_.tid, from, to, ran});
       gaps_.push_back({.weight = {1, ran}, .time = to, .place = span.place, .is_guessed = is_guessed_});
       add_ticks(from, to);
       if (span.ran != gap && blocks_unseen_) {
@@ -73,8 +75,9 @@ class LifeCharger {
         extend_burst(from, to, ran);
       }
     }
-    if (filling_ == GapFilling::completely) return {.weight = {.period = to - from - ran}, .is_guessed = true};
-    return {.weight = {.period = scaled(span.period - span.length(), to - from, gap)}};
+    const bool fills = filling_ == GapFilling::completely;
+    const Nanoseconds waited = fills ? to - from - ran : scaled(span.period - span.length(), to - from, gap);
+    return {.weight = {.period = waited}, .start = from, .end = to, .is_guessed = fills};
   }
 
   void add_ticks(Timestamp from, Timestamp to) {
@@ -120,7 +123,8 @@ class LifeCharger {
     // The span was picked in proportion to its length, so it stands for that many others like it.
     const uint64_t others = span.length() == 0 ? 1 : std::max<uint64_t>(1, (rest + span.length() / 2) / span.length());
     charge.weight = {others, rest};
-    charge.start = charge.end;
+    charge.start = unkept.start;
+    charge.end = unkept.end;
     charge.length = 0;
     charge.is_guessed |= unkept.is_guessed;
     charges_.push_back(charge);
@@ -151,6 +155,7 @@ class LifeCharger {
   bool is_guessed_;
   GapFilling filling_;
   std::vector<Charge>& charges_;
+  std::vector<profile::History::Run>& runs_;
   /// A burst ends where the thread blocks, which it then may have done in any gap that has more than running time.
   bool blocks_unseen_;
 
@@ -167,12 +172,12 @@ class LifeCharger {
 
 }  // namespace
 
-std::vector<Charge> charge_stretches(Timeline& timeline, std::span<const Stretch> stretches, GapFilling filling) {
+Charges charge_stretches(Timeline& timeline, std::span<const Stretch> stretches, GapFilling filling) {
   std::map<std::pair<LifeId, bool>, std::vector<const Stretch*>> groups;
   for (const Stretch& stretch : stretches) {
     groups[{stretch.life, stretch.is_guessed}].push_back(&stretch);
   }
-  std::vector<Charge> charges;
+  Charges charges;
   for (const auto& [key, group] : groups) {
     LifeCharger charger(timeline, key.first, key.second, filling, charges);
     for (const Stretch* stretch : group) {

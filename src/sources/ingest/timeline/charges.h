@@ -12,7 +12,7 @@ enum class RunState : uint8_t { running, runnable, blocked };
 /// Time that goes to one stack.
 struct Charge {
   profile::Weight weight;
-  /// The one wait or burst of running that it is a part of. For short waits that were not kept, the two are equal.
+  /// The one wait or burst of running that it is a part of. Short waits that were not kept lie between the two.
   Timestamp start = 0;
   Timestamp end = 0;
   /// Of a wait, or how long the thread ran in a burst.
@@ -26,6 +26,11 @@ struct Charge {
   bool is_guessed = false;
 };
 
+struct Charges {
+  std::vector<Charge> all;
+  std::vector<profile::History::Run> runs;
+};
+
 /// On the critical path, each moment must be charged to something, even where it is not known what happened in it.
 enum class GapFilling : uint8_t { as_recorded, completely };
 
@@ -33,6 +38,6 @@ enum class GapFilling : uint8_t { as_recorded, completely };
 ///
 /// A wait counts as far as it lies in a stretch. A thread's running time is exact, and its ticks in the stretches share
 /// it by their weights, so that its stacks have the same shares as in the profile of the CPU.
-std::vector<Charge> charge_stretches(Timeline& timeline, std::span<const Stretch> stretches, GapFilling filling);
+Charges charge_stretches(Timeline& timeline, std::span<const Stretch> stretches, GapFilling filling);
 
 }  // namespace scorch::ingest

@@ -113,20 +113,33 @@ class ChargeCounter {
     return plan_.detail.waits.by_waker ? sets.with(set, attribute::waiter, name_at(charge.place)) : set;
   }
 
+  bool shows_its_times(const Charge& charge, EventId event) const {
+    if (plan_.detail.history) return charge.state != RunState::running;
+    return event == plan_.waits->wall && charge.length != 0 && longest_.contains(episode_of(charge));
+  }
+
+  void add_as(EventId event, PlaceId charged, profile::AttributeSetId attributes, const Charge& charge) {
+    Place place = timeline_.places[charged];
+    place.context.event = event;
+    place.context.attributes = attributes;
+    if (shows_its_times(charge, event)) {
+      profile::AttributeSets& sets = counter_.attributes();
+      place.context.attributes =
+          sets.with(sets.with(attributes, attribute::began_at, charge.start), attribute::ended_at, charge.end);
+      if (charge.length != 0) place.context.measures = counter_.measured({profile::Measure::duration, charge.length});
+    }
+    counter_.add(place, charge.weight, charge.time);
+  }
+
   void add(const Charge& charge) {
-    Place place = timeline_.places[charged_place(charge)];
     const profile::AttributeSetId attributes = attributes_of(charge);
-    for_each_event(charge, [&](EventId event) {
-      place.context.event = event;
-      place.context.attributes = attributes;
-      if (event == plan_.waits->wall && charge.length != 0 && longest_.contains(episode_of(charge))) {
-        profile::AttributeSets& sets = counter_.attributes();
-        place.context.attributes =
-            sets.with(sets.with(attributes, attribute::began_at, charge.start), attribute::ended_at, charge.end);
-        place.context.measures = counter_.measured({profile::Measure::duration, charge.length});
-      }
-      counter_.add(place, charge.weight, charge.time);
-    });
+    for_each_event(charge, [&](EventId event) { add_as(event, charged_place(charge), attributes, charge); });
+
+    const bool has_waker = charge.state == RunState::blocked && charge.wait->waker_kind != records::WakerKind::unknown;
+    if (!has_waker || !plan_.waits->wakers) return;
+    const auto waiter = static_cast<uint64_t>(timeline_.places[charge.place].context.tid);
+    add_as(*plan_.waits->wakers, charge.wait->waker_place,
+           counter_.attributes().with(attributes, attribute::waiter_tid, waiter), charge);
   }
 
   const Timeline& timeline_;

@@ -76,6 +76,17 @@ std::string note_on_guesses(std::span<const Timestamp> guesses) {
       guesses.size() > most_listed ? " and later" : "");
 }
 
+std::vector<profile::History::PathStep> critical_steps(const Timeline& timeline, Pid last_thread,
+                                                       std::span<const TimeRange> ranges) {
+  std::vector<profile::History::PathStep> steps;
+  const CriticalPath path = find_critical_path(timeline, last_thread, ranges.back().last).value_or(CriticalPath());
+  for (const Stretch& stretch : clipped(path.stretches, ranges)) {
+    const Life& life = timeline.lives[stretch.life];
+    steps.push_back({life.pid, life.tid, stretch.start, stretch.end, stretch.is_guessed});
+  }
+  return steps;
+}
+
 /// The share of threads' lives that is in no state.
 double missing_share(const Timeline& timeline) {
   double lived = 0;
@@ -164,9 +175,14 @@ Result<> WaitCounter::finish(Tally& tally) && {
   }
   // Where switches are missing, a gap may hold any state.
   const bool fills_gaps = detail.path_end && missing < least_missing_share;
-  const std::vector<Charge> charges = charge_stretches(timeline, clipped(stretches, ranges),
-                                                       fills_gaps ? GapFilling::completely : GapFilling::as_recorded);
-  count_charges(timeline, charges, plan_, workspace_.machine, counter_);
+  Charges charges = charge_stretches(timeline, clipped(stretches, ranges),
+                                     fills_gaps ? GapFilling::completely : GapFilling::as_recorded);
+  count_charges(timeline, charges.all, plan_, workspace_.machine, counter_);
+  // Waits that are charged to their wakers no longer lie between the runs of their own threads.
+  if (plan_.detail.history && !detail.by_waker) {
+    counter_.history().runs = std::move(charges.runs);
+    counter_.history().critical_path = critical_steps(timeline, detail.path_end.value_or(0), ranges);
+  }
   return {};
 }
 

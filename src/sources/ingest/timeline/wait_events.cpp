@@ -32,8 +32,9 @@ std::vector<std::string_view> made_event_names(const records::EventTable& events
   return names;
 }
 
-Result<std::optional<WaitEvents>> WaitEvents::choose(const records::EventTable& events,
-                                                     const profile::WaitDetail& detail, const profile::Filter& filter) {
+Result<std::optional<WaitEvents>> WaitEvents::choose(const records::EventTable& events, const profile::Detail& wanted,
+                                                     const profile::Filter& filter) {
+  const profile::WaitDetail& detail = wanted.waits;
   if (!tells_of_waits(events)) {
     if (!detail.by_waker && !detail.path_end) return std::nullopt;
     return fail("{} needs the waits of threads, which this recording lacks. Record with --wall.",
@@ -63,6 +64,10 @@ Result<std::optional<WaitEvents>> WaitEvents::choose(const records::EventTable& 
 
   const bool shows_waits = filter.events.empty() || chosen.blocked || chosen.runnable;
   if (!chosen.wall && detail.with_wall && shows_waits) chosen.wall = make(EventKind::wall_time, false);
+  if (chosen.wall && wanted.history && !detail.by_waker) {
+    chosen.wakers = make(EventKind::blocked_time, false);
+    chosen.made.back().name = "wakers";
+  }
   if (chosen.blocked || chosen.runnable || chosen.wall) return std::optional(std::move(chosen));
   if (!detail.by_waker && !detail.path_end) return std::nullopt;
   return fail_usage("{} goes with the events off-cpu, runnable and wall",

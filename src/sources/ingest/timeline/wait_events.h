@@ -17,11 +17,13 @@ struct WaitEvents {
   std::optional<EventId> blocked;
   std::optional<EventId> runnable;
   std::optional<EventId> wall;
+  /// See `Detail::history`.
+  std::optional<EventId> wakers;
   /// Those of them that the recording lacks. They follow its own events, in this order.
   std::vector<profile::Event> made;
 
   /// Nothing if the read needs no timeline.
-  static Result<std::optional<WaitEvents>> choose(const records::EventTable& events, const profile::WaitDetail& detail,
+  static Result<std::optional<WaitEvents>> choose(const records::EventTable& events, const profile::Detail& wanted,
                                                   const profile::Filter& filter);
 };
 

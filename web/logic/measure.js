@@ -1,34 +1,9 @@
-// Numbers as text, and what counts as a change.
+// Costs in an event's unit, and what counts as a change.
+
+import { countText, counted, shareText, sizeText, timeText } from "./text.js";
 
 /** @import {Profile} from "./profile.js" */
-/** @typedef {{samples: number, cost: number, squares: number}} Weight */
-
-/** @param {number} count */
-export function countText(count) {
-  return String(Math.round(count)).replace(/\B(?=(\d{3})+$)/g, ",");
-}
-
-/** @param {number} nanoseconds */
-export function timeText(nanoseconds) {
-  if (nanoseconds === 0) return "0";
-  const power = Math.max(0, Math.min(3, Math.floor(Math.log10(nanoseconds) / 3)));
-  const value = nanoseconds / 1000 ** power;
-  return `${value < 100 ? value.toFixed(value < 10 ? 2 : 1) : countText(value)} ${["ns", "µs", "ms", "s"][power]}`;
-}
-
-/** @param {number} bytes */
-export function sizeText(bytes) {
-  const power = Math.max(0, Math.min(4, Math.floor(Math.log10(bytes) / 3)));
-  return `${(bytes / 1000 ** power).toFixed(power === 0 ? 0 : 1)} ${["B", "kB", "MB", "GB", "TB"][power]}`;
-}
-
-/**
- * @param {number} part
- * @param {number} whole
- */
-export function shareText(part, whole) {
-  return `${(whole > 0 ? (100 * part) / whole : 0).toFixed(2)}%`;
-}
+/** @import {Weight} from "./tally.js" */
 
 /** The unit of one event, and what 100% stands for on each side. */
 export class Measure {
@@ -38,11 +13,10 @@ export class Measure {
    * @param {Weight[]} wholes
    */
   constructor(profile, series, wholes) {
-    this.unit = profile.hasPeriods[series] ? (profile.about.series[series]?.unit ?? "events") : "events";
-    this.byShare = profile.about.compares === "shares";
+    this.unit = profile.series[series]?.unit ?? "events";
     this.wholes = wholes;
-    this.limits = profile.about.noiseLimits ?? { whole: 0, part: 0 };
-    this.scales = wholes.map((whole) => (this.byShare ? 1 / (whole.cost || 1) : 1));
+    this.rules = profile.data.comparison ?? { byShare: false, totalLimit: 0, partLimit: 0, shareOfTotal: 1 };
+    this.scales = wholes.map((whole) => (this.rules.byShare ? 1 / (whole.cost || 1) : 1));
   }
 
   /** @param {number} cost */
@@ -54,11 +28,10 @@ export class Measure {
 
   /**
    * @param {Weight} weight
-   * @param {Weight} whole
+   * @param {number} side
    */
-  describe({ cost, samples }, whole) {
-    const count = `${countText(samples)} sample${samples === 1 ? "" : "s"}`;
-    return `${this.text(cost)} · ${shareText(cost, whole.cost)} · ${count}`;
+  describe({ cost, samples }, side = 0) {
+    return `${this.text(cost)} · ${shareText(cost, this.wholes[side].cost)} · ${counted(samples, "sample")}`;
   }
 
   /**
@@ -66,9 +39,10 @@ export class Measure {
    * @param {Weight[]} sides Before and after.
    */
   change(sides) {
+    const { byShare, totalLimit, partLimit, shareOfTotal } = this.rules;
     const [before, after] = sides.map((side, index) => side.cost * this.scales[index]);
     let variance = this.variance(sides);
-    if (this.byShare) {
+    if (byShare) {
       // A share is noisy through its own samples and through all the others.
       const others = this.wholes.map(({ cost, squares }, index) => ({
         cost: cost - sides[index].cost,
@@ -78,8 +52,8 @@ export class Measure {
       variance = (1 - mean) ** 2 * variance + mean ** 2 * this.variance(others);
     }
     const delta = after - before;
-    const limit = sides[0] === this.wholes[0] ? this.limits.whole : this.limits.part;
-    const significant = Math.abs(delta) > limit * Math.sqrt(Math.max(variance, 0));
+    const isTheTotal = !byShare && sides.every(({ cost }, side) => cost >= shareOfTotal * this.wholes[side].cost);
+    const significant = Math.abs(delta) > (isTheTotal ? totalLimit : partLimit) * Math.sqrt(Math.max(variance, 0));
     return { delta, before, strength: significant ? delta / Math.max(before, after) : 0 };
   }
 
@@ -101,7 +75,16 @@ export class Measure {
   deltaText(delta) {
     if (delta === 0) return "0";
     const size = Math.abs(delta);
-    return (delta > 0 ? "+" : "−") + (this.byShare ? `${(100 * size).toFixed(2)} pp` : this.text(size));
+    return (delta > 0 ? "+" : "−") + (this.rules.byShare ? `${(100 * size).toFixed(2)} pp` : this.text(size));
+  }
+
+  /**
+   * For a table, with "~" before a change within noise.
+   * @param {Weight[]} sides
+   */
+  changeText(sides) {
+    const { delta, strength } = this.change(sides);
+    return (strength === 0 && delta !== 0 ? "~ " : "") + this.deltaText(delta);
   }
 
   /** @param {Weight[]} sides */
@@ -110,5 +93,14 @@ export class Measure {
     if (delta === 0) return "none";
     const relative = before > 0 ? (delta > 0 ? "+" : "−") + shareText(Math.abs(delta), before) : "new";
     return `${this.deltaText(delta)} (${relative}${strength === 0 ? ", within noise" : ""})`;
+  }
+
+  /**
+   * One weight, or two and their change.
+   * @param {Weight[]} sides
+   */
+  describeAll(sides) {
+    if (sides.length === 1) return this.describe(sides[0]);
+    return `${sides.map(({ cost }) => this.text(cost)).join(" → ")} · ${this.describeChange(sides)}`;
   }
 }

@@ -1,0 +1,228 @@
+// What happened when: sums over the columns of a picture of time, and single samples and waits.
+
+import { bisect, indexColumn, numberColumn } from "./packed_table.js";
+import { STATES } from "./profile.js";
+
+/** @import {Profile, Span} from "./profile.js" */
+/** @import {Lane, Threads} from "./threads.js" */
+
+/** A window of time, cut into equal columns, each with a sum. */
+export class Columns {
+  /**
+   * @param {Span} window
+   * @param {number} count
+   */
+  constructor([from, to], count) {
+    this.from = from;
+    this.sums = new Float64Array(Math.max(1, Math.floor(count)));
+    /** The time that one column spans. */
+    this.step = (to - from) / this.sums.length;
+  }
+
+  /**
+   * Divides an amount evenly over its time. What lies outside the window is dropped.
+   * @param {number} end
+   * @param {number} length
+   * @param {number} amount
+   */
+  spread(end, length, amount) {
+    const { sums, from, step } = this;
+    const [left, right] = [(end - length - from) / step, (end - from) / step];
+    if (length === 0) {
+      if (right >= 0 && right < sums.length) sums[Math.floor(right)] += amount;
+      return;
+    }
+    for (let column = Math.max(0, Math.floor(left)); column < Math.min(right, sums.length); column++) {
+      sums[column] += (amount * (Math.min(right, column + 1) - Math.max(left, column))) / (right - left);
+    }
+  }
+
+  peak() {
+    return this.sums.reduce((most, sum) => Math.max(most, sum), 0);
+  }
+}
+
+export class History {
+  /**
+   * @param {Profile} profile
+   * @param {Threads} threads
+   */
+  constructor(profile, threads) {
+    this.profile = profile;
+    this.threads = threads;
+    const { runs, criticalPath, heap } = profile.data;
+    /** The parts of each lane between its waits, in order of lane and time. */
+    this.runs = {
+      lane: indexColumn(runs, "lane"),
+      end: numberColumn(runs, "end"),
+      length: numberColumn(runs, "length"),
+      ran: numberColumn(runs, "ran"),
+    };
+    /** In time order. */
+    this.path = {
+      lane: indexColumn(criticalPath, "lane"),
+      end: numberColumn(criticalPath, "end"),
+      length: numberColumn(criticalPath, "length"),
+      isGuessed: indexColumn(criticalPath, "isGuessed"),
+    };
+    /** In order of process and time. */
+    this.heap = { pid: indexColumn(heap, "pid"), time: numberColumn(heap, "time"), bytes: numberColumn(heap, "bytes") };
+    this.hasStates = profile.wallSeries >= 0 && this.runs.end.length > 0;
+  }
+
+  /**
+   * The rows that may reach into a window. Rows are in the order of their ends, and a few may start before one that is
+   * wholly past it.
+   * @param {Float64Array} ends
+   * @param {Span} rows
+   * @param {Span} window
+   * @returns {Span}
+   */
+  static within(ends, [first, stop], [from, to]) {
+    const margin = 8;
+    const past = bisect(first, stop, (row) => ends[row] > to);
+    return [bisect(first, stop, (row) => ends[row] >= from), Math.min(stop, past + margin)];
+  }
+
+  /**
+   * The cost of these entries over time. A sample of a clock lies across the time that it stands for.
+   * @param {number} series
+   * @param {Span} rows
+   * @param {Columns} columns
+   * @param {Uint8Array | null} threads
+   */
+  addCosts(series, [first, stop], columns, threads = null) {
+    const { time, length, cost, samples, thread } = this.profile.entries;
+    const isTime = this.profile.series[series]?.unit === "nanoseconds";
+    for (let entry = first; entry < stop; entry++) {
+      if (threads && !threads[thread[entry]]) continue;
+      columns.spread(time[entry], length[entry] || (isTime ? cost[entry] / samples[entry] : 0), cost[entry]);
+    }
+    return columns;
+  }
+
+  /**
+   * @param {number} series
+   * @param {Lane} lane
+   * @param {Span} window
+   */
+  entriesIn(series, lane, window) {
+    return History.within(this.profile.entries.time, this.threads.rowsOf(series, lane), window);
+  }
+
+  /**
+   * For each of `STATES`, the time that a lane spent in it.
+   * @param {Lane} lane
+   * @param {Span} window
+   * @param {number} count
+   */
+  statesOf(lane, window, count) {
+    const states = STATES.map(() => new Columns(window, count));
+    const { runs } = this;
+    const startOf = (/** @type {number} */ index) => bisect(0, runs.lane.length, (run) => runs.lane[run] >= index);
+    const [firstRun, stopRun] = History.within(runs.end, [startOf(lane.index), startOf(lane.index + 1)], window);
+    for (let run = firstRun; run < stopRun; run++) states[0].spread(runs.end[run], runs.length[run], runs.ran[run]);
+
+    const { time, length, cost, state } = this.profile.entries;
+    const [first, stop] = this.entriesIn(this.profile.wallSeries, lane, window);
+    for (let entry = first; entry < stop; entry++) {
+      if (state[entry] !== 0) states[state[entry]].spread(time[entry], length[entry], cost[entry]);
+    }
+    return states;
+  }
+
+  /**
+   * @param {number} pid
+   * @returns {Span}
+   */
+  heapRowsOf(pid) {
+    const pids = this.heap.pid;
+    return [bisect(0, pids.length, (row) => pids[row] >= pid), bisect(0, pids.length, (row) => pids[row] > pid)];
+  }
+
+  /**
+   * The mean of the bytes that a process had in use in each column. A mean, since one short-lived block may stand for
+   * very many.
+   * @param {number} pid
+   * @param {Span} window
+   * @param {number} count
+   */
+  heapOf(pid, window, count) {
+    const columns = new Columns(window, count);
+    const { time, bytes } = this.heap;
+    const [first, stop] = this.heapRowsOf(pid);
+    for (let row = first; row < stop && time[row] < window[1]; row++) {
+      const end = row + 1 < stop ? time[row + 1] : this.profile.duration;
+      if (end > time[row]) columns.spread(end, end - time[row], (bytes[row] * (end - time[row])) / columns.step);
+    }
+    return columns;
+  }
+
+  /**
+   * The single wait that holds a moment, or else the nearest sample of the series. -1 if there is none.
+   * @param {number} series
+   * @param {Lane} lane
+   * @param {number} moment
+   * @param {number} reach How far away that sample may be.
+   */
+  entryAt(series, lane, moment, reach) {
+    const { time, length, state, isMany } = this.profile.entries;
+    const [firstWait, stopWait] = this.entriesIn(this.profile.wallSeries, lane, [moment, moment]);
+    for (let entry = firstWait; this.hasStates && entry < stopWait; entry++) {
+      if (!isMany[entry] && time[entry] - length[entry] < moment && moment < time[entry]) return entry;
+    }
+    let nearest = -1;
+    const [first, stop] = this.entriesIn(series, lane, [moment - reach, moment + reach]);
+    for (let entry = first; entry < stop; entry++) {
+      const distance = Math.abs(time[entry] - moment);
+      if (state[entry] !== 0 || distance > reach) continue;
+      if (nearest < 0 || distance < Math.abs(time[nearest] - moment)) nearest = entry;
+    }
+    return nearest;
+  }
+
+  /**
+   * The first single sample or wait after a moment, or the last before it. -1 if there is none.
+   * @param {number} series
+   * @param {Lane} lane
+   * @param {number} moment
+   * @param {number} direction
+   */
+  entryBeyond(series, lane, moment, direction) {
+    const { time, isMany } = this.profile.entries;
+    const [first, stop] = this.threads.rowsOf(series, lane);
+    const near = Math.min(
+      stop - 1,
+      bisect(first, stop, (entry) => time[entry] >= moment),
+    );
+    for (let entry = near; entry >= first && entry < stop; entry += direction) {
+      if (!isMany[entry] && (this.momentOf(entry) - moment) * direction > 0) return entry;
+    }
+    return -1;
+  }
+
+  /**
+   * The moment at which `entryAt` finds an entry.
+   * @param {number} entry
+   */
+  momentOf(entry) {
+    const { time, length } = this.profile.entries;
+    return time[entry] - Math.floor(length[entry] / 2);
+  }
+
+  /**
+   * The entry of the thread and the stack that ended a wait, or -1.
+   * @param {number} wait
+   */
+  wakerOf(wait) {
+    const { time, length, waiter, isMany } = this.profile.entries;
+    const { tid } = this.threads.laneOf(wait);
+    const [first, stop] = this.profile.series[this.profile.wakerSeries]?.rows ?? [0, 0];
+    for (let entry = first; entry < stop; entry++) {
+      if (waiter[entry] === tid && time[entry] === time[wait] && length[entry] === length[wait] && !isMany[entry]) {
+        return entry;
+      }
+    }
+    return -1;
+  }
+}
