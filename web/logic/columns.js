@@ -175,17 +175,15 @@ export function functionTable(view) {
 }
 
 /**
- * The chosen function, or until there is one that of the table's first row.
+ * The chosen function. Until there is one, it is that of the focus, or else of the table's first row.
  * @param {View} view
  */
 export function currentFunction(view) {
-  return view.chosenFunction !== NO_FUNCTION ? view.chosenFunction : (functionTable(view).rows[0] ?? NO_FUNCTION);
+  const named = [view.chosenFunction, view.functionNamed(view.state.focus)].find((func) => func !== NO_FUNCTION);
+  return named ?? functionTable(view).rows[0] ?? NO_FUNCTION;
 }
 
-/**
- * The function that the focus is on.
- * @param {View} view
- */
+/** @param {View} view */
 export function focusedFunction(view) {
   const named = view.functionNamed(view.state.focus);
   return named !== NO_FUNCTION ? named : currentFunction(view);

@@ -36,10 +36,15 @@ export class Columns {
       sums[column] += (amount * (Math.min(right, column + 1) - Math.max(left, column))) / (right - left);
     }
   }
+}
 
-  peak() {
-    return this.sums.reduce((most, sum) => Math.max(most, sum), 0);
-  }
+/**
+ * The height of the tallest column, with the layers one upon the other.
+ * @param {Columns[]} layers
+ */
+export function peakOf(layers) {
+  const heights = layers[0].sums.map((_, column) => layers.reduce((sum, { sums }) => sum + sums[column], 0));
+  return heights.reduce((most, height) => Math.max(most, height), 0);
 }
 
 export class History {
@@ -85,20 +90,24 @@ export class History {
   }
 
   /**
-   * The cost of these entries over time. A sample of a clock lies across the time that it stands for.
+   * For each of `STATES`, the cost of these entries over time. A sample of a clock lies across the time that it stands
+   * for.
    * @param {number} series
    * @param {Span} rows
-   * @param {Columns} columns
+   * @param {Span} window
+   * @param {number} count
    * @param {Uint8Array | null} threads
    */
-  addCosts(series, [first, stop], columns, threads = null) {
-    const { time, length, cost, samples, thread } = this.profile.entries;
+  costsOf(series, [first, stop], window, count, threads = null) {
+    const layers = STATES.map(() => new Columns(window, count));
+    const { time, length, cost, samples, thread, state } = this.profile.entries;
     const isTime = this.profile.series[series]?.unit === "nanoseconds";
     for (let entry = first; entry < stop; entry++) {
       if (threads && !threads[thread[entry]]) continue;
-      columns.spread(time[entry], length[entry] || (isTime ? cost[entry] / samples[entry] : 0), cost[entry]);
+      const lasted = length[entry] || (isTime ? cost[entry] / samples[entry] : 0);
+      layers[state[entry]].spread(time[entry], lasted, cost[entry]);
     }
-    return columns;
+    return layers;
   }
 
   /**

@@ -25,6 +25,7 @@ import { layOut, zoomSteps } from "./zoom.js";
  * @property {() => Partial<State>} onChoose
  * @property {boolean} [isFaint] It lies on the way to the zoomed frame, and is not to scale.
  * @property {boolean} [isBundle]
+ * @property {boolean} [isFocus]
  * @property {number} [change] See `Measure.change`.
  * @property {number} [matchedBeyond] The part of its width that leads to matches.
  *
@@ -79,6 +80,7 @@ function boxFrame(view, { key, boxes, finder, zoom }, { x, width, boxes: neighbo
     func: box.func,
     name: names.functions[box.func] ?? plainName("all"),
     color: (!isDiff && KINDS[box.kind]) || "plain",
+    isFocus: box === boxes.root && box.func !== NO_FUNCTION,
     isFaint: box.depth < zoom.box.depth + Number(zoom.bundle !== null),
     change: isDiff ? measure.change(boxes.weigh(box)).strength : 0,
     facts: () => boxFacts(boxes, box, measure),

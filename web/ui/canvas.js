@@ -35,6 +35,30 @@ export function snapped(position) {
 }
 
 /**
+ * Stacks each column's sums from the bottom of an area up. Any sum gets at least a pixel.
+ * @param {CanvasRenderingContext2D} context
+ * @param {{x: number, y: number, width: number, height: number}} area
+ * @param {{sums: Float64Array}[]} layers
+ * @param {string[]} colors
+ * @param {number} full The sum that fills the height.
+ */
+export function drawLayers(context, { x, y, width, height }, layers, colors, full) {
+  const filled = new Float64Array(layers[0].sums.length);
+  const edge = (/** @type {number} */ column) => snapped(x + (column * width) / filled.length);
+  layers.forEach(({ sums }, layer) => {
+    context.fillStyle = colors[layer];
+    context.beginPath();
+    sums.forEach((sum, column) => {
+      if (sum <= 0) return;
+      const bar = Math.min(height - filled[column], Math.max(1, (sum / full) * height));
+      filled[column] += bar;
+      context.rect(edge(column), y + height - filled[column], edge(column + 1) - edge(column), bar);
+    });
+    context.fill();
+  });
+}
+
+/**
  * Calls back when an element's size changes, and when the window moves to a screen of another density.
  * @param {HTMLElement} target
  * @param {() => void} onResize

@@ -131,8 +131,10 @@ export class FlamePicture {
     }
 
     context.fillStyle = context.strokeStyle = theme("ink");
-    context.lineWidth = frame === this.cursor?.frame ? 2 : 1;
-    if (frame === this.cursor?.frame || (func !== NO_FUNCTION && func === chosenFunction && inner > 3)) {
+    if (frame.isFocus) context.strokeStyle = theme("accent");
+    const isMarked = frame === this.cursor?.frame || frame.isFocus;
+    context.lineWidth = isMarked ? 2 : 1;
+    if (isMarked || (func !== NO_FUNCTION && func === chosenFunction && inner > 3)) {
       const inset = context.lineWidth / 2;
       context.strokeRect(left + inset, top + inset, inner - 2 * inset, ROW_HEIGHT - 1 - 2 * inset);
     }

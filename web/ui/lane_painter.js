@@ -1,10 +1,12 @@
 // Draws the rows of the lanes, and the critical path and the chosen wait over them.
 
-import { Columns, History } from "../logic/history.js";
+import { usualInterval } from "../logic/chart.js";
+import { History, peakOf } from "../logic/history.js";
 import { STATES } from "../logic/profile.js";
 import { fitLabel, sizeText } from "../logic/text.js";
-import { ROW_HEIGHT, currentTheme, freshContext, snapped } from "./canvas.js";
+import { ROW_HEIGHT, currentTheme, drawLayers, freshContext, snapped } from "./canvas.js";
 
+/** @import {Columns} from "../logic/history.js" */
 /** @import {Span} from "../logic/profile.js" */
 /** @import {Lane, Process} from "../logic/threads.js" */
 /** @import {View} from "../logic/view.js" */
@@ -51,28 +53,14 @@ export class LanePainter {
   }
 
   /**
-   * Stacks each column's sums from the bottom of a row up.
    * @param {Columns[]} layers
    * @param {string[]} colors
-   * @param {number} full The sum that fills the row.
+   * @param {number} full
    * @param {number} top
    */
-  drawBars(layers, colors, full, top) {
-    const { context, gutter, width } = this;
-    const count = layers[0].sums.length;
-    const filled = new Float64Array(count);
-    layers.forEach(({ sums }, layer) => {
-      context.fillStyle = this.theme(colors[layer]);
-      context.beginPath();
-      sums.forEach((sum, column) => {
-        if (sum <= 0) return;
-        const height = Math.min(BAND_HEIGHT - filled[column], Math.max(1, (sum / full) * BAND_HEIGHT));
-        const [left, right] = [column, column + 1].map((edge) => snapped(gutter + (edge * width) / count));
-        filled[column] += height;
-        context.rect(left, top + 2 + BAND_HEIGHT - filled[column], right - left, height);
-      });
-      context.fill();
-    });
+  drawBand(layers, colors, full, top) {
+    const area = { x: this.gutter, y: top + 2, width: this.width, height: BAND_HEIGHT };
+    drawLayers(this.context, area, layers, colors.map(this.theme), full);
   }
 
   /**
@@ -83,9 +71,11 @@ export class LanePainter {
   drawMoments(lane, top) {
     const { view, context } = this;
     const { time, state, isMany } = view.profile.entries;
+    const [from, to] = view.window;
+    const interval = usualInterval(view.profile, view.threads.rowsOf(view.sampleSeries, lane));
     const [first, stop] = view.history.entriesIn(view.sampleSeries, lane, view.window);
-    if ((stop - first) * LEAST_SAMPLE_DISTANCE > this.width) return;
-    for (let entry = first; entry < stop && time[entry] < view.window[1]; entry++) {
+    if ((interval / (to - from)) * this.width < LEAST_SAMPLE_DISTANCE || stop - first > this.width) return;
+    for (let entry = first; entry < stop && time[entry] < to; entry++) {
       if (isMany[entry]) continue;
       context.fillStyle = this.theme(state[entry] === 0 ? "ink" : "paper");
       if (state[entry] === 0) context.fillRect(this.toX(time[entry]) - 1, top + ROW_HEIGHT / 2 - 1.5, 2, 3);
@@ -101,12 +91,10 @@ export class LanePainter {
     const { history, window, series, profile } = this.view;
     if (history.hasStates) {
       const states = history.statesOf(lane, window, this.width);
-      this.drawBars(states, STATES, states[0].step, top);
+      this.drawBand(states, STATES, states[0].step, top);
     } else {
-      const columns = new Columns(window, this.width / 2);
-      history.addCosts(series, history.entriesIn(series, lane, window), columns);
-      const full = profile.series[series].unit === "nanoseconds" ? columns.step : columns.peak();
-      this.drawBars([columns], ["running"], full, top);
+      const costs = history.costsOf(series, history.entriesIn(series, lane, window), window, this.width / 2);
+      this.drawBand(costs, STATES, profile.series[series].unit === "nanoseconds" ? costs[0].step : peakOf(costs), top);
     }
     this.drawMoments(lane, top);
   }
@@ -132,8 +120,8 @@ export class LanePainter {
       this.drawLane(lane, top);
     } else if (isHeap) {
       const heap = view.history.heapOf(process.pid, view.window, width);
-      this.write(`heap ≤ ${sizeText(heap.peak())}`, name);
-      this.drawBars([heap], ["heap"], heap.peak(), top);
+      this.write(`heap ≤ ${sizeText(peakOf([heap]))}`, name);
+      this.drawBand([heap], ["heap"], peakOf([heap]), top);
     } else {
       this.write(`${process.pid} ${process.command}`, { x: 4, top, room: gutter + width - 8, color: "faint" });
     }

@@ -54,7 +54,7 @@ export class Panel {
     if (length > 0) {
       actions.unshift(button("Zoom", () => navigation.go({ range: rangeAround(view, end - length, end) })));
       const times = [end - length, end].map((time) => formatSeconds(time + (view.profile.data.origin ?? 0)));
-      rows.push(["--time", times.join()]);
+      rows.push(["For --time", times.join()]);
     }
     const parts = [element("h2", "", element("span", "label", title), ...actions), definitions(rows)];
     const waker = length > 0 ? view.history.wakerOf(entry) : -1;

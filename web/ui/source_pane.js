@@ -51,7 +51,7 @@ export class SourcePane {
    * @param {Listing} listing
    * @param {boolean} isFiltered
    */
-  showListing({ title, columns, notes, layouts }, isFiltered) {
+  showListing({ func, title, columns, notes, layouts }, isFiltered) {
     const { view, navigation } = this.context;
     const offered = Object.entries(LAYOUTS).filter(([layout]) => layouts[layout]);
     const [chosen] = offered.find(([layout]) => layout === view.state.listing) ?? offered[0];
@@ -63,7 +63,13 @@ export class SourcePane {
     const rows = layouts[chosen].map(rowElement);
     const lines = element("div", "lines", element("div", "row titles", element("span", "figures", columns)));
     for (const row of rows) lines.append(row);
-    const heading = element("h2", "", Object.assign(element("span", "label", title), { title }), ...buttons);
+    const { name, label } = view.profile.names.functions[func];
+    const shortTitle = element(
+      "span",
+      "",
+      title.replace(name, () => label),
+    );
+    const heading = element("h2", "", Object.assign(element("span", "label", shortTitle), { title }), ...buttons);
     const hadFocus = this.frame.contains(document.activeElement);
     this.frame.replaceChildren(heading, ...remarks.map((remark) => element("p", "", remark)), lines);
     if (hadFocus) buttons.find((each) => each.ariaPressed === "true")?.focus();

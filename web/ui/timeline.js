@@ -1,9 +1,10 @@
 // Cost over the whole recording, on which a range is chosen, and the ruler of that range.
 
 import { formatRange } from "../logic/address.js";
-import { Columns } from "../logic/history.js";
+import { peakOf } from "../logic/history.js";
+import { STATES } from "../logic/profile.js";
 import { secondsText, spanText } from "../logic/text.js";
-import { currentTheme, freshContext, snapped, watchSize } from "./canvas.js";
+import { currentTheme, drawLayers, freshContext, snapped, watchSize } from "./canvas.js";
 import { byId } from "./dom.js";
 import { watchDrags } from "./time_gestures.js";
 
@@ -67,24 +68,23 @@ export class Timeline {
     const { view } = this.context;
     const { profile, series, threadMask } = view;
     const { clientWidth: width, clientHeight: height } = this.canvas;
-    const costs = view.keep("timeline", [series, threadMask, width], () => {
-      const columns = new Columns([0, profile.duration], width / BAR_WIDTH);
-      return view.history.addCosts(series, profile.series[series].rows, columns, threadMask);
-    });
-    const [context, theme, peak] = [freshContext(this.canvas), currentTheme(), costs.peak()];
-    const toX = (/** @type {number} */ time) => snapped((time / profile.duration) * width);
-    const [from, to] = view.window;
-
+    const costs = view.keep("timeline", [series, threadMask, width], () =>
+      view.history.costsOf(series, profile.series[series].rows, [0, profile.duration], width / BAR_WIDTH, threadMask),
+    );
+    const [context, theme] = [freshContext(this.canvas), currentTheme()];
     context.fillStyle = theme("panel");
     context.fillRect(0, 0, width, height);
-    costs.sums.forEach((cost, column) => {
-      const [start, end] = [column * costs.step, (column + 1) * costs.step];
-      const bar = cost > 0 ? Math.max(1, (cost / peak) * (height - 3)) : 0;
-      context.fillStyle = theme(end > from && start < to ? "user" : "plain");
-      context.fillRect(toX(start), height - bar, toX(end) - toX(start), bar);
-    });
+    drawLayers(context, { x: 0, y: 3, width, height: height - 3 }, costs, STATES.map(theme), peakOf(costs));
+    if (!view.range) return;
+
+    const [left, right] = view.range.map((time) => snapped((time / profile.duration) * width));
+    context.globalAlpha = 0.7;
+    context.fillStyle = theme("paper");
+    context.fillRect(0, 0, left, height);
+    context.fillRect(right, 0, width - right, height);
+    context.globalAlpha = 1;
     context.strokeStyle = theme("accent");
-    if (view.range) context.strokeRect(toX(from) + 0.5, 0.5, Math.max(1, toX(to) - toX(from) - 1), height - 1);
+    context.strokeRect(left + 0.5, 0.5, Math.max(1, right - left - 1), height - 1);
   }
 
   drawRuler() {
