@@ -3,32 +3,60 @@
 /** @typedef {{rows: number, columns: Record<string, string>}} PackedTable */
 
 /**
+ * The rows are unpacked a block at a time. The loop then sees one type of array, and soon runs as optimised code.
  * @template {Int32Array | Float64Array} Column
  * @param {string} text
  * @param {Column} column
  */
 function fill(text, column) {
-  const bytes = atob(text);
-  let value = 0;
-  let repeats = false;
-  for (let at = 0, row = 0; at < bytes.length;) {
+  const reader = { bytes: atob(text), at: 0, value: 0, repeats: 0 };
+  const block = new Float64Array(4096);
+  for (let row = 0; row < column.length;) {
+    if (reader.repeats > 0) {
+      // Memory that is never written costs nothing.
+      if (reader.value !== 0) column.fill(reader.value, row, row + reader.repeats);
+      row += reader.repeats;
+      reader.repeats = 0;
+    } else if (reader.at < reader.bytes.length) {
+      const count = readBlock(reader, block);
+      column.set(block.subarray(0, count), row);
+      row += count;
+    } else {
+      throw new Error("A table is cut short. Export the page again.");
+    }
+  }
+  return column;
+}
+
+/**
+ * Stops early at a run of repeats that does not fit, and leaves it in `repeats`. Returns the count of rows.
+ * @param {{bytes: string, at: number, value: number, repeats: number}} reader
+ * @param {Float64Array} block
+ */
+function readBlock(reader, block) {
+  const { bytes } = reader;
+  let { at, value } = reader;
+  let count = 0;
+  for (let isRun = false; count < block.length && at < bytes.length;) {
     let byte = bytes.charCodeAt(at++);
     let number = byte & 127;
     for (let scale = 128; byte >= 128; scale *= 128) {
       byte = bytes.charCodeAt(at++);
       number += (byte & 127) * scale;
     }
-    if (repeats) {
-      // Memory that is never written costs nothing.
-      if (value !== 0) column.fill(value, row, row + number);
-      row += number;
-    } else if (number !== 0) {
-      value += (number & 1) === 0 ? number / 2 : -(number + 1) / 2;
-      column[row++] = value;
+    if (isRun && count + number > block.length) {
+      reader.repeats = number;
+      break;
     }
-    repeats = !repeats && number === 0;
+    if (isRun) {
+      for (const stop = count + number; count < stop;) block[count++] = value;
+    } else if (number !== 0) {
+      block[count++] = value += (number & 1) === 0 ? number / 2 : -(number + 1) / 2;
+    }
+    isRun = !isRun && number === 0;
   }
-  return column;
+  Object.assign(reader, { at, value });
+  return count;
 }
 
 /**

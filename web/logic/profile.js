@@ -17,8 +17,7 @@ function unpackEntries({ entries }) {
   return {
     series: indexColumn(entries, "series"),
     thread: indexColumn(entries, "thread"),
-    /** The tree's root is node 0, and has no row in the data. */
-    node: indexColumn(entries, "node").map((row) => row + 1),
+    node: indexColumn(entries, "node"),
     samples: numberColumn(entries, "samples"),
     cost: numberColumn(entries, "cost"),
     /** In a comparison, the sum of the squared periods over the cost. */

@@ -164,12 +164,16 @@ export class Tally {
       this.addTo(node, end[node], side.weights, other);
       side.countedUntil[other] = end[node];
     };
+    const isTarget = Uint8Array.from(siteFunc, (func) => Number(func === target));
+    /** @type {number[]} */
+    const called = [];
     for (let node = 1; node < size; node++) {
-      const func = siteFunc[site[node]];
-      const caller = siteFunc[site[parent[node]]];
-      if (func === target) count(callers, caller, node);
-      if (caller === target) count(callees, func, node);
+      if (!isTarget[site[node]]) continue;
+      count(callers, siteFunc[site[parent[node]]], node);
+      for (let child = node + 1; child < end[node]; child = end[child]) called.push(child);
     }
+    // In the tree's order, a call comes before those that it holds.
+    for (const child of Int32Array.from(called).sort()) count(callees, siteFunc[site[child]], child);
     return { callers: callers.weights, callees: callees.weights };
   }
 

@@ -25,25 +25,27 @@ import { TRUNCATED, isInlined } from "./names.js";
 const HIDDEN = -1;
 
 /**
- * @param {Int32Array} climbs
- * @param {Int32Array} sites
+ * Takes both columns over. Row 0 is the root.
+ * @param {Int32Array} climbs For each row, how many of the nodes that lead to the row before are not its callers.
+ * @param {Int32Array} site
  * @param {number} rootSite
  * @returns {Tree}
  */
-export function recordedTree(climbs, sites, rootSite) {
-  const size = sites.length + 1;
-  const [site, parent, end] = [0, 1, 2].map(() => new Int32Array(size));
+export function recordedTree(climbs, site, rootSite) {
+  const size = site.length;
+  // Each row's climb is read just before its parent is known.
+  const parent = climbs;
+  const end = new Int32Array(size);
   site[0] = rootSite;
-  site.set(sites, 1);
-  for (let node = 1; node <= size; node++) {
+  for (let node = 1; node < size; node++) {
     let open = node - 1;
-    for (let climb = node < size ? climbs[node - 1] : size; climb > 0 && open > 0; climb--) {
+    for (let climb = climbs[node]; climb > 0; climb--) {
       end[open] = node;
       open = parent[open];
     }
-    if (node < size) parent[node] = open;
+    parent[node] = open;
   }
-  end[0] = size;
+  for (let open = size - 1; end[0] === 0; open = parent[open]) end[open] = size;
   return { size, site, parent, end, home: null };
 }
 

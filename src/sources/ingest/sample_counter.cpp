@@ -197,6 +197,10 @@ void SampleCounter::count_waiting() {
 }
 
 uint32_t SampleCounter::intern(const SampleContext& context) {
+  // Time moves on, so an old context seldom comes again. Forgetting those keeps the table in the cache, and one that
+  // does come again merely stands twice.
+  constexpr size_t most_timed_contexts = 4096;
+  if (plan_.detail.time_step != 0 && context_ids_.size() >= most_timed_contexts) context_ids_.clear();
   const auto [entry, is_new] = context_ids_.try_emplace(context, static_cast<uint32_t>(counts_.contexts.size()));
   if (is_new) counts_.contexts.push_back(context);
   return entry->second;

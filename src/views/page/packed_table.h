@@ -21,7 +21,7 @@ class PackedColumn {
   /// JavaScript adds the differences up in doubles, which are exact only this far. Larger numbers are cut to it.
   static constexpr uint64_t largest = (uint64_t{1} << 52) - 1;
 
-  void add(uint64_t number) {
+  [[gnu::always_inline]] void add(uint64_t number) {
     number = std::min(number, largest);
     if (number == last_) {
       ++repeats_;
@@ -55,12 +55,14 @@ class PackedTable {
   PackedTable(std::initializer_list<std::string_view> names) : names_(names), columns_(names.size()) {}
 
   /// One number for each name.
-  void add_row(std::initializer_list<uint64_t> numbers) {
+  [[gnu::always_inline]] void add_row(std::initializer_list<uint64_t> numbers) {
     for (auto column = columns_.begin(); const uint64_t number : numbers) {
       column++->add(number);
     }
     ++row_count_;
   }
+
+  size_t row_count() const { return row_count_; }
 
   /// Writes the field `name`: an object with the count of rows, and each column in base64.
   void write(JsonWriter& json, std::string_view name) &&;

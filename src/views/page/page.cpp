@@ -124,9 +124,10 @@ void write_flame_page(Output& output, const profile::Profile& profile, const Pag
     const Lanes lanes(profile);
     lanes.write(json);
     SiteTable names;
-    SiteTree tree = build_site_tree(std::array{TreeInput{profile, names.add(profile)}});
-    std::move(tree.nodes).write(json, "nodes");
-    tabulate_entries(profile, tree.node_of_entry[0], lanes, names).write(json, "entries");
+    SiteTree tree;
+    const std::vector<uint32_t> nodes = tree.add(profile, names.add(profile));
+    std::move(tree).write(json);
+    tabulate_entries(profile, nodes, lanes, names).write(json, "entries");
     write_listings(json, listings, names);
     std::move(names).write(json);
   });
@@ -135,9 +136,10 @@ void write_flame_page(Output& output, const profile::Profile& profile, const Pag
 void write_diff_page(Output& output, const DiffSide& before, const DiffSide& after, const PageNotes& notes,
                      bool shares) {
   SiteTable names(analysis::find_renamed_binaries(before.profile, after.profile));
+  SiteTree tree;
   // The first to come names a function's binary.
-  SiteTree tree = build_site_tree(std::array{TreeInput{after.profile, names.add(after.profile), after.event},
-                                             TreeInput{before.profile, names.add(before.profile), before.event}});
+  const std::vector<uint32_t> nodes_after = tree.add(after.profile, names.add(after.profile), after.event);
+  const std::vector<uint32_t> nodes_before = tree.add(before.profile, names.add(before.profile), before.event);
   const std::string title = title_of_comparison(before.profile.metadata.source, after.profile.metadata.source);
   fill_page(output, title, notes, [&](JsonWriter& json) {
     json.key("comparison").begin_object().field("byShare", shares).field("shareOfTotal", analysis::share_of_a_total);
@@ -152,9 +154,8 @@ void write_diff_page(Output& output, const DiffSide& before, const DiffSide& aft
       write_series(json, side->profile.events.empty() ? profile::Event{} : side->profile.events[side->event]);
     }
     json.end_array();
-    std::move(tree.nodes).write(json, "nodes");
-    tabulate_comparison({before.profile, before.event, tree.node_of_entry[1]},
-                        {after.profile, after.event, tree.node_of_entry[0]})
+    std::move(tree).write(json);
+    tabulate_comparison({before.profile, before.event, nodes_before}, {after.profile, after.event, nodes_after})
         .write(json, "entries");
     std::move(names).write(json);
   });

@@ -31,18 +31,18 @@ std::vector<uint32_t> SiteTable::add(const profile::Profile& profile) {
   numbers_.resize(profile.functions.size());
   const analysis::CodeOwners owners = analysis::find_owners(profile);
   // Locations are sorted by content, so numbering in their order gives the same numbers on every run.
-  std::vector<uint32_t> site_of_frame(profile.frames.size());
+  std::vector<uint32_t> sites;
+  sites.reserve(profile.frames.size());
   for (const profile::Location& location : profile.locations) {
-    for (uint32_t index = 0; index < location.frame_count; ++index) {
+    for (uint32_t index = location.frame_count; index-- > 0;) {
       const profile::Frame& frame = profile.frames[location.first_frame + index];
       std::optional<uint32_t>& function = numbers_[frame.function];
       if (!function) function = add_function(profile, frame.function, owners[frame.function] == analysis::Owner::user);
       const FrameCategory kind = frame_category(profile, frame.function, index + 1 < location.frame_count);
-      site_of_frame[location.first_frame + index] =
-          sites_({*function, kind, strings_(base_name(frame.file)), frame.line});
+      sites.push_back(sites_({*function, kind, strings_(base_name(frame.file)), frame.line}));
     }
   }
-  return site_of_frame;
+  return sites;
 }
 
 void SiteTable::write(JsonWriter& json) && {

@@ -23,7 +23,7 @@ class SiteTable {
   /// is all the code without names in a binary.
   explicit SiteTable(analysis::Renames renames) : renames_(std::move(renames)) {}
 
-  /// Returns the site of each of `Profile::frames`.
+  /// Returns the site of each frame of each location, outermost first, as `analysis::LocationSteps` has them.
   std::vector<uint32_t> add(const profile::Profile& profile);
   /// Of a function that is in a frame of the profile that was added last.
   uint32_t number_of(profile::FunctionId function) const { return numbers_[function].value_or(0); }

@@ -1,4 +1,4 @@
-// The stacks of one or two profiles as one tree of sites.
+// A profile's stacks as a tree of sites.
 #pragma once
 
 #include <optional>
@@ -10,24 +10,23 @@
 
 namespace scorch::page {
 
-struct TreeInput {
-  const profile::Profile& profile;
-  /// See `SiteTable::add`.
-  std::vector<uint32_t> site_of_frame;
-  /// Without it, the entries of all events count.
-  std::optional<EventId> only;
+/// Rows are in depth-first order, and each has the levels to climb from the row before. They follow from the content of
+/// the profiles, whatever the order of their stacks and entries.
+class SiteTree {
+ public:
+  /// Row 0 is the root, whose site means nothing.
+  SiteTree() { nodes_.add_row({0, 0}); }
 
-  bool holds(const profile::Entry& entry) const { return !only || entry.event == *only; }
+  /// Adds the stacks of one event, or of all, after those that are there. `sites` is from `SiteTable::add`. Returns the
+  /// row at which each of those entries ends.
+  std::vector<uint32_t> add(const profile::Profile& profile, std::span<const uint32_t> sites,
+                            std::optional<EventId> only = {});
+
+  void write(JsonWriter& json) && { std::move(nodes_).write(json, "nodes"); }
+
+ private:
+  PackedTable nodes_ = {"climb", "site"};
+  uint32_t open_levels_ = 0;
 };
-
-struct SiteTree {
-  /// Depth first, with siblings in the order of their sites. Each row has the levels to climb from the row before.
-  PackedTable nodes = {"climb", "site"};
-  /// For each input, the row at which each of its entries ends.
-  std::vector<std::vector<uint32_t>> node_of_entry;
-};
-
-/// The result follows from the inputs' content, whatever the order of their stacks and entries.
-SiteTree build_site_tree(std::span<const TreeInput> inputs);
 
 }  // namespace scorch::page

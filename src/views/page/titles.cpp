@@ -61,14 +61,14 @@ std::string title_of(const profile::Profile& profile) {
 
 std::string title_of_comparison(std::string_view before, std::string_view after) {
   if (before == after) return fmt::format("{} compared with itself", base_name(before));
-  const auto shared = static_cast<size_t>(
-      std::mismatch(before.rbegin(), before.rend(), after.rbegin(), after.rend()).first - before.rbegin());
-  const auto end_of = [&](std::string_view path) {
-    const size_t slash = path.substr(0, path.size() - shared).rfind('/');
-    return path.substr(slash == std::string_view::npos ? 0 : slash + 1);
+  const std::vector<std::string_view> old_parts = split(before, '/');
+  const std::vector<std::string_view> new_parts = split(after, '/');
+  const auto [old_end, new_end] =
+      std::mismatch(old_parts.rbegin(), old_parts.rend(), new_parts.rbegin(), new_parts.rend());
+  const auto from_difference = [](const auto& parts, auto differing) {
+    return fmt::join(differing == parts.rend() ? parts.begin() : std::prev(differing.base()), parts.end(), "/");
   };
-  if (base_name(before) != base_name(after)) return fmt::format("{} → {}", base_name(before), base_name(after));
-  return fmt::format("{} → {}", end_of(before), end_of(after));
+  return fmt::format("{} → {}", from_difference(old_parts, old_end), from_difference(new_parts, new_end));
 }
 
 }  // namespace scorch::page

@@ -123,7 +123,7 @@ export class Browser {
   async mouse(type, selector, across = 0.5, down = 8, more = {}) {
     const bounds = await this.evaluate(`document.querySelector('${selector}').getBoundingClientRect().toJSON()`);
     const place = { x: bounds.x + across * bounds.width, y: bounds.y + down };
-    const button = type === "mouseMoved" ? "none" : "left";
+    const button = type === "mousePressed" || type === "mouseReleased" ? "left" : "none";
     await this.send("Input.dispatchMouseEvent", { type, ...place, button, clickCount: 1, ...more });
   }
 

@@ -1,11 +1,12 @@
 #include <gmock/gmock.h>
 #include <gtest/gtest.h>
 
+#include <filesystem>
+
 #include "model/analysis/diff.h"
 #include "support/profiles.h"
 #include "support/programs.h"
 #include "views/page/page.h"
-#include "views/page/page_data.h"
 #include "views/page/svg.h"
 
 namespace scorch::page {
@@ -14,7 +15,7 @@ namespace {
 using testing::HasSubstr;
 using testing::Not;
 
-/// 100 samples of 1 µs. page_checks.mjs has the answers.
+/// 100 samples of 1 µs. The checks in JavaScript have the answers.
 std::vector<std::string_view> known_stacks() {
   return {
       "app/1/1;main;parse@p.c:7>next@p.h:3 30,time=0",
@@ -35,7 +36,33 @@ std::string page_of(const std::vector<std::string_view>& stacks) {
   profile.metadata.hostname = "<i>host";
   profile.metadata.command_line = {"scorch", "record", "--", "./app", "<!--<script>"};
   Output output;
-  write_flame_page(output, profile, std::vector<analysis::Finding>{{.text = "Some <u>samples were lost."}});
+  write_flame_page(output, profile, {.warnings = {"Some <u>samples were lost."}});
+  return output.text();
+}
+
+/// For a name with angle brackets, which `profile_of` would take for inlining.
+void rename(profile::Profile& profile, std::string_view from, std::string_view to) {
+  std::ranges::find(profile.functions, from, &profile::Function::name)->name = to;
+}
+
+/// Counts in the billions, long names, a stack 60 deep with a match at its end, and 3,000 functions of one sample.
+std::string crowded_page() {
+  std::string deep = "app;main";
+  for (int depth = 0; depth < 60; ++depth) {
+    deep += fmt::format(";level{}", depth);
+  }
+  std::vector<std::string> lines = {deep + " 2000", deep + ";needle 1", "app;main;needle 2",
+                                    "app;main;lib!lookup;lib!hash 3000"};
+  for (int index = 0; index < 3000; ++index) {
+    lines.push_back(fmt::format("app;main;rare{} 1", index));
+  }
+  for (std::string& line : lines) {
+    line += fmt::format(",event=cycles,period={}0000000", line.substr(line.rfind(' ') + 1));
+  }
+  profile::Profile profile = test::profile_of({lines.begin(), lines.end()});
+  rename(profile, "lookup", "std::map<int, std::vector<long> >::operator[]");
+  Output output;
+  write_flame_page(output, profile, {.filters = {"the thread name 'app'"}});
   return output.text();
 }
 
@@ -46,7 +73,7 @@ std::string diff_page_of(bool shares) {
   const profile::Profile after =
       test::profile_of({"app;new!main;new!fixed 500,period=1000000", "app;new!main;new!same 510,period=1020000"});
   Output output;
-  write_diff_page(output, {before, {}, {}}, {after, {}, {}}, shares);
+  write_diff_page(output, {before}, {after}, {.warnings = {"The sides differ."}}, shares);
   return output.text();
 }
 
@@ -69,7 +96,7 @@ void write_graded_diff(const test::ScratchFolder& folder, const std::string& nam
   const profile::Profile before = graded_profile(false);
   const profile::Profile after = graded_profile(true);
   Output page;
-  write_diff_page(page, {before, {}, {}}, {after, {}, {}}, shares);
+  write_diff_page(page, {before}, {after}, {.warnings = {"The sides differ."}}, shares);
   folder.write(name + ".html", page.text());
   std::string significant;
   for (const auto& row : analysis::compare_profiles(before, after, {}, {.children = true, .shares = shares}).rows) {
@@ -84,11 +111,30 @@ std::string svg_of(const std::vector<std::string_view>& stacks) {
   return output.text();
 }
 
-TEST(FlamePage, EncodesTheVectorsOfRfc4648) {
-  EXPECT_EQ(base64(""), "");
-  EXPECT_EQ(base64("foob"), "Zm9vYg==");
-  EXPECT_EQ(base64("fooba"), "Zm9vYmE=");
-  EXPECT_EQ(base64("foobar"), "Zm9vYmFy");
+void write_known_pages(const test::ScratchFolder& folder) {
+  folder.write("known.html", page_of(known_stacks()));
+  folder.write("known.svg", svg_of(known_stacks()));
+  folder.write("crowded.html", crowded_page());
+  folder.write("empty.html", page_of({}));
+  folder.write("diff.html", diff_page_of(false));
+  folder.write("shares.html", diff_page_of(true));
+}
+
+std::string scorch_in(const test::ScratchFolder& folder, const test::Arguments& arguments) {
+  return test::output_of(test::scorch(arguments), {.folder = folder.path()});
+}
+
+/// A thread waits 300 ms for a lock, which the main thread holds while it sleeps.
+void record_lock(const test::ScratchFolder& folder) {
+  test::build_workload(folder, "wait_scenes.c", {"-pthread"});
+  scorch_in(folder, {"record", "--wall", "-o", "lock.data", "./wait_scenes", "lock", "two words"});
+  scorch_in(folder, {"view", "--no-open", "-o", "lock.html", "lock.data"});
+}
+
+void run_checks(const test::ScratchFolder& folder, const std::string& script) {
+  const test::Finished checks =
+      test::run({"node", test::source_path("tests/views/page/" + script), folder.path()}, {.folder = folder.path()});
+  EXPECT_EQ(checks.status, 0) << checks.out << checks.err;
 }
 
 TEST(FlamePage, DoesNotDependOnTheOrderOrSplitOfEntries) {
@@ -107,28 +153,86 @@ TEST(FlameSvg, GivesEachFrameItsShareAndKind) {
   EXPECT_THAT(svg_of({}), HasSubstr("0 samples"));
 }
 
+TEST(FlameSvg, KeepsTheEndOfALongNameAndTellsOfFilters) {
+  profile::Profile profile = test::profile_of({"app;push 1", "app;other 11"});
+  rename(profile, "push", "std::vector<int>::push_back");
+  Output output;
+  write_flame_svg(output, profile, {}, std::array<std::string, 1>{"the thread name 'app'"});
+  EXPECT_THAT(output.text(), HasSubstr(">push_back</text>"));
+  EXPECT_THAT(output.text(), HasSubstr("Only a part of the recording: the thread name 'app'"));
+}
+
+TEST(FlamePage, ItsLogicGivesKnownAnswers) {
+  SKIP_WITHOUT_PROGRAM("node");
+  const test::ScratchFolder folder;
+  write_known_pages(folder);
+  write_graded_diff(folder, "graded", false);
+  write_graded_diff(folder, "graded_shares", true);
+  run_checks(folder, "logic_checks.mjs");
+}
+
+TEST(FlamePage, AgreesWithTheReportsOfRecordings) {
+  SKIP_WITHOUT_PROGRAM("node");
+  SKIP_WITHOUT(bpf_sampling());
+  const test::ScratchFolder folder;
+  record_lock(folder);
+  folder.write("lock.json", scorch_in(folder, {"report", "-i", "lock.data", "--format", "json"}));
+  folder.write("path.json", scorch_in(folder, {"report", "-i", "lock.data", "--format", "json", "--critical-path"}));
+
+  test::build_workload(folder, "heap_scenes.cpp", {"-std=c++20", "-fno-ipa-icf"});
+  scorch_in(folder, {"record", "--alloc", "--flamegraph", "heap.html", "./heap_scenes", "leak", "40"});
+  folder.write("heap.json", scorch_in(folder, {"report", "--format", "json", "--event", "heap-live"}));
+
+  scorch_in(folder, {"record", "-e", "cpu-clock,page-faults", "--metric", "mix={cpu-clock}/1e6+max({page-faults},2)",
+                     "./wait_scenes", "work", "200"});
+  scorch_in(folder, {"export", "--source", "-o", "work.html"});
+  folder.write("work.json", scorch_in(folder, {"report", "--format", "json", "--sort", "dso,symbol", "--children"}));
+  folder.write("annotate.json", scorch_in(folder, {"annotate", "--format", "json", "work"}));
+  const std::string page = scorch_in(folder, {"export", "--format", "html", "-j1"});
+  EXPECT_EQ(page, scorch_in(folder, {"export", "--format", "html", "-j4"}));
+  EXPECT_THAT(page, Not(HasSubstr("SPIN_MILLISECONDS")));
+  run_checks(folder, "recording_checks.mjs");
+}
+
 TEST(FlamePage, WorksInChromium) {
   SKIP_WITHOUT_PROGRAM("chromium");
   SKIP_WITHOUT_PROGRAM("node");
   const test::ScratchFolder folder;
-  folder.write("known.html", page_of(known_stacks()));
-  folder.write("known.svg", svg_of(known_stacks()));
-  folder.write("empty.html", page_of({}));
-  folder.write("diff.html", diff_page_of(false));
-  folder.write("shares.html", diff_page_of(true));
-  write_graded_diff(folder, "graded", false);
-  write_graded_diff(folder, "graded_shares", true);
-  if (test::is_available(test::needs::sampling())) {
-    const auto scorch = [&](const test::Arguments& arguments) {
-      return test::output_of(test::scorch(arguments), {.folder = folder.path()});
-    };
-    scorch({"record", "--flamegraph", "recorded.html", "--duration", "0.3", "--", "sh", "-c", "while :; do :; done"});
-    folder.write("report.json", scorch({"report", "--format", "json", "--sort", "dso,symbol", "--children"}));
-    EXPECT_EQ(scorch({"export", "--format", "html", "-j1"}), scorch({"export", "--format", "html", "-j4"}));
+  write_known_pages(folder);
+  if (test::is_available(test::needs::bpf_sampling())) {
+    record_lock(folder);
+    folder.write("odd.c", "int main(void) { for (volatile int i = 0; i < 50000000; ++i); } // </script><img src=x>\n");
+    test::output_of({"gcc", "-g", "odd.c", "-o", "odd"}, {.folder = folder.path()});
+    scorch_in(folder, {"record", "./odd"});
+    scorch_in(folder, {"export", "--source", "-o", "source.html"});
   }
-  const test::Finished checks = test::run(
-      {"node", test::source_path("tests/views/page/page_checks.mjs"), folder.path()}, {.folder = folder.path()});
-  EXPECT_EQ(checks.status, 0) << checks.out << checks.err;
+  if (const auto corpus = test::corpus_folder()) {
+    scorch_in(folder, {"export", "-i", *corpus + "/files/q-callgraph-3.8.data", "-o", "cycles.html"});
+  }
+  run_checks(folder, "browser_checks.mjs");
+}
+
+TEST(View, WritesThePageAndHandsItToTheBrowser) {
+  const test::ScratchFolder folder;
+  std::filesystem::copy_file(test::source_path("tests/fixtures/version1.data"), folder / "a $(b).data");
+  const auto view = [&](const std::string& browser) {
+    return test::run(
+        test::scorch({"view", "a $(b).data"}),
+        {.folder = folder.path(), .environment = {"BROWSER=" + browser, "DISPLAY=", "WAYLAND_DISPLAY=", "SUDO_UID="}});
+  };
+  const test::Finished opened = view("no-such-browser:cp %s seen.html");
+  EXPECT_EQ(opened.out, folder / "a $(b).data.html\n");
+  EXPECT_THAT(opened.err, Not(HasSubstr("no browser")));
+  EXPECT_THAT(test::output_of({"cat", folder / "seen.html"}), HasSubstr("</html>"));
+
+  const test::Finished printed = view("");
+  EXPECT_EQ(printed.status, 0);
+  EXPECT_EQ(printed.out, opened.out);
+  EXPECT_THAT(printed.err, HasSubstr("found no browser"));
+
+  folder.write("a $(b).data.html", "My notes");
+  EXPECT_THAT(view("").err, HasSubstr("is not a page of scorch's"));
+  EXPECT_EQ(test::output_of({"cat", folder / "a $(b).data.html"}), "My notes");
 }
 
 TEST(FlameFile, IsRefusedBeforeRecordingIfItCannotBeWritten) {
