@@ -55,14 +55,7 @@ export class History {
   constructor(profile, threads) {
     this.profile = profile;
     this.threads = threads;
-    const { runs, criticalPath, heap } = profile.data;
-    /** The parts of each lane between its waits, in order of lane and time. */
-    this.runs = {
-      lane: indexColumn(runs, "lane"),
-      end: numberColumn(runs, "end"),
-      length: numberColumn(runs, "length"),
-      ran: numberColumn(runs, "ran"),
-    };
+    const { criticalPath, heap } = profile.data;
     /** In time order. */
     this.path = {
       lane: indexColumn(criticalPath, "lane"),
@@ -72,7 +65,7 @@ export class History {
     };
     /** In order of process and time. */
     this.heap = { pid: indexColumn(heap, "pid"), time: numberColumn(heap, "time"), bytes: numberColumn(heap, "bytes") };
-    this.hasStates = profile.wallSeries >= 0 && this.runs.end.length > 0;
+    this.hasStates = profile.wallSeries >= 0 && profile.runs.end.length > 0;
   }
 
   /**
@@ -120,22 +113,23 @@ export class History {
   }
 
   /**
-   * For each of `STATES`, the time that a lane spent in it.
-   * @param {Lane} lane
+   * For each of `STATES`, the time that some lanes spent in it.
+   * @param {Lane[]} lanes
    * @param {Span} window
    * @param {number} count
    */
-  statesOf(lane, window, count) {
+  statesOf(lanes, window, count) {
     const states = STATES.map(() => new Columns(window, count));
-    const { runs } = this;
+    const { runs, entries, wallSeries } = this.profile;
+    const { time, length, cost, state } = entries;
     const startOf = (/** @type {number} */ index) => bisect(0, runs.lane.length, (run) => runs.lane[run] >= index);
-    const [firstRun, stopRun] = History.within(runs.end, [startOf(lane.index), startOf(lane.index + 1)], window);
-    for (let run = firstRun; run < stopRun; run++) states[0].spread(runs.end[run], runs.length[run], runs.ran[run]);
-
-    const { time, length, cost, state } = this.profile.entries;
-    const [first, stop] = this.entriesIn(this.profile.wallSeries, lane, window);
-    for (let entry = first; entry < stop; entry++) {
-      if (state[entry] !== 0) states[state[entry]].spread(time[entry], length[entry], cost[entry]);
+    for (const lane of lanes) {
+      const [firstRun, stopRun] = History.within(runs.end, [startOf(lane.index), startOf(lane.index + 1)], window);
+      for (let run = firstRun; run < stopRun; run++) states[0].spread(runs.end[run], runs.length[run], runs.ran[run]);
+      const [first, stop] = this.entriesIn(wallSeries, lane, window);
+      for (let entry = first; entry < stop; entry++) {
+        if (state[entry] !== 0) states[state[entry]].spread(time[entry], length[entry], cost[entry]);
+      }
     }
     return states;
   }

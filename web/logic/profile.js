@@ -35,6 +35,13 @@ function unpackEntries({ entries }) {
   };
 }
 
+/** @param {Float64Array} numbers */
+function largest(numbers) {
+  let most = 0;
+  for (let index = 0; index < numbers.length; index++) most = Math.max(most, numbers[index]);
+  return most;
+}
+
 export class Profile {
   /** @param {Data} data */
   constructor(data) {
@@ -60,8 +67,14 @@ export class Profile {
     this.wallSeries = this.series.findIndex(({ isWall, hasSamples }) => isWall && hasSamples);
     this.wakerSeries = this.series.findIndex(({ isWakers }) => isWakers);
 
-    let last = 0;
-    for (let entry = 0; entry < time.length; entry++) last = Math.max(last, time[entry]);
+    /** The parts of each lane between its waits, in order of lane and time. */
+    this.runs = {
+      lane: indexColumn(data.runs, "lane"),
+      end: numberColumn(data.runs, "end"),
+      length: numberColumn(data.runs, "length"),
+      ran: numberColumn(data.runs, "ran"),
+    };
+    const last = Math.max(largest(time), largest(this.runs.end));
     /** 0 where samples have no times, or all have the same. */
     this.duration = last > 0 ? last + (data.timeStep ?? 1) : 0;
   }

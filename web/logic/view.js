@@ -83,6 +83,15 @@ export class View {
     return this.keep("threadMask", [choice], mask);
   }
 
+  /** The lanes of the chosen threads. */
+  get chosenLanes() {
+    const { threads, threadMask } = this;
+    return this.keep("chosenLanes", [threadMask], () => {
+      const chosen = threads.all.filter((_, id) => threads.samples[id] > 0 && (threadMask?.[id] ?? true));
+      return new Set(chosen.map(({ lane }) => threads.lanes[lane]));
+    });
+  }
+
   get range() {
     return this.keep("range", [this.state.range], () => (this.profile.duration ? parseRange(this.state.range) : null));
   }
@@ -179,13 +188,12 @@ export class View {
 
   /** The chart's lane: that of the chosen moment, or else the one of the chosen threads with most samples. */
   get lane() {
-    const { threads, series, moment, threadMask } = this;
+    const { threads, series, moment, chosenLanes } = this;
     if (moment >= 0) return threads.laneOf(moment);
-    return this.keep("lane", [series, threadMask], () => {
-      const chosen = threads.all.filter((_, id) => threads.samples[id] > 0 && (threadMask?.[id] ?? true));
-      const sizes = chosen.map(({ lane }) => {
-        const [first, stop] = threads.rowsOf(series, threads.lanes[lane]);
-        return { lane: threads.lanes[lane], size: stop - first };
+    return this.keep("lane", [series, chosenLanes], () => {
+      const sizes = Array.from(chosenLanes, (lane) => {
+        const [first, stop] = threads.rowsOf(series, lane);
+        return { lane, size: stop - first };
       });
       return sizes.sort((left, right) => right.size - left.size).at(0)?.lane;
     });

@@ -90,7 +90,7 @@ export class LanePainter {
   drawLane(lane, top) {
     const { history, window, series, profile } = this.view;
     if (history.hasStates) {
-      const states = history.statesOf(lane, window, this.width);
+      const states = history.statesOf([lane], window, this.width);
       this.drawBand(states, STATES, states[0].step, top);
     } else {
       const costs = history.costsOf(series, history.entriesIn(series, lane, window), window, this.width / 2);

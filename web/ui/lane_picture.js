@@ -37,7 +37,7 @@ function listRows({ threads, history }) {
  * @returns {Facts}
  */
 function laneFacts({ history, window }, lane) {
-  const times = history.hasStates ? history.statesOf(lane, window, 1).map(({ sums }) => sums[0]) : [];
+  const times = history.hasStates ? history.statesOf([lane], window, 1).map(({ sums }) => sums[0]) : [];
   const lived = times.reduce((sum, time) => sum + time, 0);
   const states = times.map((time, state) => [STATES[state], `${timeText(time)} · ${shareText(time, lived)}`]);
   return { title: `${lane.name} (${lane.tid})`, rows: [...states, ["Command", withoutMiddle(lane.command, 400)]] };
@@ -198,13 +198,12 @@ export class LanePicture {
   draw() {
     const { view } = this.context;
     const painter = new LanePainter(view, this.scroller, this.gutter);
-    const { threadMask, threads, moment } = view;
-    const chosen = threadMask && new Set(threads.all.filter((_, id) => threadMask[id]).map(({ lane }) => lane));
+    const { threadMask, chosenLanes, moment } = view;
     const current = view.mode === "chart" ? view.lane : undefined;
     const { first, stop } = this.scroller.rowsInSight();
     this.rows.slice(first, stop).forEach((row, index) => {
-      const isLeftOut = chosen !== null && row.lane !== undefined && !chosen.has(row.lane.index);
-      const isChosen = row.lane !== undefined && (current ? row.lane === current : chosen !== null && !isLeftOut);
+      const isLeftOut = row.lane !== undefined && !chosenLanes.has(row.lane);
+      const isChosen = row.lane !== undefined && (current ? row.lane === current : threadMask !== null && !isLeftOut);
       painter.drawRow(row, this.scroller.topOf(first + index), { isChosen, isLeftOut });
     });
     const topOf = (/** @type {number} */ lane) => this.scroller.topOf(this.places.get(lane) ?? NaN);

@@ -66,10 +66,13 @@ export class Timeline {
 
   drawCosts() {
     const { view } = this.context;
-    const { profile, series, threadMask } = view;
+    const { profile, history, series, threadMask } = view;
     const { clientWidth: width, clientHeight: height } = this.canvas;
-    const costs = view.keep("timeline", [series, threadMask, width], () =>
-      view.history.costsOf(series, profile.series[series].rows, [0, profile.duration], width / BAR_WIDTH, threadMask),
+    const count = width / BAR_WIDTH;
+    const costs = view.keep("timeline", [series, threadMask, count], () =>
+      series === profile.wallSeries && history.hasStates
+        ? history.statesOf([...view.chosenLanes], [0, profile.duration], count)
+        : history.costsOf(series, profile.series[series].rows, [0, profile.duration], count, threadMask),
     );
     const [context, theme] = [freshContext(this.canvas), currentTheme()];
     context.fillStyle = theme("panel");

@@ -33,7 +33,7 @@ test("each lane has the states of the report", () => {
   assert.equal(threads.length, 2);
   for (const { tid, running, runnable, blocked } of threads) {
     const lane = view.threads.processes[0].lanes.find((candidate) => candidate.tid === tid);
-    const states = view.history.statesOf(lane, view.window, 500).map(({ sums }) => sum(sums));
+    const states = view.history.statesOf([lane], view.window, 500).map(({ sums }) => sum(sums));
     // The report has a thread under each of its names, and the one before the exec has next to no time.
     [running, runnable, blocked].forEach((time, state) => assertNear(states[state], time, 1e3));
   }
