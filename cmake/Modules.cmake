@@ -3,6 +3,10 @@
 # From the bottom up. A folder may include every layer before its own.
 set(SCORCH_LAYERS base perf code model sources views apps)
 
+# Optimising sanitized code takes three times as long as compiling it. These folders need not keep up with a live
+# recording, so the sanitizers' builds leave them unoptimised.
+set(SCORCH_UNHURRIED_FOLDERS "^(apps/|views/|model/analysis|perf/(kernel|metrics)|sources/(clickhouse|counting|pmclog))")
+
 # `scorch_up_to_LAYER` links that layer's folders and all below them.
 foreach(layer IN LISTS SCORCH_LAYERS)
   add_library(scorch_up_to_${layer} INTERFACE)
@@ -57,6 +61,9 @@ function(scorch_module name)
   target_include_directories(scorch_${name} PUBLIC ${PROJECT_SOURCE_DIR}/src)
   target_link_libraries(scorch_${name} PUBLIC scorch_flags ${arg_USES} ${lower_layers} PRIVATE ${arg_PRIVATE})
   target_link_libraries(scorch_up_to_${layer} INTERFACE scorch_${name})
+  if(SCORCH_SANITIZE AND folder MATCHES "${SCORCH_UNHURRIED_FOLDERS}")
+    target_compile_options(scorch_${name} PRIVATE -O0)
+  endif()
 endfunction()
 
 # scorch_tests(NAME [THREADED] [USES folder...] [PRIVATE library...])
