@@ -39,7 +39,7 @@ class Page {
     /** @type {Context} */
     const context = { view: new View(profile, navigation.state), navigation, tooltip: new Tooltip() };
     this.context = context;
-    /** These need no counting. */
+    /** The parts that show time can follow a drag, since they need no pass over the stacks. */
     this.timeParts = [new Timeline(context), new LanePicture(context)];
     this.picture = new FlamePicture(context);
     const header = new Header(context, () => [...this.timeParts, this.picture].forEach((part) => part.show()));

@@ -41,6 +41,10 @@ export function noticesOf(view) {
   const notices = [view.search.problem];
   if (state.event && !view.seriesAddresses.includes(state.event)) notices.push(lacks("event", state.event));
   if (!view.threadChoice) notices.push(`${lacks("thread", state.thread)} All threads are shown.`);
+  if (view.threadChoice && /\/\d/.test(state.thread) && view.threadChoice.address !== state.thread) {
+    notices.push(`${lacks("thread", state.thread)} It shows ${view.threadChoice.label}.`);
+  }
+  if (view.range && view.range[0] >= profile.duration) notices.push("The range lies after the end of the recording.");
   if (state.range && !view.range) notices.push(`The range "${state.range}" is not two times in seconds, as in 1.5,2.`);
   if (state.moment && view.moment < 0) notices.push(lacks("sample or wait at", state.moment));
   for (const name of new Set([state.function, state.focus])) {
@@ -50,8 +54,8 @@ export function noticesOf(view) {
     if (!names.binarySites.has(binary)) notices.push(lacks("binary", binary));
   }
   for (const { zoom } of graphsOf(view)) {
-    const shown = names.functions[zoom.box.func]?.label ?? "all";
-    if (zoom.missing) notices.push(`The zoom's ${zoom.missing} has no samples in this view, so it stops at ${shown}.`);
+    const shown = zoom.box.parent ? `it stops at ${names.functions[zoom.box.func].label}` : "everything is shown";
+    if (zoom.missing) notices.push(`The zoom's ${zoom.missing} has no samples in this view, so ${shown}.`);
   }
   const step = profile.data.timeStep ?? 0;
   const [from, to] = view.window;

@@ -1,7 +1,6 @@
 // The columns of the table of functions, and the order of its rows.
 
 import { metricText, metricValue } from "./metrics.js";
-import { NO_FUNCTION } from "./names.js";
 import { selfByFunction } from "./tally.js";
 import { countText, shareText } from "./text.js";
 
@@ -17,17 +16,18 @@ import { countText, shareText } from "./text.js";
  * @property {(func: number) => string} text
  * @property {string} [hint]
  * @property {number} [whole] Gives each cell a bar.
- * @property {boolean} [isExtra] A narrow table leaves it out.
+ * @property {"medium" | "wide"} [needs] A narrower table leaves it out.
  */
 
 /**
  * @param {string} title
  * @param {Float64Array} values
  * @param {(value: number) => string} format
+ * @param {Column["needs"]} [needs]
  * @returns {Column}
  */
-function extraColumn(title, values, format) {
-  return { title, style: "number", value: (func) => values[func], text: (func) => format(values[func]), isExtra: true };
+function numberColumn(title, values, format, needs) {
+  return { title, style: "number", value: (func) => values[func], text: (func) => format(values[func]), needs };
 }
 
 /**
@@ -42,10 +42,9 @@ export function mainColumn(what, sides, measure) {
   if (sides.length === 1) {
     const whole = measure.wholes[0].cost;
     return {
-      ...extraColumn(`${what} %`, sides[0].cost, (cost) => shareText(cost, whole)),
+      ...numberColumn(`${what} %`, sides[0].cost, (cost) => shareText(cost, whole)),
       hint,
       whole,
-      isExtra: false,
     };
   }
   const weightsOf = (/** @type {number} */ func) => sides.map((side) => side.at(func));
@@ -65,9 +64,11 @@ export function mainColumn(what, sides, measure) {
 function costColumns({ sides, counts: { measure } }, what) {
   const weights = sides.map((side) => (what === "Self" ? side.self : side.total));
   const titles = weights.length === 1 ? [what] : [`${what} before`, `${what} after`];
-  const costs = titles.map((title, side) => extraColumn(title, weights[side].cost, (cost) => measure.text(cost)));
+  const costs = titles.map((title, side) =>
+    numberColumn(title, weights[side].cost, (cost) => measure.text(cost), what === "Self" ? "medium" : "wide"),
+  );
   const samples =
-    weights.length === 1 && what === "Self" ? [extraColumn("Samples", weights[0].samples, countText)] : [];
+    weights.length === 1 && what === "Self" ? [numberColumn("Samples", weights[0].samples, countText, "wide")] : [];
   return [mainColumn(what, weights, measure), ...costs, ...samples];
 }
 
@@ -116,7 +117,7 @@ export function nameColumn({ profile: { names } }) {
 function allColumns(view) {
   const binaryOf = (/** @type {number} */ func) => view.profile.names.functions[func].binary;
   /** @type {Column} */
-  const binary = { title: "Binary", style: "binary", value: binaryOf, text: binaryOf, isExtra: true };
+  const binary = { title: "Binary", style: "binary", value: binaryOf, text: binaryOf, needs: "wide" };
   return [
     ...costColumns(view, "Self"),
     ...costColumns(view, "Total"),
@@ -172,19 +173,4 @@ export function functionTable(view) {
     );
     return { columns, sorted, descending, rows: sortRows(view, listed, sorted, descending) };
   });
-}
-
-/**
- * The chosen function. Until there is one, it is that of the focus, or else of the table's first row.
- * @param {View} view
- */
-export function currentFunction(view) {
-  const named = [view.chosenFunction, view.functionNamed(view.state.focus)].find((func) => func !== NO_FUNCTION);
-  return named ?? functionTable(view).rows[0] ?? NO_FUNCTION;
-}
-
-/** @param {View} view */
-export function focusedFunction(view) {
-  const named = view.functionNamed(view.state.focus);
-  return named !== NO_FUNCTION ? named : currentFunction(view);
 }

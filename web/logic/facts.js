@@ -2,7 +2,7 @@
 
 import { formatRange, formatSeconds } from "./address.js";
 import { KINDS, NO_FUNCTION } from "./names.js";
-import { BLOCKED, STATES } from "./profile.js";
+import { BLOCKED, RUNNING, STATES } from "./profile.js";
 import { counted, secondsText, shareText, spanText, timeText, withoutMiddle } from "./text.js";
 import { stackOf } from "./tree.js";
 
@@ -120,13 +120,13 @@ export function momentFacts(view, entry) {
     ["Thread", threadText(view, entry)],
     ["In", placeText(view, entry)],
   ];
-  if (state === 0) {
+  if (state === RUNNING) {
     const title = `${counted(entries.samples[entry], "sample")} of ${data.series[entries.series[entry]].name}`;
     return { title, rows: [["At", `${secondsText(end, data.timeStep ?? 1)} s`], ...where] };
   }
   const rows = [["Lasted", `${timeText(length)}, from ${spanText([end - length, end])}`], ...where];
   if (state !== BLOCKED) return { title: "Waiting for a CPU", rows };
-  const waker = view.history.wakerOf(entry);
+  const waker = view.moments.wakerOf(entry);
   rows.push(["Ended by", waker >= 0 ? threadText(view, waker) : "Not recorded"]);
   if (waker >= 0 && !threadText(view, waker).startsWith("[")) rows.push(["", `in ${placeText(view, waker)}`]);
   return { title: `Blocked: ${data.strings[entries.kind[entry]] || STATES[state]}`, rows };
@@ -137,8 +137,8 @@ export function momentFacts(view, entry) {
  * @param {View} view
  * @param {number} entry
  */
-export function momentAddress({ threads, history }, entry) {
-  return `${threads.laneOf(entry).tid}@${formatSeconds(history.momentOf(entry))}`;
+export function momentAddress({ threads, moments }, entry) {
+  return `${threads.laneOf(entry).tid}@${formatSeconds(moments.momentOf(entry))}`;
 }
 
 /**

@@ -1,7 +1,7 @@
-// What happened when: sums over the columns of a picture of time, and single samples and waits.
+// What happened when: sums over the columns of a picture of time.
 
 import { bisect, indexColumn, numberColumn } from "./packed_table.js";
-import { STATES } from "./profile.js";
+import { RUNNING, STATES } from "./profile.js";
 
 /** @import {Profile, Span} from "./profile.js" */
 /** @import {Lane, Threads} from "./threads.js" */
@@ -69,8 +69,8 @@ export class History {
   }
 
   /**
-   * The rows that may reach into a window. Rows are in the order of their ends, and a few may start before one that is
-   * wholly past it.
+   * The rows that may reach into a window. Rows are in the order of their ends, so some that end after the window start
+   * in it: a wait, and the short waits before it, which end after any samples that were taken among them.
    * @param {Float64Array} ends
    * @param {Span} rows
    * @param {Span} window
@@ -125,13 +125,20 @@ export class History {
     const startOf = (/** @type {number} */ index) => bisect(0, runs.lane.length, (run) => runs.lane[run] >= index);
     for (const lane of lanes) {
       const [firstRun, stopRun] = History.within(runs.end, [startOf(lane.index), startOf(lane.index + 1)], window);
-      for (let run = firstRun; run < stopRun; run++) states[0].spread(runs.end[run], runs.length[run], runs.ran[run]);
+      for (let run = firstRun; run < stopRun; run++)
+        states[RUNNING].spread(runs.end[run], runs.length[run], runs.ran[run]);
       const [first, stop] = this.entriesIn(wallSeries, lane, window);
       for (let entry = first; entry < stop; entry++) {
-        if (state[entry] !== 0) states[state[entry]].spread(time[entry], length[entry], cost[entry]);
+        if (state[entry] !== RUNNING) states[state[entry]].spread(time[entry], length[entry], cost[entry]);
       }
     }
     return states;
+  }
+
+  /** The lane in which the critical path stays longest at a time. */
+  laneOfLongestStep() {
+    const { lane, length } = this.path;
+    return lane.at(length.reduce((longest, each, step) => (each > length[longest] ? step : longest), 0));
   }
 
   /**
@@ -159,73 +166,5 @@ export class History {
       if (end > time[row]) columns.spread(end, end - time[row], (bytes[row] * (end - time[row])) / columns.step);
     }
     return columns;
-  }
-
-  /**
-   * The single wait that holds a moment, or else the nearest sample of the series. -1 if there is none.
-   * @param {number} series
-   * @param {Lane} lane
-   * @param {number} moment
-   * @param {number} reach How far away that sample may be.
-   */
-  entryAt(series, lane, moment, reach) {
-    const { time, length, state, isMany } = this.profile.entries;
-    const [firstWait, stopWait] = this.entriesIn(this.profile.wallSeries, lane, [moment, moment]);
-    for (let entry = firstWait; this.hasStates && entry < stopWait; entry++) {
-      if (!isMany[entry] && time[entry] - length[entry] < moment && moment < time[entry]) return entry;
-    }
-    let nearest = -1;
-    const [first, stop] = this.entriesIn(series, lane, [moment - reach, moment + reach]);
-    for (let entry = first; entry < stop; entry++) {
-      const distance = Math.abs(time[entry] - moment);
-      if (state[entry] !== 0 || distance > reach) continue;
-      if (nearest < 0 || distance < Math.abs(time[nearest] - moment)) nearest = entry;
-    }
-    return nearest;
-  }
-
-  /**
-   * The first single sample or wait after a moment, or the last before it. -1 if there is none.
-   * @param {number} series
-   * @param {Lane} lane
-   * @param {number} moment
-   * @param {number} direction
-   */
-  entryBeyond(series, lane, moment, direction) {
-    const { time, isMany } = this.profile.entries;
-    const [first, stop] = this.threads.rowsOf(series, lane);
-    const near = Math.min(
-      stop - 1,
-      bisect(first, stop, (entry) => time[entry] >= moment),
-    );
-    for (let entry = near; entry >= first && entry < stop; entry += direction) {
-      if (!isMany[entry] && (this.momentOf(entry) - moment) * direction > 0) return entry;
-    }
-    return -1;
-  }
-
-  /**
-   * The moment at which `entryAt` finds an entry.
-   * @param {number} entry
-   */
-  momentOf(entry) {
-    const { time, length } = this.profile.entries;
-    return time[entry] - Math.floor(length[entry] / 2);
-  }
-
-  /**
-   * The entry of the thread and the stack that ended a wait, or -1.
-   * @param {number} wait
-   */
-  wakerOf(wait) {
-    const { time, length, waiter, isMany } = this.profile.entries;
-    const { tid } = this.threads.laneOf(wait);
-    const [first, stop] = this.profile.series[this.profile.wakerSeries]?.rows ?? [0, 0];
-    for (let entry = first; entry < stop; entry++) {
-      if (waiter[entry] === tid && time[entry] === time[wait] && length[entry] === length[wait] && !isMany[entry]) {
-        return entry;
-      }
-    }
-    return -1;
   }
 }

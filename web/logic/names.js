@@ -6,12 +6,14 @@ import { indexColumn } from "./packed_table.js";
 
 /** By `FrameCategory` of src/views/page/frame_category.h. Each is also the name of a colour. */
 export const KINDS = ["user", "inlined", "kernel", "runtime", "truncated", "inlined-runtime"];
+const INLINED = KINDS.indexOf("inlined");
+const INLINED_RUNTIME = KINDS.indexOf("inlined-runtime");
 export const TRUNCATED = KINDS.indexOf("truncated");
 export const NO_FUNCTION = -1;
 
 /** @param {number} kind */
 export function isInlined(kind) {
-  return kind === 1 || kind === 5;
+  return kind === INLINED || kind === INLINED_RUNTIME;
 }
 
 /**
@@ -37,7 +39,7 @@ export class Names {
       ownName: strings[ownName[func]],
       binary: strings[binary[func]],
       isOwn: isOwn[func] !== 0,
-      kind: 1,
+      kind: INLINED,
     }));
     this.siteFunc = [...indexColumn(sites, "func")];
     this.siteKind = [...indexColumn(sites, "kind")];

@@ -10,6 +10,8 @@ import { recordedTree } from "./tree.js";
 
 /** By `EntryState` of src/views/page/entry_table.cpp. Each is also the name of a colour. */
 export const STATES = ["running", "runnable", "blocked"];
+/** Also the state of any sample that is no wait. */
+export const RUNNING = STATES.indexOf("running");
 export const BLOCKED = STATES.indexOf("blocked");
 
 /** @param {Data} data */
@@ -76,6 +78,6 @@ export class Profile {
     };
     const last = Math.max(largest(time), largest(this.runs.end));
     /** 0 where samples have no times, or all have the same. */
-    this.duration = last > 0 ? last + (data.timeStep ?? 1) : 0;
+    this.duration = last > 0 && data.timeStep ? last + data.timeStep : 0;
   }
 }

@@ -1,10 +1,10 @@
 // The rows of frames that the main picture shows in each mode, with how each looks and what a click on it does.
 
-import { chartRows } from "./chart.js";
-import { focusedFunction } from "./columns.js";
+import { Course, chartRows } from "./chart.js";
+import { focusedFunction } from "./choices.js";
 import { binaryRow, boxFacts, bundleFacts, momentAddress, momentFacts, rangeAround, titleOf } from "./facts.js";
 import { KINDS, NO_FUNCTION } from "./names.js";
-import { STATES } from "./profile.js";
+import { RUNNING, STATES } from "./profile.js";
 import { countText, spanText, timeText } from "./text.js";
 import { layOut, zoomSteps } from "./zoom.js";
 
@@ -44,7 +44,7 @@ function plainName(label) {
 }
 
 /**
- * The graphs that a mode shows. The search's next and previous go through the first.
+ * The graphs that a mode shows.
  * @param {View} view
  * @returns {Graph[]}
  */
@@ -125,12 +125,13 @@ function stretchFrame(view, { start, end, entry, site }) {
     };
   }
   const state = STATES[entries.state[entry]];
-  const isWait = entries.state[entry] !== 0;
+  const isWait = entries.state[entry] !== RUNNING && !entries.isMany[entry];
+  const title = entries.isMany[entry] ? `Short waits, ${state}` : "Running";
   return {
     func: NO_FUNCTION,
     name: plainName([state, view.profile.data.strings[entries.kind[entry]]].filter(Boolean).join(": ")),
     color: state,
-    facts: () => (isWait ? momentFacts(view, entry) : { title: "Running", rows: [lasted] }),
+    facts: () => (isWait ? momentFacts(view, entry) : { title, rows: [lasted] }),
     onChoose: () => (isWait ? { moment: momentAddress(view, entry) } : { range: range() }),
   };
 }
@@ -142,7 +143,12 @@ function stretchFrame(view, { start, end, entry, site }) {
  */
 function chartScene(view, width) {
   const { profile, lane, window, series } = view;
-  const chart = lane ? chartRows(profile, view.tree, view.threads.rowsOf(series, lane), window, width) : [[]];
+  const course = view.keep(
+    "course",
+    [lane, series],
+    () => new Course(profile, lane ? view.threads.rowsOf(series, lane) : [0, 0]),
+  );
+  const chart = chartRows(profile, view.tree, course, window, width);
   const toX = (/** @type {number} */ time) => Math.max(0, Math.min(1, (time - window[0]) / (window[1] - window[0])));
   const rows = chart.map((row) =>
     row.map((stretch) => {
@@ -160,4 +166,21 @@ function chartScene(view, width) {
  */
 export function sceneOf(view, width) {
   return view.mode === "chart" ? chartScene(view, width) : flameScene(view, width);
+}
+
+/**
+ * The boxes that next and previous visit, and which of them has the zoom. A mode without boxes leads to the graph's.
+ * @param {View} view
+ */
+export function matchPlaces(view) {
+  const shown = graphsOf(view);
+  const graphs = shown.length > 0 ? shown : [view.graph(false, NO_FUNCTION, "zoom")];
+  const places = graphs.flatMap((graph) => (graph.finder?.places() ?? []).map((box) => ({ graph, box })));
+  const current = places.findIndex(({ graph, box }) => shown.length > 0 && box === graph.zoom.box);
+  const changeTo = (/** @type {(typeof places)[0]} */ { graph, box }) => ({
+    ...{ zoom: [], callers: [], [graph.key]: zoomSteps(graph.boxes, [box]) },
+    function: view.profile.names.spell(box.func),
+    view: shown.length > 0 ? view.state.view : "",
+  });
+  return { places, current, changeTo };
 }

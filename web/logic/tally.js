@@ -98,7 +98,7 @@ export class Tally {
   }
 
   /**
-   * These three are of the nodes from `first` up to `stop`.
+   * Whether any node from `first` up to `stop` has samples. `cost` and `addTo` take nodes in the same way.
    * @param {number} first
    * @param {number} stop
    */

@@ -127,13 +127,16 @@ export class Threads {
   }
 
   /**
-   * Ids differ from one recording to the next, so a name alone also fits the only thread that has it.
+   * Ids differ from one recording to the next, so an address also fits by its name alone.
    * @param {string} address
    */
   find(address) {
     const name = address.replace(/\/\d+(\/\*)?$/, "");
-    const named = (/** @type {string} */ wanted) => this.choices.find((choice) => choice.address === wanted);
-    const only = this.lanes.find((lane) => lane.samples > 0 && lane.name === name);
-    return named(address) ?? named(name) ?? (only && named(only.address));
+    const at = (/** @type {string | undefined} */ wanted) => this.choices.find((choice) => choice.address === wanted);
+    const isProcess = address.endsWith("/*");
+    const process = this.processes.find((candidate) => isProcess && candidate.address.startsWith(`${name}/`));
+    const lane = this.lanes.find((candidate) => candidate.samples > 0 && candidate.name === name);
+    if (isProcess) return at(address) ?? at(process?.address) ?? at(process?.lanes[0].address);
+    return at(address) ?? at(name) ?? at(lane?.address);
   }
 }

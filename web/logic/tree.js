@@ -13,6 +13,7 @@ import { TRUNCATED, isInlined } from "./names.js";
  * @property {Int32Array} parent
  * @property {Int32Array} end
  * @property {Int32Array | null} home For each recorded node, the one here that gets its samples. Null if it is itself.
+ * @property {Int32Array} [shown] For each recorded site, the one that shows it, or -1. Absent if each shows itself.
  *
  * @typedef {object} Shape
  * @property {boolean} inlines
@@ -122,7 +123,7 @@ export function reshape(recorded, names, shape) {
     home[node] = follow(recorded.site[node], home[recorded.parent[node]]);
   const homeless = add(names.hiddenSite, 0);
   for (let node = 1; node < recorded.size; node++) home[node] ||= homeless;
-  return inDepthFirstOrder(size, site, parent, home);
+  return { ...inDepthFirstOrder(size, site, parent, home), shown };
 }
 
 /**

@@ -5,7 +5,9 @@ import { parseRange, parseSeconds } from "./address.js";
 import { BoxTree } from "./boxes.js";
 import { History } from "./history.js";
 import { Measure } from "./measure.js";
+import { Moments } from "./moments.js";
 import { NO_FUNCTION } from "./names.js";
+import { RUNNING } from "./profile.js";
 import { MatchFinder, matchFunctions, matchedCost } from "./search.js";
 import { Tally } from "./tally.js";
 import { Threads } from "./threads.js";
@@ -42,6 +44,7 @@ export class View {
     this.state = state;
     this.threads = new Threads(profile);
     this.history = new History(profile, this.threads);
+    this.moments = new Moments(this.history);
     this.seriesAddresses = seriesAddresses(profile);
   }
 
@@ -176,20 +179,20 @@ export class View {
   get moment() {
     const [tid, seconds] = this.state.moment.split("@");
     const lane = this.threads.lanes.find((candidate) => String(candidate.tid) === tid && candidate.samples > 0);
-    return lane ? this.history.entryAt(this.sampleSeries, lane, parseSeconds(seconds), 0) : -1;
+    return lane ? this.moments.entryAt(this.sampleSeries, lane, parseSeconds(seconds), 0) : -1;
   }
 
   /** The series whose single samples the lanes show. A series of waits has none, and leaves that to `wall`. */
   get sampleSeries() {
     const { series, profile } = this;
-    const hasWaits = profile.entries.state[profile.series[series]?.rows[0]] !== 0;
+    const hasWaits = profile.entries.state[profile.series[series]?.rows[0]] !== RUNNING;
     return hasWaits && profile.wallSeries >= 0 ? profile.wallSeries : series;
   }
 
   /** The chart's lane: that of the chosen moment, or else the one of the chosen threads with most samples. */
   get lane() {
     const { threads, series, moment, chosenLanes } = this;
-    if (moment >= 0) return threads.laneOf(moment);
+    if (moment >= 0 && chosenLanes.has(threads.laneOf(moment))) return threads.laneOf(moment);
     return this.keep("lane", [series, chosenLanes], () => {
       const sizes = Array.from(chosenLanes, (lane) => {
         const [first, stop] = threads.rowsOf(series, lane);

@@ -44,17 +44,42 @@ export function zoomSteps(boxes, neighbours) {
 }
 
 /**
+ * @param {BoxTree} boxes
+ * @param {string} step
+ */
+function parseStep({ names }, step) {
+  const wantsInlined = step.endsWith(INLINED_MARK);
+  return { functions: names.find(wantsInlined ? step.slice(0, -INLINED_MARK.length) : step), wantsInlined };
+}
+
+/**
  * A step that a person typed may fit several children, and then means the widest.
  * @param {BoxTree} boxes
  * @param {Box} parent
  * @param {string} step
  */
 function childAt(boxes, parent, step) {
-  const wantsInlined = step.endsWith(INLINED_MARK);
-  const functions = boxes.names.find(wantsInlined ? step.slice(0, -INLINED_MARK.length) : step);
+  const { functions, wantsInlined } = parseStep(boxes, step);
   const fitting = boxes.childrenOf(parent).filter(({ func }) => functions.includes(func));
   fitting.sort((left, right) => right.cost - left.cost);
   return fitting.find(({ kind }) => isInlined(kind) === wantsInlined) ?? fitting.at(0);
+}
+
+/**
+ * Where a step leads whose own frame the tree has hidden, merged or folded. Undefined for any other step.
+ * @param {BoxTree} boxes
+ * @param {Box} box
+ * @param {string} step
+ */
+function pastReshapedFrame(boxes, box, step) {
+  const { siteFunc, siteKind } = boxes.names;
+  const { functions, wantsInlined } = parseStep(boxes, step);
+  const site = siteFunc.findIndex((func, at) => functions.includes(func) && isInlined(siteKind[at]) === wantsInlined);
+  const shown = boxes.tree.shown?.[site];
+  if (shown === undefined) return undefined;
+  if (shown < 0) return box;
+  const isIt = (/** @type {Box} */ other) => other.func === siteFunc[shown];
+  return box.path().reverse().find(isIt) ?? boxes.childrenOf(box).find(isIt);
 }
 
 /**
@@ -66,7 +91,7 @@ function childAt(boxes, parent, step) {
 export function findZoom(boxes, steps) {
   let box = boxes.root;
   for (const step of steps) {
-    const child = childAt(boxes, box, step);
+    const child = childAt(boxes, box, step) ?? pastReshapedFrame(boxes, box, step);
     if (child) {
       box = child;
       continue;

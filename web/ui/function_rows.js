@@ -8,8 +8,8 @@ import { element, functionLabel, withSwatch } from "./dom.js";
 /** @import {Profile} from "../logic/profile.js" */
 
 /** @param {Column} column */
-export function classOf({ style, isExtra }) {
-  return isExtra ? `${style} extra` : style;
+export function classOf({ style, needs }) {
+  return needs ? `${style} ${needs}` : style;
 }
 
 /**

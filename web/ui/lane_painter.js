@@ -2,7 +2,7 @@
 
 import { usualInterval } from "../logic/chart.js";
 import { History, peakOf } from "../logic/history.js";
-import { STATES } from "../logic/profile.js";
+import { RUNNING, STATES } from "../logic/profile.js";
 import { fitLabel, sizeText } from "../logic/text.js";
 import { ROW_HEIGHT, currentTheme, drawLayers, freshContext, snapped } from "./canvas.js";
 
@@ -11,13 +11,17 @@ import { ROW_HEIGHT, currentTheme, drawLayers, freshContext, snapped } from "./c
 /** @import {Lane, Process} from "../logic/threads.js" */
 /** @import {View} from "../logic/view.js" */
 /** @import {Scroller} from "./canvas.js" */
-/** @typedef {{process: Process, lane?: Lane, isHeap?: boolean}} LaneRow With neither, it is the process's heading. */
+
+/**
+ * A row that is neither a lane nor the heap is its process's heading.
+ * @typedef {{process: Process, lane?: Lane, isHeap?: boolean, hasCommand?: boolean}} LaneRow
+ */
 
 /** In pixels. */
 const BAND_HEIGHT = ROW_HEIGHT - 4;
 const LEAST_SAMPLE_DISTANCE = 5;
 
-/** It serves for one drawing. */
+/** Clears the canvas when it is made, so each drawing makes a new one. */
 export class LanePainter {
   theme = currentTheme();
 
@@ -77,8 +81,8 @@ export class LanePainter {
     if ((interval / (to - from)) * this.width < LEAST_SAMPLE_DISTANCE || stop - first > this.width) return;
     for (let entry = first; entry < stop && time[entry] < to; entry++) {
       if (isMany[entry]) continue;
-      context.fillStyle = this.theme(state[entry] === 0 ? "ink" : "paper");
-      if (state[entry] === 0) context.fillRect(this.toX(time[entry]) - 1, top + ROW_HEIGHT / 2 - 1.5, 2, 3);
+      context.fillStyle = this.theme(state[entry] === RUNNING ? "ink" : "paper");
+      if (state[entry] === RUNNING) context.fillRect(this.toX(time[entry]) - 1, top + ROW_HEIGHT / 2 - 1.5, 2, 3);
       else context.fillRect(this.toX(time[entry]) - 0.5, top + 2, 0.5, BAND_HEIGHT);
     }
   }
@@ -104,14 +108,14 @@ export class LanePainter {
    * @param {number} top
    * @param {{isChosen: boolean, isLeftOut: boolean}} look
    */
-  drawRow({ process, lane, isHeap }, top, { isChosen, isLeftOut }) {
+  drawRow({ process, lane, isHeap, hasCommand }, top, { isChosen, isLeftOut }) {
     const { context, gutter, width, view } = this;
     if (isChosen || !(lane || isHeap)) {
       context.fillStyle = this.theme(isChosen ? "tint" : "panel");
       context.fillRect(0, top + 1, gutter + width, ROW_HEIGHT - 1);
     }
     context.globalAlpha = isLeftOut ? 0.4 : 1;
-    const name = { x: 16, top, room: gutter - 20, color: "ink" };
+    const name = { x: hasCommand ? 4 : 16, top, room: gutter - 20, color: "ink" };
     if (lane) {
       const tid = String(lane.tid);
       const tidWidth = gutter > 140 ? (tid.length + 1) * this.letterWidth : 0;
@@ -122,10 +126,24 @@ export class LanePainter {
       const heap = view.history.heapOf(process.pid, view.window, width);
       this.write(`heap ≤ ${sizeText(peakOf([heap]))}`, name);
       this.drawBand([heap], ["heap"], peakOf([heap]), top);
-    } else {
-      this.write(`${process.pid} ${process.command}`, { x: 4, top, room: gutter + width - 8, color: "faint" });
     }
     context.globalAlpha = 1;
+  }
+
+  /**
+   * In a heading, or beside a lane on the side that has more room.
+   * @param {LaneRow} row
+   * @param {number} top
+   */
+  drawCommand({ process, lane, isHeap, hasCommand }, top) {
+    const right = this.gutter + this.width;
+    if (!lane && !isHeap)
+      this.write(`${process.pid} ${process.command}`, { x: 4, top, room: right - 8, color: "faint" });
+    if (!lane || !hasCommand) return;
+    const [before, after] = [this.toX(lane.start) - this.gutter, right - this.toX(lane.end)];
+    const room = Math.max(before, after) - 16;
+    const x = before > after ? this.gutter + 4 : right - after + 12;
+    if (room > 8 * this.letterWidth) this.write(process.command, { x, top, room, color: "faint" });
   }
 
   /**
@@ -174,7 +192,7 @@ export class LanePainter {
     context.lineWidth = 1.5;
     context.strokeRect(left - 1.5, top + 1, right - left + 3, ROW_HEIGHT - 2);
 
-    const waker = length > 0 && end <= view.window[1] ? view.history.wakerOf(entry) : -1;
+    const waker = length > 0 && end <= view.window[1] ? view.moments.wakerOf(entry) : -1;
     if (waker < 0 || view.threads.samples[view.profile.entries.thread[waker]] === 0) return;
     const y = topOf(view.threads.laneOf(waker).index) + ROW_HEIGHT / 2;
     context.fillRect(right - 0.75, y, 1.5, top + ROW_HEIGHT / 2 - y);

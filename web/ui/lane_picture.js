@@ -20,13 +20,17 @@ import { keyInTime, watchDrags, wheelInTime } from "./time_gestures.js";
 const REACH = 8;
 
 /**
+ * A build has many short processes of one thread. Each gets one row, with its command line in the room that it leaves.
  * @param {View} view
  * @returns {LaneRow[]}
  */
-function listRows({ threads, history }) {
+function listRows({ threads, history, profile }) {
   return threads.processes.flatMap((process) => {
     const [first, stop] = history.heapRowsOf(process.pid);
     const heap = stop > first ? [{ process, isHeap: true }] : [];
+    const [lane, ...others] = process.lanes;
+    const isShort = others.length + heap.length === 0 && lane.end - lane.start < profile.duration / 2;
+    if (isShort) return [{ process, lane, hasCommand: true }];
     return [{ process }, ...heap, ...process.lanes.map((lane) => ({ process, lane }))];
   });
 }
@@ -39,7 +43,10 @@ function listRows({ threads, history }) {
 function laneFacts({ history, window }, lane) {
   const times = history.hasStates ? history.statesOf([lane], window, 1).map(({ sums }) => sums[0]) : [];
   const lived = times.reduce((sum, time) => sum + time, 0);
-  const states = times.map((time, state) => [STATES[state], `${timeText(time)} · ${shareText(time, lived)}`]);
+  const states = times.map((time, state) => [
+    STATES[state].replace(/^./, (letter) => letter.toUpperCase()),
+    `${timeText(time)} · ${shareText(time, lived)}`,
+  ]);
   return { title: `${lane.name} (${lane.tid})`, rows: [...states, ["Command", withoutMiddle(lane.command, 400)]] };
 }
 
@@ -70,6 +77,9 @@ export class LanePicture {
       frame.hidden = !frame.hidden;
       byId("show-lanes").ariaExpanded = String(!frame.hidden);
     };
+    byId("enlarge-lanes").onclick = () => {
+      byId("enlarge-lanes").ariaPressed = String(document.body.classList.toggle("large-lanes"));
+    };
     watchSize(frame, () => this.show());
   }
 
@@ -93,9 +103,9 @@ export class LanePicture {
    * @param {number} x
    */
   entryAt(lane, x) {
-    const { history, sampleSeries } = this.context.view;
+    const { moments, sampleSeries } = this.context.view;
     const reach = (this.timeAt(x + REACH) - this.timeAt(x - REACH)) / 2;
-    return x < this.gutter ? -1 : history.entryAt(sampleSeries, lane, this.timeAt(x), reach);
+    return x < this.gutter ? -1 : moments.entryAt(sampleSeries, lane, this.timeAt(x), reach);
   }
 
   /** @param {MouseEvent} event */
@@ -126,7 +136,10 @@ export class LanePicture {
     if (!this.rows[row]) return;
     const { process, lane } = this.rows[row];
     const entry = lane ? this.entryAt(lane, x) : -1;
-    if (entry >= 0) return navigation.go({ moment: momentAddress(view, entry) });
+    if (lane && entry >= 0) {
+      const thread = view.chosenLanes.has(lane) ? view.state.thread : lane.address;
+      return navigation.go({ moment: momentAddress(view, entry), thread });
+    }
     const thread = lane?.address ?? (process.lanes.length > 1 ? process.address : process.lanes[0].address);
     navigation.go({ thread: thread === view.threadChoice?.address ? "" : thread, moment: "" });
   }
@@ -149,7 +162,7 @@ export class LanePicture {
   press(event) {
     const { view, navigation } = this.context;
     const [from, to] = view.window;
-    const moment = view.moment >= 0 ? view.history.momentOf(view.moment) : (from + to) / 2;
+    const moment = view.moment >= 0 ? view.moments.momentOf(view.moment) : (from + to) / 2;
     keyInTime(this.context, event, Math.max(0, Math.min(1, (moment - from) / (to - from))));
     if (event.key === "," || event.key === ".") this.stepInLane(event.key === "." ? 1 : -1);
     if (event.key === "Escape") {
@@ -170,17 +183,17 @@ export class LanePicture {
    */
   stepInLane(direction) {
     const { view, navigation } = this.context;
-    const { history, lane, moment, profile } = view;
+    const { moments, lane, moment, profile } = view;
     if (!lane) return;
     const [from, to] = view.window;
-    const entry = history.entryBeyond(
+    const entry = moments.entryBeyond(
       view.sampleSeries,
       lane,
-      moment >= 0 ? history.momentOf(moment) : from,
+      moment >= 0 ? moments.momentOf(moment) : from,
       direction,
     );
     if (entry < 0) return;
-    const [time, half] = [history.momentOf(entry), (to - from) / 2];
+    const [time, half] = [moments.momentOf(entry), (to - from) / 2];
     const range = time < from || time > to ? formatRange(time - half, time + half, profile.duration) : view.state.range;
     navigation.go({ moment: momentAddress(view, entry), range }, this);
   }
@@ -189,8 +202,11 @@ export class LanePicture {
     const { view } = this.context;
     if (view.profile.duration === 0) return;
     this.scroller.setRowCount(this.rows.length);
-    const choice = `${view.state.thread} ${view.state.moment}`;
-    if (choice !== this.revealed && choice.trim()) this.scroller.reveal(this.places.get(view.lane?.index ?? -1) ?? 0);
+    const { thread, moment, path } = view.state;
+    const isLaneChosen = thread || moment || view.mode === "chart";
+    const lane = isLaneChosen ? view.lane?.index : path ? view.history.laneOfLongestStep() : undefined;
+    const choice = `${lane} ${moment}`;
+    if (choice !== this.revealed && lane !== undefined) this.scroller.reveal(this.places.get(lane) ?? 0);
     this.revealed = choice;
     this.draw();
   }
@@ -208,6 +224,7 @@ export class LanePicture {
     });
     const topOf = (/** @type {number} */ lane) => this.scroller.topOf(this.places.get(lane) ?? NaN);
     if (view.state.path) painter.drawCriticalPath(topOf);
+    this.rows.slice(first, stop).forEach((row, index) => painter.drawCommand(row, this.scroller.topOf(first + index)));
     if (moment >= 0) painter.drawChosen(moment, topOf);
     if (this.selection) painter.drawSelection(this.selection);
   }

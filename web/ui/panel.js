@@ -1,14 +1,14 @@
 // The side panel: the chosen sample or wait, and the chosen function with its callers and callees.
 
 import { formatSeconds } from "../logic/address.js";
-import { currentFunction, mainColumn, nameColumn, sortRows } from "../logic/columns.js";
+import { currentFunction, toFunction, toMode } from "../logic/choices.js";
+import { mainColumn, nameColumn, sortRows } from "../logic/columns.js";
 import { momentFacts, rangeAround, threadText } from "../logic/facts.js";
 import { NO_FUNCTION } from "../logic/names.js";
 import { countText } from "../logic/text.js";
 import { stackOf } from "../logic/tree.js";
 import { button, byId, definitions, element, functionLabel } from "./dom.js";
 import { functionRows } from "./function_rows.js";
-import { toFunction, toMode } from "./toolbar.js";
 
 /** @import {Weights} from "../logic/tally.js" */
 /** @import {Context} from "../main.js" */
@@ -57,7 +57,7 @@ export class Panel {
       rows.push(["For --time", times.join()]);
     }
     const parts = [element("h2", "", element("span", "label", title), ...actions), definitions(rows)];
-    const waker = length > 0 ? view.history.wakerOf(entry) : -1;
+    const waker = length > 0 ? view.moments.wakerOf(entry) : -1;
     if (waker >= 0) parts.push(element("h3", "", `Stack of ${threadText(view, waker)}`), this.stackTable(waker));
     return [...parts, element("h3", "", waker >= 0 ? "Stack that waited" : "Stack"), this.stackTable(entry)];
   }

@@ -1,10 +1,8 @@
 // The search field, and the way from one match to the next.
 
-import { NO_FUNCTION } from "../logic/names.js";
-import { graphsOf } from "../logic/scenes.js";
+import { graphsOf, matchPlaces } from "../logic/scenes.js";
 import { MOST_PLACES } from "../logic/search.js";
 import { shareText } from "../logic/text.js";
-import { zoomSteps } from "../logic/zoom.js";
 import { byId } from "./dom.js";
 
 /** @import {Context} from "../main.js" */
@@ -28,28 +26,22 @@ export class SearchBox {
   }
 
   /**
-   * Zooms to another of the places that match. From a mode without boxes, that is in the flame graph.
+   * Zooms to another of the places that match.
    * @param {number} direction
    */
   step(direction) {
     const { view, navigation } = this.context;
-    const [graph] = graphsOf(view);
-    const { boxes, finder, zoom } = graph ?? view.graph(false, NO_FUNCTION, "zoom");
-    const places = finder?.places() ?? [];
-    const current = places.indexOf(zoom.box);
+    const { places, current, changeTo } = matchPlaces(view);
     const next = places.at(current < 0 ? Math.min(direction, 0) : (current + direction) % places.length);
-    if (!next) return;
-    const name = view.profile.names.spell(next.func);
-    navigation.go({ zoom: zoomSteps(boxes, [next]), function: name, view: graph ? view.state.view : "" });
+    if (next) navigation.go(changeTo(next));
   }
 
   /** "2 of 17", while the zoom is on a match. */
   placeText() {
-    const [graph] = graphsOf(this.context.view);
-    if (!graph?.finder?.matches[graph.zoom.box.func]) return "";
-    const places = graph.finder.places();
-    const index = places.indexOf(graph.zoom.box);
-    return index < 0 ? "" : `${index + 1} of ${places.length}${places.length === MOST_PLACES ? "+" : ""}`;
+    const { view } = this.context;
+    if (!graphsOf(view).some(({ finder, zoom }) => finder?.matches[zoom.box.func])) return "";
+    const { places, current } = matchPlaces(view);
+    return current < 0 ? "" : `${current + 1} of ${places.length}${places.length >= MOST_PLACES ? "+" : ""}`;
   }
 
   show() {

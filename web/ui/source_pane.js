@@ -1,7 +1,9 @@
 // The chosen function's source and instructions, with their costs.
 
-import { currentFunction } from "../logic/columns.js";
+import { currentFunction, functionsWithSource, toFunction } from "../logic/choices.js";
+import { nameColumn } from "../logic/columns.js";
 import { button, byId, element } from "./dom.js";
+import { functionRows } from "./function_rows.js";
 
 /** @import {Listing, ListingRow} from "../logic/data.js" */
 /** @import {Context} from "../main.js" */
@@ -26,12 +28,14 @@ export class SourcePane {
   }
 
   show() {
-    const { view } = this.context;
-    const { listings = [], series } = view.profile.data;
+    const { view, navigation } = this.context;
+    const { listings = [] } = view.profile.data;
     this.frame.hidden = view.mode !== "source";
     const func = currentFunction(view);
     const isFiltered = Boolean(view.range || view.threadMask);
-    const content = this.frame.hidden ? "" : [func, view.series, view.state.listing, isFiltered].join();
+    const content = this.frame.hidden
+      ? ""
+      : [func, view.series, view.state.listing, view.state.search, isFiltered].join();
     if (content === this.shown) return;
     this.shown = content;
 
@@ -39,12 +43,14 @@ export class SourcePane {
     const own = listings.filter((listing) => listing.func === func);
     const listing = own.find((each) => each.series === view.series) ?? own[0];
     if (listing) return this.showListing(listing, isFiltered);
-    const name = view.profile.names.functions[func]?.label ?? series[view.series]?.name;
     const reason =
       listings.length > 0
-        ? `The page has the source of the hottest functions only, and ${name} is not one. scorch annotate shows any.`
+        ? "The page has the source of only these functions, which ran most. scorch annotate shows any other that ran."
         : "This page holds no source. To put it in, make the page with scorch view --source, or export --source.";
-    this.frame.replaceChildren(element("p", "", reason));
+    const choose = (/** @type {number} */ other) => navigation.go(toFunction(view, other));
+    const rows = functionRows(view.profile, functionsWithSource(view), [nameColumn(view)], choose);
+    const table = element("table", "", element("tbody", "", ...rows));
+    this.frame.replaceChildren(element("p", "", reason), element("div", "lines", table));
   }
 
   /**
@@ -59,7 +65,10 @@ export class SourcePane {
       const choose = button(label, () => navigation.go({ listing: layout }));
       return Object.assign(choose, { ariaPressed: String(layout === chosen) });
     });
-    const remarks = [...notes, ...(isFiltered ? ["These costs are of all threads and the whole recording."] : [])];
+    const remarks = [
+      ...notes.map((note) => `Note: ${note}`),
+      ...(isFiltered ? ["These costs are of all threads and the whole recording."] : []),
+    ];
     const rows = layouts[chosen].map(rowElement);
     const lines = element("div", "lines", element("div", "row titles", element("span", "figures", columns)));
     for (const row of rows) lines.append(row);

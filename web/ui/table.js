@@ -1,10 +1,10 @@
 // The table of functions. It holds a part of its rows at a time.
 
+import { toFunction } from "../logic/choices.js";
 import { functionTable } from "../logic/columns.js";
 import { countText } from "../logic/text.js";
 import { button, byId, element } from "./dom.js";
 import { classOf, functionRows } from "./function_rows.js";
-import { toFunction } from "./toolbar.js";
 
 /** @import {Column} from "../logic/columns.js" */
 /** @import {Context} from "../main.js" */

@@ -1,10 +1,8 @@
 // The choosers, the buttons of the modes, and the keys that work anywhere.
 
-import { focusedFunction, currentFunction } from "../logic/columns.js";
-import { NO_FUNCTION } from "../logic/names.js";
+import { toMode } from "../logic/choices.js";
 import { byId } from "./dom.js";
 
-/** @import {State} from "../logic/address.js" */
 /** @import {View} from "../logic/view.js" */
 /** @import {Context} from "../main.js" */
 
@@ -32,29 +30,6 @@ const HINTS = {
 };
 
 /**
- * @param {View} view
- * @param {string} mode
- * @returns {Partial<State>}
- */
-export function toMode(view, mode, func = currentFunction(view)) {
-  const focus = mode === "focus" && func !== NO_FUNCTION ? view.profile.names.spell(func) : "";
-  // A zoom belongs to one graph. The chart and the source have none, and leave that of the flame graph alone.
-  const keepsZoom = [mode, view.mode].every((each) => ["graph", "chart", "source"].includes(each));
-  return { view: mode === "graph" ? "" : mode, focus, ...(!keepsZoom && { zoom: [], callers: [] }) };
-}
-
-/**
- * Chooses a function, and takes the focus along.
- * @param {View} view
- * @param {number} func
- * @returns {Partial<State>}
- */
-export function toFunction(view, func) {
-  const movesFocus = view.mode === "focus" && func !== focusedFunction(view);
-  return { function: view.profile.names.spell(func), ...(movesFocus && toMode(view, "focus", func)) };
-}
-
-/**
  * @param {string} id
  * @param {string[][]} choices A label and a value.
  * @param {(value: string) => void} onChoose
@@ -69,11 +44,9 @@ function fillSelect(id, choices, onChoose) {
 
 /** @param {View} view */
 function seriesChoices({ profile, seriesAddresses }) {
-  return profile.series.flatMap(({ hasSamples, isWakers }, index) => {
-    const address = seriesAddresses[index];
+  return seriesAddresses.flatMap((address, series) => {
     if (profile.isDiff) return [[`Widths: ${address}`, address]];
-    if (isWakers) return hasSamples ? [["off-cpu, by waker", address]] : [];
-    return [[hasSamples ? address : `${address} (no samples)`, address]];
+    return profile.series[series].hasSamples || series === profile.data.openingSeries ? [[address, address]] : [];
   });
 }
 

@@ -27,10 +27,12 @@ bool fails_at_once(pid_t child) {
 
 /// The browser gets a session of its own and none of the terminal, so that it outlives both scorch and the shell.
 bool start_browser(std::string command, const std::string& path) {
-  const size_t place = command.find("%s");
-  if (place == std::string::npos) command += " ";
   // The path is an argument of the shell, and so is never read as a command.
-  command.replace(std::min(place, command.size()), 2, R"("$1")");
+  if (command.find("%s") == std::string::npos) command += " %s";
+  for (const std::string_view marker : {R"("%s")", "'%s'", "%s"}) {
+    if (const size_t place = command.find(marker); place != std::string::npos)
+      command.replace(place, marker.size(), R"("$1")");
+  }
   std::vector<std::string> words = {"sh", "-c", command, "sh", path};
 
   posix_spawn_file_actions_t actions;

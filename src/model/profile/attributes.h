@@ -68,7 +68,7 @@ inline constexpr std::string_view called_from = "calledfrom";
 /// Has the value below for time that is on the critical path by a guess.
 inline constexpr std::string_view link = "link";
 inline constexpr std::string_view guessed = "guessed";
-/// In the event `wakers`, the id of the thread that waited.
+/// In the event of wakers that `Detail::history` adds, the id of the thread that waited.
 inline constexpr std::string_view waiter_tid = "waiter_tid";
 /// Numbers, on the clock of samples. See `WaitDetail::marks_longest` and `Detail::history`. Without a
 /// `Measure::duration`, the entry is of many short waits that lie somewhere between the two.

@@ -2,6 +2,7 @@
 
 #include <cstdint>
 #include <optional>
+#include <string_view>
 
 #include "base/ids.h"
 
@@ -12,6 +13,9 @@ enum class Subject : uint8_t { samples, memory, branches };
 
 /// How many of the longest waits, and of the longest bursts, are marked at least.
 inline constexpr size_t most_marked = 20;
+
+/// Ends the name of an event whose waits are charged to their wakers, where nothing else says so.
+inline constexpr std::string_view by_waker_suffix = ", by waker";
 
 /// For a recording that tells the states of threads. Others ignore the first two, and cannot give the last two.
 struct WaitDetail {
@@ -44,8 +48,8 @@ struct Detail {
   Nanoseconds time_step = 0;
   /// If not 0, `time_step` doubles until the recording spans no more than this many steps.
   uint32_t max_time_steps = 0;
-  /// Fills `Profile::history`, and gives every wait its times as attributes. Beside `wall` comes the event `wakers`,
-  /// which is blocked time as `WaitDetail::by_waker` would charge it.
+  /// Fills `Profile::history`, and gives every wait its times as attributes. Beside `wall` comes an unlisted event
+  /// of blocked time as `WaitDetail::by_waker` would charge it.
   bool history = false;
   Subject subject = Subject::samples;
   /// The exact address of each memory access, or only of loads and stores. Either makes about one entry per sample.

@@ -7,7 +7,7 @@
 
 namespace scorch::profile {
 
-/// See `Detail::history`. Of the filters, only those of time narrow the runs and the path.
+/// See `Detail::history`. The runs and the path may be of threads that a filter has left out.
 struct History {
   /// A part of a thread's life between two of the waits that were kept.
   struct Run {

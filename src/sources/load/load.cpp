@@ -33,6 +33,10 @@ struct Plan {
     if (!options.demangles) use_linkage_names(profile);
     profile::choose_derived_events(profile, selection.filter.events);
     analysis::keep_matching(profile, conditions, !filter.empty(), selection.subject);
+    // Runs have no stack, level or CPU, so they cannot follow such a filter.
+    const bool splits_runs =
+        filter.tests_code() || !filter.levels.empty() || !filter.cpus.empty() || !conditions.empty();
+    if (splits_runs) profile.history.runs.clear();
     SCORCH_TRY(analysis::add_own_metrics(selection.metrics, profile));
     return profile;
   }

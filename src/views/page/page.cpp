@@ -24,10 +24,10 @@ void write_texts(JsonWriter& json, std::string_view name, std::span<const std::s
   json.end_array();
 }
 
-void write_recording(JsonWriter& json, const profile::Profile& profile) {
+void write_recording(JsonWriter& json, const profile::Profile& profile, std::string_view source) {
   const profile::Metadata& metadata = profile.metadata;
   json.begin_object();
-  json.field("source", printable(base_name(metadata.source)));
+  json.field("source", printable(source));
   json.field("command", printable(recorder_command(profile)));
   json.field("host", printable(metadata.hostname));
   json.field("kernel", printable(metadata.os_release));
@@ -36,8 +36,8 @@ void write_recording(JsonWriter& json, const profile::Profile& profile) {
   json.end_object();
 }
 
-void write_series(JsonWriter& json, const profile::Event& event) {
-  json.begin_object().field("name", printable(event.name)).field("unit", profile::name_of(event.unit));
+void write_series(JsonWriter& json, const profile::Profile& profile, const profile::Event& event) {
+  json.begin_object().field("name", printable(event_title(profile, event))).field("unit", profile::name_of(event.unit));
   json.field("isWall", event.kind == profile::EventKind::wall_time);
   json.field("isWakers", event.kind == profile::EventKind::blocked_time && !event.is_listed);
   json.field("hiddenSamples", event.filtered_out.samples).field("hiddenCost", event.filtered_out.period).end_object();
@@ -108,11 +108,13 @@ void fill_page(Output& output, std::string_view title, const PageNotes& notes, W
 void write_flame_page(Output& output, const profile::Profile& profile, const PageNotes& notes,
                       std::span<const Listing> listings) {
   fill_page(output, title_of(profile), notes, [&](JsonWriter& json) {
-    json.field("timeStep", profile.detail.time_step).field("openingSeries", raw(opening_event(profile)));
-    write_recording(json.key("recordings").begin_array(), profile);
+    // A wait that is charged to its waker has no place in the lane of either thread.
+    json.field("timeStep", profile.detail.waits.by_waker ? 0 : profile.detail.time_step)
+        .field("openingSeries", raw(opening_event(profile)));
+    write_recording(json.key("recordings").begin_array(), profile, base_name(profile.metadata.source));
     json.end_array().key("series").begin_array();
     for (const profile::Event& event : profile.events) {
-      write_series(json, event);
+      write_series(json, profile, event);
     }
     json.end_array().key("metrics").begin_array();
     const analysis::MetricColumns metrics(profile);
@@ -147,11 +149,12 @@ void write_diff_page(Output& output, const DiffSide& before, const DiffSide& aft
     json.field("partLimit", analysis::row_deviations(names.function_count())).end_object();
     json.field("openingSeries", 1).key("recordings").begin_array();
     for (const DiffSide* side : {&before, &after}) {
-      write_recording(json, side->profile);
+      write_recording(json, side->profile, side->profile.metadata.source);
     }
     json.end_array().key("series").begin_array();
     for (const DiffSide* side : {&before, &after}) {
-      write_series(json, side->profile.events.empty() ? profile::Event{} : side->profile.events[side->event]);
+      write_series(json, side->profile,
+                   side->profile.events.empty() ? profile::Event{} : side->profile.events[side->event]);
     }
     json.end_array();
     std::move(tree).write(json);

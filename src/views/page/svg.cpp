@@ -12,6 +12,7 @@
 #include "model/analysis/call_tree.h"
 #include "views/page/frame_category.h"
 #include "views/page/labels.h"
+#include "views/page/titles.h"
 
 namespace scorch::page {
 namespace {
@@ -124,7 +125,7 @@ void write_flame_svg(Output& output, const profile::Profile& profile, const anal
   output.write(svg_style);
   output.print(R"(<rect class="paper" width="100%" height="100%"/>)"
                R"(<text class="heading" x="{:.0f}" y="24">{}: {}{}</text>)",
-               margin, xml_text(printable(event.name), 50), weight_text(event, whole),
+               margin, xml_text(printable(event_title(profile, event)), 50), weight_text(event, whole),
                profile.health.stopped_early ? ", stopped early" : "");
   if (!filters.empty()) {
     output.print(R"(<text x="{:.0f}" y="{:.0f}">Only a part of the recording: {}</text>)", margin, bottom + 14,

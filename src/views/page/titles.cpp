@@ -59,6 +59,11 @@ std::string title_of(const profile::Profile& profile) {
   return std::string(has_one_program ? threads.begin()->command_line : base_name(profile.metadata.source));
 }
 
+std::string event_title(const profile::Profile& profile, const profile::Event& event) {
+  return profile.detail.waits.by_waker && has_waits(event.kind) ? event.name + std::string(profile::by_waker_suffix)
+                                                                : event.name;
+}
+
 std::string title_of_comparison(std::string_view before, std::string_view after) {
   if (before == after) return fmt::format("{} compared with itself", base_name(before));
   const std::vector<std::string_view> old_parts = split(before, '/');

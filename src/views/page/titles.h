@@ -14,6 +14,9 @@ std::string recorder_command(const profile::Profile& profile);
 /// the recording's name.
 std::string title_of(const profile::Profile& profile);
 
+/// The event's name, and whether its waits are charged to their wakers.
+std::string event_title(const profile::Profile& profile, const profile::Event& event);
+
 /// The shortest ends of two paths that differ: "old/perf.data → new/perf.data".
 std::string title_of_comparison(std::string_view before, std::string_view after);
 

@@ -159,10 +159,15 @@ async function assertReadable(page) {
         page: document.documentElement.scrollWidth <= innerWidth,
         table: functions.scrollWidth <= functions.clientWidth,
         numbers: cells.every((cell) => cell.scrollWidth <= cell.clientWidth),
+        counts: innerWidth < 680 || cells[1].clientWidth > 0,
         names: document.querySelector("td.name").clientWidth > 170,
       });
     }`);
-    assert.deepEqual(fits, { page: true, table: true, numbers: true, names: true }, `${page} at ${width}`);
+    assert.deepEqual(
+      fits,
+      { page: true, table: true, numbers: true, counts: true, names: true },
+      `${page} at ${width}`,
+    );
   }
 }
 

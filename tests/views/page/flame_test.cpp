@@ -179,6 +179,8 @@ TEST(FlamePage, AgreesWithTheReportsOfRecordings) {
   folder.write("lock.json", scorch_in(folder, {"report", "-i", "lock.data", "--format", "json"}));
   folder.write("path.json", scorch_in(folder, {"report", "-i", "lock.data", "--format", "json", "--critical-path"}));
 
+  scorch_in(folder, {"record", "--wall", "--flamegraph", "ping-pong.html", "./wait_scenes", "ping-pong", "30000"});
+
   test::build_workload(folder, "heap_scenes.cpp", {"-std=c++20", "-fno-ipa-icf"});
   scorch_in(folder, {"record", "--alloc", "--flamegraph", "heap.html", "./heap_scenes", "leak", "40"});
   folder.write("heap.json", scorch_in(folder, {"report", "--format", "json", "--event", "heap-live"}));

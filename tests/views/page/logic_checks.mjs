@@ -6,7 +6,7 @@ import { test } from "node:test";
 import { formatAddress, formatRange, parseAddress, parseRange } from "../../../web/logic/address.js";
 import { noticesOf, partialNotice, summaryOf } from "../../../web/logic/captions.js";
 import { Profile } from "../../../web/logic/profile.js";
-import { graphsOf, sceneOf } from "../../../web/logic/scenes.js";
+import { graphsOf, matchPlaces, sceneOf } from "../../../web/logic/scenes.js";
 import { fitLabel } from "../../../web/logic/text.js";
 import { dataOf, rowsOf, textOf, viewOf } from "./pages.mjs";
 
@@ -68,6 +68,17 @@ test("hiding, merging and folding move cost and lose none", () => {
   }
 });
 
+test("a zoom passes over frames that are hidden, merged or folded", () => {
+  const lastRow = (address) =>
+    pictureOf("known", `${address}&zoom=main&zoom=walk&zoom=walk&zoom=walk&zoom=fault`).at(-1);
+  for (const shape of ["hide=app", "merge=app", "recursion=fold"]) assert.equal(lastRow(shape), "fault 1000");
+});
+
+test("next reaches the callers of a focus", () => {
+  const { places, changeTo } = matchPlaces(viewOf("known", "view=focus&focus=next&search=main"));
+  assert.deepEqual(changeTo(places[0]).callers, ["parse", "main"]);
+});
+
 test("threads, events and ranges filter", () => {
   const summaries = {
     "thread=app": "75.0 µs cpu-clock · 75 samples",
@@ -83,6 +94,8 @@ test("threads, events and ranges filter", () => {
 test("what an address asks for in vain is said", () => {
   const notices = {
     "zoom=main&zoom=walk&thread=app/1": /walk has no samples in this view, so it stops at main/,
+    "thread=app/999/*": /no thread "app\/999\/\*". It shows Process 1/,
+    "range=5,6": /after the end/,
     "event=cycles": /no event "cycles"/,
     "thread=gone": /no thread "gone"/,
     "function=gone": /no function "gone"/,

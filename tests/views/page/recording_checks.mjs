@@ -6,6 +6,7 @@ import { test } from "node:test";
 import { formatRange, parseAddress } from "../../../web/logic/address.js";
 import { functionTable } from "../../../web/logic/columns.js";
 import { momentAddress, momentFacts } from "../../../web/logic/facts.js";
+import { STATES } from "../../../web/logic/profile.js";
 import { sceneOf } from "../../../web/logic/scenes.js";
 import { rowsOf, textOf, viewOf } from "./pages.mjs";
 
@@ -19,7 +20,7 @@ function assertNear(found, expected, tolerance) {
 /** The victim's wait for the lock, which takes 300 ms. */
 function chooseLockWait(view) {
   const lane = view.threads.lanes.find(({ name }) => name === "victim");
-  const wait = view.history.entryAt(view.series, lane, (lane.start + lane.end) / 2, 0);
+  const wait = view.moments.entryAt(view.series, lane, (lane.start + lane.end) / 2, 0);
   view.state = parseAddress(`moment=${momentAddress(view, wait)}`);
   assert.equal(view.moment, wait);
   return wait;
@@ -51,9 +52,19 @@ test("a wait knows who ended it, and lies across its whole length", () => {
   assert.ok(states.some(({ name, width }) => name.label === "blocked: lock" && width > 500));
   assert.ok(frames.flat().some(({ name, width }) => name.label === "victim" && width > 500));
 
-  const middle = view.history.momentOf(wait);
+  const middle = view.moments.momentOf(wait);
   view.state = parseAddress(`thread=victim&range=${formatRange(middle, middle + 1e7, view.profile.duration)}`);
   assert.equal(view.counts.shown.whole.cost, view.range[1] - view.range[0]);
+});
+
+test("the chart's widths follow time, also where waits are too many to draw", () => {
+  const view = viewOf("ping-pong", "view=chart");
+  const [states] = sceneOf(view, 2000).rows;
+  const times = view.history.statesOf([view.lane], view.window, 1).map(({ sums }) => sums[0]);
+  STATES.forEach((state, index) => {
+    const width = sum(states.filter(({ color }) => color === state).map((frame) => frame.width));
+    assertNear(width / 2000, times[index] / view.profile.duration, 0.08);
+  });
 });
 
 test("the critical path is as long as the report's", () => {

@@ -6,6 +6,7 @@
 
 #include "apps/cli/export_input.h"
 #include "apps/cli/messages.h"
+#include "apps/cli/output_format.h"
 #include "apps/cli/user_programs.h"
 #include "base/text.h"
 
@@ -15,6 +16,7 @@ namespace {
 struct ViewOptions {
   ReadingOptions reading;
   PageOptions page;
+  std::string operand;
   std::string output;
   bool opens = true;
 };
@@ -37,12 +39,19 @@ Result<std::string> default_page_path(const load::Source& source) {
   return path;
 }
 
-Result<ExitStatus> run_view(const ViewOptions& options) {
+Result<ExitStatus> run_view(ViewOptions options) {
+  std::string& recording = options.reading.source.file.path;
+  if (!options.operand.empty() && recording != ingest::ReadOptions().path) {
+    return fail_usage("name one recording. To compare two, use 'scorch diff -o diff.html'");
+  }
+  if (!options.operand.empty()) recording = options.operand;
+  if (has_ending(options.output, ".svg")) return fail_usage("for a still picture, use 'scorch export'");
   if (options.output == "-") return fail_usage("a browser needs a file. For standard output, use 'scorch export'");
   SCORCH_ASSIGN(const std::string path,
                 options.output.empty() ? default_page_path(options.reading.source) : options.output);
   SCORCH_ASSIGN(const ExportInput input, read_for_export(options.reading, page::page_detail, options.page));
-  SCORCH_ASSIGN(Output output, Output::create(path));
+  // The page is as private as its recording, since the user may not have meant to share it.
+  SCORCH_ASSIGN(Output output, Output::create(path, 0600));
   page::write_flame_page(output, input.profile, input.notes, input.listings);
   SCORCH_TRY(output.finish());
 
@@ -69,8 +78,7 @@ Command view_command() {
           "Writes the page of a recording, with its flame graph, threads and table, to FILE.html in the current "
           "folder. "
           "It prints where that is, and opens it with $BROWSER or xdg-open.",
-      .options = {text("FILE", "FILE", "The recording, as with -i", options->reading.source.file.path),
-                  input_option(options->reading),
+      .options = {text("FILE", "FILE", "The recording, as with -i", options->operand), input_option(options->reading),
                   text("-o,--output", "FILE", "Write the page to FILE", options->output),
                   flag("--no-open", "Only write the page, and print where it is", options->opens, false)},
       .examples = {{"scorch view", "The page of perf.data"},

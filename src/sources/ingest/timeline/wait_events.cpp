@@ -66,7 +66,7 @@ Result<std::optional<WaitEvents>> WaitEvents::choose(const records::EventTable& 
   if (!chosen.wall && detail.with_wall && shows_waits) chosen.wall = make(EventKind::wall_time, false);
   if (chosen.wall && wanted.history && !detail.by_waker) {
     chosen.wakers = make(EventKind::blocked_time, false);
-    chosen.made.back().name = "wakers";
+    chosen.made.back().name += profile::by_waker_suffix;
   }
   if (chosen.blocked || chosen.runnable || chosen.wall) return std::optional(std::move(chosen));
   if (!detail.by_waker && !detail.path_end) return std::nullopt;
