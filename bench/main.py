@@ -5,16 +5,20 @@ from typing import Callable
 
 import depth
 import fleet
+import growth
 import heap
 import reading
 import recording
 import runtimes
+import scaling
 import waiting
 from subjects import BUILD, Setup
 
 PARTS: dict[str, Callable[[Setup], None]] = {
     "reading": reading.beside_peers,
-    "growth": reading.growth,
+    "maze": reading.distinct_stacks,
+    "growth": growth.cost,
+    "threads": scaling.threads,
     "recording": recording.cost,
     "depth": depth.cost,
     "waiting": waiting.cost,
@@ -28,8 +32,10 @@ PARTS: dict[str, Callable[[Setup], None]] = {
 def main() -> None:
     parser = argparse.ArgumentParser(prog="bench/run", description=__doc__)
     parser.add_argument("parts", nargs="*", metavar="PART", help=f"any of {', '.join(PARTS)}; all by default")
-    parser.add_argument("--perf", action="append", help="a perf to compare with; may be given several times")
+    parser.add_argument("--perf", action="append", help="a perf to compare with; may be given several times. "
+                        "The first one makes the recordings")
     parser.add_argument("--samply", action="append", default=[], help="samply's path, to compare with it")
+    parser.add_argument("--older", action="append", default=[], help="an older scorch, to compare reading with")
     parser.add_argument("--runs", type=int, default=3, help="each time is the best of this many")
     parser.add_argument("--folder", type=Path, default=BUILD.parent / "bench", help="keeps the recordings; needs 6 GB")
     arguments = parser.parse_args()
@@ -38,7 +44,8 @@ def main() -> None:
             parser.error(f"there is no part '{part}'")
 
     arguments.folder.mkdir(parents=True, exist_ok=True)
-    setup = Setup(arguments.folder.resolve(), arguments.runs, arguments.perf or ["perf"], arguments.samply)
+    setup = Setup(arguments.folder.resolve(), arguments.runs, arguments.perf or ["perf"], arguments.samply,
+                  arguments.older)
     for part in arguments.parts or PARTS:
         PARTS[part](setup)
 

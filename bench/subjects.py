@@ -22,13 +22,14 @@ class Setup:
     runs: int
     perfs: list[str]
     samply: list[str]
+    older: list[str]
 
-    def recording(self, name: str, flags: Command, command: Command) -> Path:
+    def recording(self, name: str, flags: Command, command: Command, event: str = "cpu-clock") -> Path:
         """Made by perf on first need, and kept."""
         path = self.folder / name
         if not path.exists():
             partial = self.folder / "partial"
-            run([self.perfs[0], "record", "-N", "-e", "cpu-clock", *flags, "-o", partial, "--", *command])
+            run([self.perfs[0], "record", "-N", "-e", event, *flags, "-o", partial, "--", *command])
             partial.rename(path)
         return path
 
@@ -37,6 +38,13 @@ class Setup:
 
     def engine_frame_pointers(self) -> Path:
         return self.recording("engine.fp", ["-F", 30000, "-g"], ["node", WORKLOADS / "engine.js", 10])
+
+    def maze(self) -> Path:
+        """A million samples, nearly each with a stack of its own."""
+        program = self.folder / "maze"
+        if not program.exists():
+            run(["g++", "-O0", WORKLOADS / "maze.cpp", "-o", program])
+        return self.recording("maze.fp", ["-c", 1, "-g", "-m", "16M"], [program, 1_000_000], event="page-faults")
 
     def compiler_raw_stacks(self) -> Path:
         return self.recording("compiler.dwarf", ["-F", 5000, "--call-graph", "dwarf", "-m", "16M"], COMPILE)

@@ -1,14 +1,15 @@
-// Takes one page fault at the end of each of 100,000 random paths, 20 calls deep through 256 functions.
+// Takes one page fault at the end of each of many random paths, 20 calls deep through 256 functions. The argument is
+// the number of paths, 100,000 by default.
 #include <sys/mman.h>
 
 #include <array>
 #include <cstddef>
+#include <cstdlib>
 #include <random>
 #include <utility>
 
 namespace {
 
-constexpr size_t paths = 100'000;
 constexpr size_t page_size = 4096;
 constexpr size_t rooms = 256;
 
@@ -35,7 +36,8 @@ auto all_rooms(std::index_sequence<Numbers...> /*numbers*/) {
 
 }  // namespace
 
-int main() {
+int main(int count, char** arguments) {
+  const size_t paths = count > 1 ? std::strtoul(arguments[1], nullptr, 10) : 100'000;
   void* page = mmap(nullptr, page_size, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
   Walk walk{{}, all_rooms(std::make_index_sequence<rooms>()), static_cast<char*>(page)};
   for (size_t path = 0; path < paths; ++path) {

@@ -4,6 +4,7 @@
 #include <sys/mman.h>
 #include <unistd.h>
 
+#include <climits>
 #include <cstdint>
 #include <cstdlib>
 
@@ -27,6 +28,13 @@ void tune_heap_for_one_job() {
   const uintptr_t start = (before + huge_page - 1) & ~(huge_page - 1);
   const auto end = reinterpret_cast<uintptr_t>(sbrk(0));
   if (start < end) madvise(reinterpret_cast<void*>(start), end - start, MADV_HUGEPAGE);
+#endif
+}
+
+void return_heap_gaps() {
+#ifdef __GLIBC__
+  // The top of the heap stays, since it is the range that has huge pages.
+  malloc_trim(INT_MAX);
 #endif
 }
 

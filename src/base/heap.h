@@ -6,6 +6,10 @@ namespace scorch {
 /// faults and TLB misses otherwise take a quarter of a report's time. Not for a process that runs for hours.
 void tune_heap_for_one_job();
 
+/// Between two steps of such a job: gives back the pages of freed blocks. What tables leave behind as they double is
+/// too small for the larger tables of the next step, and would only add to the peak.
+void return_heap_gaps();
+
 /// For a process that runs for hours, after a job that took much memory: gives what is free back to the system.
 void return_free_memory();
 

@@ -77,7 +77,8 @@ CallTree build_call_tree(const profile::Profile& profile, const CallTreeOptions&
   for (uint32_t index = 0; index < shown.size(); ++index) {
     const PathId top = paths.roots()[shown[index]];
     grower.grow(tree, has_threads ? root.child(index) : NodeId::root,
-                options.inverted ? innermost_frames(paths, top) : TreeGrower::outermost_frames(paths, {&top, 1}), growth);
+                options.inverted ? innermost_frames(paths, top) : TreeGrower::outermost_frames(paths, {&top, 1}),
+                growth);
   }
   return tree;
 }

@@ -26,20 +26,20 @@ std::vector<uint8_t> marks_of_entries(const profile::Profile& profile, MarkOf ma
   for (const profile::Function& function : profile.functions) {
     of_function.add(mark_of(function));
   }
-  IdVector<profile::StackId, uint8_t> of_stack;
-  of_stack.reserve(profile.stacks.size());
-  const auto marks = [&](profile::LocationId location, profile::StackId caller) {
-    const uint8_t outer = caller == profile::StackId::none ? uint8_t{0} : of_stack[caller];
-    return static_cast<uint8_t>(outer | of_function[profile.locations[location].symbol]);
+  std::vector<uint8_t> of_location(profile.locations.size());
+  std::ranges::transform(profile.locations, of_location.begin(),
+                         [&](const profile::Location& location) { return of_function[location.symbol]; });
+  // The first stands for no stack, whose id is one below 0.
+  std::vector<uint8_t> of_stack(profile.stacks.size() + 1);
+  const auto marks = [own = of_location.data(), outer = of_stack.data()](profile::LocationId location,
+                                                                         profile::StackId caller) {
+    return static_cast<uint8_t>(own[raw(location)] | outer[raw(caller) + 1]);
   };
-  for (const profile::StackNode& node : profile.stacks) {
-    of_stack.add(marks(node.location, node.caller));
-  }
-  std::vector<uint8_t> of_entry;
-  of_entry.reserve(profile.entries.size());
-  for (const profile::Entry& entry : profile.entries) {
-    of_entry.push_back(marks(entry.leaf, entry.callers));
-  }
+  std::ranges::transform(profile.stacks, of_stack.begin() + 1,
+                         [=](const profile::StackNode& node) { return marks(node.location, node.caller); });
+  std::vector<uint8_t> of_entry(profile.entries.size());
+  std::ranges::transform(profile.entries, of_entry.begin(),
+                         [=](const profile::Entry& entry) { return marks(entry.leaf, entry.callers); });
   return of_entry;
 }
 
@@ -158,15 +158,16 @@ void check_frame_pointers(const profile::Profile& profile, EventId event, Findin
     uint64_t samples = 0;
     for (size_t index = 0; index < marks.size(); ++index) {
       const profile::Entry& entry = profile.entries[index];
-      if (entry.event == event && marks[index] == in_user_code && counts(entry)) samples += entry.weight.samples;
+      if (marks[index] == in_user_code && entry.event == event && counts(entry)) samples += entry.weight.samples;
     }
     return samples;
   };
+  const uint64_t unrooted = count_unrooted([](const profile::Entry&) { return true; });
+  if (unrooted == 0) return;
   uint64_t user = 0;
   for (size_t index = 0; index < marks.size(); ++index) {
     if (profile.entries[index].event == event && marks[index] != 0) user += profile.entries[index].weight.samples;
   }
-  const uint64_t unrooted = count_unrooted([](const profile::Entry&) { return true; });
   if (ratio(unrooted, user) < least_unrooted_share) return;
 
   // A wrong frame pointer leads anywhere, so the outermost frame says less here than the sampled one.

@@ -34,6 +34,7 @@ std::vector<HotFunction> hottest_functions(const profile::Profile& profile, Even
 
 /// From the outermost function after the start-up code, always on to the heaviest callee, while that has a twentieth
 /// of the samples. Recursion counts once. The library's frames and code without a name are there only at the end.
-std::vector<FunctionWeight> hottest_path(const profile::Profile& profile, const Breakdown& samples, const CodeOwners& owners);
+std::vector<FunctionWeight> hottest_path(const profile::Profile& profile, const Breakdown& samples,
+                                         const CodeOwners& owners);
 
 }  // namespace scorch::analysis

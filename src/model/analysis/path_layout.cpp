@@ -4,6 +4,8 @@
 #include <numeric>
 #include <utility>
 
+#include "base/prefetch.h"
+
 namespace scorch::analysis {
 namespace {
 
@@ -61,18 +63,21 @@ class PathLayout {
     std::vector<uint32_t> ends;
     const UninitializedVector<uint32_t> order = entries_by_group(groups, ends);
     layout_.entries.resize(order.size());
-    layout_.weights.resize(order.size() + 1);
-    layout_.weights.front() = {};
     for (uint32_t start = 0; const uint32_t end : ends) {
       layout_.roots.push_back(start == end ? PathId::none : add_group({order.data() + start, order.data() + end}));
       start = end;
     }
+    // The weights take the place of the extents in memory.
+    extents_ = UninitializedVector<Extent>();
+    gather_weights();
     return std::move(layout_);
   }
 
  private:
   /// How many items ahead a pass starts fetching.
   static constexpr size_t lookahead = 24;
+  /// Fewer stacks are not worth a thread.
+  static constexpr size_t least_tree_size = 4096;
 
   PathId add_group(std::span<const uint32_t> entries) {
     // Passing over all stacks is quicker than finding a group's own, unless the group is small.
@@ -86,7 +91,7 @@ class PathLayout {
       next_ += std::exchange(piece.top, next_);
     }
     // The room to spare takes address space only, and saves a copy when a small group follows a large one.
-    if (next_.nodes >= layout_.nodes.capacity()) layout_.nodes.reserve(size_t{next_.nodes} + next_.nodes / 4 + 1);
+    if (next_.nodes >= layout_.nodes.capacity()) layout_.nodes.reserve(size_t{next_.nodes} + next_.nodes / 16 + 1);
     layout_.nodes.resize(next_.nodes);
     layout_.nodes[root.nodes] = {0, PathId{next_.nodes}, root.leaves};
     pool_.for_each(pieces.size(), [&](size_t index, unsigned /*worker*/) { place(pieces[index]); });
@@ -114,12 +119,11 @@ class PathLayout {
   /// The ids at which the stacks fall into trees that share no node, as those that different threads counted do. The
   /// first is 0, and the last is the number of stacks.
   std::vector<uint32_t> borders_of_stacks() const {
-    constexpr uint32_t least_size = 4096;
     std::vector<uint32_t> borders = {static_cast<uint32_t>(profile_.stacks.size())};
     uint32_t lowest_caller = UINT32_MAX;
-    for (uint32_t id = borders.back(); id-- > least_size;) {
+    for (uint32_t id = borders.back(); id-- > least_tree_size;) {
       lowest_caller = std::min(lowest_caller, raw(profile_.stacks[StackId{id}].caller));
-      if (lowest_caller >= id && borders.back() - id >= least_size) borders.push_back(id);
+      if (lowest_caller >= id && borders.back() - id >= least_tree_size) borders.push_back(id);
     }
     borders.push_back(0);
     std::ranges::reverse(borders);
@@ -129,7 +133,7 @@ class PathLayout {
   /// One for each tree, if the entries come tree after tree. Otherwise one for all.
   std::vector<Piece> pieces_of(std::span<const uint32_t> entries) {
     const Piece whole{.entries = entries, .end_stack = static_cast<uint32_t>(profile_.stacks.size())};
-    if (pool_.size() == 1) return {whole};
+    if (pool_.size() == 1 || profile_.stacks.size() < 2 * least_tree_size) return {whole};
     std::vector<uint32_t> borders;
     std::vector<uint32_t> callers;
     pool_.for_each(2, [&](size_t task, unsigned /*worker*/) {
@@ -158,7 +162,15 @@ class PathLayout {
   }
 
   void prefetch_extent(StackId id) const {
-    if (id != StackId::none) __builtin_prefetch(&extents_[raw(id)]);
+    if (id != StackId::none) prefetch_line(&extents_[raw(id)]);
+  }
+
+  /// For a stack that is not placed yet, this fetches some other node, which does no harm.
+  void prefetch_place(StackId caller) const {
+    if (caller == StackId::none) return;
+    const Extent next = extents_[raw(caller)];
+    prefetch_line(layout_.nodes.data() + next.nodes);
+    prefetch_line(layout_.entries.data() + next.leaves);
   }
 
   /// Gives each stack the size of its subtree, its own steps included.
@@ -195,23 +207,49 @@ class PathLayout {
       const PathId end{next.nodes};
       const uint32_t end_step = steps_.first(location) + steps_.count(location);
       for (uint32_t step = steps_.first(location); step < end_step; ++step) {
-        layout_.nodes[at.nodes++] = {step, end, at.leaves};
+        PathTree::Node& node = layout_.nodes[at.nodes++];
+        node.step = step;
+        node.end = end;
+        node.earlier_leaves = at.leaves;
       }
       return at;
     };
+    auto next_entry = piece.entries.begin();
+    const auto add_leaves = [&](uint32_t end_stack) {
+      for (; next_entry != piece.entries.end(); ++next_entry) {
+        const profile::Entry& entry = profile_.entries[*next_entry];
+        if (entry.callers != StackId::none && raw(entry.callers) >= end_stack) return;
+        layout_.entries[add_nodes(entry.leaf, entry.callers, {steps_.count(entry.leaf), 1}).leaves] = *next_entry;
+      }
+    };
+
     const size_t count = piece.stack_count();
     for (size_t index = 0; index < count; ++index) {
-      if (index + lookahead < count) prefetch_extent(profile_.stacks[piece.stack(index + lookahead)].caller);
+      if (index + 2 * lookahead < count) {
+        prefetch_extent(profile_.stacks[piece.stack(index + 2 * lookahead)].caller);
+        prefetch_place(profile_.stacks[piece.stack(index + lookahead)].caller);
+      }
       const StackId id = piece.stack(index);
       Extent& extent = extents_[raw(id)];
       if (extent.leaves > 0) extent = add_nodes(profile_.stacks[id].location, profile_.stacks[id].caller, extent);
+      // Entries mostly come in the order of their stacks, whose nodes are then still in the cache.
+      if (index % 256 == 0 && piece.listed.empty()) add_leaves(raw(id) + 1);
     }
-    for (const uint32_t index : piece.entries) {
-      const profile::Entry& entry = profile_.entries[index];
-      const uint32_t leaf = add_nodes(entry.leaf, entry.callers, {steps_.count(entry.leaf), 1}).leaves;
-      layout_.weights[leaf + 1] = entry.weight;
-      layout_.entries[leaf] = index;
-    }
+    add_leaves(UINT32_MAX);
+  }
+
+  void gather_weights() {
+    constexpr size_t task_size = 64 << 10;
+    const UninitializedVector<uint32_t>& entries = layout_.entries;
+    layout_.weights.resize(entries.size() + 1);
+    layout_.weights.front() = {};
+    pool_.for_each((entries.size() + task_size - 1) / task_size, [&](size_t task, unsigned /*worker*/) {
+      const size_t end = std::min(entries.size(), (task + 1) * task_size);
+      for (size_t leaf = task * task_size; leaf < end; ++leaf) {
+        if (leaf + lookahead < end) prefetch_line(&profile_.entries[entries[leaf + lookahead]]);
+        layout_.weights[leaf + 1] = profile_.entries[entries[leaf]].weight;
+      }
+    });
   }
 
   const profile::Profile& profile_;

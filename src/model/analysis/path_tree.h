@@ -8,6 +8,7 @@
 
 #include "base/lazy.h"
 #include "base/parallel.h"
+#include "base/prefetch.h"
 #include "base/uninitialized.h"
 #include "model/analysis/location_steps.h"
 
@@ -18,7 +19,8 @@ enum class PathId : uint32_t { none = UINT32_MAX };
 /// Nodes lie in depth-first order, so that a walk reads memory in sequence. Each entry ends at a leaf of its own.
 ///
 /// Siblings may have equal steps: merging them here would take a lookup for every node, and those who read the tree add
-/// up by frame anyway. Their order depends on that of the entries, so ids must not reach an output. Any thread may read.
+/// up by frame anyway. Their order depends on that of the entries, so ids must not reach an output. Any thread may
+/// read.
 class PathTree {
  public:
   struct Node {
@@ -54,6 +56,7 @@ class PathTree {
   const Node& operator[](PathId id) const { return layout_.nodes[raw(id)]; }
   const Step& step(PathId id) const { return all_steps_[(*this)[id].step]; }
   bool is_leaf(PathId id) const { return (*this)[id].end == after(id); }
+  bool has_one_child(PathId id) const { return (*this)[after(id)].end == (*this)[id].end; }
   uint32_t entry(PathId leaf) const { return layout_.entries[(*this)[leaf].earlier_leaves]; }
 
   /// Of the stacks that pass through a node or end there.
@@ -63,13 +66,13 @@ class PathTree {
     return {through.samples - before.samples, through.period - before.period};
   }
   /// Starts fetching what `total` reads. The node itself should be in the cache.
-  void prefetch_total(PathId id) const { __builtin_prefetch(&weight_before(id)); }
+  void prefetch_total(PathId id) const { prefetch_line(&weight_before(id)); }
 
   /// For each node. Only a root has none. They are worked out on first use, which most views never make.
   const IdVector<PathId, PathId>& parents() const;
 
   template <class Visit>
-  void for_each_child(PathId parent, Visit&& visit) const {
+  [[gnu::always_inline]] void for_each_child(PathId parent, Visit&& visit) const {
     const PathId end = (*this)[parent].end;
     for (PathId id = after(parent); id != end; id = (*this)[id].end) {
       visit(id);

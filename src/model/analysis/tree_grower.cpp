@@ -3,22 +3,14 @@
 #include <algorithm>
 #include <tuple>
 
+#include "base/prefetch.h"
+
 namespace scorch::analysis {
 namespace {
 
 constexpr uint32_t no_branch = UINT32_MAX;
-/// The cursors of one frame lie all over the tree. Their nodes are fetched twice this many cursors ahead, and then
-/// their weights this many ahead.
-constexpr size_t cursors_ahead = 8;
-
-template <class PathAt>
-void prefetch_for(const PathTree& paths, size_t index, size_t count, const PathAt& path_at) {
-  if (index + 2 * cursors_ahead >= count) return;
-  const PathTree::Node* node = &paths[path_at(index + 2 * cursors_ahead)];
-  __builtin_prefetch(node);
-  __builtin_prefetch(node + 4);
-  paths.prefetch_total(path_at(index + cursors_ahead));
-}
+/// The cursors of one frame lie all over the tree, so what they read is fetched this many cursors ahead.
+constexpr size_t cursors_ahead = 12;
 
 }  // namespace
 
@@ -45,12 +37,20 @@ std::vector<PathId> TreeGrower::outermost_frames(const PathTree& paths, std::spa
   Branch& branch = branches_[index];
   branch.weight += weight;
   ++branch.count;
-  moved_.push_back({path, index, weight});
+  Cursor& cursor = moved_.emplace_back();
+  cursor.path = path;
+  cursor.branch = index;
+  cursor.weight = weight;
 }
 
 void TreeGrower::grow(CallTree& tree, NodeId parent, std::span<const PathId> starts, const Growth& growth) {
   for (size_t index = 0; index < starts.size(); ++index) {
-    prefetch_for(growth.paths, index, starts.size(), [&](size_t later) { return starts[later]; });
+    if (index + 2 * cursors_ahead < starts.size()) {
+      const PathTree::Node* node = &growth.paths[starts[index + 2 * cursors_ahead]];
+      prefetch_line(node);
+      prefetch_line(node + 1);
+      growth.paths.prefetch_total(starts[index + cursors_ahead]);
+    }
     reach(starts[index], growth.paths.total(starts[index]), growth);
   }
   branch_out(tree, parent, growth);
@@ -81,10 +81,15 @@ Weight TreeGrower::advance(const Branch& branch, const Growth& growth) {
     return ended;
   }
   for (size_t index = 0; index < cursors.size(); ++index) {
-    prefetch_for(paths, index, cursors.size(), [&](size_t later) { return cursors[later].path; });
+    if (index + cursors_ahead < cursors.size()) prefetch_line(&paths[cursors[index + cursors_ahead].path]);
     const Cursor& cursor = cursors[index];
-    if (paths.is_leaf(cursor.path)) ended += cursor.weight;
-    paths.for_each_child(cursor.path, [&](PathId id) { reach(id, paths.total(id), growth); });
+    if (paths.is_leaf(cursor.path)) {
+      ended += cursor.weight;
+    } else if (paths.has_one_child(cursor.path)) {
+      reach(PathTree::after(cursor.path), cursor.weight, growth);
+    } else {
+      paths.for_each_child(cursor.path, [&](PathId id) { reach(id, paths.total(id), growth); });
+    }
   }
   return ended;
 }

@@ -59,7 +59,7 @@ class alignas(64) TreeGrower {
   std::vector<Branch> unfinished_;
   UninitializedVector<Cursor> cursors_;
   /// The cursors of the level under way, their branches, and which of those become nodes.
-  std::vector<Cursor> moved_;
+  UninitializedVector<Cursor> moved_;
   std::vector<Branch> branches_;
   std::vector<uint32_t> chosen_;
   /// For each frame key, its place in `branches_`. All are `no_branch` between levels.

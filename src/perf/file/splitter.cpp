@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "base/prefetch.h"
 #include "perf/file/layout.h"
 #include "perf/records/command_line.h"
 
@@ -12,7 +13,8 @@ using records::RecordType;
 using records::RecordView;
 using records::SampleShape;
 
-constexpr size_t chunk_size = 256 << 10;
+/// Small enough that a batch of records has a few chunks for each of dozens of threads.
+constexpr size_t chunk_size = 64 << 10;
 
 /// Moves over samples of one shape, up to `stop` or to the first record that is something else.
 ///
@@ -28,7 +30,7 @@ const uint8_t* hop_over_samples(const uint8_t* at, const uint8_t* stop, const ui
     if (record.type() != RecordType::sample || size > static_cast<size_t>(end - at) || !shape.matches(record)) break;
     const uintptr_t ahead = reinterpret_cast<uintptr_t>(at) + prefetch_distance;
     for (uintptr_t line = 0; line < 4; ++line) {
-      __builtin_prefetch(reinterpret_cast<const void*>(ahead + line * line_size));
+      prefetch_line(reinterpret_cast<const void*>(ahead + line * line_size));
     }
     at += size;
     ++hopped;
@@ -42,7 +44,7 @@ void prefetch_later_header(const uint8_t* at, size_t size) {
   const uintptr_t header = reinterpret_cast<uintptr_t>(at) + 8 * size;
   // From the end of the sample before, which says how much of its stack is valid, to past the registers.
   for (uintptr_t line = header - 16; line < header + 368; line += 64) {
-    __builtin_prefetch(reinterpret_cast<const void*>(line));
+    prefetch_line(reinterpret_cast<const void*>(line));
   }
 }
 

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <map>
 
+#include "base/heap.h"
 #include "model/analysis/user_calls.h"
 #include "model/profile/derived_events.h"
 #include "sources/ingest/describe.h"
@@ -125,6 +126,9 @@ void merge_stacks(std::span<Counts> counts, std::span<const uint32_t> locations,
   }
   add_derived_events(counts, profile);
   const std::vector<std::vector<ThreadId>> threads = merge_threads(counts, workspace.machine, profile);
+  // Pages that are given back must be cleared when they are next used, which pays only for a large profile.
+  const bool is_large = starts.back().stack + starts.back().entry > size_t{1} << 20;
+  if (is_large) return_heap_gaps();
   // Touching fresh memory is slow, so the two tables are made side by side.
   workspace.pool.for_each(2, [&](size_t task, unsigned /*worker*/) {
     task == 0 ? profile.stacks.resize(starts.back().stack) : profile.entries.resize(starts.back().entry);
@@ -151,6 +155,7 @@ void merge_stacks(std::span<Counts> counts, std::span<const uint32_t> locations,
       entry.callers = stack(counted.callers);
     }
   });
+  if (is_large) return_heap_gaps();
 }
 
 /// The samples of derived events passed this filter while they were counted.

@@ -2,6 +2,8 @@
 
 #include <algorithm>
 
+#include "base/prefetch.h"
+
 namespace scorch::ingest {
 
 using profile::StackId;
@@ -10,18 +12,18 @@ void ChainBatch::add(std::span<const profile::LocationId> chain, size_t shared, 
   // A chain can go along with the others only from a stack that is known already. That is worth a few repeated steps.
   constexpr size_t most_repeated_steps = 4;
   shared_with_path_ = std::min(shared_with_path_, shared);
-  const bool starts_known = shared - shared_with_path_ <= most_repeated_steps;
+  const bool starts_known = is_large_ && shared - shared_with_path_ <= most_repeated_steps;
   const size_t depth = starts_known ? shared_with_path_ : shared;
 
   const auto first = static_cast<uint32_t>(locations_.size());
   locations_.insert(locations_.end(), chain.begin() + static_cast<ptrdiff_t>(depth), chain.end());
-  if (starts_known) active_.push_back(static_cast<uint32_t>(walks_.size()));
-  walks_.push_back({.depth = static_cast<uint32_t>(depth),
-                    .first = first,
-                    .next = first,
-                    .end = static_cast<uint32_t>(locations_.size()),
-                    .stack = starts_known && depth > 0 ? path_[depth - 1] : StackId::none,
-                    .result = &result});
+  if (starts_known && depth < chain.size()) active_.push_back(static_cast<uint32_t>(walks_.size()));
+  Walk& walk = walks_.emplace_back();
+  walk.depth = static_cast<uint32_t>(depth);
+  walk.first = walk.next = first;
+  walk.end = static_cast<uint32_t>(locations_.size());
+  if (starts_known && depth > 0) walk.stack = path_[depth - 1];
+  walk.result = &result;
 }
 
 void ChainBatch::finish(profile::StackSet& stacks) {
@@ -40,6 +42,8 @@ void ChainBatch::finish(profile::StackSet& stacks) {
   walks_.clear();
   locations_.clear();
   active_.clear();
+  constexpr size_t stacks_that_fit_the_cache = 32 << 10;
+  is_large_ = stacks.nodes().size() > stacks_that_fit_the_cache;
 }
 
 /// Takes each walk as far as its stacks exist, and leaves in the cache what adding the next one will read.
@@ -50,7 +54,7 @@ void ChainBatch::follow_known_stacks(const profile::StackSet& stacks) {
       Walk& walk = walks_[index];
       walk.candidate = stacks.candidate(walk.stack, locations_[walk.next]);
       if (walk.candidate == StackId::none) return true;
-      __builtin_prefetch(&stacks.nodes()[walk.candidate]);
+      prefetch_line(&stacks.nodes()[walk.candidate]);
       return false;
     });
   }

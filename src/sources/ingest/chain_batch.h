@@ -43,6 +43,8 @@ class ChainBatch {
   std::vector<profile::StackId> path_;
   /// How many frames of `path_` all chains since then have shared.
   size_t shared_with_path_ = 0;
+  /// In a small set there are no misses to overlap.
+  bool is_large_ = false;
 };
 
 }  // namespace scorch::ingest

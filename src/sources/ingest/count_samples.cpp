@@ -95,12 +95,17 @@ class ParallelCount {
 
   /// Counts and drops `chunks` while one thread reads on.
   Result<> count_beside(std::vector<records::Chunk>& chunks, const std::function<Result<>()>& read) {
+    // Enough pieces to keep every thread busy to the end, and no more: neighbouring samples share most of their work.
+    constexpr size_t pieces_per_thread = 8;
+    const size_t pieces = std::min(chunks.size(), pieces_per_thread * counters_.size());
     Result<> status;
-    recording_.pool().for_each(chunks.size() + 1, [&](size_t task, unsigned worker) {
+    recording_.pool().for_each(pieces + 1, [&](size_t task, unsigned worker) {
       if (task == 0) {
         status = read();
-      } else {
-        counters_[worker].add(std::exchange(chunks[task - 1], {}));
+        return;
+      }
+      for (size_t index = (task - 1) * chunks.size() / pieces; index < task * chunks.size() / pieces; ++index) {
+        counters_[worker].add(std::exchange(chunks[index], {}));
       }
     });
     chunks.clear();

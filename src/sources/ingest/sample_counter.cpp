@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "base/prefetch.h"
 #include "code/process/data_address.h"
 #include "code/symbols/packed_variables.h"
 #include "sources/ingest/sample_run.h"
@@ -10,15 +11,16 @@ namespace scorch::ingest {
 namespace {
 
 /// The chunk was last read by another core, or not at all beyond its headers.
-void prefetch_after(records::RecordView record) {
+[[gnu::always_inline]] inline void prefetch_after(records::RecordView record) {
   constexpr size_t line_size = 64;
   constexpr size_t usual_stack_size = 1536;
   const auto next = reinterpret_cast<uintptr_t>(record.bytes().data()) + record.size();
-  if (record.size() < usual_stack_size) return __builtin_prefetch(reinterpret_cast<const void*>(next + 8 * line_size));
+  // The processor foresees the reading of short records by itself.
+  if (record.size() < usual_stack_size) return;
   // Samples with stack memory are equal in size, and end with how much of it is valid.
-  __builtin_prefetch(reinterpret_cast<const void*>(next + record.size() - 16));
+  prefetch_line(reinterpret_cast<const void*>(next + record.size() - 16));
   for (size_t offset = 0; offset < usual_stack_size; offset += line_size) {
-    __builtin_prefetch(reinterpret_cast<const void*>(next + offset));
+    prefetch_line(reinterpret_cast<const void*>(next + offset));
   }
 }
 
@@ -244,6 +246,7 @@ Counts SampleCounter::take() && {
   counts_.entries = std::move(weights_).take();
   // With stacks, many entries have the same leaf. Without, nearly each has its own, and looking them up is wasted.
   counts_.leaves.reserve(counts_.entries.size());
+  if (!plan_.detail.stacks) tree_.reserve_addresses(counts_.entries.size());
   for (const CountedStack& entry : counts_.entries) {
     counts_.leaves.push_back(plan_.detail.stacks ? tree_.intern(entry.leaf) : tree_.append(entry.leaf));
   }

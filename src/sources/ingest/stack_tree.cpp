@@ -9,12 +9,19 @@ using profile::StackId;
 using unwind::is_marker;
 
 [[gnu::always_inline]] inline LocationId StackTree::location_of(const Step& step, SampleResolver& resolver) {
-  const uint64_t setting = epoch_ << 16 | uint64_t{raw(step.cursor.level)} << 8 | raw(step.cursor.kind);
+  const uint32_t setting = uint32_t{epoch_} << 16 | uint32_t{raw(step.cursor.level)} << 8 | raw(step.cursor.kind);
   RecentFrame& recent = recent_frames_[step.word * 0x9e3779b97f4a7c15 >> (64 - recent_frame_bits)];
   if (recent.word != step.word || recent.setting != setting) {
     recent = {step.word, setting, intern(resolver.locate(step.cursor.frame(step.word)))};
   }
   return recent.location;
+}
+
+void StackTree::forget_last_chain() {
+  last_chain_.clear();
+  if (++epoch_ != 0) return;
+  recent_frames_.clear();
+  epoch_ = 1;
 }
 
 StackId StackTree::callers_of(const unwind::CallChain& chain, CpuLevel level, SampleResolver& resolver) {
@@ -47,8 +54,13 @@ bool StackTree::queue(const unwind::CallChain& chain, CpuLevel level, SampleReso
   last_chain_.resize(depth);
   size_t kept = depth;
   for (; kept > shared || (kept > 0 && last_chain_[kept - 1].cursor != cursor); --kept) {
-    last_chain_[kept - 1] = {.word = word_at(kept - 1), .cursor = cursor};
-    cursor.pass(word_at(kept - 1));
+    // Field by field: g++ would build a whole `Step` in memory, and stall on reading it back.
+    const uint64_t word = word_at(kept - 1);
+    Step& step = last_chain_[kept - 1];
+    step.word = word;
+    step.cursor.level = cursor.level;
+    step.cursor.kind = cursor.kind;
+    cursor.pass(word);
   }
 
   if (recent_frames_.empty()) recent_frames_.resize(size_t{1} << recent_frame_bits);

@@ -25,10 +25,7 @@ class StackTree {
   void finish_queue() { batch_.finish(stacks_); }
 
   /// For when addresses have come to mean something else.
-  void forget_last_chain() {
-    last_chain_.clear();
-    ++epoch_;
-  }
+  void forget_last_chain();
 
   /// Adds an address that needs a name although no stack holds it.
   profile::LocationId intern(CodeAddress address);
@@ -37,6 +34,7 @@ class StackTree {
     addresses_.push_back(address);
     return static_cast<profile::LocationId>(addresses_.size() - 1);
   }
+  void reserve_addresses(size_t more) { addresses_.reserve(addresses_.size() + more); }
 
   /// The stack that has `address` as its innermost frame, and `caller` as the rest.
   profile::StackId child_of(profile::StackId caller, CodeAddress address);
@@ -62,10 +60,10 @@ class StackTree {
   struct RecentFrame {
     uint64_t word = 0;
     /// The epoch, and the cursor at the word.
-    uint64_t setting = 0;
+    uint32_t setting = 0;
     profile::LocationId location{};
   };
-  static constexpr unsigned recent_frame_bits = 12;
+  static constexpr unsigned recent_frame_bits = 14;
 
   profile::LocationId location_of(const Step& step, SampleResolver& resolver);
 
@@ -77,8 +75,8 @@ class StackTree {
   /// Both are outermost first.
   UninitializedVector<Step> last_chain_;
   UninitializedVector<profile::LocationId> last_frames_;
-  /// Counts the changes to what addresses mean.
-  uint64_t epoch_ = 1;
+  /// Counts the changes to what addresses mean. It is never 0.
+  uint16_t epoch_ = 1;
   /// By a hash of the word. It is made at the first chain.
   std::vector<RecentFrame> recent_frames_;
   bool last_was_truncated_ = false;

@@ -4,6 +4,8 @@
 #include <cassert>
 #include <utility>
 
+#include "base/prefetch.h"
+
 namespace scorch::ingest {
 namespace {
 
@@ -24,8 +26,8 @@ void WeightTable::add(std::span<const CountedStack> batch) {
   for (size_t index = 0; index < batch.size(); ++index) {
     const uint32_t item = index_.candidate(hashes[index]);
     if (item == HashIndex::absent) continue;
-    __builtin_prefetch(&items_[item].weight);
-    __builtin_prefetch(&items_[item].context);
+    prefetch_line(&items_[item].weight);
+    prefetch_line(&items_[item].context);
   }
   for (size_t index = 0; index < batch.size(); ++index) {
     insert(batch[index], hashes[index]);

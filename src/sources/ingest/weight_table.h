@@ -12,7 +12,7 @@ namespace scorch::ingest {
 class WeightTable {
  public:
   /// Few enough that what is fetched for the first is still in the cache at the last.
-  static constexpr size_t batch_size = 64;
+  static constexpr size_t batch_size = 128;
 
   /// The table may be far larger than the cache, and a miss costs more than all else that is done for a sample. Those
   /// of a whole batch overlap. It holds at most `batch_size`.

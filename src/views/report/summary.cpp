@@ -57,7 +57,8 @@ std::vector<ThreadGroup> group_threads(const profile::Profile& profile, EventId 
 
 class Summary {
  public:
-  Summary(const profile::Profile& profile, const analysis::Breakdown& samples, const ReportView& view, const TextStyle& style)
+  Summary(const profile::Profile& profile, const analysis::Breakdown& samples, const ReportView& view,
+          const TextStyle& style)
       : profile_(profile),
         samples_(samples),
         id_(samples.options().selection.event),
@@ -266,8 +267,8 @@ class Summary {
 
 }  // namespace
 
-void write_summary(Output& output, const profile::Profile& profile, const analysis::Breakdown& samples, const ReportView& view,
-                   std::span<const analysis::Finding> findings, const TextStyle& style) {
+void write_summary(Output& output, const profile::Profile& profile, const analysis::Breakdown& samples,
+                   const ReportView& view, std::span<const analysis::Finding> findings, const TextStyle& style) {
   Summary(profile, samples, view, style).write(output, findings);
 }
 

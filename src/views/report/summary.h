@@ -9,7 +9,7 @@ namespace scorch::report {
 constexpr profile::Detail summary_detail = {.threads = true, .inlines = true};
 
 /// The view has a `summary`, and `samples` holds all those of one event, which has some.
-void write_summary(Output& output, const profile::Profile& profile, const analysis::Breakdown& samples, const ReportView& view,
-                   std::span<const analysis::Finding> findings, const TextStyle& style);
+void write_summary(Output& output, const profile::Profile& profile, const analysis::Breakdown& samples,
+                   const ReportView& view, std::span<const analysis::Finding> findings, const TextStyle& style);
 
 }  // namespace scorch::report

@@ -8,6 +8,7 @@
 #include <set>
 
 #include "model/analysis/breakdown.h"
+#include "model/analysis/named_stacks.h"
 #include "support/profiles.h"
 
 namespace scorch::analysis {
@@ -172,6 +173,86 @@ TEST(Model, WholeTreesWhateverTheOrderOfSamples) {
     const profile::Profile shuffled = profile_from(samples);
     EXPECT_EQ(in_walking_order(shuffled, build_call_tree(shuffled, options)), in_walking_order(profile, tree));
   }
+}
+
+/// Enough stacks that they are laid out and read in several pieces. Few of them are of the thread "rare".
+std::vector<ModelSample> many_deep_samples() {
+  std::mt19937 random(1);
+  std::vector<ModelSample> samples(4000);
+  for (ModelSample& sample : samples) {
+    sample.line = sample.comm = random() % 20 == 0 ? "rare" : "usual";
+    for (uint32_t depth = 0; depth < 14; ++depth) {
+      sample.line += ';' + sample.frames.emplace_back(fmt::format("f{}", random() % (2 + depth)));
+    }
+    sample.line += " 1";
+    sample.count = 2;
+  }
+  return samples;
+}
+
+/// As if a second worker had counted the same samples again.
+profile::Profile counted_twice(profile::Profile profile) {
+  const auto count = static_cast<uint32_t>(profile.stacks.size());
+  const auto twin = [&](profile::StackId id) {
+    return id == profile::StackId::none ? id : profile::StackId{raw(id) + count};
+  };
+  for (const profile::StackId id : profile.stacks.ids()) {
+    profile.stacks.add({profile.stacks[id].location, twin(profile.stacks[id].caller)});
+  }
+  for (profile::Entry entry : std::vector(profile.entries)) {
+    entry.callers = twin(entry.callers);
+    profile.entries.push_back(entry);
+  }
+  profile.worker_count = 3;
+  return profile;
+}
+
+TEST(Model, RowsOfALargeProfileOnSeveralThreads) {
+  const std::vector<ModelSample> samples = many_deep_samples();
+  const profile::Profile profile = counted_twice(profile_from(samples));
+  ASSERT_GT(profile.stacks.size(), 64U << 10);
+  ModelTree expected;
+  for (const ModelSample& sample : samples) {
+    expected[{sample.comm, sample.frames.back()}].first += sample.count;
+    for (const std::string& name : std::set(sample.frames.begin(), sample.frames.end())) {
+      expected[{sample.comm, name}].second += sample.count;
+    }
+  }
+
+  const Keys keys = {Key::named("comm"), Key::named("symbol")};
+  const Breakdown table(profile, {.keys = keys, .children = true, .trees = true});
+  ModelTree rows;
+  for (const Row& row : table.rows()) {
+    const Names names = {keys[0].text(profile, row.values), keys[1].text(profile, row.values)};
+    rows[names] = {row.self.samples, row.total.samples};
+    if (names[1] != "f11") continue;
+    for (const CallTree& tree : table.trees(std::array{&row, &row}, RowTree::callees, {})) {
+      EXPECT_EQ(as_model(profile, tree), expected_row_tree(samples, names[0], names[1], RowTree::callees, true));
+    }
+  }
+  EXPECT_EQ(rows, expected);
+}
+
+TEST(Model, NamedStacksOfALargeProfileAreMergedAndInOrder) {
+  const std::vector<ModelSample> samples = many_deep_samples();
+  const profile::Profile profile = counted_twice(profile_from(samples));
+  std::map<Names, uint64_t> expected;
+  for (ModelSample sample : samples) {
+    sample.frames.insert(sample.frames.begin(), sample.comm);
+    expected[sample.frames] += sample.count;
+  }
+
+  std::vector<std::pair<const Names, uint64_t>> walked;
+  Names path;
+  const auto enter_thread = [&](profile::ThreadId id) { path = {std::string(profile.threads[id].comm)}; };
+  walk_named_stacks(profile, {}, enter_thread, [&](std::span<const StackStep> steps) {
+    for (const StackStep& step : steps) {
+      path.resize(step.depth + 1);
+      path.emplace_back(profile.functions[step.function].name);
+      if (step.self.samples > 0) walked.emplace_back(path, step.self.samples);
+    }
+  });
+  EXPECT_EQ(walked, decltype(walked)(expected.begin(), expected.end()));
 }
 
 }  // namespace

@@ -1,5 +1,7 @@
 #include <gtest/gtest.h>
 
+#include <random>
+
 #include "code/unwind/call_chain.h"
 #include "perf/records/runtime_code.h"
 #include "sources/ingest/loaded.h"
@@ -79,6 +81,35 @@ TEST(Stacks, OnlyAMetricsEventWithoutStacksHidesARuntimesFunctions) {
 
   builder.trailer.emplace().notes.metrics.list = {{.name = "rate", .formula = "faults", .events = {{1}}}};
   EXPECT_FALSE(has_function(loaded(builder), "work"));
+}
+
+TEST(Stacks, ManyDistinctChainsAreEachKeptOnce) {
+  std::mt19937 random(1);
+  RecordingBuilder builder = app_recording();
+  StackCounts expected;
+  std::vector<std::vector<uint64_t>> chains = {{}};
+  for (int sample = 0; sample < 8000; ++sample) {
+    // A chain shares any number of outer frames with the one before, or with an earlier one. They are outermost first.
+    std::vector<uint64_t> chain = random() % 2 == 0 ? chains.back() : chains[random() % chains.size()];
+    chain.resize(random() % (chain.size() + 1));
+    for (const size_t depth = 8 + random() % 20; chain.size() < depth;) {
+      chain.push_back(0x1011 + random() % 3 * 0x10);
+    }
+    std::string text = "app";
+    for (const uint64_t address : chain) {
+      text += fmt::format(";a+{:x}", address - 0x1001);
+    }
+    ++expected[text + ";a+100"];
+    chains.push_back(chain);
+    chain.push_back(0x1100);
+    builder.sample(7, {chain.rbegin(), chain.rend()});
+  }
+
+  const profile::Profile alone = loaded(builder, {.stacks = true}, {}, 1);
+  ASSERT_GT(alone.stacks.size(), 48U << 10) << "too few for chains to be followed in batches";
+  EXPECT_EQ(alone.entries.size(), expected.size());
+  EXPECT_EQ(stack_counts(alone), expected);
+  EXPECT_EQ(stack_counts(loaded(builder, {.stacks = true}, {}, 5)), expected);
 }
 
 TEST(Stacks, EqualChainsDifferOnceAnotherLibraryIsMapped) {
