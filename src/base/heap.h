@@ -1,5 +1,7 @@
 #pragma once
 
+#include <cstddef>
+
 namespace scorch {
 
 /// For a command that builds large tables and then ends: keeps freed memory for reuse, and asks for huge pages. Page
@@ -9,6 +11,8 @@ void tune_heap_for_one_job();
 /// Between two steps of such a job: gives back the pages of freed blocks. What tables leave behind as they double is
 /// too small for the larger tables of the next step, and would only add to the peak.
 void return_heap_gaps();
+/// Those pages must be cleared when they are next used, which pays only beside tables of more items than this.
+inline constexpr size_t items_worth_returning_gaps = 1 << 20;
 
 /// For a process that runs for hours, after a job that took much memory: gives what is free back to the system.
 void return_free_memory();

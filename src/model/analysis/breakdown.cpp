@@ -59,14 +59,17 @@ class RowVisits {
   }
 
   /// All the row's entrances, or all its leaves, in ascending order.
-  std::vector<PathId> nodes(uint32_t row, std::span<const PathId> CodeVisit::*list) const {
-    std::vector<std::span<const PathId>> parts;
+  std::vector<PathId> nodes(uint32_t row, std::span<const uint16_t> CodeVisit::*list) const {
+    std::vector<const CodeVisit*> visits;
+    size_t count = 0;
     for (uint32_t link = row < last_.size() ? last_[row] : no_link; link != no_link; link = links_[link].earlier) {
-      parts.push_back(links_[link].visit->*list);
+      count += (visits.emplace_back(links_[link].visit)->*list).size();
     }
-    std::vector<PathId> nodes;
-    for (; !parts.empty(); parts.pop_back()) {
-      nodes.insert(nodes.end(), parts.back().begin(), parts.back().end());
+    std::vector<PathId> nodes(count);
+    for (auto next = nodes.begin(); !visits.empty(); visits.pop_back()) {
+      const uint32_t start = raw(visits.back()->start);
+      next =
+          std::ranges::transform(visits.back()->*list, next, [=](uint16_t step) { return PathId{start + step}; }).out;
     }
     return nodes;
   }
@@ -101,6 +104,7 @@ struct Breakdown::State {
   std::optional<PathTree> paths;
   std::vector<VisitedStretch> stretches;
   RowVisits visits;
+  Lazy<CodeOwners> owners;
   /// One for each worker, made on first use.
   std::vector<std::optional<TreeGrower>> growers;
 
@@ -201,6 +205,10 @@ const Weight& Breakdown::total() const {
 
 const std::vector<Row>& Breakdown::rows() const {
   return state_->rows;
+}
+
+const CodeOwners& Breakdown::owners() const {
+  return state_->owners.get([this] { return find_owners(state_->profile); });
 }
 
 size_t Breakdown::id_count() const {

@@ -5,6 +5,7 @@
 #include <vector>
 
 #include "model/analysis/call_tree.h"
+#include "model/analysis/code_owners.h"
 #include "model/analysis/keys.h"
 #include "model/analysis/selection.h"
 
@@ -64,6 +65,9 @@ class Breakdown {
   /// Of all selected samples, heaviest first, with the frames of one name as one node. A breakdown that keeps trees
   /// gives it at little cost.
   CallTree tree_by_names(double least_share) const;
+
+  /// Those of the profile, found once for all the parts of a report.
+  const CodeOwners& owners() const;
 
   size_t id_count() const;
   /// Calls `visit(index into Profile::entries, Row::id)` for each selected entry and the row whose own sample it is.

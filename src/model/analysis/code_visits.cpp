@@ -24,7 +24,7 @@ class alignas(64) StretchReader {
       read_group(*group, std::max(first, PathTree::after(root)), std::min(end, paths_[root].end));
     }
     VisitedStretch stretch{.visits = std::exchange(visits_, {})};
-    if (lists_nodes) list_nodes(stretch);
+    if (lists_nodes) list_nodes(stretch, first);
     return stretch;
   }
 
@@ -89,7 +89,7 @@ class alignas(64) StretchReader {
   }
 
   /// A counting sort of the finds by their lists.
-  void list_nodes(VisitedStretch& stretch) const {
+  void list_nodes(VisitedStretch& stretch, PathId first) const {
     const std::span<const Find> finds(finds_.data(), find_count_);
     std::vector<uint32_t> next(2 * stretch.visits.size());
     for (const Find& find : finds) {
@@ -98,11 +98,12 @@ class alignas(64) StretchReader {
     stretch.nodes.resize(finds.size());
     for (uint32_t list = 0, start = 0; list < next.size(); ++list) {
       CodeVisit& visit = stretch.visits[list / 2];
+      visit.start = first;
       (list % 2 == 0 ? visit.entrances : visit.leaves) = std::span(stretch.nodes).subspan(start, next[list]);
       start += std::exchange(next[list], start);
     }
     for (const Find& find : finds) {
-      stretch.nodes[next[find.list]++] = find.id;
+      stretch.nodes[next[find.list]++] = static_cast<uint16_t>(raw(find.id) - raw(first));
     }
   }
 
@@ -121,7 +122,7 @@ class alignas(64) StretchReader {
 }  // namespace
 
 std::vector<VisitedStretch> visit_code(const PathTree& paths, size_t code_count, bool lists_nodes, WorkerPool& pool) {
-  constexpr size_t stretch_size = 64 << 10;
+  constexpr size_t stretch_size = size_t{UINT16_MAX} + 1;
   std::vector<uint32_t> groups;
   for (uint32_t group = 0; group < paths.roots().size(); ++group) {
     if (paths.roots()[group] != PathId::none) groups.push_back(group);

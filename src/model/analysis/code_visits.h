@@ -16,15 +16,17 @@ struct CodeVisit {
   Weight total;
   /// How near the root it stands at best, counted from 1.
   uint32_t depth = UINT32_MAX;
-  /// Where a stack first enters the code, and where one ends in it. Both are in ascending order.
-  std::span<const PathId> entrances;
-  std::span<const PathId> leaves;
+  /// The first node of the stretch.
+  PathId start{};
+  /// Where a stack first enters the code, and where one ends in it. Both are distances from `start`, and ascend.
+  std::span<const uint16_t> entrances;
+  std::span<const uint16_t> leaves;
 };
 
 struct VisitedStretch {
   std::vector<CodeVisit> visits;
   /// What the visits point to.
-  UninitializedVector<PathId> nodes;
+  UninitializedVector<uint16_t> nodes;
 };
 
 /// In the order of the tree. Without `lists_nodes`, the visits have no entrances and leaves.

@@ -4,6 +4,7 @@
 #include <numeric>
 #include <utility>
 
+#include "base/heap.h"
 #include "base/prefetch.h"
 
 namespace scorch::analysis {
@@ -67,8 +68,8 @@ class PathLayout {
       layout_.roots.push_back(start == end ? PathId::none : add_group({order.data() + start, order.data() + end}));
       start = end;
     }
-    // The weights take the place of the extents in memory.
     extents_ = UninitializedVector<Extent>();
+    if (layout_.nodes.size() > items_worth_returning_gaps) return_heap_gaps();
     gather_weights();
     return std::move(layout_);
   }

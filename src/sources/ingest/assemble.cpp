@@ -126,8 +126,7 @@ void merge_stacks(std::span<Counts> counts, std::span<const uint32_t> locations,
   }
   add_derived_events(counts, profile);
   const std::vector<std::vector<ThreadId>> threads = merge_threads(counts, workspace.machine, profile);
-  // Pages that are given back must be cleared when they are next used, which pays only for a large profile.
-  const bool is_large = starts.back().stack + starts.back().entry > size_t{1} << 20;
+  const bool is_large = starts.back().stack + starts.back().entry > items_worth_returning_gaps;
   if (is_large) return_heap_gaps();
   // Touching fresh memory is slow, so the two tables are made side by side.
   workspace.pool.for_each(2, [&](size_t task, unsigned /*worker*/) {

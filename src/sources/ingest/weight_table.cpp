@@ -14,6 +14,10 @@ uint32_t hash_of(const CountedStack& item) {
   return mixed_hash(hash_value(item.leaf) + rest * 0xd6e8feb86659fd93);
 }
 
+bool is_same_stack(const CountedStack& left, const CountedStack& right) {
+  return left.leaf == right.leaf && left.callers == right.callers && left.context == right.context;
+}
+
 }  // namespace
 
 void WeightTable::add(std::span<const CountedStack> batch) {
@@ -23,23 +27,27 @@ void WeightTable::add(std::span<const CountedStack> batch) {
     hashes[index] = hash_of(batch[index]);
     index_.prefetch(hashes[index]);
   }
+  std::array<uint32_t, batch_size> candidates{};
   for (size_t index = 0; index < batch.size(); ++index) {
-    const uint32_t item = index_.candidate(hashes[index]);
+    const uint32_t item = candidates[index] = index_.candidate(hashes[index]);
     if (item == HashIndex::absent) continue;
     prefetch_line(&items_[item].weight);
     prefetch_line(&items_[item].context);
   }
   for (size_t index = 0; index < batch.size(); ++index) {
-    insert(batch[index], hashes[index]);
+    const uint32_t item = candidates[index];
+    if (item != HashIndex::absent && is_same_stack(items_[item], batch[index])) {
+      items_[item].weight += batch[index].weight;
+    } else {
+      insert(batch[index], hashes[index]);
+    }
   }
 }
 
 void WeightTable::insert(const CountedStack& item, uint32_t hash) {
   const auto fresh = static_cast<uint32_t>(items_.size());
-  const uint32_t found = index_.find_or_add(hash, fresh, [&](uint32_t index) {
-    const CountedStack& known = items_[index];
-    return known.leaf == item.leaf && known.callers == item.callers && known.context == item.context;
-  });
+  const uint32_t found =
+      index_.find_or_add(hash, fresh, [&](uint32_t index) { return is_same_stack(items_[index], item); });
   if (found == fresh) {
     items_.push_back(item);
   } else {

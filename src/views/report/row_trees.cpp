@@ -58,7 +58,7 @@ RowTreePrinter::RowTreePrinter(Output& output, const profile::Profile& profile, 
       rows_are_functions_(has_aspect(view.keys, analysis::Aspect::function) && !has_source_key(view.keys)),
       has_inlined_rows_(has_inlined_rows(view.keys)),
       folds_(view.folds && view.trees.layout != TreeView::Layout::folded),
-      owners_(folds_ ? analysis::find_owners(profile) : analysis::CodeOwners()),
+      owners_(folds_ ? breakdown.owners() : analysis::CodeOwners()),
       value_width_(value_width(view.trees.value, whole_)),
       names_(profile.functions.size()) {
   const double usual_share = view.least_percent > 0 ? view.least_percent / 100 : default_least_share(whole_);

@@ -66,7 +66,7 @@ class Summary {
         view_(view),
         style_(style),
         whole_(view.whole(event_)),
-        owners_(analysis::find_owners(profile)) {
+        owners_(samples.owners()) {
     style_.width = std::max(style.width == 0 ? width_in_a_pipe : style.width, least_width);
     if (!view.folds) std::ranges::replace(owners_, analysis::Owner::library, analysis::Owner::user);
   }

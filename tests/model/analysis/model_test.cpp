@@ -178,7 +178,7 @@ TEST(Model, WholeTreesWhateverTheOrderOfSamples) {
 /// Enough stacks that they are laid out and read in several pieces. Few of them are of the thread "rare".
 std::vector<ModelSample> many_deep_samples() {
   std::mt19937 random(1);
-  std::vector<ModelSample> samples(4000);
+  std::vector<ModelSample> samples(4800);
   for (ModelSample& sample : samples) {
     sample.line = sample.comm = random() % 20 == 0 ? "rare" : "usual";
     for (uint32_t depth = 0; depth < 14; ++depth) {
