@@ -2,6 +2,7 @@
 
 #include <malloc.h>
 #include <sys/mman.h>
+#include <sys/resource.h>
 #include <unistd.h>
 
 #include <climits>
@@ -9,11 +10,18 @@
 #include <cstdlib>
 
 namespace scorch {
+namespace {
+
+[[maybe_unused]] constexpr uintptr_t huge_page = 2 << 20;
+
+}  // namespace
 
 void tune_heap_for_one_job() {
 #if defined(__GLIBC__) && !defined(SCORCH_SANITIZED)
-  constexpr int reserved = 256 << 20;
-  constexpr uintptr_t huge_page = 2 << 20;
+  // Under `ulimit -v`, the heap must leave room for the files that are mapped.
+  rlimit limit{};
+  const bool is_unlimited = getrlimit(RLIMIT_AS, &limit) == 0 && limit.rlim_cur == RLIM_INFINITY;
+  const int reserved = is_unlimited ? 768 << 20 : 256 << 20;
   // One heap for all threads and sizes: workers allocate seldom, and each can use what another has freed.
   mallopt(M_ARENA_MAX, 1);
   mallopt(M_MMAP_THRESHOLD, 32 << 20);
@@ -32,9 +40,17 @@ void tune_heap_for_one_job() {
 }
 
 void return_heap_gaps() {
-#ifdef __GLIBC__
-  // The top of the heap stays, since it is the range that has huge pages.
+#if defined(__GLIBC__) && __GLIBC_MINOR__ >= 33 && !defined(SCORCH_SANITIZED)
   malloc_trim(INT_MAX);
+  // The free top of the heap keeps its addresses, since they are the range that has huge pages. To give back only its
+  // pages, it is taken as a block, so that no other thread can be using it.
+  const size_t top_size = mallinfo2().keepcost;
+  if (top_size < 4 * huge_page) return;
+  void* block = std::malloc(top_size - huge_page);
+  if (block == nullptr) return;
+  const uintptr_t start = (reinterpret_cast<uintptr_t>(block) + huge_page - 1) & ~(huge_page - 1);
+  madvise(reinterpret_cast<void*>(start), top_size / huge_page * huge_page - 2 * huge_page, MADV_DONTNEED);
+  std::free(block);
 #endif
 }
 
