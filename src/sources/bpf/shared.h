@@ -6,8 +6,10 @@
 #include "sources/waits/thread_clock.h"
 
 enum {
-  /// The most memory in one piece. It divides every page size, so a piece can be read either whole or not at all.
-  SCORCH_PIECE_SIZE = 4096,
+  /// It divides every page size, so aligned memory of this size can be read either whole or not at all.
+  SCORCH_LEAST_PAGE_SIZE = 4096,
+  /// The most memory in one piece. The program's buffer for it must stay below 32 KB, the limit of a per-CPU map.
+  SCORCH_PIECE_SIZE = 7 * SCORCH_LEAST_PAGE_SIZE,
   /// The words of a `runtime.gobuf` up to its link register.
   SCORCH_GOBUF_SIZE = 48,
 };

@@ -13,7 +13,7 @@ enum {
   CODE_SLOTS = 16384,
   /// The bytes of names and lines for one sample. The code that is left over waits for a later one.
   DESCRIPTION_BUDGET = 128 << 10,
-  FRAMES_PER_PIECE = SCORCH_PIECE_SIZE / sizeof(struct scorch_python_frame),
+  FRAMES_PER_PIECE = SCORCH_LEAST_PAGE_SIZE / sizeof(struct scorch_python_frame),
 };
 
 /// scorch fills this in. The key is `scorch_image_key`.
