@@ -1,3 +1,11 @@
 add_executable(repeat_recording EXCLUDE_FROM_ALL repeat_recording.cpp)
 target_link_libraries(repeat_recording PRIVATE scorch_file)
 set_target_properties(repeat_recording PROPERTIES UNITY_BUILD OFF)
+
+add_executable(replay_rings EXCLUDE_FROM_ALL replay_rings.cpp)
+target_link_libraries(replay_rings PRIVATE scorch_recorder)
+
+add_executable(inflate_sections EXCLUDE_FROM_ALL inflate_sections.cpp)
+target_link_libraries(inflate_sections PRIVATE scorch_elf PkgConfig::section_codecs)
+
+set_target_properties(replay_rings inflate_sections PROPERTIES UNITY_BUILD OFF)

@@ -23,6 +23,20 @@ def own_cpu_seconds(command: Command) -> tuple[float, float, float]:
     return user + system, children_user + children_system, wall
 
 
+def held_up_microseconds(setup: Setup, recorders: list[Command], files: list[Path]) -> list[float]:
+    """How long a sample of each recorder holds up a program with 10 KB of stack, less the gaps that it has alone."""
+    result = setup.folder / "held_up.txt"
+    program: Command = [setup.program(WORKLOADS / "held_up.c"), 10, 1, result]
+
+    def seconds(recorder: Command) -> float:
+        run([*recorder, *program])
+        return float(result.read_text())
+
+    rounds = [[seconds(recorder) for recorder in ([], *recorders)] for _ in range(2 * setup.runs + 1)]
+    alone, *recorded = (min(times) for times in zip(*rounds))
+    return [(total - alone) * 1e6 / samples_and_lost(path)[0] for total, path in zip(recorded, files)]
+
+
 def cost(setup: Setup) -> None:
     start_table("Recording with whole stacks", "Case", "scorch", "perf")
     files = [setup.folder / "ours.data", setup.folder / "theirs.data"]
@@ -44,6 +58,10 @@ def cost(setup: Setup) -> None:
     run([*recorders("-F", 2000, "-z")[1], *COMPILE])
     packed = files[1].stat().st_size / samples_and_lost(files[1])[0]
     row("The same with `perf record -z`", "", f"{packed:,.0f} (**{packed / small:.0f}x**)")
+
+    our_pause, their_pause = held_up_microseconds(setup, recorders("-F", 5000), files)
+    row("How long a sample holds the program up", f"{our_pause:.1f} µs (**{our_pause / their_pause:.2f}x** perf's)",
+        f"{their_pause:.1f} µs")
 
     compile_for_30_s = times_over(max(1, round(30 / once(COMPILE).wall)), COMPILE)
     contenders = [compile_for_30_s, *([*recorder, *compile_for_30_s] for recorder in recorders("-F", 1000))]

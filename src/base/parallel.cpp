@@ -19,7 +19,9 @@ namespace {
 /// Spins briefly before it sleeps. The next loop usually starts soon, and waking a sleeping CPU takes as long as a
 /// task.
 template <class Condition>
-void wait_until(std::condition_variable& changed, std::unique_lock<std::mutex>& lock, Condition holds) {
+void wait_until(std::condition_variable& changed, std::unique_lock<std::mutex>& lock, WorkerPool::Waiting waiting,
+                Condition holds) {
+  if (waiting == WorkerPool::Waiting::sleeps) return changed.wait(lock, holds);
   const auto sleep_at = std::chrono::steady_clock::now() + std::chrono::microseconds(500);
   lock.unlock();
   while (!holds() && std::chrono::steady_clock::now() < sleep_at) {
@@ -38,6 +40,7 @@ unsigned usable_cpu_count() {
 }
 
 struct WorkerPool::State {
+  Waiting waiting = Waiting::spins_first;
   std::mutex mutex;
   std::condition_variable work_posted;
   std::condition_variable helpers_idle;
@@ -65,7 +68,7 @@ struct WorkerPool::State {
   void help(unsigned worker) {
     std::unique_lock lock(mutex);
     for (;;) {
-      wait_until(work_posted, lock, [&] { return closing || next < count; });
+      wait_until(work_posted, lock, waiting, [&] { return closing || next < count; });
       if (closing) return;
       ++busy_helpers;
       lock.unlock();
@@ -88,8 +91,10 @@ struct WorkerPool::State {
   }
 };
 
-WorkerPool::WorkerPool(unsigned threads)
-    : size_(threads == 0 ? usable_cpu_count() : threads), state_(std::make_unique<State>()) {}
+WorkerPool::WorkerPool(unsigned threads, Waiting waiting)
+    : size_(threads == 0 ? usable_cpu_count() : threads), state_(std::make_unique<State>()) {
+  state_->waiting = waiting;
+}
 
 WorkerPool::~WorkerPool() {
   {
@@ -116,7 +121,7 @@ void WorkerPool::for_each(size_t count, const Task& task) {
   state.take_tasks(0);
 
   lock.lock();
-  wait_until(state.helpers_idle, lock, [&] { return state.busy_helpers == 0; });
+  wait_until(state.helpers_idle, lock, state.waiting, [&] { return state.busy_helpers == 0; });
   if (state.failure) std::rethrow_exception(std::exchange(state.failure, nullptr));
 }
 

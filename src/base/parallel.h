@@ -15,8 +15,11 @@ class WorkerPool {
   /// `worker` is below `size()` and names the thread, so that a task can use that thread's private state.
   using Task = std::function<void(size_t index, unsigned worker)>;
 
+  /// How a thread waits. Spinning starts the next loop sooner, but takes CPU time from whatever else runs.
+  enum class Waiting : bool { spins_first, sleeps };
+
   /// 0 means one thread per usable CPU.
-  explicit WorkerPool(unsigned threads = 0);
+  explicit WorkerPool(unsigned threads = 0, Waiting waiting = Waiting::spins_first);
   ~WorkerPool();
 
   unsigned size() const { return size_; }

@@ -14,6 +14,7 @@
 #include "perf/kernel/event_parser.h"
 #include "perf/kernel/open_event.h"
 #include "perf/kernel/ring.h"
+#include "sources/capture/event_choice.h"
 #include "sources/capture/metric_events.h"
 #include "sources/capture/precise_events.h"
 
@@ -272,10 +273,8 @@ Result<CaptureOptions> complete_sampling(const SamplingOptions& options, const k
     }
   }
   if (event_lists.empty() && options.metrics.empty() && options.level == CpuLevel::unknown) return capture;
-  // Whatever needs the hardware itself must still fail without it.
-  capture.falls_back_to_clock =
-      options.metrics.empty() && !options.memory && capture.branch_filter == 0 && capture.stacks != StackMode::lbr;
-  if (event_lists.empty()) event_lists.emplace_back(kernel::has_hardware_counters() ? "cycles" : "cpu-clock");
+  capture.falls_back_to_clock = options.metrics.empty() && !options.memory;
+  if (event_lists.empty()) event_lists.emplace_back(capture::default_event_name(capture));
 
   // The events that --mem chose have no rates of their own.
   rates.resize(event_lists.size() + 1);
@@ -299,11 +298,8 @@ Result<CaptureOptions> complete_sampling(const SamplingOptions& options, const k
   SCORCH_ASSIGN(const std::vector<std::string> warnings, capture::apply_ibs_rules(capture, roots));
   warn_all(warnings);
   SCORCH_ASSIGN(const std::vector<std::string> caveats,
-                capture::add_metric_events(options.metrics, roots, options.stacks_given, capture));
+                capture::add_metric_events(options.metrics, roots, options.stacks_given, options.level, capture));
   warn_all(caveats);
-  for (capture::EventRequest& request : capture.events) {
-    kernel::keep_to_level(request.spec, options.level);
-  }
   return capture;
 }
 

@@ -3,16 +3,37 @@
 #include <elf.h>
 
 #include <atomic>
+#include <future>
 #include <mutex>
 #include <new>
 #include <utility>
 
+#include "base/parallel.h"
 #include "code/dwarf/functions.h"
 #include "code/dwarf/ranges.h"
 #include "code/dwarf/split_units.h"
 #include "code/store/binary_store.h"
 
 namespace scorch::dwarf {
+namespace {
+
+/// Where .debug_info takes long to inflate, the other sections that a lookup needs are inflated beside it. The result
+/// waits for that when it is destroyed.
+std::future<void> start_inflating_other_sections(const elf::ElfFile& file) {
+  constexpr uint64_t worth_a_thread = 8 << 20;
+  const elf::SectionHeader* info = file.find_section(".debug_info");
+  const bool is_compressed = (info->flags & SHF_COMPRESSED) != 0 || info->name.starts_with(".zdebug");
+  if (!is_compressed || info->size < worth_a_thread || usable_cpu_count() == 1) return {};
+  return std::async(std::launch::async | std::launch::deferred, [&file] {
+    using enum SectionKind;
+    const Sections sections(file);
+    for (const SectionKind kind : {aranges, abbrev, line, rnglists, ranges, str}) {
+      sections.get(kind);
+    }
+  });
+}
+
+}  // namespace
 
 struct SourceIndex::State {
   using Reach = FunctionIndex::Reach;
@@ -65,7 +86,7 @@ struct SourceIndex::State {
   }
 
   std::unique_ptr<Program> open_program() {
-    if (elf.find_section(".debug_info") == nullptr && elf.find_section(".zdebug_info") == nullptr) return nullptr;
+    if (elf.find_section(".debug_info") == nullptr) return nullptr;
     if (elf.headers().encoding.swapped) {
       note("its DWARF is in another byte order, which scorch cannot read");
       return nullptr;
@@ -74,6 +95,7 @@ struct SourceIndex::State {
       note("it is a relocatable file, such as a kernel module, whose lines scorch cannot read");
       return nullptr;
     }
+    const std::future<void> other_sections = start_inflating_other_sections(elf);
     const auto get_supplement = [this] { return supplement.get([&] { return open_supplement(); }).get(); };
     auto opened = std::make_unique<Program>(elf, DwarfFileOptions{.supplement = get_supplement});
     if (opened->file.is_damaged()) note_damage();

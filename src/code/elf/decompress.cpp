@@ -2,10 +2,14 @@
 
 #include <libdeflate.h>
 #include <lzma.h>
+#include <sys/mman.h>
 #include <zstd.h>
 
 #include <algorithm>
-#include <new>
+#include <chrono>
+#include <future>
+
+#include "base/parallel.h"
 
 namespace scorch::elf {
 namespace {
@@ -22,15 +26,58 @@ bool inflate_exactly(Bytes input, std::span<uint8_t> output) {
                                                 output.size(), nullptr) == LIBDEFLATE_SUCCESS;
 }
 
+constexpr size_t huge_page_size = 2 << 20;
+
+/// Page faults take a third of the time of inflating into fresh memory, and huge pages need few.
+uint8_t* allocate_output(size_t size) {
+  if (size < huge_page_size) return static_cast<uint8_t*>(std::malloc(std::max<size_t>(size, 1)));
+  void* memory = nullptr;
+  if (posix_memalign(&memory, huge_page_size, size) != 0) return nullptr;
+  madvise(memory, size / huge_page_size * huge_page_size, MADV_HUGEPAGE);
+  return static_cast<uint8_t*>(memory);
+}
+
+/// One stream cannot be inflated by two threads. But a second one can have the kernel clear the output's pages before
+/// they are needed, and let go of the input's.
+void assist_expansion(std::span<uint8_t> output, const std::function<void()>& release_input,
+                      const std::future<void>& ended) {
+  // MADV_POPULATE_WRITE, which older headers lack. Before Linux 5.14 it fails, and that costs only time.
+  constexpr int populate_for_writing = 23;
+  constexpr size_t step = 4 * huge_page_size;
+  constexpr std::chrono::milliseconds pause{20};
+  if (usable_cpu_count() == 1) output = {};
+  while (ended.wait_for(output.size() < step ? pause : std::chrono::milliseconds(0)) == std::future_status::timeout) {
+    if (output.size() >= step) {
+      madvise(output.data(), step, populate_for_writing);
+      output = output.subspan(step);
+    }
+    if (release_input) release_input();
+  }
+}
+
 }  // namespace
 
-Decompressed decompress_section(SectionCodec codec, Bytes input, uint64_t size) {
+Decompressed decompress_section(SectionCodec codec, Bytes input, uint64_t size,
+                                const std::function<void()>& release_input) {
+  constexpr uint64_t worth_a_thread = 64 << 20;
   if (size > largest_expansion(input)) return {};
-  Decompressed output{.data = std::unique_ptr<uint8_t[]>(new (std::nothrow) uint8_t[size]), .size = size};
+  Decompressed output{.size = size};
+  output.data.reset(allocate_output(size));
   if (!output.data) return {.lacked_memory = true};
+  const std::span<uint8_t> bytes(output.data.get(), size);
+
+  std::promise<void> end;
+  const std::future<void> ended = end.get_future();
+  std::future<void> assistant;
+  if (size >= worth_a_thread) {
+    assistant =
+        std::async(std::launch::async | std::launch::deferred, [&] { assist_expansion(bytes, release_input, ended); });
+  }
   const bool whole = codec == SectionCodec::zlib
-                         ? inflate_exactly(input, {output.data.get(), size})
-                         : ZSTD_decompress(output.data.get(), size, input.data(), input.size()) == size;
+                         ? inflate_exactly(input, bytes)
+                         : ZSTD_decompress(bytes.data(), size, input.data(), input.size()) == size;
+  end.set_value();
+  if (assistant.valid()) assistant.wait();
   if (!whole) return {};
   return output;
 }

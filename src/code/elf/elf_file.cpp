@@ -31,7 +31,7 @@ Bytes build_id_bytes(Bytes image, const ElfHeaders& headers) {
   return {};
 }
 
-Decompressed expand_flagged_section(Bytes stored, ElfEncoding encoding) {
+Decompressed expand_flagged_section(Bytes stored, ElfEncoding encoding, const std::function<void()>& release) {
   constexpr uint32_t elf_compress_zstd = 2;
   ByteCursor cursor = encoding.cursor(stored);
   const uint32_t type = cursor.u32();
@@ -39,16 +39,17 @@ Decompressed expand_flagged_section(Bytes stored, ElfEncoding encoding) {
   const uint64_t size = encoding.word(cursor);
   cursor.skip(encoding.word_size());
   if (!cursor.ok() || (type != ELFCOMPRESS_ZLIB && type != elf_compress_zstd)) return {};
-  return decompress_section(type == ELFCOMPRESS_ZLIB ? SectionCodec::zlib : SectionCodec::zstd, cursor.rest(), size);
+  return decompress_section(type == ELFCOMPRESS_ZLIB ? SectionCodec::zlib : SectionCodec::zstd, cursor.rest(), size,
+                            release);
 }
 
 /// The older GNU form: "ZLIB", a big-endian size, then the stream.
-Decompressed expand_zdebug_section(Bytes stored) {
+Decompressed expand_zdebug_section(Bytes stored, const std::function<void()>& release) {
   ByteCursor cursor(stored, std::endian::native == std::endian::little);
   const std::string_view magic = as_text(cursor.bytes(4));
   const uint64_t size = cursor.u64();
   if (!cursor.ok() || magic != "ZLIB") return {};
-  return decompress_section(SectionCodec::zlib, cursor.rest(), size);
+  return decompress_section(SectionCodec::zlib, cursor.rest(), size, release);
 }
 
 bool is_zdebug_form_of(std::string_view stored, std::string_view wanted) {
@@ -271,11 +272,15 @@ Bytes ElfFile::contents(const SectionHeader& section) const {
   const auto found = state_->expansions.find(&section);
   if (found == state_->expansions.end()) return stored;
 
-  const auto expand = [&] {
-    Decompressed expanded = (section.flags & SHF_COMPRESSED) != 0 ? expand_flagged_section(stored, headers().encoding)
-                                                                  : expand_zdebug_section(stored);
-    if (expanded.lacked_memory) state_->is_lost[raw(FilePart::lines)] = true;
+  const auto release = [&] {
     if (state_->mapping) state_->mapping->release(stored);
+  };
+  const auto expand = [&] {
+    Decompressed expanded = (section.flags & SHF_COMPRESSED) != 0
+                                ? expand_flagged_section(stored, headers().encoding, release)
+                                : expand_zdebug_section(stored, release);
+    if (expanded.lacked_memory) state_->is_lost[raw(FilePart::lines)] = true;
+    release();
     return expanded;
   };
   return found->second.get(expand).bytes();

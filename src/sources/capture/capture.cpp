@@ -1,103 +1,25 @@
 #include "sources/capture/capture.h"
 
-#include <fmt/format.h>
-
 #include <algorithm>
 
 #include "base/parallel.h"
-#include "base/text.h"
-#include "code/unwind/call_chain.h"
-#include "perf/kernel/core_kinds.h"
 #include "perf/kernel/event_clock.h"
-#include "perf/kernel/event_parser.h"
-#include "perf/kernel/open_event.h"
 #include "perf/kernel/priority.h"
+#include "sources/capture/description.h"
 #include "sources/capture/drain.h"
+#include "sources/capture/event_choice.h"
 #include "sources/capture/heap_reader.h"
 #include "sources/capture/heap_transform.h"
 #include "sources/capture/kernel_code.h"
 #include "sources/capture/open_events.h"
 #include "sources/capture/part_totals.h"
 #include "sources/capture/pipeline.h"
+#include "sources/capture/ring_lanes.h"
 #include "sources/capture/synthesis.h"
 #include "sources/capture/wait_capture.h"
-#include "sources/capture/wait_plan.h"
 
 namespace scorch::capture {
 namespace {
-
-Result<OpenEvents> open_as_requested(CaptureOptions options, const SystemLimits& limits, Pid command_pid) {
-  if (options.switch_events) {
-    // On a hybrid processor, each CPU has only one of the first event's parts.
-    std::vector<kernel::EventSpec> specs(options.events.size());
-    std::ranges::transform(options.events, specs.begin(), &EventRequest::spec);
-    for (size_t event = 0; const size_t first_part : kernel::first_parts(specs)) {
-      options.events[event++].spec.attr.context_switch = first_part == 0;
-    }
-  }
-  if (options.heap) options.events.push_back(allocation_request());
-  if (options.wall) std::ranges::copy(wait_requests(limits), std::back_inserter(options.events));
-  return OpenEvents::open(options, limits, command_pid);
-}
-
-Result<OpenEvents> open_named(std::string_view name, CaptureOptions options, const SystemLimits& limits,
-                              Pid command_pid) {
-  SCORCH_ASSIGN(auto specs, kernel::parse_events(name));
-  kernel::drop_unchosen_core_kinds(specs, options.target.cpus);
-  for (const kernel::EventSpec& spec : specs) {
-    options.events.push_back({.spec = spec});
-  }
-  return open_as_requested(std::move(options), limits, command_pid);
-}
-
-Result<OpenEvents> open_default_event(const CaptureOptions& options, const SystemLimits& limits, Pid command_pid) {
-  const bool needs_hardware = options.branch_filter != 0 || options.stacks == StackMode::lbr;
-  // Setting up the rings is most of the cost of starting, so it is not spent on an attempt that is sure to fail.
-  if (needs_hardware || kernel::has_hardware_counters()) {
-    Result<OpenEvents> cycles = open_named("cycles", options, limits, command_pid);
-    if (cycles || needs_hardware || !kernel::is_unsupported(cycles.error())) return cycles;
-  }
-  return open_named("cpu-clock", options, limits, command_pid);
-}
-
-/// Returns whether there were any.
-bool replace_cycles_with_clock(std::vector<EventRequest>& events) {
-  const auto counts_cycles = [](const EventRequest& request) {
-    return request.spec.attr.type == PERF_TYPE_HARDWARE && request.spec.attr.config == PERF_COUNT_HW_CPU_CYCLES;
-  };
-  if (std::ranges::none_of(events, counts_cycles) || kernel::has_hardware_counters()) return false;
-  for (EventRequest& request : events) {
-    if (!counts_cycles(request)) continue;
-    perf_event_attr& attr = request.spec.attr;
-    attr.type = PERF_TYPE_SOFTWARE;
-    attr.config = PERF_COUNT_SW_CPU_CLOCK;
-    attr.precise_ip = 0;
-    request.spec.highest_precision = false;
-    request.spec.name = "cpu-clock";
-    if (attr.exclude_kernel != attr.exclude_user) request.spec.name += attr.exclude_kernel ? ":u" : ":k";
-  }
-  return true;
-}
-
-std::string describe_rate(const records::Event& event) {
-  const perf_event_attr& attr = event.attr;
-  if (records::is_made_of_calls(event.kind()) || attr.sample_period == 0) return event.name;
-  if (attr.freq) return fmt::format("{} at {} Hz", event.name, attr.sample_freq);
-  if (attr.sample_period == 1) return "every " + event.name;
-  return fmt::format("{} every {}", event.name, with_separators(attr.sample_period));
-}
-
-std::string_view describe_stacks(const perf_event_attr& attr, bool raw_stacks) {
-  if (unwind::has_raw_stacks(attr)) return raw_stacks ? "raw stacks" : "DWARF stacks";
-  if ((attr.branch_sample_type & PERF_SAMPLE_BRANCH_CALL_STACK) != 0) return "LBR stacks";
-  return (attr.sample_type & PERF_SAMPLE_CALLCHAIN) != 0 ? "frame-pointer stacks" : "no stacks";
-}
-
-std::string describe_bpf(const Result<>& use, const perf_event_attr& attr, BpfUse wanted) {
-  if (use) return attr.sample_stack_user != 0 ? "with BPF (but the kernel copies the stacks)" : "with BPF";
-  if (wanted == BpfUse::never) return "without BPF";
-  return fmt::format("without BPF ({})", use.error().message.empty() ? "not needed" : use.error().message);
-}
 
 void note_bpf_roles(std::span<const BpfRole> roles, const kernel::Target& target, PipelineSetup& setup) {
   for (size_t index = 0; index < roles.size(); ++index) {
@@ -134,8 +56,7 @@ struct Capture::State {
   /// Only with `CaptureOptions::runtimes`.
   std::unique_ptr<RuntimeFrames> runtimes;
   std::optional<Pipeline> pipeline;
-  /// Only with BPF.
-  std::unique_ptr<PieceJoiner> joiner;
+  std::optional<RingLanes> lanes;
   std::unique_ptr<CommandLineReader> command_lines;
   /// Only with `CaptureOptions::wall`.
   std::optional<WaitCapture> waits;
@@ -144,13 +65,9 @@ struct Capture::State {
   std::optional<Drain> drain;
   std::thread worker;
 
-  bool samples_kernel() const {
-    return std::ranges::any_of(events.specs(), [](const kernel::EventSpec& spec) { return !spec.attr.exclude_kernel; });
-  }
-
   ByteBuffer kernel_code(const perf_event_attr& attr) const {
     ByteBuffer code;
-    if (samples_kernel()) synthesize_kernel(attr, "/proc", kernel::loaded_bpf_functions(), code);
+    if (samples_kernel(events.specs())) synthesize_kernel(attr, "/proc", kernel::loaded_bpf_functions(), code);
     return code;
   }
 
@@ -184,13 +101,6 @@ struct Capture::State {
     }
   }
 
-  /// Once sampling and reading have stopped.
-  uint64_t lost_with_bpf() const {
-    if (!joiner) return 0;
-    const uint64_t taken = events.bpf()->samples_taken();
-    return taken - std::min(taken, joiner->samples_seen());
-  }
-
   void stop_threads() {
     if (drain) drain->stop();
     if (worker.joinable()) worker.join();
@@ -209,27 +119,9 @@ Result<Capture> Capture::open(CaptureOptions options, Pid command_pid) {
   const SystemLimits limits = SystemLimits::current();
   auto state = std::make_unique<State>();
   if (options.target.attaches()) state->processes_before_opening = kernel::Proc().processes();
-  const bool fell_back = options.falls_back_to_clock && replace_cycles_with_clock(options.events);
-  SCORCH_ASSIGN(state->events, options.events.empty() ? open_default_event(options, limits, command_pid)
-                                                      : open_as_requested(options, limits, command_pid));
+  SCORCH_ASSIGN(state->events, open_chosen_events(options, limits, command_pid, state->warnings));
   state->opened = state->events.table();
   state->delivered = delivered_events(state->opened, options.raw_stacks, limits);
-  state->warnings = state->events.warnings();
-  if (fell_back) {
-    state->warnings.emplace_back(
-        "this machine has no hardware counters, so cpu-clock takes the place of cycles. It counts nanoseconds.");
-  }
-  const auto is_too_high = [&](uint64_t frequency) {
-    return frequency != highest_frequency && frequency > limits.max_frequency;
-  };
-  if (is_too_high(options.frequency) || std::ranges::any_of(options.events, is_too_high, &EventRequest::frequency)) {
-    state->warnings.push_back(
-        fmt::format("the kernel allows only {} Hz. Raise kernel.perf_event_max_sample_rate.", limits.max_frequency));
-  }
-  if (options.wall && state->events.bpf_waits() == nullptr) {
-    std::ranges::move(limits_of_waits(options, limits, state->events.bpf_obstacle()),
-                      std::back_inserter(state->warnings));
-  }
   state->options = std::move(options);
   state->command_pid = command_pid;
   return Capture(std::move(state));
@@ -265,54 +157,43 @@ const std::vector<std::string>& Capture::warnings() const {
 }
 
 std::string Capture::describe() const {
-  constexpr size_t most_named = 6;
-  std::vector<std::string> parts;
-  for (const records::Event& event : std::span(events().all()).first(std::min(most_named, specs().size()))) {
-    parts.push_back(describe_rate(event));
-  }
-  if (specs().size() > most_named) parts.back() += fmt::format(" and {} more", specs().size() - most_named);
-  const kernel::EventSpec& first = specs().front();
-  if (state_->options.events.empty() && first.attr.type == PERF_TYPE_SOFTWARE) {
-    parts.front() += " (no hardware counters here)";
-  }
-  if (!state_->samples_kernel() && !first.levels_given) parts.emplace_back("user only (sudo adds the kernel)");
-  if (!first.attr.exclude_kernel && !first.attr.exclude_user) parts.emplace_back("kernel and user");
-  parts.emplace_back(describe_stacks(first.attr, state_->options.raw_stacks));
-  parts.push_back(describe_bpf(bpf_use(), first.attr, state_->options.bpf));
-  return fmt::format("{}", fmt::join(parts, ", "));
+  return describe_capture(state_->options, specs(), events(), bpf_use());
 }
 
 Result<> Capture::start(records::RecordSink& sink, store::BinaryStore& binaries, OnTick on_tick) {
   State& state = *state_;
   const kernel::ScopedPriority priority;
+  Rings& rings = state.events.rings();
+  const CaptureThreads threads =
+      state.options.threads.value_or(threads_for(rings.samples.cpus().size(), usable_cpu_count()));
   PipelineSetup setup{.opened = state.opened,
                       .delivered = state.delivered,
                       .may_sample_twice = state.events.may_sample_twice(),
-                      .window = &state.window};
+                      .window = &state.window,
+                      .unwinding_threads = threads.unwinding};
   if (state.command_pid > 0) setup.entering_pid = state.command_pid;
-  Rings& rings = state.events.rings();
-  SampleSource* samples = &rings.samples;
-  if (const BpfSampling* bpf = state.events.bpf()) {
-    note_bpf_roles(bpf->roles(), state.options.target, setup);
-    state.joiner = bpf->joiner_for(rings.samples);
-    samples = state.joiner.get();
-  }
+  if (const BpfSampling* bpf = state.events.bpf()) note_bpf_roles(bpf->roles(), state.options.target, setup);
   if (state.options.runtimes && !state.options.raw_stacks && state.options.stacks == StackMode::dwarf) {
     state.runtimes = std::make_unique<RuntimeFrames>(state.runtime_maps());
     setup.runtimes = state.runtimes.get();
-    samples = &state.runtimes->watch(*samples, state.opened);
   }
+  // Waits are watched across CPUs as their records are read, which takes one lane.
+  const std::vector<SampleSource*>& lanes = state.lanes
+                                                .emplace(rings.samples, state.options.wall ? 1 : threads.draining,
+                                                         state.events.bpf(), state.runtimes.get(), state.opened)
+                                                .sources();
   if (state.options.command_lines) {
     state.command_lines = std::make_unique<CommandLineReader>(state.opened, !rings.sideband);
   }
-  DrainSources sources{.samples = {samples},
+  DrainSources sources{.samples = {lanes.front()},
+                       .further_lanes = {lanes.begin() + 1, lanes.end()},
                        .sideband = rings.sideband ? &*rings.sideband : nullptr,
                        .sideband_bytes = rings.sideband ? rings.sizes.sideband : rings.sizes.samples,
                        .rest = rings.pace.rest,
                        .command_lines = state.command_lines.get()};
   if (state.runtimes) sources.prompt_until = &state.runtimes->java().prompt_until();
   if (state.options.wall) {
-    WaitCapture& waits = state.waits.emplace(state.options, state.opened, state.events.bpf_waits(), *samples,
+    WaitCapture& waits = state.waits.emplace(state.options, state.opened, state.events.bpf_waits(), *lanes.front(),
                                              state.runtimes ? &state.runtimes->reader() : nullptr);
     setup.transforms.push_back(waits.make_transform(state.delivered, state.window, setup.entering_pid));
     sources.samples = waits.sources();
@@ -378,7 +259,7 @@ CaptureStats Capture::stop() {
 
   if (state.waits) state.pipeline->add_round({.records = state.waits->last_notices(state.window.end())});
   const OpenEvents::Totals totals = state.events.read_totals();
-  state.pipeline->finish(disabled_at, totals.lost + state.lost_with_bpf());
+  state.pipeline->finish(disabled_at, totals.lost + state.lanes->lost_with_bpf());
   CaptureStats stats = state.pipeline->stats();
   stats.started_at = std::min(state.window.start(), state.window.end());
   stats.ended_at = state.window.end();

@@ -13,7 +13,6 @@
 namespace scorch::capture {
 namespace {
 
-constexpr size_t queue_limit_bytes = 128 << 20;
 /// After sideband has woken us, more is likely to follow, and is left to gather for this long.
 constexpr int sideband_rest_ms = 10;
 /// A sleeping worker is woken for sideband, at the end of a batch, and once this much has gathered.
@@ -22,6 +21,8 @@ constexpr size_t worker_backlog_bytes = 4 << 20;
 constexpr Nanoseconds longest_round = 20'000'000;
 constexpr int prompt_wait_ms = longest_round / 1'000'000;
 constexpr size_t full_round_bytes = 256 << 10;
+/// A machine with several lanes also unwinds on several threads, and a round must have work for all of them.
+constexpr size_t full_round_bytes_of_a_lane = 1 << 20;
 
 }  // namespace
 
@@ -29,14 +30,21 @@ Drain::Drain(DrainSources sources, const records::EventTable& events, RoundQueue
     : sources_(std::move(sources)),
       queue_(queue),
       batch_time_(batch_time),
-      builder_(events, queue_limit_bytes),
-      shared_reader_(events, builder_) {}
+      helpers_(static_cast<unsigned>(sources_.further_lanes.size() + 1), WorkerPool::Waiting::sleeps) {
+  const bool shares_rings = sources_.sideband == nullptr;
+  lanes_.emplace_back(sources_.samples, events, shares_rings);
+  for (SampleSource* source : sources_.further_lanes) {
+    lanes_.emplace_back(std::vector{source}, events, shares_rings);
+  }
+}
 
 Result<> Drain::start(int realtime_priority) {
   stop_request_ = FileDescriptor(eventfd(0, EFD_CLOEXEC));
   if (!stop_request_) return fail_system(errno, "cannot start reading samples");
+  const std::lock_guard lock(starting_);
   thread_ = std::thread([this, realtime_priority] {
     if (realtime_priority == 0) kernel::favour_this_thread(-20);
+    { const std::lock_guard started(starting_); }
     run();
   });
   if (realtime_priority != 0) return kernel::make_realtime(thread_, realtime_priority);
@@ -59,6 +67,9 @@ void Drain::run() {
     }
   };
   for (const SampleSource* source : sources_.samples) {
+    watch(*source);
+  }
+  for (const SampleSource* source : sources_.further_lanes) {
     watch(*source);
   }
   const size_t without_sideband = watched.size();
@@ -90,24 +101,20 @@ void Drain::run() {
 }
 
 void Drain::begin_round() {
-  builder_.begin(queue_.take_buffer(), queue_.queued_bytes());
+  const size_t queued_bytes = queue_.queued_bytes();
+  for (DrainLane& lane : lanes_) {
+    lane.begin_round(queue_.take_buffer(), queued_bytes / lanes_.size());
+  }
   round_started_at_ = last_read_at_;
 }
 
 size_t Drain::read_sources() {
   last_read_from_ = kernel::event_time_now();
+  if (sources_.sideband != nullptr) lanes_.front().read_sideband(*sources_.sideband);
+  helpers_.for_each(lanes_.size(), [this](size_t lane, unsigned /*worker*/) { lanes_[lane].read(); });
   size_t sideband_bytes = 0;
-  if (sources_.sideband != nullptr) {
-    const size_t before = builder_.size();
-    sources_.sideband->drain(builder_);
-    sideband_bytes = builder_.size() - before;
-  }
-  for (SampleSource* source : sources_.samples) {
-    if (sources_.sideband != nullptr) {
-      source->drain(builder_);
-    } else {
-      sideband_bytes += shared_reader_.read(*source);
-    }
+  for (DrainLane& lane : lanes_) {
+    sideband_bytes += lane.take_sideband_bytes();
   }
   const Timestamp now = kernel::event_time_now();
   longest_gap_ = std::max(longest_gap_, now - last_read_at_);
@@ -121,17 +128,25 @@ bool Drain::is_prompt() const {
 }
 
 bool Drain::round_is_due() const {
-  return builder_.size() >= full_round_bytes || last_read_at_ - round_started_at_ >= longest_round ||
+  size_t bytes = 0;
+  for (const DrainLane& lane : lanes_) {
+    bytes += lane.bytes();
+  }
+  const size_t full_bytes = lanes_.size() == 1 ? full_round_bytes : lanes_.size() * full_round_bytes_of_a_lane;
+  return bytes >= full_bytes || last_read_at_ - round_started_at_ >= longest_round ||
          last_read_at_ - batch_started_at_ >= batch_time_;
 }
 
 void Drain::end_round(bool is_urgent) {
-  Round round = builder_.end();
+  Round round;
+  for (DrainLane& lane : lanes_) {
+    lane.end_round(round);
+  }
   if (sources_.command_lines != nullptr) sources_.command_lines->exchange(round, last_read_from_);
   round.ends_batch = last_read_at_ - batch_started_at_ >= batch_time_;
   if (round.ends_batch) batch_started_at_ = last_read_at_;
-  const bool wake = round.ends_batch || is_urgent || is_prompt() ||
-                    queue_.queued_bytes() + round.records.size() >= worker_backlog_bytes;
+  const bool wake =
+      round.ends_batch || is_urgent || is_prompt() || queue_.queued_bytes() + round.bytes() >= worker_backlog_bytes;
   queue_.push(std::move(round), wake);
 }
 

@@ -1,20 +1,23 @@
 #pragma once
 
 #include <atomic>
+#include <deque>
+#include <mutex>
 #include <thread>
 #include <vector>
 
 #include "base/file.h"
+#include "base/parallel.h"
 #include "sources/capture/command_line_reader.h"
-#include "sources/capture/round_builder.h"
-#include "sources/capture/sample_source.h"
-#include "sources/capture/shared_ring_reader.h"
+#include "sources/capture/drain_lane.h"
 
 namespace scorch::capture {
 
 /// What a drain reads. The sources must outlive it.
 struct DrainSources {
   std::vector<SampleSource*> samples;
+  /// Each of these is read on a thread of its own, beside `samples`.
+  std::vector<SampleSource*> further_lanes;
   /// Mappings, names, forks and exits. Null if they come among the samples.
   SampleSource* sideband = nullptr;
   /// The size of each buffer that holds sideband.
@@ -32,7 +35,7 @@ struct DrainSources {
 /// The thread that empties the sources into the queue. It opens no files and never waits for the worker.
 ///
 /// Every round reads every source at least once, which is what lets `RoundSorter` put the records of all of them in
-/// time order.
+/// time order. On a large machine, helpers read some of the sources, and a reading ends when all of them are done.
 class Drain {
  public:
   Drain(DrainSources sources, const records::EventTable& events, RoundQueue& queue, Nanoseconds batch_time);
@@ -59,8 +62,10 @@ class Drain {
   DrainSources sources_;
   RoundQueue& queue_;
   Nanoseconds batch_time_;
-  RoundBuilder builder_;
-  SharedRingReader shared_reader_;
+  std::deque<DrainLane> lanes_;
+  WorkerPool helpers_;
+  /// Held until the thread has its priority, which its helpers inherit.
+  std::mutex starting_;
   Timestamp batch_started_at_ = 0;
   Timestamp round_started_at_ = 0;
   /// When the latest reading began, and when it ended.

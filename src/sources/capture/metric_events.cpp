@@ -3,12 +3,13 @@
 #include <algorithm>
 
 #include "perf/kernel/core_kinds.h"
+#include "perf/kernel/event_parser.h"
 #include "perf/metrics/plan.h"
 
 namespace scorch::capture {
 
 Result<std::vector<std::string>> add_metric_events(const metrics::Request& request, const kernel::EventRoots& roots,
-                                                   bool with_stacks, CaptureOptions& options) {
+                                                   bool with_stacks, CpuLevel level, CaptureOptions& options) {
   if (request.empty()) return {};
   std::vector<kernel::EventSpec> own(options.events.size());
   std::ranges::transform(options.events, own.begin(), &EventRequest::spec);
@@ -26,6 +27,7 @@ Result<std::vector<std::string>> add_metric_events(const metrics::Request& reque
     plan.warnings.push_back(problem);
   }
   for (kernel::EventSpec& spec : plan.events) {
+    kernel::keep_to_level(spec, level);
     // A period that suits the user's own event says nothing about these.
     const bool needs_rate = options.period != 0 && spec.attr.type != PERF_TYPE_TRACEPOINT;
     options.events.push_back({.spec = std::move(spec),

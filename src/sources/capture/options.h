@@ -28,6 +28,12 @@ inline constexpr uint64_t highest_frequency = UINT64_MAX;
 /// A record's size is 16 bits. The kernel takes off what the sample's other fields need.
 inline constexpr uint32_t largest_stack_size = 65528;
 
+/// How many threads empty the rings, and how many unwind.
+struct CaptureThreads {
+  unsigned draining = 1;
+  unsigned unwinding = 1;
+};
+
 struct EventRequest {
   /// A period or frequency, sample fields, a branch filter or `inherit_stat` in its attribute hold for it alone.
   kernel::EventSpec spec;
@@ -44,7 +50,8 @@ struct EventRequest {
 struct CaptureOptions {
   /// Without any: cycles, or else cpu-clock.
   std::vector<EventRequest> events;
-  /// Where there are no hardware counters, cpu-clock takes the place of cycles among them, with a warning.
+  /// Where there are no hardware counters, cpu-clock takes the place of cycles among them, with a warning, unless
+  /// the options need the hardware itself.
   bool falls_back_to_clock = false;
   kernel::Target target;
   /// Formulas over `events`, which the capture only carries for its readers.
@@ -86,6 +93,8 @@ struct CaptureOptions {
   size_t ring_bytes = 0;
   /// The SCHED_FIFO priority of the thread that reads the rings; 0 only makes it less nice, where that is allowed.
   int realtime_priority = 0;
+  /// Nothing chooses by the number of CPUs: see `threads_for`.
+  std::optional<CaptureThreads> threads;
 };
 
 }  // namespace scorch::capture

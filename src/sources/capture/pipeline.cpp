@@ -8,7 +8,6 @@
 #include "sources/capture/bpf_plan.h"
 #include "sources/capture/heap_reader.h"
 #include "sources/capture/ring_layout.h"
-#include "sources/capture/synthesis.h"
 #include "sources/capture/wait_notice.h"
 
 namespace scorch::capture {
@@ -29,15 +28,23 @@ uint64_t skipped_periods(const perf_event_attr& attr, const records::Sample& sam
 
 Pipeline::Pipeline(PipelineSetup setup, store::BinaryStore& binaries, records::RecordSink& sink)
     : setup_(std::move(setup)),
-      processes_(std::make_unique<ProcessState>(binaries)),
+      processes_(std::make_unique<ProcessFollower>(binaries)),
       delivery_(setup_.delivered, sink, stats_, setup_.runtimes != nullptr ? &setup_.runtimes->codes() : nullptr),
       transforms_(std::move(setup_.transforms), delivery_) {
-  if (setup_.entering_pid) processes_->rewriter.expect_exec_of(*setup_.entering_pid);
+  start_unwinders();
+  if (setup_.entering_pid) rewriter_->expect_exec_of(*setup_.entering_pid);
+}
+
+void Pipeline::start_unwinders() {
+  rewriter_ = std::make_unique<StackRewriter>(processes_->machine(), processes_->rules(), host_architecture);
+  if (setup_.unwinding_threads < 2) return;
+  helpers_ = std::make_unique<ParallelUnwinder>(setup_.opened, setup_.delivered, processes_->machine(),
+                                                processes_->rules(), setup_.unwinding_threads);
 }
 
 void Pipeline::hold_files(std::span<uint8_t> records) {
-  processes_->files.hold_and_identify(records);
-  if (setup_.runtimes != nullptr) setup_.runtimes->look_ahead(records, processes_->files.binaries());
+  processes_->files().hold_and_identify(records);
+  if (setup_.runtimes != nullptr) setup_.runtimes->look_ahead(records, processes_->files().binaries());
 }
 
 void Pipeline::update_stats() {
@@ -47,29 +54,30 @@ void Pipeline::update_stats() {
 
 void Pipeline::add_existing(ByteBuffer records) {
   hold_files(records);
+  std::vector<RecordView> in_order;
   for (const RecordView record : records::RecordRange(records)) {
-    add(record);
+    in_order.push_back(record);
   }
+  add_in_order(in_order);
 }
 
-ByteBuffer Pipeline::add_round(Round round) {
+std::vector<ByteBuffer> Pipeline::add_round(Round round) {
   stats_.shortened_stacks += round.shortened_stacks;
   stats_.dropped += round.dropped_samples;
   // Mapped files are opened now and not in their turn: by then a short process may have gone, and its container too.
   hold_files(round.records);
-  ByteBuffer spare = sorter_.add_round(std::move(round.records), *this);
+  round.sample_buffers.insert(round.sample_buffers.begin(), std::move(round.records));
+  add_in_order(sorter_.add_round(std::move(round.sample_buffers)));
   add_command_lines(round.command_lines);
-  pieces_.clear();
   update_stats();
   round_has_thinning_mark_ = false;
-  processes_->machine.forget_before(now_);
+  processes_->end_round(now_);
   if (setup_.runtimes != nullptr) setup_.runtimes->forget_before(now_);
-  if (rounds_since_renewal_left_ > 0) --rounds_since_renewal_left_;
-  return spare;
+  return sorter_.take_spent_buffers();
 }
 
 void Pipeline::finish(Timestamp end, uint64_t lost_by_counters) {
-  sorter_.flush(*this);
+  add_in_order(sorter_.add_round({}));
   now_ = std::max(now_, setup_.window != nullptr ? setup_.window->end() : end);
   transforms_.finish(now_);
   update_stats();
@@ -98,23 +106,17 @@ void Pipeline::flush_transforms() {
 
 void Pipeline::restate(records::RecordSink& sink) const {
   if (setup_.runtimes != nullptr) setup_.runtimes->codes().forget_announcements();
-  ByteBuffer state;
-  synthesize_known_state(setup_.delivered[EventId{}].attr, processes_->machine, threads_, state);
+  const ByteBuffer state = processes_->restated(setup_.delivered[EventId{}].attr);
   for (const RecordView record : records::RecordRange(state)) {
     sink.add(record);
   }
 }
 
 void Pipeline::renew(store::BinaryStore& binaries) {
-  ByteBuffer state;
-  synthesize_known_state(setup_.delivered[EventId{}].attr, processes_->machine, threads_, state);
-  processes_ = std::make_unique<ProcessState>(binaries);
-  processes_->files.hold_and_identify(state);
-  for (const RecordView record : records::RecordRange(state)) {
-    processes_->machine.apply(record, 0);
-    if (record.type() == RecordType::mmap2) processes_->files.hold_jit_files(record, processes_->machine);
-  }
-  rounds_since_renewal_left_ = 2;
+  auto next = std::make_unique<ProcessFollower>(binaries, *processes_, setup_.delivered[EventId{}].attr);
+  // The unwinders refer to the earlier follower, so that outlives them.
+  processes_.swap(next);
+  start_unwinders();
 }
 
 /// Mappings and threads from before the window still hold inside it, and a loss is reported later than it happens.
@@ -125,22 +127,47 @@ bool Pipeline::is_outside_window(RecordView record) const {
   return time > setup_.window->end() || (record.type() == RecordType::sample && time < setup_.window->start());
 }
 
+EventId Pipeline::event_of(RecordView record) const {
+  return setup_.opened.owner_of_id(ring_record_id(record)).value_or(sideband_event());
+}
+
+void Pipeline::add_in_order(std::span<const RecordView> records) {
+  ordered_.clear();
+  added_mappings_.clear();
+  for (const RecordView record : records) {
+    follow_processes(record);
+  }
+  if (helpers_) helpers_->unwind(ordered_);
+  for (size_t position = 0; position < ordered_.size(); ++position) {
+    if (helpers_) {
+      unwound_ = helpers_->stack_at(position);
+    } else {
+      prefetch_records_after(ordered_, position);
+    }
+    add(ordered_[position]);
+    if (uses_up_pieces(ordered_[position])) pieces_.clear();
+  }
+  pieces_.clear();
+}
+
+void Pipeline::follow_processes(RecordView record) {
+  ordered_.push_back(record);
+  if (!process::Machine::tracks(record.type()) || is_outside_window(record)) return;
+  ByteBuffer added = processes_->follow(record, setup_.opened[event_of(record)].attr);
+  if (!added.empty()) follow_processes(RecordView(added_mappings_.emplace_back(std::move(added)).data()));
+}
+
 void Pipeline::add(RecordView record) {
   if (record.type() == stack_piece_type) return pieces_.add(record);
   now_ = std::max(now_, ring_record_time(record));
   if (setup_.window != nullptr) now_ = std::min(now_, setup_.window->end());
-  const EventId event = setup_.opened.owner_of_id(ring_record_id(record)).value_or(sideband_event());
-  if (record.type() == RecordType::sample) {
-    take_sample(event, record);
-    return pieces_.clear();
-  }
-  if (record.type() == wait_notice_type) {
-    if (!is_outside_window(record)) take_wait_notice(event, record);
-    return pieces_.clear();
-  }
-  if (record.type() == heap_release_type) return take_heap_release(record);
+  const EventId event = event_of(record);
+  if (record.type() == RecordType::sample) return take_sample(event, record);
   if (record.type() == RecordType::lost && event != sideband_event()) return take_lost_samples(event, record);
-  if (!is_outside_window(record)) add_inside_window(event, record);
+  if (is_outside_window(record)) return;
+  if (record.type() == wait_notice_type) return take_wait_notice(event, record);
+  if (record.type() == heap_release_type) return take_heap_release(record);
+  add_inside_window(event, record);
 }
 
 /// Keeps the part of a loss that falls inside the window.
@@ -161,29 +188,11 @@ void Pipeline::take_lost_samples(EventId event, RecordView record) {
 
 void Pipeline::add_inside_window(EventId event, RecordView record) {
   unsampled_execs_.add(record);
-  ByteBuffer moved_code;
-  switch (record.type()) {
-    case RecordType::mmap2:
-      if (rounds_since_renewal_left_ > 0) processes_->files.hold(parse_mmap(record).value_or(records::Mmap{}));
-      moved_code = processes_->files.restore_moved_code(record, processes_->machine, setup_.opened[event].attr);
-      processes_->machine.apply(record, ring_record_time(record));
-      processes_->files.hold_jit_files(record, processes_->machine);
-      break;
-    case RecordType::lost:
-    case RecordType::lost_samples:
-      count_lost(event, record);
-      break;
-    case RecordType::throttle:
-      ++stats_.throttles;
-      break;
-    default:
-      processes_->machine.apply(record, ring_record_time(record));
-      follow_threads(record);
-      break;
-  }
-  if (setup_.runtimes != nullptr) setup_.runtimes->follow(record, processes_->files.binaries());
+  note_exec_or_exit(record);
+  if (record.type() == RecordType::lost || record.type() == RecordType::lost_samples) count_lost(event, record);
+  if (record.type() == RecordType::throttle) ++stats_.throttles;
+  if (setup_.runtimes != nullptr) setup_.runtimes->follow(record, processes_->files().binaries());
   if (!transforms_.take_record(event, record)) delivery_.add_record(event, record);
-  if (!moved_code.empty()) add(RecordView(moved_code.data()));
 }
 
 void Pipeline::take_sample(EventId event, RecordView record) {
@@ -218,11 +227,16 @@ records::StackEnd Pipeline::unwind_stack(const perf_event_attr& attr, records::S
   stack_pointers_.clear();
   if (has_runtime) copied.stack_pointers = &stack_pointers_;
   if (setup_.runtimes != nullptr) copied.generated_code = setup_.runtimes->java().code_of(sample.pid, sample.time);
-  const records::StackEnd end = processes_->rewriter.rewrite(attr, sample, {}, copied);
-  if (has_runtime) {
-    setup_.runtimes->insert_into(sample, {stack_pointers_, runtime_frames});
+  ParallelUnwinder::Stack stack;
+  if (unwound_ && copied.generated_code == nullptr && !rewriter_->expects_exec_of(sample.pid)) {
+    stack = *unwound_;
+    sample.callchain = Words(stack.chain);
+  } else {
+    stack.end = rewriter_->rewrite(attr, sample, {}, copied);
+    stack.stack_pointers = stack_pointers_;
   }
-  return end;
+  if (has_runtime) setup_.runtimes->insert_into(sample, {stack.stack_pointers, runtime_frames});
+  return stack.end;
 }
 
 /// The transforms get it as they get a message of the BPF program: as the raw data of a sample that has its stack.
@@ -252,7 +266,6 @@ void Pipeline::take_wait_notice(EventId event, RecordView record) {
 }
 
 void Pipeline::take_heap_release(RecordView record) {
-  if (is_outside_window(record)) return;
   ByteBuffer release;
   records::append_heap_release(
       {.time = ring_record_time(record), .address = ByteCursor(record.body()).u64(), .pid = ring_record_pid(record)},
@@ -288,32 +301,20 @@ void Pipeline::add_command_lines(std::span<const records::CommandLine> lines) {
     if (setup_.window != nullptr && line.time > setup_.window->end()) continue;
     ByteBuffer record;
     append_command_line(line, record);
-    processes_->machine.apply(RecordView(record.data()), 0);
+    processes_->machine().apply(RecordView(record.data()), 0);
     delivery_.add_own_record(RecordView(record.data()));
   }
 }
 
-void Pipeline::follow_threads(RecordView record) {
-  if (record.type() == RecordType::comm) {
+void Pipeline::note_exec_or_exit(RecordView record) {
+  if (record.type() == RecordType::exit) {
+    if (const auto task = parse_task(record)) duplicates_.forget(task->tid);
+  } else if (record.type() == RecordType::comm && !sampled_from_) {
     const auto comm = parse_comm(record);
-    if (comm) threads_[comm->tid] = comm->pid;
-    if (!comm || !comm->is_exec) return;
-    processes_->files.process_replaced(comm->pid);
-    if (comm->pid == setup_.entering_pid && !sampled_from_)
+    if (comm && comm->is_exec && comm->pid == setup_.entering_pid) {
       sampled_from_ = ring_record_time(record) + setup_.unsampled_start;
-    return;
+    }
   }
-  if (record.type() != RecordType::fork && record.type() != RecordType::exit) return;
-  const auto task = parse_task(record);
-  if (!task) return;
-
-  if (record.type() == RecordType::fork) {
-    threads_[task->tid] = task->pid;
-    return;
-  }
-  threads_.erase(task->tid);
-  duplicates_.forget(task->tid);
-  if (task->tid == task->pid) processes_->files.process_replaced(task->pid);
 }
 
 }  // namespace scorch::capture

@@ -1,6 +1,6 @@
 #pragma once
 
-#include <map>
+#include <deque>
 #include <memory>
 #include <set>
 
@@ -8,7 +8,8 @@
 #include "perf/records/event.h"
 #include "sources/capture/delivery.h"
 #include "sources/capture/duplicate_filter.h"
-#include "sources/capture/mapped_files.h"
+#include "sources/capture/parallel_unwinder.h"
+#include "sources/capture/process_follower.h"
 #include "sources/capture/round_queue.h"
 #include "sources/capture/round_sorter.h"
 #include "sources/capture/runtime_frames.h"
@@ -41,18 +42,23 @@ struct PipelineSetup {
   const TimeWindow* window = nullptr;
   /// Null leaves stacks native. It must outlive the pipeline too.
   RuntimeFrames* runtimes = nullptr;
+  /// The caller's thread is one of them. The sink gets the same records for any number.
+  unsigned unwinding_threads = 1;
 };
 
 /// All that happens between the queue and the sink: ordering, following processes, assembling stacks, the transforms
 /// and delivery. It touches no perf event. Used by one thread at a time.
-class Pipeline final : private records::RecordSink {
+///
+/// It goes through a round twice. The first pass only follows the processes, whose history then holds the mappings of
+/// every sample in the round, so that other threads can unwind those in any order. The second pass does the rest.
+class Pipeline {
  public:
   Pipeline(PipelineSetup setup, store::BinaryStore& binaries, records::RecordSink& sink);
 
   /// Records in the ring layout that describe what was there before the first round.
   void add_existing(ByteBuffer records);
-  /// Returns a buffer that the drain can use for a later round.
-  ByteBuffer add_round(Round round);
+  /// Returns buffers that the drain can use for later rounds.
+  std::vector<ByteBuffer> add_round(Round round);
   /// `end` is when the events were disabled. `lost_by_counters` is the kernel's own total, which includes losses that
   /// it had no room to report.
   void finish(Timestamp end, uint64_t lost_by_counters);
@@ -69,8 +75,12 @@ class Pipeline final : private records::RecordSink {
   const UnsampledExecs& unsampled_execs() const { return unsampled_execs_; }
 
  private:
-  /// The sorter calls this with each record, in time order.
-  void add(records::RecordView record) override;
+  void add_in_order(std::span<const records::RecordView> records);
+  /// The first pass, which fills `ordered_`.
+  void follow_processes(records::RecordView record);
+  /// The second pass.
+  void add(records::RecordView record);
+  EventId event_of(records::RecordView record) const;
   bool is_outside_window(records::RecordView record) const;
   void hold_files(std::span<uint8_t> records);
   void update_stats();
@@ -85,28 +95,22 @@ class Pipeline final : private records::RecordSink {
   void stand_for_periods(EventId event, records::Sample& sample, uint64_t periods);
   void count_lost(EventId event, records::RecordView record);
   void add_command_lines(std::span<const records::CommandLine> lines);
-  void follow_threads(records::RecordView record);
+  void note_exec_or_exit(records::RecordView record);
   EventId sideband_event() const { return static_cast<EventId>(setup_.delivered.size()); }
 
-  /// The processes, their files and their unwind rules. These grow with all that is seen, so `renew` replaces them.
-  struct ProcessState {
-    explicit ProcessState(store::BinaryStore& binaries)
-        : files(binaries), rules(binaries), rewriter(machine, rules, host_architecture) {}
-
-    process::Machine machine;
-    MappedFiles files;
-    unwind::RuleLibrary rules;
-    StackRewriter rewriter;
-  };
+  void start_unwinders();
 
   PipelineSetup setup_;
   RoundSorter sorter_;
-  std::unique_ptr<ProcessState> processes_;
-  /// After `renew`, the sorter still holds mappings whose files were opened for the earlier store. For this many
-  /// rounds, each mapping's file is opened again for the new one.
-  int rounds_since_renewal_left_ = 0;
-  /// The process of each live thread.
-  std::map<Pid, Pid> threads_;
+  std::unique_ptr<ProcessFollower> processes_;
+  std::unique_ptr<StackRewriter> rewriter_;
+  /// Null with one thread.
+  std::unique_ptr<ParallelUnwinder> helpers_;
+  /// The round's records, with the mappings that the first pass has added, which lie in `added_mappings_`.
+  std::vector<records::RecordView> ordered_;
+  std::deque<ByteBuffer> added_mappings_;
+  /// What the helpers have made of the record that the second pass is at.
+  std::optional<ParallelUnwinder::Stack> unwound_;
   GatheredPieces pieces_;
   std::vector<uint64_t> stack_pointers_;
   bool round_has_thinning_mark_ = false;

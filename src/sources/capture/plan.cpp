@@ -131,6 +131,15 @@ SystemLimits SystemLimits::current() {
   return limits;
 }
 
+CaptureThreads threads_for(size_t sampled_cpus, size_t usable_cpus) {
+  // One thread of each kind keeps up with many more CPUs at the default rate. The margin is for high rates and deep
+  // stacks, and a helper without work costs little.
+  const auto one_for_each = [&](size_t cpus, size_t most) {
+    return static_cast<unsigned>(std::clamp<size_t>(std::min(sampled_cpus / cpus, usable_cpus / 2), 1, most));
+  };
+  return {.draining = one_for_each(16, 8), .unwinding = one_for_each(8, 16)};
+}
+
 kernel::EventSpec sampling_spec(const EventRequest& request, const kernel::EventSpec* leader,
                                 const CaptureOptions& options, const SystemLimits& limits) {
   const kernel::Target& target = request.target ? *request.target : options.target;

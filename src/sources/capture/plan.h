@@ -26,6 +26,9 @@ struct SystemLimits {
   static SystemLimits current();
 };
 
+/// For a capture of this many CPUs, by a process that may run on `usable_cpus`.
+CaptureThreads threads_for(size_t sampled_cpus, size_t usable_cpus);
+
 /// Fills in `spec.attr` for sampling, with `largest_stack_size` for DWARF stacks. `leader` is that of its group, or
 /// null.
 kernel::EventSpec sampling_spec(const EventRequest& request, const kernel::EventSpec* leader,

@@ -2,6 +2,8 @@
 
 #include <unistd.h>
 
+#include <algorithm>
+
 #include "perf/kernel/event_clock.h"
 #include "perf/kernel/open_event.h"
 
@@ -57,6 +59,33 @@ void RingSet::drain(records::RecordSink& sink) {
   for (auto& [cpu, member] : rings_) {
     member.ring.drain(sink);
   }
+}
+
+struct RingSet::Part final : SampleSource {
+  std::vector<int> descriptors() const override { return owners; }
+  void drain(records::RecordSink& sink) override {
+    for (kernel::Ring* ring : rings) {
+      ring->drain(sink);
+    }
+  }
+
+  std::vector<int> owners;
+  std::vector<kernel::Ring*> rings;
+};
+
+std::vector<std::unique_ptr<SampleSource>> RingSet::split(size_t count) {
+  std::vector<Part> parts(std::max<size_t>(1, std::min(count, rings_.size())));
+  for (size_t position = 0; auto& [cpu, member] : rings_) {
+    Part& part = parts[position++ * parts.size() / rings_.size()];
+    part.owners.push_back(member.owner.get());
+    part.rings.push_back(&member.ring);
+  }
+  std::vector<std::unique_ptr<SampleSource>> sources;
+  sources.reserve(parts.size());
+  for (Part& part : parts) {
+    sources.push_back(std::make_unique<Part>(std::move(part)));
+  }
+  return sources;
 }
 
 uint64_t RingSet::damaged_records() const {

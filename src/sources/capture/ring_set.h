@@ -1,6 +1,7 @@
 #pragma once
 
 #include <map>
+#include <memory>
 #include <optional>
 
 #include "perf/kernel/ring.h"
@@ -22,6 +23,8 @@ class RingSet final : public SampleSource {
   std::vector<int> cpus() const;
   std::vector<int> descriptors() const override;
   void drain(records::RecordSink& sink) override;
+  /// At most `count` sources, which have runs of CPUs and together stand for this one. This must outlive them.
+  std::vector<std::unique_ptr<SampleSource>> split(size_t count);
   /// See `Ring::damaged_records`.
   uint64_t damaged_records() const;
 
@@ -30,6 +33,8 @@ class RingSet final : public SampleSource {
     FileDescriptor owner;
     kernel::Ring ring;
   };
+  struct Part;
+
   std::map<int, Member> rings_;
 };
 

@@ -54,13 +54,15 @@ void RoundBuilder::copy_piece(records::RecordView record, size_t backlog) {
     is_shortening_ = false;
   }
   if (backlog >= limit_ || is_shortening_) return;
-  if (backlog >= limit_ / 2 && piece_bytes_ >= shortened_stack_size) {
-    is_shortening_ = true;
-    ++round_.shortened_stacks;
-    return;
+  if (backlog < limit_ / 2 || piece_bytes_ + piece.bytes.size() <= shortened_stack_size) {
+    piece_bytes_ += piece.bytes.size();
+    return ByteWriter(round_.records).bytes(record.bytes());
   }
-  piece_bytes_ += piece.bytes.size();
-  round_.records.insert(round_.records.end(), record.bytes().begin(), record.bytes().end());
+  is_shortening_ = true;
+  ++round_.shortened_stacks;
+  if (piece.header.kind == SCORCH_PIECE_MEMORY && piece_bytes_ < shortened_stack_size) {
+    append_start_of_piece(record, shortened_stack_size - piece_bytes_, round_.records);
+  }
 }
 
 void RoundBuilder::copy_sample(records::RecordView record, size_t backlog) {

@@ -13,14 +13,19 @@ namespace scorch::capture {
 
 /// One pass over all rings.
 struct Round {
+  /// The only ones among which mappings and threads are looked for, so that the search need not cross the stacks.
   ByteBuffer records;
+  /// The other records, from each lane of the drain.
+  std::vector<ByteBuffer> sample_buffers;
   uint64_t shortened_stacks = 0;
-  /// Also stated by LOST records among `records`.
+  /// Also stated by LOST records.
   uint64_t dropped_samples = 0;
   /// The time of a batch has passed since the last such round.
   bool ends_batch = false;
   /// Of execs in earlier rounds, and of processes that ran before.
   std::vector<records::CommandLine> command_lines;
+
+  size_t bytes() const;
 };
 
 /// Carries rounds from the thread that drains the rings to the one that works on them. Pushing never blocks: the
@@ -38,7 +43,7 @@ class RoundQueue {
 
   /// Buffers are used again, so that a steady recording allocates nothing and takes no page faults.
   ByteBuffer take_buffer();
-  void give_back(ByteBuffer buffer);
+  void give_back(std::vector<ByteBuffer> buffers);
 
  private:
   mutable std::mutex mutex_;

@@ -1,5 +1,7 @@
 #pragma once
 
+#include <span>
+#include <utility>
 #include <vector>
 
 #include "perf/records/record.h"
@@ -12,10 +14,11 @@ namespace scorch::capture {
 /// seen, so each round releases all up to the latest time of the rounds before it. Equal times keep their order.
 class RoundSorter {
  public:
-  /// `records` are in the ring layout. Returns a buffer that is no longer needed, for use again.
-  ByteBuffer add_round(ByteBuffer records, records::RecordSink& sink);
-  /// Releases the rest.
-  void flush(records::RecordSink& sink) { add_round({}, sink); }
+  /// Takes records in the ring layout, and returns those that are safe. They are valid until `take_spent_buffers` or
+  /// the next round. A round without records releases the rest.
+  std::span<const records::RecordView> add_round(std::vector<ByteBuffer> buffers);
+  /// Those of the round before the latest, for use again.
+  std::vector<ByteBuffer> take_spent_buffers() { return std::exchange(spent_, {}); }
 
  private:
   struct Entry {
@@ -27,7 +30,9 @@ class RoundSorter {
 
   std::vector<Entry> held_;
   /// The memory of every record in `held_`, since all of those came with the latest round.
-  ByteBuffer last_round_;
+  std::vector<ByteBuffer> last_round_;
+  std::vector<ByteBuffer> spent_;
+  std::vector<records::RecordView> released_;
   Timestamp latest_ = 0;
   uint64_t sequence_ = 0;
 };

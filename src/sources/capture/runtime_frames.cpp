@@ -26,8 +26,7 @@ std::optional<records::Mmap> mapping_in(records::RecordView record) {
 SampleSource& RuntimeFrames::watch(SampleSource& rings, const records::EventTable& opened) {
   const auto has_kernels_copy = [](const records::Event& event) { return event.attr.sample_stack_user != 0; };
   if (std::ranges::none_of(opened.all(), has_kernels_copy)) return rings;
-  watch_ = std::make_unique<RuntimeWatch>(rings, opened, reader_);
-  return *watch_;
+  return *watches_.emplace_back(std::make_unique<RuntimeWatch>(rings, opened, reader_));
 }
 
 std::optional<runtimes::Instance> RuntimeFrames::instance_in(const records::Mmap& mmap, store::BinaryStore& binaries) {
@@ -51,7 +50,8 @@ void RuntimeFrames::look_ahead(Bytes round, store::BinaryStore& binaries) {
     mapping_processes.insert(mapping->pid);
     if (std::optional<runtimes::Instance> instance = instance_in(*mapping, binaries)) {
       reader_.add_process(mapping->pid, std::move(*instance));
-      if (watch_) watch_->wake();
+      // The drain reads all its lanes whichever of them wakes it.
+      if (!watches_.empty()) watches_.front()->wake();
     }
   }
   for (const Pid pid : mapping_processes) {

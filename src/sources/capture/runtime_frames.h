@@ -65,7 +65,8 @@ class RuntimeFrames {
   runtimes::ProcessTable processes_;
   runtimes::hotspot::JavaProcesses java_{codes_};
   runtimes::PromptReader reader_;
-  std::unique_ptr<RuntimeWatch> watch_;
+  /// One for each lane of the drain.
+  std::vector<std::unique_ptr<RuntimeWatch>> watches_;
   RuntimeTotals totals_;
   /// When a process may next be described to BPF because of a sample that lacks its frames.
   Timestamp next_reminder_at_ = 0;

@@ -7,7 +7,8 @@
 
 namespace scorch::capture {
 
-/// Buffers that the kernel fills with records, such as a perf ring on each CPU. Only the drain's thread calls it.
+/// Buffers that the kernel fills with records, such as a perf ring on each CPU. Only the drain calls it, from one
+/// thread at a time.
 class SampleSource {
  public:
   virtual ~SampleSource() = default;

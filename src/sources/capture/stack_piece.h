@@ -8,6 +8,8 @@
 #include "code/unwind/other_stacks.h"
 #include "perf/records/sideband.h"
 #include "sources/bpf/shared.h"
+#include "sources/capture/ring_layout.h"
+#include "sources/capture/wait_notice.h"
 #include "sources/runtimes/runtime.h"
 
 namespace scorch::capture {
@@ -36,6 +38,19 @@ inline void append_piece(const PieceView& piece, const perf_event_attr& layout, 
   records::end_record(start, layout, id, out);
 }
 
+/// Appends a copy of the piece in `record` that has only its first `size` bytes.
+inline void append_start_of_piece(records::RecordView record, size_t size, ByteBuffer& out) {
+  PieceView piece = PieceView::of(record);
+  piece.header.size = static_cast<uint32_t>(size);
+  const size_t start = records::begin_record(stack_piece_type, 0, out);
+  ByteWriter writer(out);
+  writer.write(piece.header);
+  writer.bytes(piece.bytes.first(size));
+  writer.zeros(-size % sizeof(uint64_t));
+  writer.bytes(record.bytes().last(ring_trailer_size));
+  records::end_record(start, out);
+}
+
 /// Appends a whole stack, which starts at `address`, as pieces.
 inline void append_stack_pieces(uint64_t address, Bytes stack, const perf_event_attr& layout,
                                 const records::SampleId& id, ByteBuffer& out) {
@@ -48,6 +63,11 @@ inline void append_stack_pieces(uint64_t address, Bytes stack, const perf_event_
                                      .is_first = offset == 0};
     append_piece({header, bytes}, layout, id, out);
   }
+}
+
+/// Whether the pieces that came before a record are its own.
+inline bool uses_up_pieces(records::RecordView record) {
+  return record.type() == records::RecordType::sample || record.type() == wait_notice_type;
 }
 
 /// The pieces of the sample that comes next. It points into their records.

@@ -33,6 +33,11 @@ class StackRewriter {
   /// Names a process that is first seen inside its exec. Its registers then still point into the program that started
   /// it, which is no part of the recording.
   void expect_exec_of(Pid pid) { entering_pid_ = pid; }
+  /// Whether this process is still awaited there, so that its stacks depend on the samples before them.
+  bool expects_exec_of(Pid pid) const { return pid == entering_pid_; }
+
+  /// What the last `rewrite` put into its sample.
+  std::span<const uint64_t> chain() const { return chain_; }
 
  private:
   bool is_in_first_exec(const records::Sample& sample, std::span<const uint64_t> user_part);

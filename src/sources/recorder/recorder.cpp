@@ -60,7 +60,10 @@ Result<std::unique_ptr<Recorder>> Recorder::prepare(RecorderOptions options) {
 
 Result<std::unique_ptr<RecordingFile>> Recorder::create_file(const Destination& destination) const {
   SCORCH_ASSIGN(perfdata::Features features, capture::host_features(capture_->specs(), options_.command_line));
-  return RecordingFile::create(destination, capture_->events(), std::move(features));
+  SCORCH_ASSIGN(std::unique_ptr<RecordingFile> file,
+                RecordingFile::create(destination, capture_->events(), std::move(features)));
+  file->note_addresses();
+  return file;
 }
 
 Result<RecordingOutcome> Recorder::record(OnTick on_tick) {

@@ -131,6 +131,10 @@ Result<> RecordingFile::publish() {
   return {};
 }
 
+void RecordingFile::note_addresses() {
+  if (!is_stream_) addresses_.emplace(events_);
+}
+
 void RecordingFile::add(records::RecordView record) {
   if (record.type() == records::RecordType::sample) {
     const Timestamp time = events_.time_of(record).value_or(0);
@@ -140,10 +144,12 @@ void RecordingFile::add(records::RecordView record) {
     // Shares of the recording's time must also cover a block that was held after the last sample.
     features_.last_sample_time = std::max(features_.last_sample_time, release->time);
   }
+  if (addresses_) addresses_->add(record);
   writer_->add(record);
 }
 
 Result<> RecordingFile::commit() {
+  if (addresses_) addresses_->forget_past();
   return writer_->commit();
 }
 
@@ -158,7 +164,9 @@ Result<> RecordingFile::append_names(ingest::ReadOptions reading, const perfdata
   reading.path = path();
   reading.descriptor = file_.get();
   SCORCH_ASSIGN(ingest::Recording recording, ingest::Recording::open(std::move(reading)));
-  SCORCH_ASSIGN(ByteBuffer names, ingest::collect_names(recording));
+  std::optional<ByteBuffer> noted = addresses_ ? addresses_->names(recording) : std::nullopt;
+  addresses_.reset();
+  SCORCH_ASSIGN(ByteBuffer names, noted ? std::move(*noted) : ingest::collect_names(recording));
   return append_trailer({.names = std::move(names), .notes = notes});
 }
 

@@ -7,6 +7,7 @@
 #include "base/sudo_user.h"
 #include "perf/file/writer.h"
 #include "sources/ingest/recording.h"
+#include "sources/recorder/address_log.h"
 
 namespace scorch::recorder {
 
@@ -39,10 +40,13 @@ class RecordingFile final : public records::RecordSink {
   /// It may be called from another thread than the rest, before or after them.
   Result<> publish();
 
+  /// Before the first record, and only if they will come in time order. It usually spares `append_names` the reading.
+  void note_addresses();
+
   void add(records::RecordView record) override;
   Result<> commit();
   Result<> finish();
-  /// After `finish`: reads the file back, names its addresses and appends the names. A stream has no room for them.
+  /// After `finish`: names the file's addresses and appends the names. A stream has no room for them.
   /// `reading` says where names come from; its path and descriptor are not used.
   Result<> append_names(ingest::ReadOptions reading, const perfdata::RecorderNotes& notes);
   Result<> append_trailer(const perfdata::Trailer& trailer);
@@ -78,6 +82,7 @@ class RecordingFile final : public records::RecordSink {
   records::EventTable events_;
   perfdata::Features features_;
   std::optional<perfdata::Writer> writer_;
+  std::optional<AddressLog> addresses_;
 };
 
 /// Whether a RecordingFile, in any process, still has this file open.

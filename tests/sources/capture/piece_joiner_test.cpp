@@ -106,6 +106,8 @@ TEST_F(JoinedPieces, AreShortenedAndThenDroppedWhenTheQueueIsLong) {
   const Round shortened = round_at(600'000);
   EXPECT_EQ(describe(shortened.records), "100@10 sample@10 ");
   EXPECT_EQ(shortened.shortened_stacks, 1U);
+  EXPECT_EQ(PieceView::of(records::RecordView(shortened.records.data())).bytes.size(),
+            RoundBuilder::shortened_stack_size);
   const Round dropped = round_at(1 << 20);
   EXPECT_EQ(dropped.dropped_samples, 1U);
   EXPECT_LT(dropped.records.size(), 100U);

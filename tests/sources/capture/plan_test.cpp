@@ -77,5 +77,17 @@ TEST(Plan, AsksForBuildIdsOnlyOfKernelsThatKeepThemFromOtherListeners) {
   }
 }
 
+TEST(CaptureThreads, GrowWithTheSampledCpusAsFarAsTheRecorderMayRunOnThem) {
+  const auto counts = [](size_t sampled, size_t usable) {
+    const CaptureThreads threads = threads_for(sampled, usable);
+    return std::pair(threads.draining, threads.unwinding);
+  };
+  EXPECT_EQ(counts(2, 2), std::pair(1U, 1U));
+  EXPECT_EQ(counts(32, 32), std::pair(2U, 4U));
+  EXPECT_EQ(counts(512, 512), std::pair(8U, 16U));
+  EXPECT_EQ(counts(128, 1), std::pair(1U, 1U));
+  EXPECT_EQ(counts(4, 128), std::pair(1U, 1U));
+}
+
 }  // namespace
 }  // namespace scorch::capture

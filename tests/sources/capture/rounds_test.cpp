@@ -24,6 +24,12 @@ std::vector<Timestamp> times_in(const KeptRecords& kept) {
   return times;
 }
 
+void sort_round(RoundSorter& sorter, ByteBuffer records, KeptRecords& kept) {
+  for (const records::RecordView record : sorter.add_round({std::move(records)})) {
+    kept.add(record);
+  }
+}
+
 TEST(RoundBuilder, CutsOffAStaleEndAndBoundsATimeFromTheFuture) {
   const records::EventTable events = opened_events(StackMode::none);
   ByteBuffer ring;
@@ -50,11 +56,11 @@ TEST(RoundSorter, HoldsARecordUntilEveryRingWasReadAgain) {
   RingRecords ring(opened_events(StackMode::none));
   RoundSorter sorter;
   KeptRecords kept;
-  sorter.add_round(ring.sample(20, 1).sample(30, 1).take(), kept);
+  sort_round(sorter, ring.sample(20, 1).sample(30, 1).take(), kept);
   EXPECT_THAT(times_in(kept), ElementsAre());
-  sorter.add_round(ring.sample(40, 1).comm(10, 1, "late").take(), kept);
+  sort_round(sorter, ring.sample(40, 1).comm(10, 1, "late").take(), kept);
   EXPECT_THAT(times_in(kept), ElementsAre(10, 20, 30));
-  sorter.flush(kept);
+  sort_round(sorter, {}, kept);
   EXPECT_THAT(times_in(kept), ElementsAre(10, 20, 30, 40));
 }
 
@@ -74,9 +80,9 @@ TEST(RoundSorter, OrdersRingsThatAreReadAtDifferentMoments) {
         ring.sample(time, 1);
       }
     }
-    sorter.add_round(ring.take(), kept);
+    sort_round(sorter, ring.take(), kept);
   }
-  sorter.flush(kept);
+  sort_round(sorter, {}, kept);
 
   size_t never_read = 0;
   for (const std::vector<Timestamp>& times : unread) {

@@ -81,6 +81,25 @@ TEST_F(Seams, TheRecordsOfAllSourcesAreMergedByTime) {
   EXPECT_EQ(records::RecordView(kept_.bytes.data()).type(), records::RecordType::comm);
 }
 
+TEST_F(Seams, LanesThatAreReadSideBySideAreMergedByTime) {
+  PreparedSource first(ring_.sample(10, 7).sample(50, 7).take());
+  PreparedSource second(ring_.sample(20, 8).lost(25, 2, sideband_id).sample(60, 8).take());
+  PreparedSource third(ring_.comm(5, 9, "app").sample(30, 9).sample(40, 9).take());
+  RoundQueue queue;
+  Drain drain({.samples = {&first}, .further_lanes = {&second, &third}}, opened_, queue, 0);
+  ASSERT_TRUE(drain.start(0));
+  drain.stop();
+
+  Pipeline pipeline({.opened = opened_, .delivered = delivered_}, binaries_, kept_);
+  while (std::optional<Round> round = queue.pop()) {
+    pipeline.add_round(std::move(*round));
+  }
+  pipeline.finish(1000, 2);
+  EXPECT_THAT(samples(), testing::ElementsAre("7 10 1", "8 20 1", "9 30 1", "9 40 1", "7 50 1", "8 60 1"));
+  EXPECT_EQ(records::RecordView(kept_.bytes.data()).type(), records::RecordType::comm);
+  EXPECT_EQ(pipeline.stats().lost_in_kernel, 2U);
+}
+
 TEST_F(Seams, ALossInASharedRingIsOfSamplesWhicheverEventReportsIt) {
   PreparedSource shared(ring_.sample(10, 7).lost(20, 5, sideband_id).comm(20, 7, "app").take());
   RoundQueue queue;

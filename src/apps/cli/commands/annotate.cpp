@@ -8,6 +8,7 @@
 #include "apps/cli/output_format.h"
 #include "apps/cli/reading.h"
 #include "apps/cli/text_destination.h"
+#include "sources/ingest/inlined_frames.h"
 #include "views/annotate/writers.h"
 #include "views/tui/annotation_screen.h"
 #include "views/tui/terminal.h"
@@ -40,8 +41,13 @@ Result<annotate::Annotation> annotation_for(const AnnotateOptions& options, bool
   const bool may_be_inlined = !options.symbol.empty() && options.reading.selection.inlines;
   const profile::Detail detail{.inlines = may_be_inlined && (with_inlined || !recording.reader().can_reopen()),
                                .subject = load::subject_for_instructions(recording)};
-  SCORCH_ASSIGN(const profile::Profile profile, read_profile(recording, options.reading, detail));
-  if (may_be_inlined && !detail.inlines && !has_function(profile, options.symbol)) return annotation_for(options, true);
+  SCORCH_ASSIGN(profile::Profile profile, read_profile(recording, options.reading, detail));
+  if (may_be_inlined && !profile.detail.inlines && !has_function(profile, options.symbol)) {
+    // These two options act on the names while the profile is loaded.
+    const bool must_load_again = !options.reading.selection.conditions.empty() || !recording.options().demangles;
+    if (must_load_again) return annotation_for(options, true);
+    ingest::add_inlined_frames(profile, recording);
+  }
   announce_health(profile, options.reading, FindingsShown::nowhere_else);
 
   const analysis::Selection selection{.event = choose_event(profile)};
