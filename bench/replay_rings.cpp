@@ -71,7 +71,8 @@ void append_as_bpf_does(records::Sample sample, const perf_event_attr& attr, Byt
     writer.bytes(stack.subspan(offset, size));
     // With its size, raw data fills whole words.
     writer.zeros(-(piece.size() + sizeof size) % sizeof(uint64_t));
-    append_sample(stack_piece_spec().attr, {.tid = sample.tid, .id = first_piece_id + sample.cpu, .raw = piece}, ring);
+    records::append_sample(stack_piece_spec().attr,
+                           {.tid = sample.tid, .id = first_piece_id + sample.cpu, .raw = piece}, ring);
   }
   append_sample(attr, sample, ring);
 }

@@ -4,12 +4,20 @@
 
 #include <new>
 
+#include "perf/file/writer.h"
+
 namespace scorch::perfdata {
 
 Compressor::Compressor(int level) : encoder_(ZSTD_createCCtx(), ZSTD_freeCCtx), level_(level) {
   if (!encoder_) throw std::bad_alloc();
   ZSTD_CCtx_setParameter(encoder_.get(), ZSTD_c_compressionLevel, level);
   ZSTD_CCtx_setParameter(encoder_.get(), ZSTD_c_checksumFlag, 1);
+  if (level != default_compression_level) return;
+  // While recording, every batch finds the tables out of the caches. With an eighth of their usual size, compressing
+  // takes 30% less time and gives 2% more bytes.
+  ZSTD_CCtx_setParameter(encoder_.get(), ZSTD_c_hashLog, 14);
+  ZSTD_CCtx_setParameter(encoder_.get(), ZSTD_c_chainLog, 13);
+  ZSTD_CCtx_setParameter(encoder_.get(), ZSTD_c_minMatch, 6);
 }
 
 Result<Bytes> Compressor::compress(Bytes records, bool ends_frame) {

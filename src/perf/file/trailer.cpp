@@ -166,7 +166,8 @@ Result<ByteBuffer> encode_trailer(const Trailer& trailer) {
 
   const std::unique_ptr<ZSTD_CCtx, size_t (*)(ZSTD_CCtx*)> encoder(ZSTD_createCCtx(), ZSTD_freeCCtx);
   if (!encoder) return fail("out of memory while compressing the names");
-  ZSTD_CCtx_setParameter(encoder.get(), ZSTD_c_compressionLevel, 7);
+  // Level 7 takes more than twice as long, for a recording that is smaller by half a percent.
+  ZSTD_CCtx_setParameter(encoder.get(), ZSTD_c_compressionLevel, 3);
   ZSTD_CCtx_setParameter(encoder.get(), ZSTD_c_checksumFlag, 1);
   const size_t room = ZSTD_compressBound(sections.size());
   ByteBuffer out(sizeof(TrailerMark) + room);

@@ -46,7 +46,6 @@ void ParallelUnwinder::run_task(std::span<const RecordView> records, size_t inde
   GatheredPieces pieces;
   std::vector<uint64_t> stack_pointers;
   for (size_t position = task.first; position < task.end; ++position) {
-    prefetch_records_after(records, position);
     const RecordView record = records[position];
     if (record.type() == stack_piece_type) pieces.add(record);
     if (!uses_up_pieces(record)) continue;
@@ -77,17 +76,6 @@ std::optional<ParallelUnwinder::Stack> ParallelUnwinder::stack_at(size_t positio
   if (!place.end) return std::nullopt;
   const std::span<const uint64_t> words = std::span(tasks_[place.task].words).subspan(place.start);
   return Stack{words.first(place.chain_size), words.subspan(place.chain_size, place.pointer_count), *place.end};
-}
-
-void prefetch_records_after(std::span<const RecordView> records, size_t position) {
-  constexpr size_t distance = 2;
-  constexpr size_t line_size = 64;
-  constexpr size_t most_bytes = 1536;
-  if (position + distance >= records.size()) return;
-  const Bytes bytes = records[position + distance].bytes();
-  for (size_t offset = 0; offset < std::min(bytes.size(), most_bytes); offset += line_size) {
-    __builtin_prefetch(bytes.data() + offset);
-  }
 }
 
 }  // namespace scorch::capture

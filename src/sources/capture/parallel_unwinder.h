@@ -65,8 +65,4 @@ class ParallelUnwinder {
   WorkerPool pool_;
 };
 
-/// Asks for the first bytes of the records that come soon after `position`. They were written by another thread, up to
-/// half a second ago, and a walk would otherwise wait for them one frame at a time.
-void prefetch_records_after(std::span<const records::RecordView> records, size_t position);
-
 }  // namespace scorch::capture

@@ -139,11 +139,7 @@ void Pipeline::add_in_order(std::span<const RecordView> records) {
   }
   if (helpers_) helpers_->unwind(ordered_);
   for (size_t position = 0; position < ordered_.size(); ++position) {
-    if (helpers_) {
-      unwound_ = helpers_->stack_at(position);
-    } else {
-      prefetch_records_after(ordered_, position);
-    }
+    if (helpers_) unwound_ = helpers_->stack_at(position);
     add(ordered_[position]);
     if (uses_up_pieces(ordered_[position])) pieces_.clear();
   }

@@ -50,7 +50,7 @@ void AddressLog::add(records::RecordView record) {
 }
 
 void AddressLog::add_sample(const records::Sample& sample) {
-  constexpr size_t addresses_per_batch = 1024;
+  constexpr size_t addresses_per_batch = 16384;
   latest_sample_ = sample.time;
   const bool means_the_same = locator_.select(sample.pid, sample.tid, sample.time);
   const Words chain = sample.callchain;
@@ -80,7 +80,9 @@ void AddressLog::note(CpuLevel level, RuntimeAddress address, const records::Sam
   const bool may_be_in_exec = level == CpuLevel::user && sample.level == CpuLevel::kernel && before_exec != nullptr;
   if (code.module == ModuleId::unknown && may_be_in_exec)
     code = before_exec->find(address, sample.time).locate(address);
-  if (code.module != ModuleId::unknown) recent_.push_back(code);
+  if (code.module == ModuleId::unknown) return;
+  CodeAddress& slot = lately_seen_[code.offset % lately_seen_.size()];
+  if (std::exchange(slot, code) != code) recent_.push_back(code);
 }
 
 void AddressLog::file_recent_addresses() {

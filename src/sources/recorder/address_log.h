@@ -1,5 +1,6 @@
 #pragma once
 
+#include <array>
 #include <optional>
 #include <vector>
 
@@ -41,6 +42,8 @@ class AddressLog {
   Timestamp latest_sample_ = 0;
   /// That of the sample before, if its addresses still mean the same. Most of a chain repeats the one before it.
   std::vector<uint64_t> last_chain_;
+  /// Keeps the commonest addresses from `recent_`. It is small, so that it is soon back in the cache.
+  std::array<CodeAddress, 1021> lately_seen_{};
   /// Addresses gather here, since the cache misses of many insertions in a row overlap.
   std::vector<CodeAddress> recent_;
   HashSet<CodeAddress> addresses_;
