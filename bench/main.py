@@ -7,6 +7,8 @@ import depth
 import fleet
 import growth
 import heap
+import huge_binary
+import many_cpus
 import reading
 import recording
 import runtimes
@@ -20,6 +22,8 @@ PARTS: dict[str, Callable[[Setup], None]] = {
     "growth": growth.cost,
     "threads": scaling.threads,
     "recording": recording.cost,
+    "cpus": many_cpus.cost,
+    "huge": huge_binary.cost,
     "depth": depth.cost,
     "waiting": waiting.cost,
     "python": runtimes.python_cost,

@@ -30,7 +30,10 @@ function showNotices(notices) {
 }
 
 class Page {
-  showingTime = 0;
+  /** Of the last showing that had to count. */
+  countingTime = 0;
+  /** @type {unknown} */
+  counts;
   timer = 0;
 
   /** @param {Profile} profile */
@@ -58,7 +61,8 @@ class Page {
     tooltip.hide();
     for (const part of this.parts) part.show();
     showNotices(noticesOf(view));
-    this.showingTime = performance.now() - start;
+    if (view.counts !== this.counts) this.countingTime = performance.now() - start;
+    this.counts = view.counts;
   }
 
   /** A drag or a wheel asks more often than a large profile can be counted. */
@@ -67,12 +71,13 @@ class Page {
     view.state = navigation.state;
     for (const part of view.mode === "chart" ? [...this.timeParts, this.picture] : this.timeParts) part.show();
     clearTimeout(this.timer);
-    this.timer = setTimeout(() => this.show(), this.showingTime > LONGEST_FRAME ? REST : 0);
+    this.timer = setTimeout(() => this.show(), this.countingTime > LONGEST_FRAME ? REST : 0);
   }
 }
 
 try {
-  new Page(new Profile(JSON.parse(byId("data").textContent ?? ""))).show();
+  const pieces = Array.from(byId("pieces").children, (piece) => piece.textContent ?? "");
+  new Page(new Profile(JSON.parse(byId("data").textContent ?? ""), pieces)).show();
   performance.mark("drawn");
 } catch (error) {
   showNotices([`The page cannot show its data. ${error}`]);

@@ -1,6 +1,6 @@
 // What happened when: sums over the columns of a picture of time.
 
-import { bisect, indexColumn, numberColumn } from "./packed_table.js";
+import { bisect } from "./packed_table.js";
 import { RUNNING, STATES } from "./profile.js";
 
 /** @import {Profile, Span} from "./profile.js" */
@@ -55,16 +55,21 @@ export class History {
   constructor(profile, threads) {
     this.profile = profile;
     this.threads = threads;
+    const { tables } = profile;
     const { criticalPath, heap } = profile.data;
     /** In time order. */
     this.path = {
-      lane: indexColumn(criticalPath, "lane"),
-      end: numberColumn(criticalPath, "end"),
-      length: numberColumn(criticalPath, "length"),
-      isGuessed: indexColumn(criticalPath, "isGuessed"),
+      lane: tables.indexes(criticalPath, "lane"),
+      end: tables.numbers(criticalPath, "end"),
+      length: tables.numbers(criticalPath, "length"),
+      isGuessed: tables.indexes(criticalPath, "isGuessed"),
     };
     /** In order of process and time. */
-    this.heap = { pid: indexColumn(heap, "pid"), time: numberColumn(heap, "time"), bytes: numberColumn(heap, "bytes") };
+    this.heap = {
+      pid: tables.indexes(heap, "pid"),
+      time: tables.numbers(heap, "time"),
+      bytes: tables.numbers(heap, "bytes"),
+    };
     this.hasStates = profile.wallSeries >= 0 && profile.runs.end.length > 0;
   }
 

@@ -1,8 +1,7 @@
 // The functions and their sites. A site is one source line of a function, as it was called or inlined.
 
-import { indexColumn } from "./packed_table.js";
-
 /** @import {Data} from "./data.js" */
+/** @import {Tables} from "./packed_table.js" */
 
 /** By `FrameCategory` of src/views/page/frame_category.h. Each is also the name of a colour. */
 export const KINDS = ["user", "inlined", "kernel", "runtime", "truncated", "inlined-runtime"];
@@ -27,10 +26,13 @@ export function isInlined(kind) {
  */
 
 export class Names {
-  /** @param {Data} data */
-  constructor({ strings, functions, sites }) {
+  /**
+   * @param {Data} data
+   * @param {Tables} tables
+   */
+  constructor({ strings, functions, sites }, tables) {
     const [name, label, ownName, binary, isOwn] = ["name", "label", "ownName", "binary", "isOwn"].map((column) =>
-      indexColumn(functions, column),
+      tables.indexes(functions, column),
     );
     /** @type {Func[]} */
     this.functions = Array.from(name, (_, func) => ({
@@ -41,10 +43,10 @@ export class Names {
       isOwn: isOwn[func] !== 0,
       kind: INLINED,
     }));
-    this.siteFunc = [...indexColumn(sites, "func")];
-    this.siteKind = [...indexColumn(sites, "kind")];
-    this.siteFile = Array.from(indexColumn(sites, "file"), (file) => strings[file]);
-    this.siteLine = indexColumn(sites, "line");
+    this.siteFunc = [...tables.indexes(sites, "func")];
+    this.siteKind = [...tables.indexes(sites, "kind")];
+    this.siteFile = Array.from(tables.indexes(sites, "file"), (file) => strings[file]);
+    this.siteLine = tables.indexes(sites, "line");
     this.siteFunc.forEach((func, site) => {
       if (isInlined(this.functions[func].kind)) this.functions[func].kind = this.siteKind[site];
     });

@@ -1,79 +1,93 @@
 // Reads the tables of src/views/page/packed_table.h.
 
-/** @typedef {{rows: number, columns: Record<string, string>}} PackedTable */
+/** @typedef {{rows: number, columns: Record<string, [first: number, stop: number]>}} PackedTable */
 
-/**
- * The rows are unpacked a block at a time. The loop then sees one type of array, and soon runs as optimised code.
- * @template {Int32Array | Float64Array} Column
- * @param {string} text
- * @param {Column} column
- */
-function fill(text, column) {
-  const reader = { bytes: atob(text), at: 0, value: 0, repeats: 0 };
-  const block = new Float64Array(4096);
-  for (let row = 0; row < column.length;) {
-    if (reader.repeats > 0) {
-      // Memory that is never written costs nothing.
-      if (reader.value !== 0) column.fill(reader.value, row, row + reader.repeats);
-      row += reader.repeats;
-      reader.repeats = 0;
-    } else if (reader.at < reader.bytes.length) {
-      const count = readBlock(reader, block);
-      column.set(block.subarray(0, count), row);
-      row += count;
-    } else {
-      throw new Error("A table is cut short. Export the page again.");
-    }
+/** Unpacks one column. It writes to a block first, so that its loop sees one type of array and is soon optimised. */
+class ColumnReader {
+  block = new Float64Array(1 << 16);
+  count = 0;
+  row = 0;
+  value = 0;
+
+  /** @param {Int32Array | Float64Array} column */
+  constructor(column) {
+    this.column = column;
   }
-  return column;
-}
 
-/**
- * Stops early at a run of repeats that does not fit, and leaves it in `repeats`. Returns the count of rows.
- * @param {{bytes: string, at: number, value: number, repeats: number}} reader
- * @param {Float64Array} block
- */
-function readBlock(reader, block) {
-  const { bytes } = reader;
-  let { at, value } = reader;
-  let count = 0;
-  for (let isRun = false; count < block.length && at < bytes.length;) {
-    let byte = bytes.charCodeAt(at++);
-    let number = byte & 127;
-    for (let scale = 128; byte >= 128; scale *= 128) {
-      byte = bytes.charCodeAt(at++);
-      number += (byte & 127) * scale;
-    }
-    if (isRun && count + number > block.length) {
-      reader.repeats = number;
-      break;
-    }
-    if (isRun) {
-      for (const stop = count + number; count < stop;) block[count++] = value;
-    } else if (number !== 0) {
-      block[count++] = value += (number & 1) === 0 ? number / 2 : -(number + 1) / 2;
-    }
-    isRun = !isRun && number === 0;
+  flush() {
+    this.column.set(this.block.subarray(0, this.count), this.row);
+    this.row += this.count;
+    this.count = 0;
   }
-  Object.assign(reader, { at, value });
-  return count;
+
+  /** @param {number} repeats */
+  addLongRun(repeats) {
+    this.flush();
+    // Memory that is never written costs nothing.
+    if (this.value !== 0) this.column.fill(this.value, this.row, this.row + repeats);
+    this.row += repeats;
+  }
+
+  /** @param {string} bytes */
+  read(bytes) {
+    const { block } = this;
+    let { count, value } = this;
+    for (let at = 0, isRun = false; at < bytes.length;) {
+      let byte = bytes.charCodeAt(at++);
+      let number = byte & 127;
+      for (let scale = 128; byte >= 128; scale *= 128) {
+        byte = bytes.charCodeAt(at++);
+        number += (byte & 127) * scale;
+      }
+      if (count + (isRun ? number : 1) > block.length) {
+        [this.count, this.value, count] = [count, value, 0];
+        this.addLongRun(isRun ? number : 0);
+      } else if (isRun) {
+        for (const stop = count + number; count < stop;) block[count++] = value;
+      }
+      if (!isRun && number !== 0) block[count++] = value += (number & 1) === 0 ? number / 2 : -(number + 1) / 2;
+      isRun = !isRun && number === 0;
+    }
+    [this.count, this.value] = [count, value];
+  }
 }
 
-/**
- * A column of small numbers. A table that the page lacks has no rows.
- * @param {PackedTable | undefined} table
- * @param {string} name
- */
-export function indexColumn(table, name) {
-  return fill(table?.columns[name] ?? "", new Int32Array(table?.rows ?? 0));
-}
+/** A table that the page lacks has no rows. */
+export class Tables {
+  /** @param {string[]} pieces In base64. */
+  constructor(pieces) {
+    this.pieces = pieces;
+  }
 
-/**
- * @param {PackedTable | undefined} table
- * @param {string} name
- */
-export function numberColumn(table, name) {
-  return fill(table?.columns[name] ?? "", new Float64Array(table?.rows ?? 0));
+  /**
+   * A column of small numbers.
+   * @param {PackedTable | undefined} table
+   * @param {string} name
+   */
+  indexes(table, name) {
+    return this.fill(table?.columns[name], new Int32Array(table?.rows ?? 0));
+  }
+
+  /**
+   * @param {PackedTable | undefined} table
+   * @param {string} name
+   */
+  numbers(table, name) {
+    return this.fill(table?.columns[name], new Float64Array(table?.rows ?? 0));
+  }
+
+  /**
+   * @template {Int32Array | Float64Array} Column
+   * @param {[number, number] | undefined} place
+   * @param {Column} column
+   */
+  fill(place, column) {
+    const reader = new ColumnReader(column);
+    for (const piece of place ? this.pieces.slice(...place) : []) reader.read(atob(piece));
+    reader.flush();
+    if (reader.row !== column.length) throw new Error("The file is cut short. Copy or export it again.");
+    return column;
+  }
 }
 
 /**

@@ -2,7 +2,7 @@
 
 import { DATA_VERSION } from "./data.js";
 import { Names } from "./names.js";
-import { bisect, indexColumn, numberColumn } from "./packed_table.js";
+import { Tables, bisect } from "./packed_table.js";
 import { recordedTree } from "./tree.js";
 
 /** @import {Data} from "./data.js" */
@@ -14,26 +14,29 @@ export const STATES = ["running", "runnable", "blocked"];
 export const RUNNING = STATES.indexOf("running");
 export const BLOCKED = STATES.indexOf("blocked");
 
-/** @param {Data} data */
-function unpackEntries({ entries }) {
+/**
+ * @param {Data} data
+ * @param {Tables} tables
+ */
+function unpackEntries({ entries }, tables) {
   return {
-    series: indexColumn(entries, "series"),
-    thread: indexColumn(entries, "thread"),
-    node: indexColumn(entries, "node"),
-    samples: numberColumn(entries, "samples"),
-    cost: numberColumn(entries, "cost"),
+    series: tables.indexes(entries, "series"),
+    thread: tables.indexes(entries, "thread"),
+    node: tables.indexes(entries, "node"),
+    samples: tables.numbers(entries, "samples"),
+    cost: tables.numbers(entries, "cost"),
     /** In a comparison, the sum of the squared periods over the cost. */
-    grain: numberColumn(entries, "grain"),
+    grain: tables.numbers(entries, "grain"),
     /** A wait ends at its time. A sample has no length. */
-    time: numberColumn(entries, "time"),
-    length: numberColumn(entries, "length"),
-    state: indexColumn(entries, "state"),
+    time: tables.numbers(entries, "time"),
+    length: tables.numbers(entries, "length"),
+    state: tables.indexes(entries, "state"),
     /** It stands for many short waits, which lie somewhere in its length. */
-    isMany: indexColumn(entries, "isMany"),
+    isMany: tables.indexes(entries, "isMany"),
     /** What a blocked thread waited for, as the number of a string. */
-    kind: indexColumn(entries, "kind"),
+    kind: tables.indexes(entries, "kind"),
     /** Among the wakers, the id of the thread that waited. */
-    waiter: indexColumn(entries, "waiter"),
+    waiter: tables.indexes(entries, "waiter"),
   };
 }
 
@@ -45,17 +48,25 @@ function largest(numbers) {
 }
 
 export class Profile {
-  /** @param {Data} data */
-  constructor(data) {
+  /**
+   * @param {Data} data
+   * @param {string[]} pieces See `Tables`.
+   */
+  constructor(data, pieces) {
     if (data.version !== DATA_VERSION) {
       throw new Error(`This page reads data of version ${DATA_VERSION}, not ${data.version}. Export it again.`);
     }
     this.data = data;
     this.isDiff = data.comparison !== undefined;
-    this.names = new Names(data);
-    this.tree = recordedTree(indexColumn(data.nodes, "climb"), indexColumn(data.nodes, "site"), this.names.rootSite);
+    const tables = (this.tables = new Tables(pieces));
+    this.names = new Names(data, tables);
+    this.tree = recordedTree(
+      tables.indexes(data.nodes, "climb"),
+      tables.indexes(data.nodes, "site"),
+      this.names.rootSite,
+    );
     /** In order of series, lane and time. */
-    this.entries = unpackEntries(data);
+    this.entries = unpackEntries(data, tables);
 
     const { series, samples, cost, time } = this.entries;
     const startOf = (/** @type {number} */ wanted) => bisect(0, series.length, (entry) => series[entry] >= wanted);
@@ -71,10 +82,10 @@ export class Profile {
 
     /** The parts of each lane between its waits, in order of lane and time. */
     this.runs = {
-      lane: indexColumn(data.runs, "lane"),
-      end: numberColumn(data.runs, "end"),
-      length: numberColumn(data.runs, "length"),
-      ran: numberColumn(data.runs, "ran"),
+      lane: tables.indexes(data.runs, "lane"),
+      end: tables.numbers(data.runs, "end"),
+      length: tables.numbers(data.runs, "length"),
+      ran: tables.numbers(data.runs, "ran"),
     };
     const last = Math.max(largest(time), largest(this.runs.end));
     /** 0 where samples have no times, or all have the same. */

@@ -76,8 +76,35 @@ export function selfByFunction(profile, tree, filter) {
 }
 
 /**
- * Holds for each node the sum of all nodes before it. The nodes below one lie in a row, so a subtraction gives its own
- * weight, and another its total.
+ * Adds what lies between two places of the running sums.
+ * @param {Weights} running
+ * @param {number} first
+ * @param {number} stop
+ * @param {Weights} sums
+ * @param {number} index
+ * @param {boolean} withSquares
+ */
+function addDifference(running, first, stop, sums, index, withSquares) {
+  sums.samples[index] += running.samples[stop] - running.samples[first];
+  sums.cost[index] += running.cost[stop] - running.cost[first];
+  if (withSquares) sums.squares[index] += running.squares[stop] - running.squares[first];
+}
+
+/**
+ * For each node and the end of the tree, how many earlier nodes have entries.
+ * @param {Profile} profile
+ * @param {Tree} tree
+ */
+function rankNodes({ entries: { node } }, { size, home }) {
+  const ranks = new Int32Array(size + 1);
+  for (let entry = 0; entry < node.length; entry++) ranks[(home ? home[node[entry]] : node[entry]) + 1] = 1;
+  for (let at = 1; at <= size; at++) ranks[at] += ranks[at - 1];
+  return ranks;
+}
+
+/**
+ * Holds for each node that has entries the sum of all such nodes before it. The nodes below one lie in a row, so a
+ * subtraction gives its own weight, and another its total.
  */
 export class Tally {
   /**
@@ -88,13 +115,14 @@ export class Tally {
   constructor(profile, tree, filter) {
     this.profile = profile;
     this.tree = tree;
-    this.before = new Weights(tree.size + 1);
-    addEntries(profile, tree, filter, this.before, (node) => node + 1);
+    const ranks = (this.ranks = tree.ranks ??= rankNodes(profile, tree));
+    this.before = new Weights(ranks[tree.size] + 1);
+    addEntries(profile, tree, filter, this.before, (node) => ranks[node] + 1);
     const { samples, cost, squares } = this.before;
     for (const sums of profile.isDiff ? [samples, cost, squares] : [samples, cost]) {
-      for (let node = 1; node < sums.length; node++) sums[node] += sums[node - 1];
+      for (let rank = 1; rank < sums.length; rank++) sums[rank] += sums[rank - 1];
     }
-    this.whole = this.before.at(tree.size);
+    this.whole = this.before.at(ranks[tree.size]);
   }
 
   /**
@@ -103,7 +131,7 @@ export class Tally {
    * @param {number} stop
    */
   hasSamples(first, stop) {
-    return this.before.samples[stop] > this.before.samples[first];
+    return this.before.samples[this.ranks[stop]] > this.before.samples[this.ranks[first]];
   }
 
   /**
@@ -111,7 +139,7 @@ export class Tally {
    * @param {number} stop
    */
   cost(first, stop) {
-    return this.before.cost[stop] - this.before.cost[first];
+    return this.before.cost[this.ranks[stop]] - this.before.cost[this.ranks[first]];
   }
 
   /**
@@ -121,28 +149,29 @@ export class Tally {
    * @param {number} index
    */
   addTo(first, stop, sums, index) {
-    const { samples, cost, squares } = this.before;
-    sums.samples[index] += samples[stop] - samples[first];
-    sums.cost[index] += cost[stop] - cost[first];
-    if (this.profile.isDiff) sums.squares[index] += squares[stop] - squares[first];
+    addDifference(this.before, this.ranks[first], this.ranks[stop], sums, index, this.profile.isDiff);
   }
 
   /** A recursive function counts once per sample. Of two functions in one stack, the inner has the later first node. */
   byFunction() {
+    const { before, ranks } = this;
     const { site, end, size } = this.tree;
-    const { functions, siteFunc } = this.profile.names;
-    const [self, total] = [0, 1].map(() => new Weights(functions.length));
-    const [countedUntil, firstNode] = [0, 1].map(() => new Int32Array(functions.length));
+    const { isDiff, names } = this.profile;
+    const siteFunc = Int32Array.from(names.siteFunc);
+    const [self, total] = [0, 1].map(() => new Weights(names.functions.length));
+    const [countedUntil, firstNode] = [0, 1].map(() => new Int32Array(names.functions.length));
     for (let node = 1; node < size; node++) {
       const func = siteFunc[site[node]];
-      if (this.hasSamples(node, node + 1)) this.addTo(node, node + 1, self, func);
+      const rank = ranks[node];
+      const stop = end[node];
+      if (ranks[node + 1] !== rank) addDifference(before, rank, rank + 1, self, func, isDiff);
       if (node < countedUntil[func]) continue;
-      if (this.hasSamples(node, end[node])) {
-        this.addTo(node, end[node], total, func);
-        countedUntil[func] = end[node];
+      if (before.samples[ranks[stop]] > before.samples[rank]) {
+        addDifference(before, rank, ranks[stop], total, func, isDiff);
+        countedUntil[func] = stop;
         firstNode[func] ||= node;
       } else {
-        node = end[node] - 1;
+        node = stop - 1;
       }
     }
     return { self, total, firstNode };

@@ -13,6 +13,7 @@ import { TRUNCATED, isInlined } from "./names.js";
  * @property {Int32Array} parent
  * @property {Int32Array} end
  * @property {Int32Array | null} home For each recorded node, the one here that gets its samples. Null if it is itself.
+ * @property {Int32Array} [ranks] The first `Tally` of this tree leaves them here for the later ones.
  * @property {Int32Array} [shown] For each recorded site, the one that shows it, or -1. Absent if each shows itself.
  *
  * @typedef {object} Shape

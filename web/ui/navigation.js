@@ -65,6 +65,12 @@ export class Navigation {
     if (this.#change(change, gesture)) this.onChange(true);
   }
 
+  /** Ends a slide at once. */
+  settle() {
+    this.#write();
+    this.onChange(false);
+  }
+
   /**
    * @param {Partial<State>} change
    * @param {unknown} gesture

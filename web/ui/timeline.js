@@ -30,7 +30,7 @@ export class Timeline {
       const range = from === to ? "" : formatRange(Math.min(...times), Math.max(...times), duration);
       navigation.slide({ range }, gesture);
       if (!isDone) return;
-      navigation.go({}, gesture);
+      navigation.settle();
       gesture = {};
     };
     watchDrags(this.canvas, drag, () => navigation.go({ range: "" }));

@@ -27,8 +27,6 @@ struct WaitCells {
 
 struct EntryRow {
   uint32_t series = 0;
-  uint32_t lane = 0;
-  /// Of a wait, its end.
   Nanoseconds time = 0;
   uint32_t thread = 0;
   uint32_t node = 0;
@@ -75,44 +73,52 @@ class WaitReader {
 
 }  // namespace
 
-PackedTable tabulate_entries(const profile::Profile& profile, std::span<const uint32_t> nodes, const Lanes& lanes,
-                             SiteTable& names) {
-  struct Placed {
-    EntryRow row;
-    uint32_t entry = 0;
-  };
+std::vector<PlacedEntry> order_entries(const profile::Profile& profile, const Lanes& lanes) {
   const WaitReader waits(profile);
-  std::vector<Placed> order;
+  std::vector<PlacedEntry> order;
   order.reserve(profile.entries.size());
   for (uint32_t index = 0; index < profile.entries.size(); ++index) {
     const profile::Entry& entry = profile.entries[index];
     const std::optional<Timestamp> end = waits.end_of(entry);
-    const Nanoseconds time = end ? lanes.since_origin(*end) : lanes.time_of(entry);
-    order.push_back({{raw(entry.event), lanes.of(entry.thread), time, raw(entry.thread), nodes[index]}, index});
+    order.push_back(
+        {end ? lanes.since_origin(*end) : lanes.time_of(entry), raw(entry.event), lanes.of(entry.thread), index});
   }
-  const auto place_of = [](const EntryRow& row) {
-    return std::tie(row.series, row.lane, row.time, row.thread, row.node);
+  // Each worker's entries are nearly in time order already, which a merge sort turns to account.
+  std::ranges::stable_sort(
+      order, [](const PlacedEntry& left, const PlacedEntry& right) { return left.place() < right.place(); });
+  return order;
+}
+
+PackedTable tabulate_entries(const profile::Profile& profile, std::vector<PlacedEntry> order,
+                             std::span<const uint32_t> nodes, SiteTable& names) {
+  const WaitReader waits(profile);
+  const auto stack_of = [&](const PlacedEntry& placed) {
+    return std::pair(raw(profile.entries[placed.entry].thread), nodes[placed.entry]);
   };
-  const auto wait_of = [&](const Placed& placed) {
+  const auto wait_of = [&](const PlacedEntry& placed) {
     const profile::Entry& entry = profile.entries[placed.entry];
     return std::pair(waits.cells_of(entry), waits.kind_of(entry));
   };
-  const auto precedes = [&](const Placed& left, const Placed& right) {
-    const std::strong_ordering by_place = place_of(left.row) <=> place_of(right.row);
-    return std::is_neq(by_place) ? std::is_lt(by_place) : wait_of(left) < wait_of(right);
+  const auto precedes = [&](const PlacedEntry& left, const PlacedEntry& right) {
+    return stack_of(left) != stack_of(right) ? stack_of(left) < stack_of(right) : wait_of(left) < wait_of(right);
   };
-  std::ranges::sort(order, precedes);
 
   PackedTable table = empty_entry_table();
   for (auto next = order.begin(); next != order.end();) {
-    const Placed& first = *next;
-    profile::Weight weight = profile.entries[first.entry].weight;
-    for (++next; next != order.end() && !precedes(first, *next); ++next) {
-      weight += profile.entries[next->entry].weight;
+    const auto end_of_moment =
+        std::find_if(next, order.end(), [&](const PlacedEntry& other) { return other.place() != next->place(); });
+    std::sort(next, end_of_moment, precedes);
+    while (next != end_of_moment) {
+      const PlacedEntry& first = *next;
+      profile::Weight weight = profile.entries[first.entry].weight;
+      for (++next; next != end_of_moment && !precedes(first, *next); ++next) {
+        weight += profile.entries[next->entry].weight;
+      }
+      auto [cells, kind] = wait_of(first);
+      if (!kind.empty()) cells.kind = names.number_of(kind);
+      const auto [thread, node] = stack_of(first);
+      add_entry_row(table, {first.series, first.time, thread, node}, weight, 0, cells);
     }
-    auto [cells, kind] = wait_of(first);
-    if (!kind.empty()) cells.kind = names.number_of(kind);
-    add_entry_row(table, first.row, weight, 0, cells);
   }
   return table;
 }

@@ -3,7 +3,6 @@
 #include <algorithm>
 
 #include "base/text.h"
-#include "views/page/packed_table.h"
 
 namespace scorch::page {
 
@@ -30,7 +29,7 @@ Lanes::Lanes(const profile::Profile& profile) : profile_(profile) {
   }
 }
 
-void Lanes::write(JsonWriter& json) const {
+void Lanes::write(JsonWriter& json, Pieces& pieces) const {
   json.field("origin", origin_).key("threads").begin_array();
   for (const profile::ThreadId id : profile_.threads.ids()) {
     const profile::Thread& thread = profile_.threads[id];
@@ -42,10 +41,10 @@ void Lanes::write(JsonWriter& json) const {
     json.begin_object().field("pid", ids.first).field("tid", ids.second).end_object();
   }
   json.end_array();
-  write_history(json);
+  write_history(json, pieces);
 }
 
-void Lanes::write_history(JsonWriter& json) const {
+void Lanes::write_history(JsonWriter& json, Pieces& pieces) const {
   std::vector<profile::History::Run> runs = profile_.history.runs;
   std::ranges::sort(runs, {}, [](const auto& run) { return std::tie(run.pid, run.tid, run.end); });
   PackedTable run_table = {"lane", "end", "length", "ran"};
@@ -53,7 +52,7 @@ void Lanes::write_history(JsonWriter& json) const {
     const auto lane = lanes_.find({run.pid, run.tid});
     if (lane != lanes_.end()) run_table.add_row({lane->second, since_origin(run.end), run.end - run.start, run.ran});
   }
-  std::move(run_table).write(json, "runs");
+  std::move(run_table).write(json, pieces, "runs");
 
   PackedTable path = {"lane", "end", "length", "isGuessed"};
   for (const profile::History::PathStep& step : profile_.history.critical_path) {
@@ -62,7 +61,7 @@ void Lanes::write_history(JsonWriter& json) const {
     const Nanoseconds end = since_origin(step.end);
     path.add_row({lane->second, end, end - since_origin(step.start), step.is_guessed ? 1U : 0U});
   }
-  std::move(path).write(json, "criticalPath");
+  std::move(path).write(json, pieces, "criticalPath");
 
   std::vector<profile::History::HeapLevel> levels = profile_.history.heap;
   std::ranges::stable_sort(levels, {}, &profile::History::HeapLevel::pid);
@@ -70,7 +69,7 @@ void Lanes::write_history(JsonWriter& json) const {
   for (const profile::History::HeapLevel& level : levels) {
     heap.add_row({static_cast<uint32_t>(level.pid), since_origin(level.time), level.bytes});
   }
-  std::move(heap).write(json, "heap");
+  std::move(heap).write(json, pieces, "heap");
 }
 
 }  // namespace scorch::page

@@ -3,8 +3,8 @@
 
 #include <map>
 
-#include "base/json_writer.h"
 #include "model/profile/profile.h"
+#include "views/page/packed_table.h"
 
 namespace scorch::page {
 
@@ -21,10 +21,10 @@ class Lanes {
   Nanoseconds time_of(const profile::Entry& entry) const { return since_origin(first_step_ + entry.time); }
 
   /// The fields "origin", "threads", "lanes", "runs", "criticalPath" and "heap".
-  void write(JsonWriter& json) const;
+  void write(JsonWriter& json, Pieces& pieces) const;
 
  private:
-  void write_history(JsonWriter& json) const;
+  void write_history(JsonWriter& json, Pieces& pieces) const;
 
   const profile::Profile& profile_;
   /// By the ids of the process and of the thread.

@@ -17,10 +17,25 @@ std::string base64(std::string_view bytes) {
   return std::move(text.replace(text.size() - padding, padding, padding, '='));
 }
 
-void PackedTable::write(JsonWriter& json, std::string_view name) && {
+void PackedColumn::end_piece() {
+  pieces_.push_back(open_piece_.substr(0, size_));
+  size_ = 0;
+}
+
+Pieces PackedColumn::take() && {
+  end_repeats();
+  if (size_ > 0) end_piece();
+  return std::move(pieces_);
+}
+
+void PackedTable::write(JsonWriter& json, Pieces& pieces, std::string_view name) && {
   json.key(name).begin_object().field("rows", row_count_).key("columns").begin_object();
   for (size_t index = 0; index < columns_.size(); ++index) {
-    json.field(names_[index], base64(std::move(columns_[index]).take()));
+    json.key(names_[index]).begin_array().value(pieces.size());
+    for (std::string& piece : std::move(columns_[index]).take()) {
+      pieces.push_back(std::move(piece));
+    }
+    json.value(pieces.size()).end_array();
   }
   json.end_object().end_object();
 }

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "base/parallel.h"
 #include "base/text.h"
 #include "model/analysis/diff.h"
 #include "model/analysis/metric_columns.h"
@@ -78,7 +79,7 @@ void write_metric(JsonWriter& json, const analysis::MetricColumn& column) {
   json.end_array().end_object();
 }
 
-/// `write_fields(JsonWriter&)` supplies the data.
+/// `write_fields(JsonWriter&, Pieces&)` supplies the data.
 template <class WriteFields>
 void fill_page(Output& output, std::string_view title, const PageNotes& notes, WriteFields&& write_fields) {
   std::string_view rest = assets::page;
@@ -96,8 +97,13 @@ void fill_page(Output& output, std::string_view title, const PageNotes& notes, W
   json.begin_object().field("version", data_version).field("title", printable(title));
   write_texts(json, "warnings", notes.warnings);
   write_texts(json, "filters", notes.filters);
-  write_fields(json);
+  Pieces pieces;
+  write_fields(json, pieces);
   json.end_object();
+  copy_until("{{pieces}}");
+  for (const std::string& piece : pieces) {
+    output.print("<data>{}</data>", base64(piece));
+  }
   copy_until("{{script}}");
   output.write(assets::script);
   output.write(rest);
@@ -107,7 +113,7 @@ void fill_page(Output& output, std::string_view title, const PageNotes& notes, W
 
 void write_flame_page(Output& output, const profile::Profile& profile, const PageNotes& notes,
                       std::span<const Listing> listings) {
-  fill_page(output, title_of(profile), notes, [&](JsonWriter& json) {
+  fill_page(output, title_of(profile), notes, [&](JsonWriter& json, Pieces& pieces) {
     // A wait that is charged to its waker has no place in the lane of either thread.
     json.field("timeStep", profile.detail.waits.by_waker ? 0 : profile.detail.time_step)
         .field("openingSeries", raw(opening_event(profile)));
@@ -124,14 +130,20 @@ void write_flame_page(Output& output, const profile::Profile& profile, const Pag
     json.end_array();
 
     const Lanes lanes(profile);
-    lanes.write(json);
+    lanes.write(json, pieces);
     SiteTable names;
     SiteTree tree;
-    const std::vector<uint32_t> nodes = tree.add(profile, names.add(profile));
-    std::move(tree).write(json);
-    tabulate_entries(profile, nodes, lanes, names).write(json, "entries");
+    const std::vector<uint32_t> sites = names.add(profile);
+    std::vector<uint32_t> nodes;
+    std::vector<PlacedEntry> order;
+    WorkerPool(std::min(profile.worker_count, 2U)).for_each(2, [&](size_t task, unsigned /*worker*/) {
+      if (task == 0) nodes = tree.add(profile, sites);
+      if (task == 1) order = order_entries(profile, lanes);
+    });
+    std::move(tree).write(json, pieces);
+    tabulate_entries(profile, std::move(order), nodes, names).write(json, pieces, "entries");
     write_listings(json, listings, names);
-    std::move(names).write(json);
+    std::move(names).write(json, pieces);
   });
 }
 
@@ -143,7 +155,7 @@ void write_diff_page(Output& output, const DiffSide& before, const DiffSide& aft
   const std::vector<uint32_t> nodes_after = tree.add(after.profile, names.add(after.profile), after.event);
   const std::vector<uint32_t> nodes_before = tree.add(before.profile, names.add(before.profile), before.event);
   const std::string title = title_of_comparison(before.profile.metadata.source, after.profile.metadata.source);
-  fill_page(output, title, notes, [&](JsonWriter& json) {
+  fill_page(output, title, notes, [&](JsonWriter& json, Pieces& pieces) {
     json.key("comparison").begin_object().field("byShare", shares).field("shareOfTotal", analysis::share_of_a_total);
     json.field("totalLimit", analysis::row_deviations(1));
     json.field("partLimit", analysis::row_deviations(names.function_count())).end_object();
@@ -157,10 +169,10 @@ void write_diff_page(Output& output, const DiffSide& before, const DiffSide& aft
                    side->profile.events.empty() ? profile::Event{} : side->profile.events[side->event]);
     }
     json.end_array();
-    std::move(tree).write(json);
+    std::move(tree).write(json, pieces);
     tabulate_comparison({before.profile, before.event, nodes_before}, {after.profile, after.event, nodes_after})
-        .write(json, "entries");
-    std::move(names).write(json);
+        .write(json, pieces, "entries");
+    std::move(names).write(json, pieces);
   });
 }
 

@@ -45,18 +45,18 @@ std::vector<uint32_t> SiteTable::add(const profile::Profile& profile) {
   return sites;
 }
 
-void SiteTable::write(JsonWriter& json) && {
+void SiteTable::write(JsonWriter& json, Pieces& pieces) && {
   json.key("strings").begin_array();
   for (const std::string_view text : strings_.values()) {
     json.value(printable(text));
   }
   json.end_array();
-  std::move(functions_).write(json, "functions");
+  std::move(functions_).write(json, pieces, "functions");
   PackedTable sites = {"func", "kind", "file", "line"};
   for (const auto& [function, kind, file, line] : sites_.values()) {
     sites.add_row({function, raw(kind), file, line});
   }
-  std::move(sites).write(json, "sites");
+  std::move(sites).write(json, pieces, "sites");
 }
 
 }  // namespace scorch::page

@@ -31,7 +31,7 @@ class SiteTable {
   size_t function_count() const { return function_ids_.values().size(); }
 
   /// The fields "strings", "functions" and "sites".
-  void write(JsonWriter& json) &&;
+  void write(JsonWriter& json, Pieces& pieces) &&;
 
  private:
   uint32_t add_function(const profile::Profile& profile, profile::FunctionId id, bool is_own);

@@ -22,7 +22,7 @@ class SiteTree {
   std::vector<uint32_t> add(const profile::Profile& profile, std::span<const uint32_t> sites,
                             std::optional<EventId> only = {});
 
-  void write(JsonWriter& json) && { std::move(nodes_).write(json, "nodes"); }
+  void write(JsonWriter& json, Pieces& pieces) && { std::move(nodes_).write(json, pieces, "nodes"); }
 
  private:
   PackedTable nodes_ = {"climb", "site"};

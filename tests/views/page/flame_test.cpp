@@ -66,6 +66,20 @@ std::string crowded_page() {
   return output.text();
 }
 
+/// A sample every millisecond, with periods that go up and down.
+std::string long_page() {
+  profile::Profile profile = test::profile_of({"app;main 1"});
+  profile.detail.time_step = 1'000'000;
+  profile.entries.resize(70'000, profile.entries.front());
+  for (uint64_t index = 0; profile::Entry & entry : profile.entries) {
+    entry.time = index * 1'000'000;
+    entry.weight.period = 1 + index++ * 7919 % 1000;
+  }
+  Output output;
+  write_flame_page(output, profile, {});
+  return output.text();
+}
+
 std::string diff_page_of(bool shares) {
   const profile::Profile before =
       test::profile_of({"app;main;fixed 3000", "app;main;same 1000", "app;main;gone 500", "app;main;tiny 2"});
@@ -166,6 +180,7 @@ TEST(FlamePage, ItsLogicGivesKnownAnswers) {
   SKIP_WITHOUT_PROGRAM("node");
   const test::ScratchFolder folder;
   write_known_pages(folder);
+  folder.write("long.html", long_page());
   write_graded_diff(folder, "graded", false);
   write_graded_diff(folder, "graded_shares", true);
   run_checks(folder, "logic_checks.mjs");

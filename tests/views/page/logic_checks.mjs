@@ -28,8 +28,9 @@ test("an address keeps any name, and takes what a person types", () => {
   for (const wrong of ["2,1", "1", "a,b", "0,Infinity"]) assert.equal(parseRange(wrong), null);
 });
 
-test("data of another version is refused", () => {
-  assert.throws(() => new Profile({ ...dataOf("known"), version: 2 }), /version 1, not 2/);
+test("data of another version, or cut short, is refused", () => {
+  assert.throws(() => new Profile({ ...dataOf("known"), version: 2 }, []), /version 1, not 2/);
+  assert.throws(() => new Profile(dataOf("known"), []), /cut short/);
 });
 
 test("boxes have their shares from the root, from the leaves, and around a function", () => {
@@ -142,6 +143,15 @@ test("thin boxes fill the width, and clicks reach each", () => {
 test("rows that tie start with the innermost", () => {
   const names = rowsOf(viewOf("crowded", "search=level")).map((row) => row.Function);
   assert.deepEqual(names.slice(0, 3), ["level59", "level58", "level57"]);
+});
+
+test("columns longer than a piece come back whole", () => {
+  const { entries } = viewOf("long").profile;
+  assert.equal(entries.time.length, 70000);
+  assert.ok(
+    entries.time.every((time, index) => time === index * 1e6 && entries.cost[index] === 1 + ((index * 7919) % 1000)),
+  );
+  assert.ok(entries.samples.every((samples) => samples === 1));
 });
 
 test("a label keeps its end", () => {

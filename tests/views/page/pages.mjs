@@ -17,7 +17,8 @@ export function dataOf(page) {
 }
 
 export function viewOf(page, address = "") {
-  return new View(new Profile(dataOf(page)), parseAddress(address));
+  const pieces = Array.from(textOf(`${page}.html`).matchAll(/<data>(.*?)<\/data>/g), ([, piece]) => piece);
+  return new View(new Profile(dataOf(page), pieces), parseAddress(address));
 }
 
 /** Each row as an object, by the titles of the columns. */
