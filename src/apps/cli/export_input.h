@@ -10,10 +10,11 @@ namespace scorch::cli {
 
 struct PageOptions {
   bool with_source = false;
+  bool with_command_lines = true;
   annotate::Options annotation;
 };
 
-/// --source, --source-prefix and --metric
+/// --source, --source-prefix, --no-cmdline and --metric
 std::vector<Option> page_options(PageOptions& page, ReadingOptions& reading);
 
 struct ExportInput {

@@ -59,7 +59,10 @@ TEST_F(CommandLines, TwoExecsOfOneProcessAreTwoAndSurvivePacking) {
     EXPECT_THAT(values_of("cmdline", file, {"--only", fmt::format("ppid={}", recorder_pid)}),
                 testing::UnorderedElementsAre(lines[0], lines[1]));
   }
-  for (const std::string format : {"html", "folded", "callgrind", "firefox"}) {
+  // The page names each process by its last command line. No other export has any.
+  EXPECT_THAT(succeed("export --format html"), testing::HasSubstr(lines[1]));
+  EXPECT_THAT(succeed("export --format html --no-cmdline"), testing::Not(testing::HasSubstr("sleep 0.02")));
+  for (const std::string format : {"svg", "folded", "callgrind", "firefox"}) {
     const Arguments words = {"export", "--format", format, "-o", "exported"};
     output_of(scorch(words), here());
     EXPECT_THAT(contents("exported"), testing::Not(testing::HasSubstr(lines[1]))) << format;

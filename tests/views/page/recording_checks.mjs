@@ -77,7 +77,8 @@ test("the heap's lane ends at what was leaked", () => {
   const { period } = reportOf("heap").events.find(({ name }) => name === "heap-live");
   const { duration } = view.profile;
   const [bytes] = view.history.heapOf(view.threads.processes[0].pid, [duration - 5e7, duration - 4e7], 1).sums;
-  assert.ok(period >= 40e6);
+  // The 40 MB are estimated from about 80 samples.
+  assertNear(period, 40e6, 25e6);
   assertNear(bytes, period, period / 20);
 });
 
