@@ -23,6 +23,13 @@ class GoStacks : public WholeStacks, public testing::WithParamInterface<std::str
     output_of({"env", "GOCACHE=" + build_path("go-cache"), "go", "build", "-ldflags=-s -w", "-o", program,
                source_path("tests/workloads/" + source)});
     record({program, scene}, {GetParam()});
+    // Go's assembly calls a function through a wrapper of the same name. If a sample hits that, both get their
+    // addresses.
+    for (FoldedStack& stack : stacks_) {
+      for (size_t start = 0; (start = stack.frames.find(" [0x", start)) != std::string::npos;) {
+        stack.frames.erase(start, stack.frames.find(']', start) + 1 - start);
+      }
+    }
   }
 
   /// Of the samples through `function`, the share whose stacks match `pattern`.
