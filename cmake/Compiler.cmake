@@ -27,5 +27,6 @@ if(SCORCH_SANITIZE)
   target_compile_options(scorch_flags INTERFACE -fsanitize=${SCORCH_SANITIZE} -fno-sanitize-recover=all
                                                 -fno-omit-frame-pointer)
   target_compile_definitions(scorch_flags INTERFACE SCORCH_SANITIZED _GLIBCXX_ASSERTIONS)
-  target_link_options(scorch_flags INTERFACE -fsanitize=${SCORCH_SANITIZE})
+  # GNU ld takes minutes over all the sanitized test programs.
+  target_link_options(scorch_flags INTERFACE -fsanitize=${SCORCH_SANITIZE} -fuse-ld=lld)
 endif()
