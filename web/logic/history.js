@@ -1,6 +1,6 @@
 // What happened when: sums over the columns of a picture of time.
 
-import { bisect } from "./packed_table.js";
+import { bisect, rowsWithKey } from "./packed_table.js";
 import { RUNNING, STATES } from "./profile.js";
 
 /** @import {Profile, Span} from "./profile.js" */
@@ -127,9 +127,9 @@ export class History {
     const states = STATES.map(() => new Columns(window, count));
     const { runs, entries, wallSeries } = this.profile;
     const { time, length, cost, state } = entries;
-    const startOf = (/** @type {number} */ index) => bisect(0, runs.lane.length, (run) => runs.lane[run] >= index);
     for (const lane of lanes) {
-      const [firstRun, stopRun] = History.within(runs.end, [startOf(lane.index), startOf(lane.index + 1)], window);
+      const ownRuns = rowsWithKey([0, runs.lane.length], (run) => runs.lane[run], lane.index);
+      const [firstRun, stopRun] = History.within(runs.end, ownRuns, window);
       for (let run = firstRun; run < stopRun; run++)
         states[RUNNING].spread(runs.end[run], runs.length[run], runs.ran[run]);
       const [first, stop] = this.entriesIn(wallSeries, lane, window);
@@ -152,7 +152,7 @@ export class History {
    */
   heapRowsOf(pid) {
     const pids = this.heap.pid;
-    return [bisect(0, pids.length, (row) => pids[row] >= pid), bisect(0, pids.length, (row) => pids[row] > pid)];
+    return rowsWithKey([0, pids.length], (row) => pids[row], pid);
   }
 
   /**

@@ -104,3 +104,14 @@ export function bisect(low, high, isPast) {
   }
   return low;
 }
+
+/**
+ * The rows that have one key, among rows that are in the order of their keys.
+ * @param {[number, number]} rows
+ * @param {(row: number) => number} keyOf
+ * @param {number} key
+ * @returns {[number, number]}
+ */
+export function rowsWithKey([first, stop], keyOf, key) {
+  return [bisect(first, stop, (row) => keyOf(row) >= key), bisect(first, stop, (row) => keyOf(row) > key)];
+}

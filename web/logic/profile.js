@@ -2,7 +2,7 @@
 
 import { DATA_VERSION } from "./data.js";
 import { Names } from "./names.js";
-import { Tables, bisect } from "./packed_table.js";
+import { Tables, rowsWithKey } from "./packed_table.js";
 import { recordedTree } from "./tree.js";
 
 /** @import {Data} from "./data.js" */
@@ -69,9 +69,8 @@ export class Profile {
     this.entries = unpackEntries(data, tables);
 
     const { series, samples, cost, time } = this.entries;
-    const startOf = (/** @type {number} */ wanted) => bisect(0, series.length, (entry) => series[entry] >= wanted);
     this.series = data.series.map((about, index) => {
-      const rows = /** @type {Span} */ ([startOf(index), startOf(index + 1)]);
+      const rows = rowsWithKey([0, series.length], (entry) => series[entry], index);
       const hasPeriods = cost.subarray(...rows).some(Boolean);
       // Samples decide where a recording has no periods.
       if (!hasPeriods) cost.set(samples.subarray(...rows), rows[0]);

@@ -1,6 +1,6 @@
 // The threads, their lanes and their processes, and the sets of them that a user can choose.
 
-import { bisect } from "./packed_table.js";
+import { rowsWithKey } from "./packed_table.js";
 import { counted } from "./text.js";
 
 /** @import {Profile, Span} from "./profile.js" */
@@ -94,9 +94,8 @@ export class Threads {
    * @returns {Span}
    */
   rowsOf(series, lane) {
-    const [first, stop] = this.profile.series[series]?.rows ?? [0, 0];
-    const startOf = (/** @type {number} */ index) => bisect(first, stop, (entry) => this.laneOf(entry).index >= index);
-    return [startOf(lane.index), startOf(lane.index + 1)];
+    const rows = this.profile.series[series]?.rows ?? [0, 0];
+    return rowsWithKey(rows, (entry) => this.laneOf(entry).index, lane.index);
   }
 
   /**

@@ -17,7 +17,7 @@ import { findZoom } from "./zoom.js";
 /** @import {State} from "./address.js" */
 /** @import {Profile, Span} from "./profile.js" */
 
-export const MODES = ["graph", "inverted", "focus", "chart", "source"];
+const MODES = ["graph", "inverted", "focus", "chart", "source"];
 
 /**
  * @param {Profile} profile
