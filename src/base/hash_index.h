@@ -1,8 +1,12 @@
 #pragma once
 
+#include <array>
+#include <bit>
 #include <cstdint>
 #include <utility>
 #include <vector>
+
+#include "base/prefetch.h"
 
 namespace scorch {
 
@@ -13,58 +17,92 @@ inline uint32_t mixed_hash(uint64_t key) {
 }
 
 /// Finds the items of an array by their hashes. Unlike a `HashMap`, it lets a lookup be taken in steps, so that the
-/// cache misses of many lookups overlap. It uses open addressing with linear probing.
+/// cache misses of many lookups overlap.
+///
+/// A bucket fills one cache line, and is searched without a branch: where an item lies in it is random, and guessing
+/// wrong would cost more than the search. What does not fit goes into the next bucket.
 class HashIndex {
  public:
   static constexpr uint32_t absent = UINT32_MAX;
 
-  void prefetch(uint32_t hash) const { __builtin_prefetch(&slots_[home_of(hash)]); }
+  void prefetch(uint32_t hash) const { prefetch_line(&buckets_[home_of(hash)]); }
 
-  /// The first item with this hash, which is nearly always the one that is looked for.
-  uint32_t candidate(uint32_t hash) const {
-    return slots_[place_of(hash, [](uint32_t) { return true; })].item;
+  /// The item with this hash, which is nearly always the one that is looked for. Where several have it, the result may
+  /// be any number.
+  [[gnu::always_inline]] uint32_t candidate(uint32_t hash) const {
+    for (size_t place = home_of(hash);; place = after(place)) {
+      const Bucket& bucket = buckets_[place];
+      const uint32_t item = bucket.item_with(hash);
+      if (!bucket.is_full() || item != absent) return item;
+    }
   }
 
   /// The item with this hash for which `matches(item)` holds. If there is none, `fresh` becomes that item.
   template <class Matches>
   uint32_t find_or_add(uint32_t hash, uint32_t fresh, const Matches& matches) {
-    Slot& slot = slots_[place_of(hash, matches)];
-    if (slot.item != absent) return slot.item;
-    slot = {hash, fresh};
-    if (++count_ * 3 > slots_.size() * 2) grow();
+    size_t place = home_of(hash);
+    for (;; place = after(place)) {
+      const Bucket& bucket = buckets_[place];
+      const size_t searched = bucket.item_with(hash) == absent ? 0 : bucket.count;
+      for (size_t slot = 0; slot < searched; ++slot) {
+        if (bucket.hashes[slot] == hash && matches(bucket.item(slot))) return bucket.item(slot);
+      }
+      if (!bucket.is_full()) break;
+    }
+    buckets_[place].add(hash, fresh);
+    if (++count_ > buckets_.size() * most_usual_count) grow();
     return fresh;
   }
 
  private:
-  struct Slot {
-    uint32_t hash = 0;
-    uint32_t item = absent;
-  };
+  struct alignas(64) Bucket {
+    static constexpr size_t capacity = 7;
 
-  /// A slot's place comes from the top bits of its hash, so growing reads and writes in sequence.
-  size_t home_of(uint32_t hash) const { return hash >> shift_; }
+    std::array<uint32_t, capacity> hashes{};
+    uint32_t count = 0;
+    /// Each is one above its item, so that a free slot stands for `absent`. The last is always free.
+    std::array<uint32_t, capacity + 1> successors{};
 
-  /// That of the matching item, or else of the free slot where it would go.
-  template <class Matches>
-  size_t place_of(uint32_t hash, const Matches& matches) const {
-    size_t place = home_of(hash);
-    while (slots_[place].item != absent && (slots_[place].hash != hash || !matches(slots_[place].item))) {
-      place = (place + 1) & (slots_.size() - 1);
+    bool is_full() const { return count == capacity; }
+    uint32_t item(size_t slot) const { return successors[slot] - 1; }
+    void add(uint32_t hash, uint32_t added) {
+      hashes[count] = hash;
+      successors[count++] = added + 1;
     }
-    return place;
-  }
+
+    /// The bits of all that have this hash, together.
+    [[gnu::always_inline]] uint32_t item_with(uint32_t hash) const {
+      using Four = uint32_t __attribute__((vector_size(16)));
+      const auto [first, second, third, fourth] = std::bit_cast<std::array<Four, 4>>(*this);
+      Four found = (std::bit_cast<Four>(first == hash) & third) | (std::bit_cast<Four>(second == hash) & fourth);
+      found |= __builtin_shufflevector(found, found, 2, 3, 0, 1);
+      return (found[0] | found[1]) - 1;
+    }
+  };
+  /// The mean count of a bucket at which the table grows.
+  static constexpr size_t most_usual_count = 5;
+
+  /// A bucket's place comes from the top bits of its hashes, so growing reads and writes in sequence.
+  size_t home_of(uint32_t hash) const { return hash >> shift_; }
+  size_t after(size_t place) const { return (place + 1) & (buckets_.size() - 1); }
 
   [[gnu::noinline]] void grow() {
-    const std::vector<Slot> old = std::exchange(slots_, std::vector<Slot>(slots_.size() * 2));
+    const std::vector<Bucket> old = std::exchange(buckets_, std::vector<Bucket>(buckets_.size() * 2));
     --shift_;
-    for (const Slot& slot : old) {
-      if (slot.item != absent) slots_[place_of(slot.hash, [](uint32_t) { return false; })] = slot;
+    for (const Bucket& bucket : old) {
+      for (size_t slot = 0; slot < bucket.count; ++slot) {
+        size_t place = home_of(bucket.hashes[slot]);
+        while (buckets_[place].is_full()) {
+          place = after(place);
+        }
+        buckets_[place].add(bucket.hashes[slot], bucket.item(slot));
+      }
     }
   }
 
   size_t count_ = 0;
-  unsigned shift_ = 28;
-  std::vector<Slot> slots_ = std::vector<Slot>(size_t{1} << (32 - shift_));
+  unsigned shift_ = 31;
+  std::vector<Bucket> buckets_ = std::vector<Bucket>(size_t{1} << (32 - shift_));
 };
 
 }  // namespace scorch

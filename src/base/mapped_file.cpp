@@ -52,6 +52,15 @@ MappedFile::~MappedFile() {
   if (!bytes_.empty()) munmap(page_start(bytes_.data()), bytes_.size());
 }
 
+void touch_pages(Bytes part) {
+  // Each fault maps at least this much around it. Asking the kernel to populate the range takes three times as long,
+  // since it then visits every small page of a huge one.
+  constexpr size_t fault_around_size = 64 << 10;
+  for (size_t offset = 0; offset < part.size(); offset += fault_around_size) {
+    static_cast<void>(*static_cast<const volatile uint8_t*>(&part[offset]));
+  }
+}
+
 void MappedFile::release(Bytes part) const {
   if (part.empty() || bytes_.empty()) return;
   uint8_t* first = page_start(part.data());

@@ -32,4 +32,7 @@ class MappedFile {
   Bytes bytes_;
 };
 
+/// Has the kernel map a part of a file now. Prefetching works only on pages that are there.
+void touch_pages(Bytes part);
+
 }  // namespace scorch

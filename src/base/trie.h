@@ -48,7 +48,10 @@ class Trie {
     return raw(id) < nodes_.size() && nodes_[id] == Node{label, parent};
   }
   void prefetch_candidate(Id parent, Label label) const { index_.prefetch(hash_of(parent, label)); }
-  Id candidate(Id parent, Label label) const { return Id{index_.candidate(hash_of(parent, label))}; }
+  Id candidate(Id parent, Label label) const {
+    const uint32_t item = index_.candidate(hash_of(parent, label));
+    return item < nodes_.size() ? Id{item} : Id::none;
+  }
 
   IdVector<Id, Node> take() && {
     index_ = {};

@@ -46,7 +46,7 @@ class ReadProgress {
 };
 
 bool event_has_samples(const profile::Event& event) {
-  return event.total.samples > 0 && !event.derived_from && event.is_listed && !event.serves_metrics;
+  return event.is_shown() && !event.derived_from;
 }
 
 Result<> check_one_subject(const ReadingOptions& options) {

@@ -7,6 +7,7 @@
 #include <tl/expected.hpp>
 
 #include "base/bytes.h"
+#include "base/prefetch.h"
 #include "code/cfi/frame_rules.h"
 #include "code/unwind/other_stacks.h"
 #include "perf/records/stack_end.h"
@@ -69,7 +70,7 @@ class StackCopy {
     const size_t position = address - start_;
     const size_t until = std::min(position + prefetch_distance, bytes_.size());
     for (prefetched_ = std::max(prefetched_, position); prefetched_ < until; prefetched_ += cache_line_size) {
-      __builtin_prefetch(bytes_.data() + prefetched_);
+      prefetch_line(bytes_.data() + prefetched_);
     }
   }
 

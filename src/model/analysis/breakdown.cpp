@@ -58,6 +58,10 @@ class RowVisits {
     links_.push_back({&visit, std::exchange(last_[row], static_cast<uint32_t>(links_.size()))});
   }
 
+  const CodeVisit* any_of(uint32_t row) const {
+    return row < last_.size() && last_[row] != no_link ? links_[last_[row]].visit : nullptr;
+  }
+
   /// All the row's entrances, or all its leaves, in ascending order.
   std::vector<PathId> nodes(uint32_t row, std::span<const uint16_t> CodeVisit::*list) const {
     std::vector<const CodeVisit*> visits;
@@ -85,6 +89,12 @@ class RowVisits {
   std::vector<Link> links_;
 };
 
+size_t height_of(const CallTree& tree) {
+  size_t height = 0;
+  tree.walk([&](NodeId /*id*/, size_t depth) { height = std::max(height, depth + 1); });
+  return height;
+}
+
 }  // namespace
 
 struct Breakdown::State {
@@ -102,7 +112,7 @@ struct Breakdown::State {
   std::vector<uint32_t> depths;
   /// These are kept only for trees.
   std::optional<PathTree> paths;
-  std::vector<VisitedStretch> stretches;
+  CodeVisits visited;
   RowVisits visits;
   Lazy<CodeOwners> owners;
   /// One for each worker, made on first use.
@@ -136,8 +146,8 @@ void Breakdown::State::count_own_samples(const SampleGroups& samples, const Code
 }
 
 void Breakdown::State::follow_paths(size_t code_count, RowIndex& index) {
-  stretches = visit_code(*paths, code_count, options.trees, pool);
-  for (const VisitedStretch& stretch : stretches) {
+  visited = visit_code(*paths, code_count, options.trees, pool);
+  for (const VisitedStretch& stretch : visited.stretches) {
     for (const CodeVisit& visit : stretch.visits) {
       if (!options.children && visit.leaves.empty()) continue;
       Row& row = index.row(visit.group, visit.code);
@@ -186,7 +196,7 @@ Breakdown::Breakdown(const profile::Profile& profile, BreakdownOptions options)
   }
   if (!chosen.trees) {
     state_->paths.reset();
-    state_->stretches.clear();
+    state_->visited = {};
   }
   state_->finish_rows();
 }
@@ -238,6 +248,13 @@ CallTree Breakdown::State::tree(const Row& row, RowTree kind, const Pruning& pru
   const bool names_code = std::ranges::any_of(options.keys, &Key::describes_code);
   const bool counts_callees = options.children && !is_lineless_remainder(row);
   if (!to_callers && !counts_callees) return tree;
+  if (const CodeVisit* visit = visits.any_of(row.id); !to_callers && visited.tops && visit != nullptr) {
+    const PathTree tops = visited.tops->paths_from(*paths, visit->group, visit->code);
+    CallTree shallow = tree;
+    grower.grow(shallow, NodeId::root, TreeGrower::outermost_frames(tops, tops.roots()),
+                {tops, TreeGrower::Direction::to_callees, ChildOrder::heaviest_first, settled});
+    if (height_of(shallow) < TreeTops::levels) return shallow;
+  }
   const bool from_leaves = to_callers && !(counts_callees && names_code);
   const auto direction = to_callers ? TreeGrower::Direction::to_callers : TreeGrower::Direction::to_callees;
   grower.grow(tree, NodeId::root, visits.nodes(row.id, from_leaves ? &CodeVisit::leaves : &CodeVisit::entrances),

@@ -11,10 +11,12 @@ namespace {
 class alignas(64) StretchReader {
  public:
   /// `groups` are those that have a root.
-  StretchReader(const PathTree& paths, std::span<const uint32_t> groups, size_t code_count)
-      : paths_(paths), groups_(groups), codes_(code_count) {}
+  StretchReader(const PathTree& paths, std::span<const uint32_t> groups, size_t code_count, bool for_trees)
+      : paths_(paths), groups_(groups), for_trees_(for_trees), codes_(code_count), tops_(paths) {}
 
-  VisitedStretch read(PathId first, PathId end, bool lists_nodes) {
+  const TreeTops::Counter& tops() const { return tops_; }
+
+  VisitedStretch read(PathId first, PathId end) {
     const auto root_of = [&](uint32_t group) { return paths_.roots()[group]; };
     finds_.resize(2 * size_t{raw(end) - raw(first)});
     find_count_ = 0;
@@ -24,7 +26,7 @@ class alignas(64) StretchReader {
       read_group(*group, std::max(first, PathTree::after(root)), std::min(end, paths_[root].end));
     }
     VisitedStretch stretch{.visits = std::exchange(visits_, {})};
-    if (lists_nodes) list_nodes(stretch, first);
+    if (for_trees_) list_nodes(stretch, first);
     return stretch;
   }
 
@@ -42,16 +44,24 @@ class alignas(64) StretchReader {
     uint32_t list;
   };
 
+  /// A node above the current one.
+  struct OpenNode {
+    PathId end;
+    uint32_t step;
+    bool is_entrance;
+  };
+
   /// Notes the nodes between the root and `first`, which belong to earlier stretches.
   void descend_to(PathId root, PathId first) {
-    ends_.assign(1, paths_[root].end);
+    // The root stands twice, so that every node has two above it.
+    open_.assign(2, {paths_[root].end, TreeTops::no_step, false});
     for (PathId id = PathTree::after(root); id < first;) {
       const PathId end = paths_[id].end;
       if (end > first) {
         const uint32_t code = paths_.step(id).code;
+        open_.push_back({end, paths_[id].step, id >= codes_[code].covered_until});
         codes_[code].covered_until = std::max(codes_[code].covered_until, end);
         touched_.push_back(code);
-        ends_.push_back(end);
       }
       id = end > first ? PathTree::after(id) : end;
     }
@@ -60,8 +70,8 @@ class alignas(64) StretchReader {
   void read_group(uint32_t group, PathId first, PathId end) {
     descend_to(paths_.roots()[group], first);
     for (PathId id = first; id < end; id = PathTree::after(id)) {
-      while (ends_.back() <= id) {
-        ends_.pop_back();
+      while (open_.back().end <= id) {
+        open_.pop_back();
       }
       const uint32_t code = paths_.step(id).code;
       CodeState& state = codes_[code];
@@ -70,15 +80,20 @@ class alignas(64) StretchReader {
         visits_.push_back({.group = group, .code = code});
         touched_.push_back(code);
       }
-      if (id >= state.covered_until) {
+      const bool is_entrance = id >= state.covered_until;
+      if (for_trees_ && tops_.is_counting()) count_tops(group, id, is_entrance);
+      if (is_entrance) {
         state.covered_until = paths_[id].end;
         CodeVisit& visit = visits_[state.visit];
         visit.total += paths_.total(id);
-        visit.depth = std::min(visit.depth, static_cast<uint32_t>(ends_.size()));
+        visit.depth = std::min(visit.depth, static_cast<uint32_t>(open_.size() - 1));
         finds_[find_count_++] = {id, 2 * state.visit};
       }
       if (!paths_.is_leaf(id)) {
-        ends_.push_back(paths_[id].end);
+        OpenNode& open = open_.emplace_back();
+        open.end = paths_[id].end;
+        open.step = paths_[id].step;
+        open.is_entrance = is_entrance;
       } else if (paths_.total(id) != Weight{}) {
         finds_[find_count_++] = {id, 2 * state.visit + 1};
       }
@@ -86,6 +101,18 @@ class alignas(64) StretchReader {
     for (; !touched_.empty(); touched_.pop_back()) {
       codes_[touched_.back()] = {};
     }
+  }
+
+  /// Those whose last step is this node's.
+  [[gnu::always_inline]] void count_tops(uint32_t group, PathId id, bool is_entrance) {
+    const OpenNode& caller = open_.end()[-1];
+    const OpenNode& outer = open_.end()[-2];
+    const uint32_t step = paths_[id].step;
+    const Weight weight = paths_.total(id);
+    if (outer.is_entrance) tops_.add(group, {outer.step, caller.step, step}, weight);
+    if (!paths_.is_leaf(id)) return;
+    if (caller.is_entrance) tops_.add(group, {caller.step, step, TreeTops::no_step}, weight);
+    if (is_entrance) tops_.add(group, {step, TreeTops::no_step, TreeTops::no_step}, weight);
   }
 
   /// A counting sort of the finds by their lists.
@@ -109,11 +136,13 @@ class alignas(64) StretchReader {
 
   const PathTree& paths_;
   std::span<const uint32_t> groups_;
+  bool for_trees_;
   std::vector<CodeState> codes_;
   /// The codes whose state has to be reset after the group.
   std::vector<uint32_t> touched_;
-  /// The ends of the nodes above the current one, the root's first.
-  std::vector<PathId> ends_;
+  /// The root is first.
+  UninitializedVector<OpenNode> open_;
+  TreeTops::Counter tops_;
   std::vector<CodeVisit> visits_;
   UninitializedVector<Find> finds_;
   size_t find_count_ = 0;
@@ -121,7 +150,7 @@ class alignas(64) StretchReader {
 
 }  // namespace
 
-std::vector<VisitedStretch> visit_code(const PathTree& paths, size_t code_count, bool lists_nodes, WorkerPool& pool) {
+CodeVisits visit_code(const PathTree& paths, size_t code_count, bool for_trees, WorkerPool& pool) {
   constexpr size_t stretch_size = size_t{UINT16_MAX} + 1;
   std::vector<uint32_t> groups;
   for (uint32_t group = 0; group < paths.roots().size(); ++group) {
@@ -130,12 +159,15 @@ std::vector<VisitedStretch> visit_code(const PathTree& paths, size_t code_count,
   std::vector<VisitedStretch> stretches((paths.size() + stretch_size - 1) / stretch_size);
   std::vector<std::optional<StretchReader>> readers(pool.size());
   pool.for_each(stretches.size(), [&](size_t index, unsigned worker) {
-    if (!readers[worker]) readers[worker].emplace(paths, groups, code_count);
+    if (!readers[worker]) readers[worker].emplace(paths, groups, code_count, for_trees);
     const size_t end = std::min(paths.size(), (index + 1) * stretch_size);
-    stretches[index] =
-        readers[worker]->read(static_cast<PathId>(index * stretch_size), static_cast<PathId>(end), lists_nodes);
+    stretches[index] = readers[worker]->read(static_cast<PathId>(index * stretch_size), static_cast<PathId>(end));
   });
-  return stretches;
+  std::vector<const TreeTops::Counter*> counters;
+  for (const std::optional<StretchReader>& reader : readers) {
+    if (reader) counters.push_back(&reader->tops());
+  }
+  return {std::move(stretches), for_trees ? TreeTops::of(counters) : std::nullopt};
 }
 
 }  // namespace scorch::analysis

@@ -1,10 +1,12 @@
 // Where in a path tree each row of a table is met.
 #pragma once
 
+#include <optional>
 #include <span>
 #include <vector>
 
 #include "model/analysis/path_tree.h"
+#include "model/analysis/tree_tops.h"
 
 namespace scorch::analysis {
 
@@ -29,7 +31,13 @@ struct VisitedStretch {
   UninitializedVector<uint16_t> nodes;
 };
 
-/// In the order of the tree. Without `lists_nodes`, the visits have no entrances and leaves.
-std::vector<VisitedStretch> visit_code(const PathTree& paths, size_t code_count, bool lists_nodes, WorkerPool& pool);
+struct CodeVisits {
+  /// In the order of the tree.
+  std::vector<VisitedStretch> stretches;
+  std::optional<TreeTops> tops;
+};
+
+/// Unless it is `for_trees`, the visits have no entrances and leaves, and there are no tops.
+CodeVisits visit_code(const PathTree& paths, size_t code_count, bool for_trees, WorkerPool& pool);
 
 }  // namespace scorch::analysis

@@ -14,8 +14,7 @@ namespace health {
 Findings::Findings(const profile::Profile& profile) : profile_(profile) {
   for (const EventId id : profile.events.ids()) {
     const profile::Event& event = profile.events[id];
-    if (!event.derived_from && event.is_listed && !event.serves_metrics && event.total.samples > 0)
-      sampled_events_.push_back(id);
+    if (!event.derived_from && event.is_shown()) sampled_events_.push_back(id);
   }
 }
 

@@ -36,18 +36,6 @@ NameOrder order_by_name(const profile::Profile& profile, std::span<const Step> s
   return order;
 }
 
-/// Returns the part of `room` that it has filled.
-std::span<const StackStep> next_stretch(const PathTree& paths, const NameOrder& order, PathMerger& merger,
-                                        std::span<StackStep> room) {
-  size_t count = 0;
-  for (; count < room.size() && !merger.at_end(); ++count) {
-    Weight self;
-    const PathMerger::Node node = merger.next([&](PathId leaf) { self += paths.total(leaf); });
-    room[count] = {node.depth, order.functions[node.rank], self};
-  }
-  return room.first(count);
-}
-
 }  // namespace
 
 void walk_named_stacks(const profile::Profile& profile, const Selection& selection,
@@ -59,26 +47,21 @@ void walk_named_stacks(const profile::Profile& profile, const Selection& selecti
                        {profile, classify_functions(profile, true), LocationSteps::Inlines::unmarked, nullptr}, pool);
   const NameOrder order = order_by_name(profile, paths.steps());
 
-  constexpr size_t stretch_size = 8192;
-  std::vector<StackStep> in_use(stretch_size);
-  std::vector<StackStep> spare(stretch_size);
+  UninitializedVector<StackStep> steps;
+  const auto read = [&](const MergedStretch& stretch) {
+    steps.resize(stretch.nodes.size());
+    std::ranges::transform(stretch.nodes, steps.begin(), [&](const MergedStretch::Node& node) {
+      return StackStep{node.depth, order.functions[node.rank], {}};
+    });
+    for (const MergedStretch::End& end : stretch.ends) {
+      steps[end.node].self += paths.weight(end.leaf);
+    }
+    enter_frames(steps);
+  };
   for (size_t group = 0; group < paths.roots().size(); ++group) {
     if (paths.roots()[group] == PathId::none) continue;
     enter_thread(groups.values[group].thread);
-    PathMerger merger(paths, order.ranks, paths.roots()[group]);
-    std::span<const StackStep> ready = next_stretch(paths, order, merger, in_use);
-    while (!merger.at_end()) {
-      const std::span<const StackStep> current = ready;
-      pool.for_each(2, [&](size_t task, unsigned /*worker*/) {
-        if (task == 0) {
-          ready = next_stretch(paths, order, merger, spare);
-        } else {
-          enter_frames(current);
-        }
-      });
-      std::swap(in_use, spare);
-    }
-    enter_frames(ready);
+    merge_paths(paths, order.ranks, paths.roots()[group], pool, read);
   }
 }
 

@@ -20,7 +20,7 @@ PathTree::PathTree(std::shared_ptr<const LocationSteps> steps, Layout layout)
 }
 
 void PathTree::close_layout() {
-  layout_.nodes.push_back({0, PathId::none, static_cast<uint32_t>(layout_.entries.size())});
+  layout_.nodes.push_back({0, PathId::none, static_cast<uint32_t>(layout_.weights.size() - 1)});
   for (Weight sum; Weight & weight : layout_.weights) {
     weight = sum += weight;
   }
@@ -53,22 +53,22 @@ PathTree PathTree::paths_to(std::span<const PathId> leaves) const {
   };
 
   std::vector<PathId> missing;
-  for (const PathId leaf : leaves) {
-    close_those_before(leaf);
+  for (const PathId last : leaves) {
+    close_those_before(last);
     const PathId known = open.empty() ? PathId::none : open.back().original;
-    for (PathId id = leaf; id != known && parent_of[id] != PathId::none; id = parent_of[id]) {
+    for (PathId id = last; id != known && parent_of[id] != PathId::none; id = parent_of[id]) {
       missing.push_back(id);
     }
     for (; !missing.empty(); missing.pop_back()) {
       open.push_back({missing.back(), part.nodes.size()});
       part.nodes.push_back({(*this)[missing.back()].step, PathId::none, static_cast<uint32_t>(part.entries.size())});
     }
-    part.weights.push_back(total(leaf));
-    part.entries.push_back(entry(leaf));
+    part.weights.push_back(total(last));
+    part.entries.push_back(entry(leaf(last)));
   }
   close_those_before(PathId::none);
   part.nodes.front().end = static_cast<PathId>(part.nodes.size());
-  return {steps_, std::move(part)};
+  return with_layout(std::move(part));
 }
 
 }  // namespace scorch::analysis

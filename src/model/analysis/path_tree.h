@@ -15,6 +15,8 @@
 namespace scorch::analysis {
 
 enum class PathId : uint32_t { none = UINT32_MAX };
+/// Counts the leaves in the order of the tree.
+enum class LeafId : uint32_t {};
 
 /// Nodes lie in depth-first order, so that a walk reads memory in sequence. Each entry ends at a leaf of its own.
 ///
@@ -48,6 +50,9 @@ class PathTree {
   /// Only the stacks that end at `leaves`, which are in ascending order and below one root.
   PathTree paths_to(std::span<const PathId> leaves) const;
 
+  /// Other paths of the same steps. If they stand for no entries, `Layout::entries` may be empty.
+  PathTree with_layout(Layout layout) const { return {steps_, std::move(layout)}; }
+
   size_t size() const { return layout_.nodes.size() - 1; }
   std::span<const PathId> roots() const { return layout_.roots; }
   std::span<const Step> steps() const { return all_steps_; }
@@ -57,14 +62,22 @@ class PathTree {
   const Step& step(PathId id) const { return all_steps_[(*this)[id].step]; }
   bool is_leaf(PathId id) const { return (*this)[id].end == after(id); }
   bool has_one_child(PathId id) const { return (*this)[after(id)].end == (*this)[id].end; }
-  uint32_t entry(PathId leaf) const { return layout_.entries[(*this)[leaf].earlier_leaves]; }
+  size_t subtree_size(PathId id) const { return raw((*this)[id].end) - raw(id); }
+  void prefetch_subtree(PathId id) const {
+    constexpr size_t nodes_of_a_line = 64 / sizeof(Node);
+    for (size_t index = raw(id), end = raw((*this)[id].end); index < end; index += nodes_of_a_line) {
+      prefetch_line(&layout_.nodes[index]);
+    }
+  }
+
+  /// `id` is a leaf.
+  LeafId leaf(PathId id) const { return LeafId{(*this)[id].earlier_leaves}; }
+  /// Its index in `Profile::entries`.
+  uint32_t entry(LeafId leaf) const { return layout_.entries[raw(leaf)]; }
+  Weight weight(LeafId leaf) const { return between(layout_.weights[raw(leaf)], layout_.weights[raw(leaf) + 1]); }
 
   /// Of the stacks that pass through a node or end there.
-  Weight total(PathId id) const {
-    const Weight& before = weight_before(id);
-    const Weight& through = weight_before((*this)[id].end);
-    return {through.samples - before.samples, through.period - before.period};
-  }
+  Weight total(PathId id) const { return between(weight_before(id), weight_before((*this)[id].end)); }
   /// Starts fetching what `total` reads. The node itself should be in the cache.
   void prefetch_total(PathId id) const { prefetch_line(&weight_before(id)); }
 
@@ -82,6 +95,9 @@ class PathTree {
  private:
   PathTree(std::shared_ptr<const LocationSteps> steps, Layout layout);
   void close_layout();
+  static Weight between(const Weight& before, const Weight& through) {
+    return {through.samples - before.samples, through.period - before.period};
+  }
   const Weight& weight_before(PathId id) const { return layout_.weights[(*this)[id].earlier_leaves]; }
 
   std::shared_ptr<const LocationSteps> steps_;

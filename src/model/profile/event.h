@@ -87,6 +87,9 @@ struct Event {
   std::optional<Sampling> sampling;
   /// On a hybrid processor: the recorded events of which this one is the sum. See core_kinds.h.
   std::vector<EventPart> parts;
+
+  /// Whether views that are not asked for an event by name show this one.
+  bool is_shown() const { return total.samples > 0 && is_listed && !serves_metrics; }
 };
 
 /// "events", "nanoseconds", "bytes" or "cycles"

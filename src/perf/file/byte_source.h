@@ -9,6 +9,12 @@
 
 namespace scorch::perfdata {
 
+/// The bytes of a source from offset 0 to its end, which any thread may read while `owner` lives.
+struct WholeSource {
+  Bytes bytes;
+  std::shared_ptr<const void> owner;
+};
+
 /// Used by one thread at a time. What `keep` returns may be dropped on any.
 class ByteSource {
  public:
@@ -42,6 +48,8 @@ class ByteSource {
   virtual bool would_wait() const { return false; }
   /// The offset of the end, where it is known beforehand.
   virtual std::optional<uint64_t> end_offset() const { return std::nullopt; }
+  /// Empty unless the source is in memory or mapped.
+  virtual WholeSource whole() const { return {}; }
 
  protected:
   explicit ByteSource(uint64_t offset) : offset_(offset) {}

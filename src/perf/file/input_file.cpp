@@ -36,16 +36,17 @@ bool address_space_has_room_for(uint64_t size) {
 
 class MemorySource final : public ByteSource {
  public:
-  MemorySource(Bytes bytes, Section section) : ByteSource(section.offset), end_(section.end()) {
+  MemorySource(Bytes bytes, Section section) : ByteSource(section.offset), whole_(bytes.first(section.end())) {
     available_ = bytes.subspan(section.offset, section.size);
   }
   std::shared_ptr<const void> keep(Bytes /*part*/) override { return nullptr; }
-  std::optional<uint64_t> end_offset() const override { return end_; }
+  std::optional<uint64_t> end_offset() const override { return whole_.size(); }
+  WholeSource whole() const override { return {whole_}; }
 
  private:
   Result<> read_more(size_t /*wanted*/) override { return {}; }
 
-  uint64_t end_;
+  Bytes whole_;
 };
 
 class UnmappedSource final : public BufferedSource {
@@ -68,12 +69,7 @@ class UnmappedSource final : public BufferedSource {
 class PageWindow {
  public:
   PageWindow(std::shared_ptr<const MappedFile> file, Bytes bytes) : file_(std::move(file)), bytes_(bytes) {
-    // Prefetching only works on pages that are there, and each fault maps at least this much around it. Asking the
-    // kernel to populate the range takes three times as long, since it then visits every small page of a huge one.
-    constexpr size_t fault_around_size = 64 << 10;
-    for (size_t offset = 0; offset < bytes.size(); offset += fault_around_size) {
-      static_cast<void>(*static_cast<const volatile uint8_t*>(&bytes[offset]));
-    }
+    touch_pages(bytes);
   }
   PageWindow(const PageWindow&) = delete;
   PageWindow& operator=(const PageWindow&) = delete;
@@ -96,6 +92,7 @@ class MappedSource final : public ByteSource {
         end_(std::min<uint64_t>(section.end(), file_->bytes().size())) {}
 
   std::optional<uint64_t> end_offset() const override { return end_; }
+  WholeSource whole() const override { return {file_->bytes().first(end_), file_}; }
 
   Result<uint64_t> skip(uint64_t count) override {
     if (count <= available_.size()) return ByteSource::skip(count);

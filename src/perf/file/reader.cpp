@@ -261,6 +261,10 @@ Result<std::optional<records::Chunk>> Reader::next_chunk() {
   return chunk;
 }
 
+std::shared_ptr<SampleScout> Reader::scout_ahead(size_t distance) {
+  return state_->stream->scout_ahead(distance);
+}
+
 const Header& Reader::header() const {
   return state_->header.header();
 }

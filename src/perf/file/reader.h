@@ -13,6 +13,8 @@
 
 namespace scorch::perfdata {
 
+class SampleScout;
+
 struct SeenRecord {
   /// In this machine's byte order, and valid during the call only.
   records::RecordView record;
@@ -62,6 +64,10 @@ class Reader final : public records::ChunkSource {
   const Header& header() const;
 
   Result<std::optional<records::Chunk>> next_chunk() override;
+  /// For a caller that has threads to spare, before it reads about `distance` bytes further: gives tasks that do most
+  /// of the work of reading the same amount after those. They may run beside `next_chunk`, and must have ended by the
+  /// next call. The chunks are the same without them. Null where there is nothing to share out, as in a pipe.
+  std::shared_ptr<SampleScout> scout_ahead(size_t distance);
 
   /// Whether `reopen` works: it does for a file or a directory, and not for a pipe or standard input.
   bool can_reopen() const;

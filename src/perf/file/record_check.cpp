@@ -110,11 +110,6 @@ void RecordCheck::refresh() {
   shared_shape_ = all_alike && !shapes_.empty() && !swapped_ ? shapes_.front() : SampleShape();
 }
 
-SampleShape RecordCheck::shared_shape() {
-  refresh();
-  return shared_shape_;
-}
-
 bool RecordCheck::has_only_counts() {
   refresh();
   return are_only_counted(events_);

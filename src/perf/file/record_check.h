@@ -36,13 +36,18 @@ class RecordCheck {
   /// The first position below `limit` at which records start again.
   std::optional<size_t> find_records(Bytes ahead, size_t limit);
 
-  /// What all samples look like, if they are of one common kind and need no swapping.
-  records::SampleShape shared_shape();
   /// Whether the recording is one of `perf stat record`.
   bool has_only_counts();
 
- private:
+  /// Takes in the events that the catalog has gained. The functions below go by those known at the last call, and so
+  /// any thread may use them on a copy.
   void refresh();
+  bool knows_the_events_of(const RecordCheck& other) const { return revision_ == other.revision_; }
+  /// What all samples look like, if they are of one common kind and need no swapping.
+  records::SampleShape shared_shape() const { return shared_shape_; }
+  bool is_exact_sample(records::RecordView sample) const { return natural_sample_size(sample) == sample.size(); }
+
+ private:
   std::optional<size_t> natural_size(records::RecordView record);
   std::optional<size_t> natural_sample_size(records::RecordView record) const;
   bool is_likely_header(Bytes ahead) const;

@@ -31,6 +31,11 @@ Result<std::optional<records::Chunk>> RecordStream::next_chunk() {
   }
 }
 
+std::shared_ptr<SampleScout> RecordStream::scout_ahead(size_t distance) {
+  // Scouts would search compressed data and hardware traces in vain.
+  return unpacked_ || skipped_.aux_records > 0 ? nullptr : outer_.scout_ahead(distance);
+}
+
 Result<Splitter::Piece> RecordStream::next_piece() {
   for (;;) {
     if (is_unpacking_) {

@@ -19,6 +19,8 @@ class RecordStream {
                Splitter::Options options, StreamVerifier::Mode verification);
 
   Result<std::optional<records::Chunk>> next_chunk();
+  /// See `Reader::scout_ahead`.
+  std::shared_ptr<SampleScout> scout_ahead(size_t distance);
 
   uint64_t offset() const { return source_->offset(); }
   /// Adds this stream's counts.

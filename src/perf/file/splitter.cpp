@@ -2,62 +2,27 @@
 
 #include <algorithm>
 
-#include "base/prefetch.h"
 #include "perf/file/layout.h"
 #include "perf/records/command_line.h"
 
 namespace scorch::perfdata {
-namespace {
 
 using records::RecordType;
 using records::RecordView;
-using records::SampleShape;
-
-/// Small enough that a batch of records has a few chunks for each of dozens of threads.
-constexpr size_t chunk_size = 64 << 10;
-
-/// Moves over samples of one shape, up to `stop` or to the first record that is something else.
-///
-/// Each header's address depends on the one before, so without prefetching every cache miss is waited for in turn.
-const uint8_t* hop_over_samples(const uint8_t* at, const uint8_t* stop, const uint8_t* end, SampleShape shape,
-                                uint32_t& count) {
-  constexpr uintptr_t prefetch_distance = 2048;
-  constexpr uintptr_t line_size = 64;
-  uint32_t hopped = 0;
-  while (at < stop && end - at >= ptrdiff_t{RecordView::header_size}) {
-    const RecordView record(at);
-    const size_t size = record.size();
-    if (record.type() != RecordType::sample || size > static_cast<size_t>(end - at) || !shape.matches(record)) break;
-    const uintptr_t ahead = reinterpret_cast<uintptr_t>(at) + prefetch_distance;
-    for (uintptr_t line = 0; line < 4; ++line) {
-      prefetch_line(reinterpret_cast<const void*>(ahead + line * line_size));
-    }
-    at += size;
-    ++hopped;
-  }
-  count += hopped;
-  return at;
-}
-
-/// Samples with stack memory are pages long but equal in size, so their headers can be foreseen.
-void prefetch_later_header(const uint8_t* at, size_t size) {
-  const uintptr_t header = reinterpret_cast<uintptr_t>(at) + 8 * size;
-  // From the end of the sample before, which says how much of its stack is valid, to past the registers.
-  for (uintptr_t line = header - 16; line < header + 368; line += 64) {
-    prefetch_line(reinterpret_cast<const void*>(line));
-  }
-}
-
-}  // namespace
 
 Result<Splitter::Piece> Splitter::next() {
+  // This spares the cache miss for the chunk's first record.
+  if (!lost_ && scouted_samples_at(0) != nullptr) {
+    damage_.bytes_at_end = 0;
+    return take_chunk(std::nullopt);
+  }
   SCORCH_ASSIGN(const std::optional<RecordView> record, seek_sound_record());
   if (!record) {
     if (damage_end_ == source_.offset() && !source_.may_resume()) damage_.bytes_at_end = place_size_;
     return Piece();
   }
   damage_.bytes_at_end = 0;
-  if (belongs_in_chunk(*record)) return take_chunk(*record);
+  if (belongs_in_chunk(*record)) return take_chunk(scouted_samples_at(0) != nullptr ? std::nullopt : record);
   const LoneRecord lone{*record, source_.offset()};
   source_.consume(std::min<size_t>(record->size(), source_.available().size()));
   return lone;
@@ -161,38 +126,67 @@ std::optional<RecordView> Splitter::sound_record_at(Bytes ahead) {
   return std::nullopt;
 }
 
-records::Chunk Splitter::take_chunk(RecordView first) {
+std::shared_ptr<SampleScout> Splitter::scout_ahead(size_t distance) {
+  if (busy_scout_) scouts_.push_back(std::exchange(busy_scout_, nullptr));
+  std::erase_if(scouts_, [&](const auto& scout) { return scout->end() <= source_.offset(); });
+  WholeSource whole = source_.whole();
+  // Parts start just after a chunk's border, where the splitter is sure to ask.
+  const auto after_border = [&](uint64_t offset) { return offset + bytes_to_chunk_border(offset) + offset % 8; };
+  const uint64_t start = scouts_.empty() ? after_border(source_.offset() + distance) : scouts_.back()->end();
+  const uint64_t end = std::min<uint64_t>(after_border(source_.offset() + 2 * distance), whole.bytes.size());
+  if (options_.swapped || start >= end) return nullptr;
+  check_.refresh();
+  busy_scout_ = std::make_shared<SampleScout>(check_, std::move(whole), Section{start, end - start});
+  return busy_scout_;
+}
+
+const ExactSamples* Splitter::scouted_samples_at(size_t position) {
+  check_.refresh();
+  for (const auto& scout : scouts_) {
+    const ExactSamples* samples = scout->samples_at(source_.offset() + position);
+    if (samples == nullptr || !scout->check().knows_the_events_of(check_)) continue;
+    if (position + samples->bytes <= source_.available().size()) return samples;
+  }
+  return nullptr;
+}
+
+/// Without `first`, the chunk starts with samples that a scout has found.
+records::Chunk Splitter::take_chunk(std::optional<RecordView> first) {
   const Bytes available = source_.available();
-  const uint8_t* const start = available.data();
-  const uint8_t* const end = start + available.size();
-  const uint8_t* const stop = start + std::min(available.size(), chunk_size);
-  const SampleShape shape = check_.shared_shape();
+  const size_t stop = std::min(available.size(), bytes_to_chunk_border(source_.offset()));
 
   records::Chunk chunk{.file_offset = FileOffset{source_.offset()}};
   ByteBuffer swapped_records;
-  const uint8_t* at = start;
-  for (std::optional<RecordView> record = first; record;) {
-    const size_t size = std::min<size_t>(record->size(), end - at);
-    if (record->type() == RecordType::sample) {
-      ++chunk.sample_count;
-      prefetch_later_header(at, size);
-    } else {
-      chunk.other_records.push_back(static_cast<uint32_t>(at - start));
+  size_t size = 0;
+  std::optional<RecordView> record = first;
+  do {
+    if (record) {
+      if (record->type() == RecordType::sample) {
+        ++chunk.sample_count;
+      } else {
+        chunk.other_records.push_back(static_cast<uint32_t>(size));
+      }
+      if (options_.swapped) ByteWriter(swapped_records).bytes(record->bytes());
+      size += std::min<size_t>(record->size(), available.size() - size);
     }
-    if (options_.swapped) ByteWriter(swapped_records).bytes(record->bytes());
-    at = hop_over_samples(at + size, stop, end, shape, chunk.sample_count);
-    record = at < stop ? sound_record_at({at, end}) : std::nullopt;
-  }
+    if (size < stop && !options_.swapped) {
+      const ExactSamples* scouted = scouted_samples_at(size);
+      const ExactSamples samples = scouted ? *scouted : hop_over_samples(available.subspan(size), stop - size, check_);
+      chunk.sample_count += samples.count;
+      size += samples.bytes;
+    }
+    record = size < stop ? sound_record_at(available.subspan(size)) : std::nullopt;
+  } while (record);
 
   if (options_.swapped) {
     auto copy = std::make_shared<const ByteBuffer>(std::move(swapped_records));
     chunk.bytes = *copy;
     chunk.owner = std::move(copy);
   } else {
-    chunk.bytes = {start, at};
+    chunk.bytes = available.first(size);
     chunk.owner = source_.keep(chunk.bytes);
   }
-  source_.consume(at - start);
+  source_.consume(size);
   return chunk;
 }
 

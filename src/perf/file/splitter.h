@@ -3,9 +3,11 @@
 #include <memory>
 #include <optional>
 #include <variant>
+#include <vector>
 
 #include "perf/file/byte_source.h"
 #include "perf/file/record_check.h"
+#include "perf/file/sample_scout.h"
 #include "perf/records/chunk.h"
 
 namespace scorch::perfdata {
@@ -42,6 +44,8 @@ class Splitter {
       : source_(source), check_(events, options.swapped), options_(options) {}
 
   Result<Piece> next();
+  /// See `Reader::scout_ahead`.
+  std::shared_ptr<SampleScout> scout_ahead(size_t distance);
 
   /// For the bytes that follow a lone record outside its size. If they are not all there, the result is short.
   Result<ByteBuffer> read_payload(uint64_t size);
@@ -58,7 +62,9 @@ class Splitter {
   void discard(size_t size);
   bool belongs_in_chunk(records::RecordView record);
   std::optional<records::RecordView> sound_record_at(Bytes ahead);
-  records::Chunk take_chunk(records::RecordView first);
+  /// `position` is within the available bytes, and so are the samples.
+  const ExactSamples* scouted_samples_at(size_t position);
+  records::Chunk take_chunk(std::optional<records::RecordView> first);
 
   ByteSource& source_;
   RecordCheck check_;
@@ -69,6 +75,9 @@ class Splitter {
   uint64_t place_size_ = 0;
   /// No record is known to start at the next byte.
   bool lost_ = false;
+  /// Those that have finished, in the order of their parts, and the one whose tasks may still be running.
+  std::vector<std::shared_ptr<const SampleScout>> scouts_;
+  std::shared_ptr<SampleScout> busy_scout_;
 };
 
 }  // namespace scorch::perfdata

@@ -8,6 +8,7 @@
 #include <algorithm>
 #include <cerrno>
 
+#include "base/prefetch.h"
 #include "base/text.h"
 
 namespace scorch::kernel {
@@ -65,7 +66,7 @@ void Ring::prefetch_like(records::RecordView record, uint64_t next) const {
   constexpr size_t usual_page = 4096;
   if (record.size() < usual_page) return;
   const Bytes data = mapping_.subspan(page_size());
-  const auto prefetch = [&](uint64_t position) { __builtin_prefetch(&data[position & (data.size() - 1)]); };
+  const auto prefetch = [&](uint64_t position) { prefetch_line(&data[position & (data.size() - 1)]); };
   for (size_t offset = 0; offset < 6 * line_size; offset += line_size) {
     prefetch(next + record.size() + offset - line_size);
     prefetch(next + usual_page + offset);

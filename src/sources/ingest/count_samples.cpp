@@ -4,6 +4,7 @@
 #include <deque>
 #include <future>
 
+#include "perf/file/sample_scout.h"
 #include "sources/ingest/ordered_counter.h"
 #include "sources/ingest/round_batcher.h"
 #include "sources/ingest/time_order.h"
@@ -53,15 +54,17 @@ class ParallelCount {
  private:
   Result<> count_by_rounds(RoundBatcher& batcher) {
     std::vector<records::Chunk> ready;
-    while (!batcher.at_end() || !ready.empty()) {
-      SCORCH_TRY(count_beside(ready, [&] { return batcher.read(batch_bytes); }));
+    const auto count_and_read = [&]() -> Result<> {
+      SCORCH_TRY(count_beside(ready, recording_.reader(), [&] { return batcher.read(batch_bytes); }));
       recording_.catch_up();
+      return {};
+    };
+    while (!batcher.at_end() || !ready.empty()) {
+      SCORCH_TRY(count_and_read());
       ready = batcher.release(recording_.machine());
 
       if (recording_.reader().can_reopen() && batcher.held_bytes() > most_held_of_a_file) {
-        SCORCH_TRY(count_beside(ready, [] { return Result<>(); }));
-        SCORCH_ASSIGN(const RoundBatcher::ChunkRange rest,
-                      batcher.apply_to_end(recording_.machine(), [&] { recording_.catch_up(); }));
+        SCORCH_ASSIGN(const RoundBatcher::ChunkRange rest, batcher.apply_to_end(recording_.machine(), count_and_read));
         return count_again(rest);
       }
       if (ready.empty() && batcher.held_bytes() > most_held_of_a_pipe)
@@ -79,33 +82,36 @@ class ParallelCount {
       for (size_t bytes = 0; bytes < batch_bytes && index < range.end; ++index) {
         SCORCH_ASSIGN(std::optional<records::Chunk> chunk, reader.next_chunk());
         if (!chunk) return fail("{} changed while it was being read. Try again.", recording_.options().path);
-        if (index < range.first) continue;
         bytes += chunk->bytes.size();
-        next.push_back(std::move(*chunk));
+        if (index >= range.first) next.push_back(std::move(*chunk));
       }
       return {};
     };
     do {
-      SCORCH_TRY(count_beside(ready, read_next));
+      SCORCH_TRY(count_beside(ready, reader, read_next));
       if (const auto& report = recording_.options().on_progress) report(reader.bytes_read(), reader.total_bytes());
       std::swap(ready, next);
-    } while (!ready.empty());
+    } while (!ready.empty() || index < range.end);
     return {};
   }
 
-  /// Counts and drops `chunks` while one thread reads on.
-  Result<> count_beside(std::vector<records::Chunk>& chunks, const std::function<Result<>()>& read) {
+  /// Counts and drops `chunks`, while one thread reads the next batch from `reader` and others scout the one after.
+  Result<> count_beside(std::vector<records::Chunk>& chunks, perfdata::Reader& reader,
+                        const std::function<Result<>()>& read) {
     // Enough pieces to keep every thread busy to the end, and no more: neighbouring samples share most of their work.
     constexpr size_t pieces_per_thread = 8;
     const size_t pieces = std::min(chunks.size(), pieces_per_thread * counters_.size());
+    const std::shared_ptr<perfdata::SampleScout> scout = reader.scout_ahead(batch_bytes);
     Result<> status;
-    recording_.pool().for_each(pieces + 1, [&](size_t task, unsigned worker) {
+    recording_.pool().for_each(1 + pieces + (scout ? scout->task_count() : 0), [&](size_t task, unsigned worker) {
       if (task == 0) {
         status = read();
-        return;
-      }
-      for (size_t index = (task - 1) * chunks.size() / pieces; index < task * chunks.size() / pieces; ++index) {
-        counters_[worker].add(std::exchange(chunks[index], {}));
+      } else if (task > pieces) {
+        scout->run(task - pieces - 1);
+      } else {
+        for (size_t index = (task - 1) * chunks.size() / pieces; index < task * chunks.size() / pieces; ++index) {
+          counters_[worker].add(std::exchange(chunks[index], {}));
+        }
       }
     });
     chunks.clear();

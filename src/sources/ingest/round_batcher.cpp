@@ -71,12 +71,11 @@ std::vector<records::Chunk> RoundBatcher::release_all(process::Machine& machine)
 }
 
 Result<RoundBatcher::ChunkRange> RoundBatcher::apply_to_end(process::Machine& machine,
-                                                            const std::function<void()>& after_each_chunk) {
+                                                            const std::function<Result<>()>& read_on) {
   const size_t first = released_count_;
   do {
     release_rounds_before(UINT64_MAX);
-    SCORCH_TRY(read(1));
-    after_each_chunk();
+    SCORCH_TRY(read_on());
   } while (!at_end_);
   apply_changes(machine, UINT64_MAX);
   return ChunkRange{first, read_count_};

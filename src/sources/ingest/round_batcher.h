@@ -38,8 +38,8 @@ class RoundBatcher {
     size_t end = 0;
   };
   /// For a source whose rounds are too long to hold: applies all changes up to its end, and drops the chunks. The
-  /// caller reads those again.
-  Result<ChunkRange> apply_to_end(process::Machine& machine, const std::function<void()>& after_each_chunk);
+  /// caller reads those again. `read_on` calls `read`.
+  Result<ChunkRange> apply_to_end(process::Machine& machine, const std::function<Result<>()>& read_on);
 
   const Tally& tally() const { return tally_; }
 

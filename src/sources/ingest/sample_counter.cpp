@@ -199,6 +199,12 @@ void SampleCounter::count_waiting() {
 }
 
 uint32_t SampleCounter::intern(const SampleContext& context) {
+  // With fine steps of time, nearly every context is the first of its step, and needs no lookup.
+  if (context.time > latest_context_time_) {
+    latest_context_time_ = context.time;
+    counts_.contexts.push_back(context);
+    return static_cast<uint32_t>(counts_.contexts.size() - 1);
+  }
   // Time moves on, so an old context seldom comes again. Forgetting those keeps the table in the cache, and one that
   // does come again merely stands twice.
   constexpr size_t most_timed_contexts = 4096;

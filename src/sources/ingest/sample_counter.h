@@ -100,6 +100,7 @@ class alignas(64) SampleCounter {
   };
   std::array<RecentContext, 2> recent_contexts_;
   uint32_t last_context_ = 0;
+  Timestamp latest_context_time_ = 0;
   /// These two are made at the first sample, by which time a pipe has delivered its header.
   std::unique_ptr<Deriver> deriver_;
   std::optional<FieldReader> field_reader_;

@@ -30,13 +30,13 @@ void WeightTable::add(std::span<const CountedStack> batch) {
   std::array<uint32_t, batch_size> candidates{};
   for (size_t index = 0; index < batch.size(); ++index) {
     const uint32_t item = candidates[index] = index_.candidate(hashes[index]);
-    if (item == HashIndex::absent) continue;
+    if (item >= items_.size()) continue;
     prefetch_line(&items_[item].weight);
     prefetch_line(&items_[item].context);
   }
   for (size_t index = 0; index < batch.size(); ++index) {
     const uint32_t item = candidates[index];
-    if (item != HashIndex::absent && is_same_stack(items_[item], batch[index])) {
+    if (item < items_.size() && is_same_stack(items_[item], batch[index])) {
       items_[item].weight += batch[index].weight;
     } else {
       insert(batch[index], hashes[index]);

@@ -1,6 +1,7 @@
 #include "views/page/entry_table.h"
 
 #include <algorithm>
+#include <boost/sort/spinsort/spinsort.hpp>
 
 #include "model/analysis/costs.h"
 
@@ -83,9 +84,9 @@ std::vector<PlacedEntry> order_entries(const profile::Profile& profile, const La
     order.push_back(
         {end ? lanes.since_origin(*end) : lanes.time_of(entry), raw(entry.event), lanes.of(entry.thread), index});
   }
-  // Each worker's entries are nearly in time order already, which a merge sort turns to account.
-  std::ranges::stable_sort(
-      order, [](const PlacedEntry& left, const PlacedEntry& right) { return left.place() < right.place(); });
+  // Each worker's entries are mostly in time order already, which this sort turns to account.
+  boost::sort::spinsort(order.begin(), order.end(),
+                        [](const PlacedEntry& left, const PlacedEntry& right) { return left.place() < right.place(); });
   return order;
 }
 

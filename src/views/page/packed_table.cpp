@@ -1,18 +1,23 @@
 #include "views/page/packed_table.h"
 
+#include <array>
+
 namespace scorch::page {
 
 std::string base64(std::string_view bytes) {
   constexpr std::string_view digits = "ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz0123456789+/";
-  const auto byte_at = [&](size_t index) { return index < bytes.size() ? static_cast<uint8_t>(bytes[index]) : 0U; };
   std::string text((bytes.size() + 2) / 3 * 4, '=');
   char* next = text.data();
-  for (size_t start = 0; start < bytes.size(); start += 3) {
-    const uint32_t bits = byte_at(start) << 16 | byte_at(start + 1) << 8 | byte_at(start + 2);
-    for (const int shift : {18, 12, 6, 0}) {
-      *next++ = digits[bits >> shift & 63];
-    }
+  const auto encode = [&](const char* three) {
+    const uint32_t bits = uint32_t{static_cast<uint8_t>(three[0])} << 16 |
+                          uint32_t{static_cast<uint8_t>(three[1])} << 8 | static_cast<uint8_t>(three[2]);
+    const std::array four = {digits[bits >> 18], digits[bits >> 12 & 63], digits[bits >> 6 & 63], digits[bits & 63]};
+    next = std::ranges::copy(four, next).out;
+  };
+  for (; bytes.size() >= 3; bytes.remove_prefix(3)) {
+    encode(bytes.data());
   }
+  if (!bytes.empty()) encode(std::string(bytes).append(2, '\0').data());
   const size_t padding = (3 - bytes.size() % 3) % 3;
   return std::move(text.replace(text.size() - padding, padding, padding, '='));
 }

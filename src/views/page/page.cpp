@@ -46,16 +46,13 @@ void write_series(JsonWriter& json, const profile::Profile& profile, const profi
 
 /// Who records waits or allocations wants to see those first. An event that --event names is the only one with samples.
 EventId opening_event(const profile::Profile& profile) {
-  const auto is_shown = [](const profile::Event& event) {
-    return event.total.samples > 0 && event.is_listed && !event.serves_metrics;
-  };
-  const auto shown_count = std::ranges::count_if(profile.events, is_shown);
+  const auto shown_count = std::ranges::count_if(profile.events, &profile::Event::is_shown);
   const auto is_wanted = [&](const profile::Event& event) {
     const bool is_wall = event.kind == profile::EventKind::wall_time && shown_count > 1;
     return event.total.samples > 0 && (is_wall || event.kind == profile::EventKind::allocated_bytes);
   };
   auto found = std::ranges::find_if(profile.events, is_wanted);
-  if (found == profile.events.end()) found = std::ranges::find_if(profile.events, is_shown);
+  if (found == profile.events.end()) found = std::ranges::find_if(profile.events, &profile::Event::is_shown);
   return static_cast<EventId>(found == profile.events.end() ? 0 : found - profile.events.begin());
 }
 

@@ -17,12 +17,16 @@ std::vector<uint32_t> SiteTree::add(const profile::Profile& profile, std::span<c
 
   std::vector<uint32_t> node_of_entry(profile.entries.size());
   if (paths.roots().front() == analysis::PathId::none) return node_of_entry;
-  for (analysis::PathMerger merger(paths, sites, paths.roots().front()); !merger.at_end();) {
-    const auto row = static_cast<uint32_t>(nodes_.row_count());
-    const auto node = merger.next([&](analysis::PathId leaf) { node_of_entry[paths.entry(leaf)] = row; });
-    nodes_.add_row({open_levels_ - node.depth, node.rank});
-    open_levels_ = node.depth + 1;
-  }
+  analysis::merge_paths(paths, sites, paths.roots().front(), pool, [&](const analysis::MergedStretch& stretch) {
+    const auto first_row = static_cast<uint32_t>(nodes_.row_count());
+    for (const analysis::MergedStretch::End& end : stretch.ends) {
+      node_of_entry[paths.entry(end.leaf)] = first_row + end.node;
+    }
+    for (const analysis::MergedStretch::Node& node : stretch.nodes) {
+      nodes_.add_row({open_levels_ - node.depth, node.rank});
+      open_levels_ = node.depth + 1;
+    }
+  });
   return node_of_entry;
 }
 

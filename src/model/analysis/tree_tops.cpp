@@ -1,0 +1,39 @@
+#include "model/analysis/tree_tops.h"
+
+#include <algorithm>
+#include <utility>
+
+namespace scorch::analysis {
+namespace {
+
+std::pair<uint32_t, uint32_t> row_of(const TreeTops::Top& top) {
+  return {top.group, top.code};
+}
+
+}  // namespace
+
+std::optional<TreeTops> TreeTops::of(std::span<const Counter* const> counters) {
+  if (!std::ranges::all_of(counters, &Counter::is_counting)) return std::nullopt;
+  TreeTops all;
+  for (const Counter* counter : counters) {
+    all.tops_.insert(all.tops_.end(), counter->tops_.begin(), counter->tops_.end());
+  }
+  std::ranges::sort(all.tops_, {}, row_of);
+  return all;
+}
+
+PathTree TreeTops::paths_from(const PathTree& paths, uint32_t group, uint32_t code) const {
+  PathTree::Layout layout{.nodes = {PathTree::Node{}}, .weights = {Weight{}}, .roots = {PathId{0}}};
+  for (const Top& top : std::ranges::equal_range(tops_, std::pair(group, code), {}, row_of)) {
+    const std::span steps(top.steps.begin(), std::ranges::find(top.steps, no_step));
+    const auto end = static_cast<PathId>(layout.nodes.size() + steps.size());
+    for (const uint32_t step : steps) {
+      layout.nodes.push_back({step, end, static_cast<uint32_t>(layout.weights.size() - 1)});
+    }
+    layout.weights.push_back(top.weight);
+  }
+  layout.nodes.front().end = static_cast<PathId>(layout.nodes.size());
+  return paths.with_layout(std::move(layout));
+}
+
+}  // namespace scorch::analysis
