@@ -1,7 +1,7 @@
 cmake_minimum_required(VERSION 3.25)
 project(
   scorch
-  VERSION 0.1.0
+  VERSION 0.2.0
   DESCRIPTION "A fast CPU and PMU profiler for Linux"
   LANGUAGES C CXX)
 

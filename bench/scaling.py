@@ -8,40 +8,43 @@ from subjects import BUILD, SCORCH, Setup
 
 THREAD_COUNTS = (2, 4, 8, 16, 32)
 INPUT_BYTES = 4e9
+# With fewer threads than this, scorch sends out no scouts.
+PROFILED_THREADS = 4
 
 
 @dataclass(frozen=True)
 class Shares:
-    """Of the CPU time on one thread."""
-    counting: float
+    """Of the CPU time, without that which threads spend waiting for each other."""
+    shared_out: float
     finding_records: float
 
     @property
     def serial(self) -> float:
         """Parts of this do run on several threads, so the speed-ups below are on the low side."""
-        return 1 - self.counting - self.finding_records
+        return 1 - self.shared_out - self.finding_records
 
     def speed_up(self, threads: int) -> float:
-        """One thread finds the records of the next batch while the others count, and then joins them."""
-        return 1 / (self.serial + max(self.finding_records, (self.finding_records + self.counting) / threads))
+        """One thread reads the next batch while the others count and scout, and then joins them."""
+        return 1 / (self.serial + max(self.finding_records, (self.finding_records + self.shared_out) / threads))
 
 
 def shares_of(command: Command, profile: Path) -> Shares:
     run([SCORCH, "record", "-q", "-F", 4000, "-o", profile, "--", "sh", "-c", '"$@" >/dev/null', "sh", *command])
     stacks = [line.rsplit(" ", 1) for line in run([SCORCH, *FOLDED.split(), "-i", profile]).splitlines()]
     profile.unlink()
+    stacks = [[stack, count] for stack, count in stacks if "sched_yield" not in stack]
 
     def share(*frames: str) -> float:
         inside = sum(int(count) for stack, count in stacks if all(frame in stack for frame in frames))
         return inside / sum(int(count) for _, count in stacks)
 
-    # The tasks of a batch are the counting of its pieces, and the reading of the next batch.
+    # The tasks of a batch are the counting of its pieces, the reading of the next batch, and the scouts.
     finding_records = share("RoundBatcher::read")
-    return Shares(share("ParallelCount::count_beside", "WorkerPool::for_each") - finding_records, finding_records)
+    return Shares(share("ParallelCount::count_beside", "WorkerPool") - finding_records, finding_records)
 
 
 def threads(setup: Setup) -> None:
-    start_table("Reading 4 GB on more threads", "Case", "One thread", "Two, measured", "Serial", "Finding records",
+    start_table("Reading 4 GB on more threads", "Case", "One thread", "Two, measured", "Serial", "Reading thread",
                 *map(str, THREAD_COUNTS))
     cases = [("Flat report", setup.compiler_frame_pointers(), FLAT),
              ("Call-graph report", setup.engine_frame_pointers(), GRAPH),
@@ -50,9 +53,9 @@ def threads(setup: Setup) -> None:
     for title, seed, arguments in cases:
         run([BUILD / "bench" / "repeat_recording", seed, path, round(INPUT_BYTES / seed.stat().st_size), "plain"])
         run(["sync", path])
-        commands: list[Command] = [[SCORCH, *arguments.split(), "-j", count, "-i", path] for count in (1, 2)]
-        one, two = best(commands, setup.runs)
-        shares = shares_of(commands[0], setup.folder / "own_profile")
+        command: Command = [SCORCH, *arguments.split(), "-i", path, "-j"]
+        one, two = best([[*command, count] for count in (1, 2)], setup.runs)
+        shares = shares_of([*command, PROFILED_THREADS], setup.folder / "own_profile")
         path.unlink()
         row(title, one, f"{one.wall / two.wall:.2f}x", f"{shares.serial:.1%}", f"{shares.finding_records:.1%}",
             *(f"{shares.speed_up(count):.1f}x" for count in THREAD_COUNTS))

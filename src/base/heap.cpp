@@ -10,11 +10,6 @@
 #include <cstdlib>
 
 namespace scorch {
-namespace {
-
-[[maybe_unused]] constexpr uintptr_t huge_page = 2 << 20;
-
-}  // namespace
 
 void tune_heap_for_one_job() {
 #if defined(__GLIBC__) && !defined(SCORCH_SANITIZED)
@@ -30,10 +25,10 @@ void tune_heap_for_one_job() {
   // Grow the heap once, which takes address space but no memory. That gives one range for which to request huge pages.
   const auto before = reinterpret_cast<uintptr_t>(sbrk(0));
   mallopt(M_TOP_PAD, reserved);
-  void* volatile block = std::malloc(huge_page);
+  void* volatile block = std::malloc(huge_page_size);
   std::free(block);
-  mallopt(M_TOP_PAD, huge_page);
-  const uintptr_t start = (before + huge_page - 1) & ~(huge_page - 1);
+  mallopt(M_TOP_PAD, huge_page_size);
+  const uintptr_t start = (before + huge_page_size - 1) & ~(huge_page_size - 1);
   const auto end = reinterpret_cast<uintptr_t>(sbrk(0));
   if (start < end) madvise(reinterpret_cast<void*>(start), end - start, MADV_HUGEPAGE);
 #endif
@@ -45,11 +40,12 @@ void return_heap_gaps() {
   // The free top of the heap keeps its addresses, since they are the range that has huge pages. To give back only its
   // pages, it is taken as a block, so that no other thread can be using it.
   const size_t top_size = mallinfo2().keepcost;
-  if (top_size < 4 * huge_page) return;
-  void* block = std::malloc(top_size - huge_page);
+  if (top_size < 4 * huge_page_size) return;
+  void* block = std::malloc(top_size - huge_page_size);
   if (block == nullptr) return;
-  const uintptr_t start = (reinterpret_cast<uintptr_t>(block) + huge_page - 1) & ~(huge_page - 1);
-  madvise(reinterpret_cast<void*>(start), top_size / huge_page * huge_page - 2 * huge_page, MADV_DONTNEED);
+  const uintptr_t start = (reinterpret_cast<uintptr_t>(block) + huge_page_size - 1) & ~(huge_page_size - 1);
+  madvise(reinterpret_cast<void*>(start), top_size / huge_page_size * huge_page_size - 2 * huge_page_size,
+          MADV_DONTNEED);
   std::free(block);
 #endif
 }

@@ -4,6 +4,9 @@
 
 namespace scorch {
 
+/// On x86-64, and on AArch64 with pages of 4 KB.
+inline constexpr size_t huge_page_size = 2 << 20;
+
 /// For a command that builds large tables and then ends: keeps freed memory for reuse, and asks for huge pages. Page
 /// faults and TLB misses otherwise take a quarter of a report's time. Not for a process that runs for hours.
 void tune_heap_for_one_job();

@@ -9,6 +9,7 @@
 #include <chrono>
 #include <future>
 
+#include "base/heap.h"
 #include "base/parallel.h"
 
 namespace scorch::elf {
@@ -25,8 +26,6 @@ bool inflate_exactly(Bytes input, std::span<uint8_t> output) {
   return inflater && libdeflate_zlib_decompress(inflater.get(), input.data(), input.size(), output.data(),
                                                 output.size(), nullptr) == LIBDEFLATE_SUCCESS;
 }
-
-constexpr size_t huge_page_size = 2 << 20;
 
 /// Page faults take a third of the time of inflating into fresh memory, and huge pages need few.
 uint8_t* allocate_output(size_t size) {

@@ -4,10 +4,10 @@
 
 #include <algorithm>
 
+#include "base/heap.h"
+
 namespace scorch::process {
 namespace {
-
-constexpr uint64_t huge_page_size = 2 << 20;
 
 Mapping latest_mapping(const AddressSpace& space, uint64_t address) {
   return space.find(RuntimeAddress{address}, UINT64_MAX);

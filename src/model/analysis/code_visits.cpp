@@ -70,6 +70,7 @@ class alignas(64) StretchReader {
   void read_group(uint32_t group, PathId first, PathId end) {
     descend_to(paths_.roots()[group], first);
     for (PathId id = first; id < end; id = PathTree::after(id)) {
+      paths_.prefetch_ahead_of(id);
       while (open_.back().end <= id) {
         open_.pop_back();
       }

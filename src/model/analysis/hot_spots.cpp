@@ -21,18 +21,62 @@ bool is_own_code(const Profile& profile, const CodeOwners& owners, FunctionId id
   return owners[id] != Owner::library && function.module != ModuleId::truncated && function.symbol != "_start";
 }
 
-/// Steps through the frames of an entry, from the innermost.
+/// Knows which code is the user's own, and where a stack comes back to it. In a runtime such as node, that can be a
+/// hundred frames from each sample.
+class OwnCode {
+ public:
+  OwnCode(const Profile& profile, const CodeOwners& owners) : profile_(profile) {
+    for (const FunctionId id : profile.functions.ids()) {
+      functions_.push_back(is_own_code(profile, owners, id));
+    }
+    for (const profile::LocationId id : profile.locations.ids()) {
+      locations_.push_back(std::ranges::any_of(profile.frames_at(id), [&](const Frame& frame) { return has(frame); }));
+    }
+  }
+
+  bool has(const Frame& frame) const { return functions_[raw(frame.function)]; }
+
+  /// Where `stack` starts with calls that hold no own code, one of those: mostly the outermost. Otherwise `stack`.
+  profile::StackId past_inner_libraries(profile::StackId stack) {
+    if (!is_in_library(stack)) return stack;
+    if (outermost_.empty()) {
+      // A pass over all stacks pays only once single steps have cost about as much.
+      if (++single_steps_ < profile_.stacks.size() / 16) return stack;
+      outermost_.reserve(profile_.stacks.size());
+      for (const profile::StackId id : profile_.stacks.ids()) {
+        const profile::StackId caller = profile_.stacks[id].caller;
+        outermost_.add(is_in_library(caller) ? outermost_[caller] : id);
+      }
+    }
+    return outermost_[stack];
+  }
+
+ private:
+  bool is_in_library(profile::StackId stack) const {
+    return stack != profile::StackId::none && !locations_[raw(profile_.stacks[stack].location)];
+  }
+
+  const Profile& profile_;
+  std::vector<bool> functions_;
+  std::vector<bool> locations_;
+  size_t single_steps_ = 0;
+  IdVector<profile::StackId, profile::StackId> outermost_;
+};
+
+/// Steps through the frames of an entry, from the innermost. It may leave out a library's frame that another library's
+/// frame called.
 class FrameCursor {
  public:
-  FrameCursor(const Profile& profile, const profile::Entry& entry)
-      : profile_(profile), frames_(profile.frames_at(entry.leaf)), next_(entry.callers) {}
+  FrameCursor(const Profile& profile, OwnCode& own, const profile::Entry& entry)
+      : profile_(profile), own_(own), frames_(profile.frames_at(entry.leaf)), next_(entry.callers) {}
 
   /// Null after the last.
   const Frame* next() {
     if (frames_.empty() && next_ == profile::StackId::none) return nullptr;
     if (frames_.empty()) {
-      frames_ = profile_.frames_at(profile_.stacks[next_].location);
-      next_ = profile_.stacks[next_].caller;
+      const profile::StackNode node = profile_.stacks[own_.past_inner_libraries(next_)];
+      frames_ = profile_.frames_at(node.location);
+      next_ = node.caller;
     }
     const Frame* frame = frames_.data();
     frames_ = frames_.subspan(1);
@@ -41,6 +85,7 @@ class FrameCursor {
 
  private:
   const Profile& profile_;
+  OwnCode& own_;
   std::span<const Frame> frames_;
   profile::StackId next_;
 };
@@ -51,10 +96,10 @@ struct Charge {
   const Frame* call = nullptr;
 };
 
-Charge charge_of(const Profile& profile, const CodeOwners& owners, const profile::Entry& entry, FrameCursor& frames) {
+Charge charge_of(const Profile& profile, const OwnCode& own, const profile::Entry& entry, FrameCursor& frames) {
   Charge charge;
   for (const Frame* frame = frames.next(); frame != nullptr; frame = frames.next()) {
-    if (is_own_code(profile, owners, frame->function)) return {frame, charge.call};
+    if (own.has(*frame)) return {frame, charge.call};
     charge.call = frame;
   }
   return {.own = &profile.frames_at(entry.leaf).back()};
@@ -97,12 +142,13 @@ void drop_start_up(const Profile& profile, std::vector<FunctionWeight>& path) {
 std::vector<HotFunction> hottest_functions(const Profile& profile, EventId event, const CodeOwners& owners,
                                            size_t count) {
   const FunctionClasses classes = classify_functions(profile, false);
+  OwnCode own(profile, owners);
   IdVector<FunctionId, Weight> weights;
   weights.resize(profile.functions.size());
   for (const profile::Entry& entry : profile.entries) {
     if (entry.event != event) continue;
-    FrameCursor frames(profile, entry);
-    weights[classes[charge_of(profile, owners, entry, frames).own->function]] += entry.weight;
+    FrameCursor frames(profile, own, entry);
+    weights[classes[charge_of(profile, own, entry, frames).own->function]] += entry.weight;
   }
   std::vector<FunctionId> hottest;
   for (const FunctionId id : weights.ids()) {
@@ -117,8 +163,8 @@ std::vector<HotFunction> hottest_functions(const Profile& profile, EventId event
   std::vector<Surroundings> surroundings(hottest.size());
   for (const profile::Entry& entry : profile.entries) {
     if (entry.event != event) continue;
-    FrameCursor frames(profile, entry);
-    const Charge charge = charge_of(profile, owners, entry, frames);
+    FrameCursor frames(profile, own, entry);
+    const Charge charge = charge_of(profile, own, entry, frames);
     const auto place = std::ranges::find(hottest, classes[charge.own->function]);
     if (place == hottest.end()) continue;
     Surroundings& around = surroundings[static_cast<size_t>(place - hottest.begin())];
@@ -127,7 +173,7 @@ std::vector<HotFunction> hottest_functions(const Profile& profile, EventId event
     if (charge.own->line != 0) around.lines[{charge.own->file, charge.own->line}] += entry.weight;
     if (charge.call != nullptr) around.library_calls[classes[charge.call->function]] += entry.weight;
     for (const Frame* frame = frames.next(); frame != nullptr; frame = frames.next()) {
-      if (classes[frame->function] == *place || !is_own_code(profile, owners, frame->function)) continue;
+      if (classes[frame->function] == *place || !own.has(*frame)) continue;
       if (!profile.functions[frame->function].named) continue;
       around.callers[classes[frame->function]] += entry.weight;
       break;

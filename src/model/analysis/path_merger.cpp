@@ -76,13 +76,13 @@ class PathMerger {
     // so a small one is fetched whole when the walk first comes near it.
     constexpr size_t small_subtree = 512;
     const bool is_fetched = paths_.subtree_size(parent) <= small_subtree;
-    paths_.for_each_child(parent, [&](PathId id) {
+    for (PathId id = PathTree::after(parent), end = paths_[parent].end; id != end; id = paths_[id].end) {
       if (!is_fetched && paths_.subtree_size(id) <= small_subtree) paths_.prefetch_subtree(id);
       Pending& pending = pending_.emplace_back();
       pending.rank = ranks_[paths_[id].step];
       pending.depth = depth;
       pending.id = id;
-    });
+    }
   }
 
   /// They have one depth. A few are sorted by a fixed sequence of swaps, since a branch on their order is random.

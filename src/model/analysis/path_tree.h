@@ -80,6 +80,12 @@ class PathTree {
   Weight total(PathId id) const { return between(weight_before(id), weight_before((*this)[id].end)); }
   /// Starts fetching what `total` reads. The node itself should be in the cache.
   void prefetch_total(PathId id) const { prefetch_line(&weight_before(id)); }
+  /// For a pass in the order of ids that also reads totals.
+  void prefetch_ahead_of(PathId id) const {
+    constexpr uintptr_t distance = 1024;
+    prefetch_line(reinterpret_cast<const void*>(reinterpret_cast<uintptr_t>(&(*this)[id]) + distance));
+    prefetch_line(reinterpret_cast<const void*>(reinterpret_cast<uintptr_t>(&weight_before(id)) + distance));
+  }
 
   /// For each node. Only a root has none. They are worked out on first use, which most views never make.
   const IdVector<PathId, PathId>& parents() const;

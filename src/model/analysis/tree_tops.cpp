@@ -16,7 +16,9 @@ std::optional<TreeTops> TreeTops::of(std::span<const Counter* const> counters) {
   if (!std::ranges::all_of(counters, &Counter::is_counting)) return std::nullopt;
   TreeTops all;
   for (const Counter* counter : counters) {
-    all.tops_.insert(all.tops_.end(), counter->tops_.begin(), counter->tops_.end());
+    for (const auto& [key, sum] : counter->tops_) {
+      all.tops_.push_back({key.group, key.code, sum.steps, sum.weight});
+    }
   }
   std::ranges::sort(all.tops_, {}, row_of);
   return all;

@@ -38,11 +38,8 @@ class TreeTops {
 
     [[gnu::always_inline]] void add(uint32_t group, const Steps& steps, const Weight& weight) {
       const auto frame = [&](uint32_t step) { return step == no_step ? no_step : raw(steps_[step].frame); };
-      const uint32_t code = steps_[steps[0]].code;
-      const Key key{group, code, frame(steps[0]), frame(steps[1]), frame(steps[2])};
-      const auto [place, is_new] = places_.try_emplace(key, static_cast<uint32_t>(tops_.size()));
-      if (is_new) tops_.push_back({group, code, steps, {}});
-      tops_[place->second].weight += weight;
+      const Key key{group, steps_[steps[0]].code, frame(steps[0]), frame(steps[1]), frame(steps[2])};
+      tops_.try_emplace(key, Sum{steps, {}}).first->second.weight += weight;
     }
 
    private:
@@ -59,10 +56,15 @@ class TreeTops {
       }
     };
 
+    struct Sum {
+      /// The first that had the key's frames.
+      Steps steps;
+      Weight weight;
+    };
+
     std::span<const Step> steps_;
     size_t room_;
-    HashMap<Key, uint32_t> places_;
-    std::vector<Top> tops_;
+    HashMap<Key, Sum> tops_;
   };
 
   /// Nothing if one of them has given up.

@@ -141,11 +141,11 @@ std::shared_ptr<SampleScout> Splitter::scout_ahead(size_t distance) {
 }
 
 const ExactSamples* Splitter::scouted_samples_at(size_t position) {
-  check_.refresh();
   for (const auto& scout : scouts_) {
     const ExactSamples* samples = scout->samples_at(source_.offset() + position);
-    if (samples == nullptr || !scout->check().knows_the_events_of(check_)) continue;
-    if (position + samples->bytes <= source_.available().size()) return samples;
+    if (samples == nullptr || position + samples->bytes > source_.available().size()) continue;
+    check_.refresh();
+    if (scout->check().knows_the_events_of(check_)) return samples;
   }
   return nullptr;
 }
@@ -154,6 +154,7 @@ const ExactSamples* Splitter::scouted_samples_at(size_t position) {
 records::Chunk Splitter::take_chunk(std::optional<RecordView> first) {
   const Bytes available = source_.available();
   const size_t stop = std::min(available.size(), bytes_to_chunk_border(source_.offset()));
+  check_.refresh();
 
   records::Chunk chunk{.file_offset = FileOffset{source_.offset()}};
   ByteBuffer swapped_records;

@@ -101,7 +101,9 @@ class ParallelCount {
     // Enough pieces to keep every thread busy to the end, and no more: neighbouring samples share most of their work.
     constexpr size_t pieces_per_thread = 8;
     const size_t pieces = std::min(chunks.size(), pieces_per_thread * counters_.size());
-    const std::shared_ptr<perfdata::SampleScout> scout = reader.scout_ahead(batch_bytes);
+    // Finding records is a third of the work at most, so one thread keeps up with two others.
+    constexpr size_t least_threads_for_scouts = 4;
+    const auto scout = counters_.size() >= least_threads_for_scouts ? reader.scout_ahead(batch_bytes) : nullptr;
     Result<> status;
     recording_.pool().for_each(1 + pieces + (scout ? scout->task_count() : 0), [&](size_t task, unsigned worker) {
       if (task == 0) {

@@ -72,10 +72,18 @@ class WaitReader {
   Column waiters_ = profile_.attributes.column(attribute::waiter_tid);
 };
 
-}  // namespace
+struct PlacedEntry {
+  /// Of a wait, its end.
+  Nanoseconds time = 0;
+  uint32_t series = 0;
+  uint32_t lane = 0;
+  /// Indexes `Profile::entries`.
+  uint32_t entry = 0;
 
-std::vector<PlacedEntry> order_entries(const profile::Profile& profile, const Lanes& lanes) {
-  const WaitReader waits(profile);
+  auto place() const { return std::tie(series, lane, time); }
+};
+
+std::vector<PlacedEntry> order_entries(const profile::Profile& profile, const Lanes& lanes, const WaitReader& waits) {
   std::vector<PlacedEntry> order;
   order.reserve(profile.entries.size());
   for (uint32_t index = 0; index < profile.entries.size(); ++index) {
@@ -90,9 +98,12 @@ std::vector<PlacedEntry> order_entries(const profile::Profile& profile, const La
   return order;
 }
 
-PackedTable tabulate_entries(const profile::Profile& profile, std::vector<PlacedEntry> order,
-                             std::span<const uint32_t> nodes, SiteTable& names) {
+}  // namespace
+
+PackedTable tabulate_entries(const profile::Profile& profile, const Lanes& lanes, std::span<const uint32_t> nodes,
+                             SiteTable& names) {
   const WaitReader waits(profile);
+  std::vector<PlacedEntry> order = order_entries(profile, lanes, waits);
   const auto stack_of = [&](const PlacedEntry& placed) {
     return std::pair(raw(profile.entries[placed.entry].thread), nodes[placed.entry]);
   };

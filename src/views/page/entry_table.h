@@ -9,24 +9,10 @@
 
 namespace scorch::page {
 
-struct PlacedEntry {
-  /// Of a wait, its end.
-  Nanoseconds time = 0;
-  uint32_t series = 0;
-  uint32_t lane = 0;
-  /// Indexes `Profile::entries`.
-  uint32_t entry = 0;
-
-  auto place() const { return std::tie(series, lane, time); }
-};
-
-/// In order of series, lane and time, so that the page finds a moment of a lane by bisection. Each event is the series
-/// of its own number.
-std::vector<PlacedEntry> order_entries(const profile::Profile& profile, const Lanes& lanes);
-
-/// `nodes` has the node of each entry. Entries that agree in everything become one row.
-PackedTable tabulate_entries(const profile::Profile& profile, std::vector<PlacedEntry> order,
-                             std::span<const uint32_t> nodes, SiteTable& names);
+/// `nodes` has the node of each entry. Entries that agree in everything become one row. Rows are in order of series,
+/// lane and time, so that the page finds a moment of a lane by bisection. Each event is the series of its own number.
+PackedTable tabulate_entries(const profile::Profile& profile, const Lanes& lanes, std::span<const uint32_t> nodes,
+                             SiteTable& names);
 
 struct ComparedEntries {
   const profile::Profile& profile;

@@ -1,23 +1,25 @@
 #include "views/page/packed_table.h"
 
-#include <array>
+#include <utility>
 
 namespace scorch::page {
 
 std::string base64(std::string_view bytes) {
   constexpr std::string_view digits = "ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz0123456789+/";
   std::string text((bytes.size() + 2) / 3 * 4, '=');
-  char* next = text.data();
-  const auto encode = [&](const char* three) {
+  const auto encode = [digits](const char* three, char* four) {
     const uint32_t bits = uint32_t{static_cast<uint8_t>(three[0])} << 16 |
                           uint32_t{static_cast<uint8_t>(three[1])} << 8 | static_cast<uint8_t>(three[2]);
-    const std::array four = {digits[bits >> 18], digits[bits >> 12 & 63], digits[bits >> 6 & 63], digits[bits & 63]};
-    next = std::ranges::copy(four, next).out;
+    four[0] = digits[bits >> 18];
+    four[1] = digits[bits >> 12 & 63];
+    four[2] = digits[bits >> 6 & 63];
+    four[3] = digits[bits & 63];
   };
-  for (; bytes.size() >= 3; bytes.remove_prefix(3)) {
-    encode(bytes.data());
+  char* next = text.data();
+  for (; bytes.size() >= 3; bytes.remove_prefix(3), next += 4) {
+    encode(bytes.data(), next);
   }
-  if (!bytes.empty()) encode(std::string(bytes).append(2, '\0').data());
+  if (!bytes.empty()) encode(std::string(bytes).append(2, '\0').data(), next);
   const size_t padding = (3 - bytes.size() % 3) % 3;
   return std::move(text.replace(text.size() - padding, padding, padding, '='));
 }

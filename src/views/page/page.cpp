@@ -2,7 +2,6 @@
 
 #include <algorithm>
 
-#include "base/parallel.h"
 #include "base/text.h"
 #include "model/analysis/diff.h"
 #include "model/analysis/metric_columns.h"
@@ -130,15 +129,9 @@ void write_flame_page(Output& output, const profile::Profile& profile, const Pag
     lanes.write(json, pieces);
     SiteTable names;
     SiteTree tree;
-    const std::vector<uint32_t> sites = names.add(profile);
-    std::vector<uint32_t> nodes;
-    std::vector<PlacedEntry> order;
-    WorkerPool(std::min(profile.worker_count, 2U)).for_each(2, [&](size_t task, unsigned /*worker*/) {
-      if (task == 0) nodes = tree.add(profile, sites);
-      if (task == 1) order = order_entries(profile, lanes);
-    });
+    const std::vector<uint32_t> nodes = tree.add(profile, names.add(profile));
     std::move(tree).write(json, pieces);
-    tabulate_entries(profile, std::move(order), nodes, names).write(json, pieces, "entries");
+    tabulate_entries(profile, lanes, nodes, names).write(json, pieces, "entries");
     write_listings(json, listings, names);
     std::move(names).write(json, pieces);
   });

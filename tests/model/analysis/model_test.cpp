@@ -233,6 +233,47 @@ TEST(Model, RowsOfALargeProfileOnSeveralThreads) {
   EXPECT_EQ(rows, expected);
 }
 
+/// Many stacks of few calls, for which the pass that finds the rows also adds up the tops of their trees.
+TEST(Model, PrunedTreesOfManyStacksOfFewCalls) {
+  std::mt19937 random(1);
+  std::vector<ModelSample> samples(4000);
+  for (ModelSample& sample : samples) {
+    sample.line = sample.comm = random() % 3 == 0 ? "one" : "other";
+    // The rare function is first entered anywhere in a stack, also at its end.
+    for (size_t depth = 1 + random() % 40; depth > 0; --depth) {
+      sample.line += ';' + sample.frames.emplace_back(random() % 16 == 0 ? "rare" : fmt::format("f{}", random() % 2));
+    }
+    sample.line += " 1";
+    sample.count = 2;
+  }
+  const profile::Profile profile = counted_twice(profile_from(samples));
+  ASSERT_GT(profile.stacks.size(), 64U << 10);
+
+  const Keys keys = {Key::named("comm"), Key::named("symbol")};
+  const Breakdown table(profile, {.keys = keys, .children = true, .trees = true});
+  ASSERT_EQ(table.rows().size(), 6U);
+  std::set<size_t> heights;
+  for (const Row& row : table.rows()) {
+    const std::string symbol = keys[1].text(profile, row.values);
+    // All that lies deeper is pruned, and would only make the model slow.
+    std::vector<ModelSample> cut = samples;
+    for (ModelSample& sample : cut) {
+      const auto entrance = static_cast<size_t>(std::ranges::find(sample.frames, symbol) - sample.frames.begin());
+      sample.frames.resize(std::min(sample.frames.size(), entrance + 6));
+    }
+    ModelTree expected = expected_row_tree(cut, keys[0].text(profile, row.values), symbol, RowTree::callees, true);
+    for (const double least_share : {0.1, 0.3, 0.9}) {
+      std::erase_if(expected, [&](const auto& node) {
+        return static_cast<double>(node.second.second) < least_share * static_cast<double>(row.total.samples);
+      });
+      EXPECT_EQ(as_model(profile, table.tree(row, RowTree::callees, {least_share})), expected);
+      const auto length = [](const auto& node) { return node.first.size(); };
+      heights.insert(length(*std::ranges::max_element(expected, {}, length)));
+    }
+  }
+  EXPECT_TRUE(heights.contains(1) && heights.contains(2) && heights.contains(3));
+}
+
 TEST(Model, NamedStacksOfALargeProfileAreMergedAndInOrder) {
   const std::vector<ModelSample> samples = many_deep_samples();
   const profile::Profile profile = counted_twice(profile_from(samples));

@@ -46,7 +46,7 @@ TEST(Loading, SamplesWaitForMappingsFromTheNextRoundOnAnyNumberOfThreads) {
 TEST(Loading, AFileTooLongToHoldWithoutRoundsIsReadTwice) {
   const TakingTurns turns(30, 2000, false);
   ASSERT_GT(turns.builder.records().size(), 45U << 20);
-  EXPECT_EQ(stack_counts(loaded(turns.builder, {})), turns.leaves);
+  EXPECT_EQ(stack_counts(loaded(turns.builder, {}, {}, 4)), turns.leaves);
 }
 
 TEST(Loading, TheStreamIsInTimeOrderWithTheSameMappings) {

@@ -33,8 +33,7 @@ struct ExportOptions {
 
 struct ExportJob {
   Output& output;
-  profile::Profile& profile;
-  const ExportInput& input;
+  ExportInput& input;
   const ExportOptions& options;
 };
 
@@ -49,58 +48,59 @@ struct ExportFormat {
 };
 
 Result<> export_folded(const ExportJob& job) {
-  const EventId event = choose_event(job.profile);
-  const profile::EventKind kind = job.profile.events[event].kind;
+  const EventId event = choose_event(job.input.profile);
+  const profile::EventKind kind = job.input.profile.events[event].kind;
   const std::string& weight = job.options.weight;
   // Scripts from the first release rely on `off-cpu` counting samples, but none of those could ask for wakers or the
   // path.
-  const profile::WaitDetail& waits = job.profile.detail.waits;
+  const profile::WaitDetail& waits = job.input.profile.detail.waits;
   const bool has_released_default = kind == profile::EventKind::blocked_time && !waits.by_waker && !waits.path_end;
   if (weight.empty() && has_released_default)
     warn("these stacks count switches, and not time. For nanoseconds, add --weight period.");
   const bool by_period = weight.empty() ? is_made_of_calls(kind) && !has_released_default : weight == "period";
-  exports::write_folded(job.output, job.profile, {event},
+  exports::write_folded(job.output, job.input.profile, {event},
                         by_period ? exports::FoldedCount::period : exports::FoldedCount::samples);
   return {};
 }
 
 Result<> export_html(const ExportJob& job) {
-  page::write_flame_page(job.output, job.profile, job.input.notes, job.input.listings);
+  page::write_flame_page(job.output, job.input.profile, job.input.notes, job.input.listings);
   return {};
 }
 
 Result<> export_svg(const ExportJob& job) {
-  page::write_flame_svg(job.output, job.profile, {choose_event(job.profile)}, job.input.notes.filters);
+  page::write_flame_svg(job.output, job.input.profile, {choose_event(job.input.profile)}, job.input.notes.filters);
   return {};
 }
 
 Result<> export_pprof(const ExportJob& job) {
-  profile::canonicalize(job.profile);
+  profile::canonicalize(job.input.profile);
   return exports::write_pprof(
-      job.output, job.profile,
+      job.output, job.input.profile,
       job.options.plain_types ? exports::PprofTypeNames::plain : exports::PprofTypeNames::as_events);
 }
 
 Result<> export_callgrind(const ExportJob& job) {
-  exports::write_callgrind(job.output, job.profile, exports::default_callgrind_layout(job.profile));
+  exports::write_callgrind(job.output, job.input.profile, exports::default_callgrind_layout(job.input.profile));
   return {};
 }
 
 Result<> export_gmon(const ExportJob& job) {
-  const EventId event = choose_event(job.profile);
-  const std::optional<ModuleId> hottest = exports::hottest_binary(job.profile, event);
+  const EventId event = choose_event(job.input.profile);
+  const std::optional<ModuleId> hottest = exports::hottest_binary(job.input.profile, event);
   if (!hottest)
     return fail("no sample is in a binary that gprof could read. 'scorch report --sort dso' shows where they are");
-  const Module& module = job.profile.modules[*hottest];
+  const Module& module = job.input.profile.modules[*hottest];
   store::BinaryStore store({.symfs = job.options.reading.source.file.symfs});
   const Result<const elf::ElfFile*> file = store.code_file(module);
   const size_t address_bytes = file ? (*file)->headers().encoding.word_size() : 8;
-  SCORCH_TRY(exports::write_gmon(job.output, job.profile, event, *hottest, address_bytes));
+  SCORCH_TRY(exports::write_gmon(job.output, job.input.profile, event, *hottest, address_bytes));
   say(fmt::format("exporting the samples in {}. Give gprof that file, or choose another with --dso.",
                   file ? (*file)->path() : module.path));
   if (!file) {
     warn(fmt::format("gprof needs the build that was recorded, which is taken to be 64-bit: {}", file.error().message));
-  } else if (const uint64_t samples = exports::samples_in_clones(job.profile, event, *hottest, **file); samples > 0) {
+  } else if (const uint64_t samples = exports::samples_in_clones(job.input.profile, event, *hottest, **file);
+             samples > 0) {
     warn(
         fmt::format("gprof may misname {} samples in clones such as f.isra.0. To name them: "
                     "nm --defined-only BINARY | sed 's/ W / T /' > names; gprof -S names BINARY",
@@ -110,8 +110,8 @@ Result<> export_gmon(const ExportJob& job) {
 }
 
 Result<> export_firefox(const ExportJob& job) {
-  profile::canonicalize(job.profile);
-  exports::write_firefox(job.output, job.profile, choose_event(job.profile));
+  profile::canonicalize(job.input.profile);
+  exports::write_firefox(job.output, job.input.profile, choose_event(job.input.profile));
   return {};
 }
 
@@ -158,7 +158,7 @@ Result<ExitStatus> run_export(const ExportOptions& options) {
   }
   SCORCH_ASSIGN(ExportInput input, read_for_export(options.reading, format->detail, options.page));
   SCORCH_ASSIGN(Output output, Output::create(options.output));
-  SCORCH_TRY(format->write({output, input.profile, input, options}));
+  SCORCH_TRY(format->write({output, input, options}));
   SCORCH_TRY(output.finish());
   return ExitStatus::done;
 }

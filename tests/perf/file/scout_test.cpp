@@ -1,0 +1,104 @@
+#include <gtest/gtest.h>
+
+#include <random>
+#include <thread>
+
+#include "perf/file/read_back.h"
+#include "perf/file/sample_scout.h"
+#include "support/paths.h"
+
+namespace scorch::test {
+namespace {
+
+using perfdata::Reader;
+using records::RecordType;
+
+struct ReadChunks {
+  /// Each chunk's offset, size, number of samples and other records.
+  std::vector<std::tuple<uint64_t, size_t, uint32_t, std::vector<uint32_t>>> chunks;
+  std::vector<std::string> warnings;
+  /// The chunks that start with samples which a scout had found.
+  size_t scouted_chunks = 0;
+};
+
+/// Reads as the counting does: in batches, with the scout's tasks beside the reading.
+ReadChunks chunks_of(Result<Reader> opened, bool with_scouts) {
+  constexpr size_t batch_bytes = 200 << 10;
+  Reader reader = must(std::move(opened));
+  ReadChunks result;
+  std::vector<std::shared_ptr<perfdata::SampleScout>> finished;
+  for (bool at_end = false; !at_end;) {
+    const auto scout = with_scouts ? reader.scout_ahead(batch_bytes) : nullptr;
+    std::jthread helper([&] {
+      for (size_t task = 0; scout && task < scout->task_count(); ++task) {
+        scout->run(task);
+      }
+    });
+    for (const uint64_t goal = reader.bytes_read() + batch_bytes; !at_end && reader.bytes_read() < goal;) {
+      const auto chunk = must(reader.next_chunk());
+      at_end = !chunk;
+      if (!chunk) break;
+      const uint64_t offset = raw(chunk->file_offset);
+      result.chunks.emplace_back(offset, chunk->bytes.size(), chunk->sample_count, chunk->other_records);
+      result.scouted_chunks += std::ranges::count_if(finished, [&](auto& each) { return each->samples_at(offset); });
+    }
+    if (scout) finished.push_back(scout);
+  }
+  result.warnings = reader.warnings();
+  return result;
+}
+
+void expect_same_chunks(const ReadChunks& scouted, const ReadChunks& plain) {
+  EXPECT_EQ(scouted.chunks, plain.chunks);
+  EXPECT_EQ(scouted.warnings, plain.warnings);
+}
+
+TEST(Scouts, FindMostChunksOfAMappedFileAndChangeNone) {
+  const ScratchFolder folder;
+  const std::string path = numbered_samples(50'000, 5000).write(folder / "perf.data");
+  const ReadChunks scouted = chunks_of(Reader::open(path), true);
+  expect_same_chunks(scouted, chunks_of(Reader::open(path), false));
+  EXPECT_GT(scouted.scouted_chunks, scouted.chunks.size() * 3 / 4);
+}
+
+TEST(Scouts, AreNotMisledBySamplesInsideSamples) {
+  const ByteBuffer small = numbered_samples(1).bytes();
+  const Words decoy(records::RecordView(small.data() + offsets_of(RecordType::sample, small).front()).bytes());
+  std::vector<uint64_t> chain;
+  while (chain.size() < 20 * decoy.size()) {
+    chain.push_back(decoy[chain.size() % decoy.size()]);
+  }
+  constexpr uint32_t count = 1000;
+  RecordingBuilder builder;
+  for (uint32_t index = 0; index < count; ++index) {
+    builder.sample(7, chain);
+  }
+  const ByteBuffer file = builder.bytes();
+  const ReadChunks scouted = chunks_of(Reader::from_bytes(file), true);
+  expect_same_chunks(scouted, chunks_of(Reader::from_bytes(file), false));
+  uint32_t samples = 0;
+  for (const auto& chunk : scouted.chunks) {
+    samples += std::get<2>(chunk);
+  }
+  EXPECT_EQ(samples, count);
+}
+
+TEST(Scouts, ChangeNothingInADamagedFile) {
+  const ByteBuffer sound = without_seal(numbered_samples(12'000).bytes());
+  const std::vector<size_t> samples = offsets_of(RecordType::sample, sound);
+  std::mt19937 random(1);
+  for (int round = 0; round < 8; ++round) {
+    SCOPED_TRACE(round);
+    ByteBuffer file = sound;
+    for (int place = 0; place < 40; ++place) {
+      file[samples[random() % samples.size()] + random() % 8] = static_cast<uint8_t>(random());
+    }
+    if (round % 2 == 1) file.insert(file.begin() + static_cast<ptrdiff_t>(samples[6000]), round, 'x');
+    const ReadChunks plain = chunks_of(Reader::from_bytes(file), false);
+    ASSERT_FALSE(plain.warnings.empty());
+    expect_same_chunks(chunks_of(Reader::from_bytes(file), true), plain);
+  }
+}
+
+}  // namespace
+}  // namespace scorch::test
