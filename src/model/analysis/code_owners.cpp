@@ -48,7 +48,10 @@ IdVector<profile::FunctionId, Source> find_sources(const profile::Profile& profi
 }
 
 bool starts_with_any(std::string_view name, std::span<const std::string_view> starts) {
-  return std::ranges::any_of(starts, [&](std::string_view start) { return name.starts_with(start); });
+  if (name.empty()) return false;
+  // The first letter spares nearly all calls of memcmp, for tens of thousands of functions.
+  return std::ranges::any_of(starts,
+                             [&](std::string_view start) { return name[0] == start[0] && name.starts_with(start); });
 }
 
 /// Rust's own traits for a type that has no path, as in "<usize as core::fmt::Display>::fmt", or node's own JavaScript.

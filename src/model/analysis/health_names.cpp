@@ -54,11 +54,18 @@ struct Nameless {
 std::vector<Nameless> nameless_code(const profile::Profile& profile) {
   IdVector<ModuleId, Nameless> in_module;
   in_module.resize(profile.modules.size());
+  // Entries come in no order of place, and this small table spares each of them two cache misses.
+  IdVector<profile::LocationId, Nameless*> of_location;
+  of_location.reserve(profile.locations.size());
+  for (const profile::Location& location : profile.locations) {
+    const profile::Function& function = profile.functions[location.symbol];
+    of_location.add(function.named ? nullptr : &in_module[function.module]);
+  }
   for (const profile::Entry& entry : profile.entries) {
-    const profile::Function& function = profile.functions[profile.locations[entry.leaf].symbol];
-    if (function.named || profile.is_derived(entry)) continue;
-    in_module[function.module].samples.resize(profile.events.size());
-    in_module[function.module].samples[entry.event] += entry.weight.samples;
+    Nameless* const code = of_location[entry.leaf];
+    if (code == nullptr || profile.is_derived(entry)) continue;
+    code->samples.resize(profile.events.size());
+    code->samples[entry.event] += entry.weight.samples;
   }
 
   std::vector<Nameless> modules;

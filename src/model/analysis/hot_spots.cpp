@@ -29,12 +29,20 @@ class OwnCode {
     for (const FunctionId id : profile.functions.ids()) {
       functions_.push_back(is_own_code(profile, owners, id));
     }
+    innermost_.reserve(profile.locations.size());
     for (const profile::LocationId id : profile.locations.ids()) {
-      locations_.push_back(std::ranges::any_of(profile.frames_at(id), [&](const Frame& frame) { return has(frame); }));
+      const std::span<const Frame> frames = profile.frames_at(id);
+      const auto own = std::ranges::find_if(frames, [&](const Frame& frame) { return has(frame); });
+      innermost_.add(own == frames.end() ? no_function : own->function);
     }
   }
 
   bool has(const Frame& frame) const { return functions_[raw(frame.function)]; }
+
+  /// The innermost of its functions that is own code.
+  std::optional<FunctionId> at(profile::LocationId id) const {
+    return innermost_[id] == no_function ? std::nullopt : std::optional(innermost_[id]);
+  }
 
   /// Where `stack` starts with calls that hold no own code, one of those: mostly the outermost. Otherwise `stack`.
   profile::StackId past_inner_libraries(profile::StackId stack) {
@@ -52,13 +60,15 @@ class OwnCode {
   }
 
  private:
+  static constexpr FunctionId no_function{UINT32_MAX};
+
   bool is_in_library(profile::StackId stack) const {
-    return stack != profile::StackId::none && !locations_[raw(profile_.stacks[stack].location)];
+    return stack != profile::StackId::none && !at(profile_.stacks[stack].location);
   }
 
   const Profile& profile_;
   std::vector<bool> functions_;
-  std::vector<bool> locations_;
+  IdVector<profile::LocationId, FunctionId> innermost_;
   size_t single_steps_ = 0;
   IdVector<profile::StackId, profile::StackId> outermost_;
 };
@@ -145,10 +155,17 @@ std::vector<HotFunction> hottest_functions(const Profile& profile, EventId event
   OwnCode own(profile, owners);
   IdVector<FunctionId, Weight> weights;
   weights.resize(profile.functions.size());
-  for (const profile::Entry& entry : profile.entries) {
+  std::vector<FunctionId> charged(profile.entries.size());
+  for (size_t index = 0; index < charged.size(); ++index) {
+    const profile::Entry& entry = profile.entries[index];
     if (entry.event != event) continue;
-    FrameCursor frames(profile, own, entry);
-    weights[classes[charge_of(profile, own, entry, frames).own->function]] += entry.weight;
+    std::optional<FunctionId> function = own.at(entry.leaf);
+    if (!function) {
+      FrameCursor frames(profile, own, entry);
+      function = charge_of(profile, own, entry, frames).own->function;
+    }
+    charged[index] = classes[*function];
+    weights[charged[index]] += entry.weight;
   }
   std::vector<FunctionId> hottest;
   for (const FunctionId id : weights.ids()) {
@@ -161,12 +178,12 @@ std::vector<HotFunction> hottest_functions(const Profile& profile, EventId event
   hottest.erase(kept, hottest.end());
 
   std::vector<Surroundings> surroundings(hottest.size());
-  for (const profile::Entry& entry : profile.entries) {
-    if (entry.event != event) continue;
+  for (size_t index = 0; index < charged.size(); ++index) {
+    const auto place = std::ranges::find(hottest, charged[index]);
+    const profile::Entry& entry = profile.entries[index];
+    if (place == hottest.end() || entry.event != event) continue;
     FrameCursor frames(profile, own, entry);
     const Charge charge = charge_of(profile, own, entry, frames);
-    const auto place = std::ranges::find(hottest, classes[charge.own->function]);
-    if (place == hottest.end()) continue;
     Surroundings& around = surroundings[static_cast<size_t>(place - hottest.begin())];
     const std::span<const Frame> at_leaf = profile.frames_at(entry.leaf);
     if (charge.own >= &at_leaf.front() && charge.own <= &at_leaf.back()) around.in_own_code += entry.weight;

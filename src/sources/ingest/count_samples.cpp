@@ -29,9 +29,20 @@ bool needs_time_order(const records::EventTable& events) {
   });
 }
 
+/// It looks only at the first few chunks.
+bool starts_with_kernel_samples(std::span<const records::Chunk> chunks) {
+  for (const records::Chunk& chunk : chunks.first(std::min<size_t>(chunks.size(), 8))) {
+    for (const records::RecordView record : records::RecordRange(chunk.bytes)) {
+      if (record.type() == records::RecordType::sample && record.level() == CpuLevel::kernel) return true;
+    }
+  }
+  return false;
+}
+
 class ParallelCount {
  public:
-  ParallelCount(Recording& recording, const CountingPlan& plan) : recording_(recording) {
+  ParallelCount(Recording& recording, const CountingPlan& plan)
+      : recording_(recording), may_peek_(!plan.matcher.tests_samples()) {
     for (unsigned worker = 0; worker < recording.pool().size(); ++worker) {
       counters_.emplace_back(recording.workspace(), plan);
     }
@@ -98,6 +109,10 @@ class ParallelCount {
   /// Counts and drops `chunks`, while one thread reads the next batch from `reader` and others scout the one after.
   Result<> count_beside(std::vector<records::Chunk>& chunks, perfdata::Reader& reader,
                         const std::function<Result<>()>& read) {
+    // The first batch is slow to count, since it loads symbols and unwind rules.
+    if (!chunks.empty() && std::exchange(may_peek_, false) && starts_with_kernel_samples(chunks))
+      start_loading_kernel_names();
+
     // Enough pieces to keep every thread busy to the end, and no more: neighbouring samples share most of their work.
     constexpr size_t pieces_per_thread = 8;
     const size_t pieces = std::min(chunks.size(), pieces_per_thread * counters_.size());
@@ -117,7 +132,7 @@ class ParallelCount {
       }
     });
     chunks.clear();
-    start_loading_kernel_names();
+    if (std::ranges::any_of(counters_, &SampleCounter::saw_the_kernel)) start_loading_kernel_names();
     return status;
   }
 
@@ -125,7 +140,6 @@ class ParallelCount {
   void start_loading_kernel_names() {
     std::future<void>& loading = recording_.workspace().kernel_names;
     if (loading.valid() || counters_.size() == 1) return;
-    if (std::ranges::none_of(counters_, &SampleCounter::saw_the_kernel)) return;
     const Modules& modules = recording_.machine().modules();
     const auto kernel = std::ranges::find(modules, ModuleKind::kernel, &Module::kind);
     if (kernel == modules.end()) return;
@@ -134,6 +148,8 @@ class ParallelCount {
   }
 
   Recording& recording_;
+  /// Whether the first samples are still to come, and no filter could hide those in the kernel.
+  bool may_peek_;
   std::deque<SampleCounter> counters_;
 };
 
