@@ -35,5 +35,7 @@ def cost(setup: Setup) -> None:
         compare_sizes(setup, f"{most:,} {kind}", paths)
 
     paths = [setup.recording(f"engines.{count}", ["-F", 10000, "-g"],
-                             times_over(count, ["node", WORKLOADS / "engine.js", 1])) for count in (3, 30)]
-    compare_sizes(setup, "30 runs of node", paths)
+                             times_over(count, ["node", WORKLOADS / "engine.js", 1])) for count in (1, 3, 30)]
+    compare_sizes(setup, "30 runs of node", paths[1:])
+    single, = best([[SCORCH, *GRAPH.split(), "-i", paths[0]]], setup.runs)
+    print(f"\nOne run of node takes {single}.")

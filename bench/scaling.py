@@ -20,11 +20,14 @@ class Shares:
 
     @property
     def serial(self) -> float:
-        """Parts of this do run on several threads, so the speed-ups below are on the low side."""
+        """All outside the batches, although some of that does run on several threads."""
         return 1 - self.shared_out - self.finding_records
 
     def speed_up(self, threads: int) -> float:
-        """One thread reads the next batch while the others count and scout, and then joins them."""
+        """One thread reads the next batch while the others count and scout, and then joins them.
+
+        This is a ceiling. It leaves out the wait at the end of each batch, and the merging of more threads' tables.
+        """
         return 1 / (self.serial + max(self.finding_records, (self.finding_records + self.shared_out) / threads))
 
 

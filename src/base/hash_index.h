@@ -50,7 +50,7 @@ class HashIndex {
       if (!bucket.is_full()) break;
     }
     buckets_[place].add(hash, fresh);
-    if (++count_ > buckets_.size() * most_usual_count) grow();
+    if (++count_ > buckets_.size() * greatest_mean_count) grow();
     return fresh;
   }
 
@@ -60,17 +60,17 @@ class HashIndex {
 
     std::array<uint32_t, capacity> hashes{};
     uint32_t count = 0;
-    /// Each is one above its item, so that a free slot stands for `absent`. The last is always free.
-    std::array<uint32_t, capacity + 1> successors{};
+    /// The 0 of a free slot thus stands for `absent`. The last slot is always free: it lies opposite `count`.
+    std::array<uint32_t, capacity + 1> items_plus_one{};
 
     bool is_full() const { return count == capacity; }
-    uint32_t item(size_t slot) const { return successors[slot] - 1; }
+    uint32_t item(size_t slot) const { return items_plus_one[slot] - 1; }
     void add(uint32_t hash, uint32_t added) {
       hashes[count] = hash;
-      successors[count++] = added + 1;
+      items_plus_one[count++] = added + 1;
     }
 
-    /// The bits of all that have this hash, together.
+    /// It compares all hashes at once, and ORs the slots that match. So several matches give a meaningless number.
     [[gnu::always_inline]] uint32_t item_with(uint32_t hash) const {
       using Four = uint32_t __attribute__((vector_size(16)));
       const auto [first, second, third, fourth] = std::bit_cast<std::array<Four, 4>>(*this);
@@ -79,8 +79,8 @@ class HashIndex {
       return (found[0] | found[1]) - 1;
     }
   };
-  /// The mean count of a bucket at which the table grows.
-  static constexpr size_t most_usual_count = 5;
+  /// The table grows once its buckets hold more items than this on average.
+  static constexpr size_t greatest_mean_count = 5;
 
   /// A bucket's place comes from the top bits of its hashes, so growing reads and writes in sequence.
   size_t home_of(uint32_t hash) const { return hash >> shift_; }

@@ -4,7 +4,7 @@
 
 namespace scorch {
 
-/// On x86-64, and on AArch64 with pages of 4 KB.
+/// Transparent huge pages have this size on x86-64, and on AArch64 with pages of 4 KB.
 inline constexpr size_t huge_page_size = 2 << 20;
 
 /// For a command that builds large tables and then ends: keeps freed memory for reuse, and asks for huge pages. Page

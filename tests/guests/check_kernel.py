@@ -21,14 +21,17 @@ load af_alg algif_hash md4 rmd160; unload md4; load wp512 md4; unload rmd160; lo
 
 def expect_module_names(shell: Shell, recorder: str) -> str:
     run(shell, LOAD_MODULES)
-    run(shell, f"{recorder} record -F 999 -o perf.data -- kernel_hashes {' '.join(HASH_FUNCTIONS)}")
+    printed = run(shell, f"{recorder} record -F 999 -o perf.data -- kernel_hashes {' '.join(HASH_FUNCTIONS)}")
+    times = dict(zip(HASH_FUNCTIONS, map(int, printed.split()), strict=True))
     event = report(shell, "--sort dso,symbol")["events"][0]
     findings = []
     for module, function in HASH_FUNCTIONS.items():
         rows = [row for row in event["rows"] if row["dso"] == f"[{module}]"]
         share = sum(row["period"] for row in rows) / event["period"]
-        # Each has a third of the time, less what the kernel spends on passing it the data.
-        findings.append(expect(0.2 <= share <= 0.36, f"[{module}] has {share:.0%}"))
+        # Each has the time that the workload measured, less what the kernel spends on passing it the data.
+        measured = times[module] / sum(times.values())
+        findings.append(expect(0.6 * measured <= share <= measured + 0.02,
+                               f"[{module}] has {share:.0%} for {measured:.0%}"))
         expect(rows[0]["symbol"] == function, f"the hottest function of [{module}] is {rows[0]['symbol']}")
     return ", ".join(findings)
 

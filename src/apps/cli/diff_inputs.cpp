@@ -144,7 +144,7 @@ void add_warnings_of_run(const DiffInput& input, bool children, std::vector<std:
   for (const Finding& finding : input.findings) {
     if (finding.kind != Finding::Kind::unmatched_item) warnings.push_back(fmt::format("{}: {}", source, finding.text));
   }
-  if (!input.profile.health.warnings.empty() || input.profile.health.lost_samples > 0) {
+  if (input.profile.health.may_lack_samples || input.profile.health.lost_samples > 0) {
     warnings.push_back(source +
                        " may lack samples, which makes its costs look lower. --shares suffers less from that.");
   }

@@ -134,8 +134,8 @@ std::vector<Option> opening_options(ReadingOptions& options) {
                  options.source.file.shows_native_stacks)),
       newer(flag("--no-demangle", "Show names as the linker has them", options.source.file.demangles, false)),
       {.names = "-f,--force", .help = "Accepted for perf's sake: scorch reads a file whoever owns it", .action = [] {}},
-      count("-j,--jobs", "THREADS", "Read with this many threads (default: one per CPU)", options.source.file.threads,
-            1, 1024),
+      count("-j,--jobs", "THREADS", "Read with this many threads (default: one per CPU, up to 32)",
+            options.source.file.threads, 1, 1024),
   };
 }
 

@@ -11,8 +11,9 @@ namespace {
 class alignas(64) StretchReader {
  public:
   /// `groups` are those that have a root.
-  StretchReader(const PathTree& paths, std::span<const uint32_t> groups, size_t code_count, bool for_trees)
-      : paths_(paths), groups_(groups), for_trees_(for_trees), codes_(code_count), tops_(paths) {}
+  StretchReader(const PathTree& paths, std::span<const uint32_t> groups, size_t code_count, bool for_trees,
+                size_t worker_count)
+      : paths_(paths), groups_(groups), for_trees_(for_trees), codes_(code_count), tops_(paths, worker_count) {}
 
   const TreeTops::Counter& tops() const { return tops_; }
 
@@ -104,7 +105,7 @@ class alignas(64) StretchReader {
     }
   }
 
-  /// Those whose last step is this node's.
+  /// Counts the tops that end at this node: the one that starts two frames above it, and at a leaf the shorter ones.
   [[gnu::always_inline]] void count_tops(uint32_t group, PathId id, bool is_entrance) {
     const OpenNode& caller = open_.end()[-1];
     const OpenNode& outer = open_.end()[-2];
@@ -160,7 +161,7 @@ CodeVisits visit_code(const PathTree& paths, size_t code_count, bool for_trees, 
   std::vector<VisitedStretch> stretches((paths.size() + stretch_size - 1) / stretch_size);
   std::vector<std::optional<StretchReader>> readers(pool.size());
   pool.for_each(stretches.size(), [&](size_t index, unsigned worker) {
-    if (!readers[worker]) readers[worker].emplace(paths, groups, code_count, for_trees);
+    if (!readers[worker]) readers[worker].emplace(paths, groups, code_count, for_trees, pool.size());
     const size_t end = std::min(paths.size(), (index + 1) * stretch_size);
     stretches[index] = readers[worker]->read(static_cast<PathId>(index * stretch_size), static_cast<PathId>(end));
   });

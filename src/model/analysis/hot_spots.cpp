@@ -44,7 +44,8 @@ class OwnCode {
     return innermost_[id] == no_function ? std::nullopt : std::optional(innermost_[id]);
   }
 
-  /// Where `stack` starts with calls that hold no own code, one of those: mostly the outermost. Otherwise `stack`.
+  /// Skips the innermost calls of `stack` that hold no own code, all but the outermost of them, which own code may have
+  /// called. At first it skips none, and gives `stack` itself.
   profile::StackId past_inner_libraries(profile::StackId stack) {
     if (!is_in_library(stack)) return stack;
     if (outermost_.empty()) {

@@ -7,6 +7,7 @@
 #include <map>
 #include <set>
 
+#include "base/text.h"
 #include "model/profile/filter.h"
 #include "perf/kernel/spelling.h"
 #include "perf/metrics/meanings.h"
@@ -101,6 +102,10 @@ MetricColumn MetricColumn::weight_of(std::span<const EventId> events) {
   MetricColumn column = of(std::move(metric), SIZE_MAX).value_or(MetricColumn());
   column.least_samples_ = 0;
   return column;
+}
+
+size_t MetricColumn::width() const {
+  return std::max<size_t>(display_width(printable(heading())), 7);
 }
 
 std::string MetricColumn::heading() const {

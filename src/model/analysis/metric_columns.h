@@ -23,6 +23,8 @@ class MetricColumn {
   double least_samples() const { return least_samples_; }
   /// Not yet printable.
   std::string heading() const;
+  /// On a screen: room for the heading and for any value.
+  size_t width() const;
   /// Whether it is of the top-down method's second level, which a narrow view leaves to the verdict.
   bool is_detail() const;
 

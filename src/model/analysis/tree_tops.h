@@ -31,7 +31,8 @@ class TreeTops {
   /// Each worker has its own.
   class Counter {
    public:
-    explicit Counter(const PathTree& paths) : steps_(paths.steps()), room_(paths.size() / least_gain) {}
+    Counter(const PathTree& paths, size_t worker_count)
+        : steps_(paths.steps()), room_(paths.size() / worker_count / least_gain) {}
 
     /// False once the tops have proved too many to be of use.
     bool is_counting() const { return tops_.size() < room_; }
@@ -44,7 +45,7 @@ class TreeTops {
 
    private:
     friend TreeTops;
-    /// There must be this many nodes for each top.
+    /// A worker's share of the nodes must have this many for each top.
     static constexpr size_t least_gain = 64;
 
     struct Key {

@@ -175,6 +175,8 @@ struct Health {
   bool frame_pointer_stacks = false;
   /// Whether recording ended before its user meant it to, as on a full disk. One of `warnings` says why.
   bool stopped_early = false;
+  /// Whether one of `warnings` may tell of samples that are missing, beyond `lost_samples`.
+  bool may_lack_samples = false;
   /// CPU time that the target used; 0 where unknown.
   Nanoseconds target_cpu_time = 0;
   /// How many threads ended during the recording, if the source tells.

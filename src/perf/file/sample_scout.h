@@ -25,7 +25,7 @@ struct ExactSamples {
   uint32_t bytes = 0;
 };
 
-/// Those at the start of `ahead`, as far as they start within its first `reach` bytes.
+/// Measures the exact samples at the start of `ahead`. The last one starts within its first `reach` bytes.
 ExactSamples hop_over_samples(Bytes ahead, size_t reach, const RecordCheck& check);
 
 class SampleScout {

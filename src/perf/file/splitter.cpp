@@ -22,7 +22,7 @@ Result<Splitter::Piece> Splitter::next() {
     return Piece();
   }
   damage_.bytes_at_end = 0;
-  if (belongs_in_chunk(*record)) return take_chunk(scouted_samples_at(0) != nullptr ? std::nullopt : record);
+  if (belongs_in_chunk(*record)) return take_chunk(record);
   const LoneRecord lone{*record, source_.offset()};
   source_.consume(std::min<size_t>(record->size(), source_.available().size()));
   return lone;
@@ -150,7 +150,7 @@ const ExactSamples* Splitter::scouted_samples_at(size_t position) {
   return nullptr;
 }
 
-/// Without `first`, the chunk starts with samples that a scout has found.
+/// `first` is the record at the start, unless that is one of the samples which a scout has found.
 records::Chunk Splitter::take_chunk(std::optional<RecordView> first) {
   const Bytes available = source_.available();
   const size_t stop = std::min(available.size(), bytes_to_chunk_border(source_.offset()));

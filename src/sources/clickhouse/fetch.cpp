@@ -96,6 +96,8 @@ Result<> add_overview_row(RowReader& rows, Overview& overview) {
   health.stack_size = std::max(health.stack_size, part.stack_size);
   health.frame_pointer_stacks |= frame_pointers != 0;
   health.target_cpu_time += part.target_cpu_time;
+  // The server keeps only the text of what was said at the push.
+  health.may_lack_samples |= !part.warnings.empty();
   health.warnings.insert(health.warnings.end(), part.warnings.begin(), part.warnings.end());
   return {};
 }

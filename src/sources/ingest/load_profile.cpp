@@ -54,6 +54,7 @@ Result<profile::Profile> load_profile(Recording& recording, const profile::Detai
   profile.metadata.source = recording.options().path;
   profile.health.warnings = recording.warnings();
   profile.health.stopped_early = recording.reader().was_stopped_early();
+  profile.health.may_lack_samples = recording.may_lack_samples();
   counted.tally.add_to(profile.health);
   warn_of_ibs_problems(counted.tally, recording.header(), profile);
   add_up_core_kinds(recording.header(), filter.events, profile);

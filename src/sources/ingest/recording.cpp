@@ -90,6 +90,10 @@ std::vector<std::string> Recording::warnings() const {
   return warnings;
 }
 
+bool Recording::may_lack_samples() const {
+  return !reader().warnings().empty() || !state_->translation.warnings.empty();
+}
+
 const ReadOptions& Recording::options() const {
   return state_->options;
 }

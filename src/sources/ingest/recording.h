@@ -34,7 +34,7 @@ struct ReadOptions {
   /// Show the code that evaluates a language, and not the language's own functions.
   bool shows_native_stacks = false;
   bool demangles = true;
-  /// 0 means one per usable CPU.
+  /// 0 means one per usable CPU, up to 32.
   unsigned threads = 0;
   /// Files that the caller already holds open, as a recorder does. Otherwise the recording gets a store of its own.
   std::shared_ptr<store::BinaryStore> binaries;
@@ -65,6 +65,8 @@ class Recording {
 
   /// What was damaged or skipped in the records and in the packed names, so far.
   std::vector<std::string> warnings() const;
+  /// Whether any of those is about the records or their recording, and not only about names.
+  bool may_lack_samples() const;
 
   /// For whoever reads the records, between chunks: takes in what the header has gained, and reports progress.
   void catch_up();

@@ -38,7 +38,7 @@ class RoundBatcher {
     size_t end = 0;
   };
   /// For a source whose rounds are too long to hold: applies all changes up to its end, and drops the chunks. The
-  /// caller reads those again. `read_on` calls `read`.
+  /// caller reads those again. `read_on` must make one call of `read`, and may do other work beside it.
   Result<ChunkRange> apply_to_end(process::Machine& machine, const std::function<Result<>()>& read_on);
 
   const Tally& tally() const { return tally_; }

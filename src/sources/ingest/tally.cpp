@@ -63,6 +63,7 @@ void Tally::add_to(profile::Health& health) const {
   health.throttles += throttles;
   health.is_thinned |= is_thinned;
   health.ended_threads = health.ended_threads.value_or(0) + ended_threads;
+  health.may_lack_samples |= malformed_records > 0 || samples_of_no_event > 0;
   if (malformed_records > 0) {
     health.warnings.push_back(fmt::format("{} damaged record(s) were too short for their contents, and were skipped.",
                                           with_separators(malformed_records)));

@@ -95,6 +95,12 @@ bool has_metric_without_stacks(const perfdata::Header& header) {
   return false;
 }
 
+/// A batch of records has too few chunks for more, and each thread's tables take memory.
+unsigned usual_thread_count() {
+  constexpr unsigned most = 32;
+  return std::min(usable_cpu_count(), most);
+}
+
 }  // namespace
 
 Workspace::Workspace(const ReadOptions& options, const perfdata::Header& header, std::optional<Nanoseconds> recorded_at)
@@ -105,7 +111,7 @@ Workspace::Workspace(const ReadOptions& options, const perfdata::Header& header,
       binaries(store_for(options, header, recorded_at)),
       symbolizer(*binaries, naming_options(options, header, runtime_names)),
       rules(*binaries),
-      pool(options.threads) {}
+      pool(options.threads != 0 ? options.threads : usual_thread_count()) {}
 
 void learn_build_ids(process::Machine& machine, const perfdata::Header& header, size_t& known) {
   for (; known < header.features.build_ids.size(); ++known) {

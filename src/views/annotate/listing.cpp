@@ -33,7 +33,7 @@ template <class TextOf>
 std::string metric_cells(const Annotation& annotation, const TextOf& text_of) {
   std::string cells;
   for (const analysis::MetricColumn* column : annotation.metrics.overview()) {
-    cells += fmt::format(" {:>{}}", text_of(*column), std::max<size_t>(display_width(printable(column->heading())), 7));
+    cells += fmt::format(" {:>{}}", text_of(*column), column->width());
   }
   return cells;
 }

@@ -32,10 +32,6 @@ std::vector<EventId> own_events(const Profile& profile) {
   return events;
 }
 
-size_t width_of(const analysis::MetricColumn& column) {
-  return std::max<size_t>(display_width(printable(column.heading())), 7);
-}
-
 bool is_worth_grouping_by(const analysis::KeyDefinition& definition, const Profile& profile, EventId event) {
   if (definition.name == profile::attribute::command_line) {
     // Without recorded command lines, the rows would only repeat the names of threads.
@@ -268,7 +264,7 @@ std::vector<const analysis::MetricColumn*> Ranking::metrics_that_fit(size_t room
   std::vector<const analysis::MetricColumn*> columns;
   size_t needed = least_room_for_names;
   for (const analysis::MetricColumn* column : metrics_.overview()) {
-    needed += width_of(*column) + 1;
+    needed += column->width() + 1;
     if (needed <= room) columns.push_back(column);
   }
   return columns;
@@ -300,7 +296,7 @@ Lines Ranking::lines(size_t first, size_t count, size_t width) const {
   }
   const std::vector<const analysis::MetricColumn*> metrics = metrics_that_fit(room_after(heading));
   for (const analysis::MetricColumn* column : metrics) {
-    heading += " " + right_aligned(printable(column->heading()), width_of(*column));
+    heading += " " + right_aligned(printable(column->heading()), column->width());
   }
   heading += options_.addresses ? "           Address  " : "  ";
 
@@ -335,7 +331,7 @@ Lines Ranking::lines(size_t first, size_t count, size_t width) const {
                            display_width(counts.headings[column])));
     }
     for (const analysis::MetricColumn* column : metrics) {
-      line.add(" " + right_aligned(column->text(ranked.weights.self), width_of(*column)));
+      line.add(" " + right_aligned(column->text(ranked.weights.self), column->width()));
     }
     if (options_.addresses) line.add(fmt::format("  {:16x}", addresses_[ranked.row.values.symbol]), Tone::faint);
     line.add("  " + context_cell(context(ranked)), Tone::faint).add(fitted_name(label(ranked), label_width));

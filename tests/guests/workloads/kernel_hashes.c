@@ -1,5 +1,5 @@
 // Has the kernel hash data for 100 ms with each algorithm that the arguments name. The time is spent in the module that
-// implements the algorithm.
+// implements the algorithm. The last write runs on beyond that time, so it prints the microseconds that each took.
 #include <linux/if_alg.h>
 #include <stdio.h>
 #include <sys/socket.h>
@@ -23,10 +23,12 @@ NOT_INLINED int hash_with(const char* algorithm) {
 
 int main(int argc, char** argv) {
   for (int index = 1; index < argc; ++index) {
+    const long start = cpu_microseconds();
     if (hash_with(argv[index]) != 0) {
       perror(argv[index]);
       return 1;
     }
+    printf("%ld\n", cpu_microseconds() - start);
   }
   return 0;
 }

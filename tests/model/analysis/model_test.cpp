@@ -8,6 +8,7 @@
 #include <set>
 
 #include "model/analysis/breakdown.h"
+#include "model/analysis/code_visits.h"
 #include "model/analysis/named_stacks.h"
 #include "support/profiles.h"
 
@@ -207,6 +208,15 @@ profile::Profile counted_twice(profile::Profile profile) {
   return profile;
 }
 
+bool has_tree_tops(const profile::Profile& profile, const Keys& keys) {
+  const FunctionClasses functions = classify_functions(profile, false);
+  const CodeGroups code(profile, keys, functions);
+  WorkerPool pool(profile.worker_count);
+  const PathTree paths(profile, group_samples(profile, {}, keys),
+                       {profile, functions, LocationSteps::Inlines::marked, &code}, pool);
+  return visit_code(paths, code.values().size(), true, pool).tops.has_value();
+}
+
 TEST(Model, RowsOfALargeProfileOnSeveralThreads) {
   const std::vector<ModelSample> samples = many_deep_samples();
   const profile::Profile profile = counted_twice(profile_from(samples));
@@ -221,6 +231,7 @@ TEST(Model, RowsOfALargeProfileOnSeveralThreads) {
 
   const Keys keys = {Key::named("comm"), Key::named("symbol")};
   const Breakdown table(profile, {.keys = keys, .children = true, .trees = true});
+  EXPECT_FALSE(has_tree_tops(profile, keys)) << "its calls are too varied for them to pay";
   ModelTree rows;
   for (const Row& row : table.rows()) {
     const Names names = {keys[0].text(profile, row.values), keys[1].text(profile, row.values)};
@@ -252,6 +263,7 @@ TEST(Model, PrunedTreesOfManyStacksOfFewCalls) {
   const Keys keys = {Key::named("comm"), Key::named("symbol")};
   const Breakdown table(profile, {.keys = keys, .children = true, .trees = true});
   ASSERT_EQ(table.rows().size(), 6U);
+  ASSERT_TRUE(has_tree_tops(profile, keys));
   std::set<size_t> heights;
   for (const Row& row : table.rows()) {
     const std::string symbol = keys[1].text(profile, row.values);

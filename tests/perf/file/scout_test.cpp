@@ -19,6 +19,7 @@ struct ReadChunks {
   std::vector<std::string> warnings;
   /// The chunks that start with samples which a scout had found.
   size_t scouted_chunks = 0;
+  std::vector<std::shared_ptr<perfdata::SampleScout>> scouts;
 };
 
 /// Reads as the counting does: in batches, with the scout's tasks beside the reading.
@@ -26,7 +27,6 @@ ReadChunks chunks_of(Result<Reader> opened, bool with_scouts) {
   constexpr size_t batch_bytes = 200 << 10;
   Reader reader = must(std::move(opened));
   ReadChunks result;
-  std::vector<std::shared_ptr<perfdata::SampleScout>> finished;
   for (bool at_end = false; !at_end;) {
     const auto scout = with_scouts ? reader.scout_ahead(batch_bytes) : nullptr;
     std::jthread helper([&] {
@@ -40,9 +40,10 @@ ReadChunks chunks_of(Result<Reader> opened, bool with_scouts) {
       if (!chunk) break;
       const uint64_t offset = raw(chunk->file_offset);
       result.chunks.emplace_back(offset, chunk->bytes.size(), chunk->sample_count, chunk->other_records);
-      result.scouted_chunks += std::ranges::count_if(finished, [&](auto& each) { return each->samples_at(offset); });
+      result.scouted_chunks +=
+          std::ranges::count_if(result.scouts, [&](auto& each) { return each->samples_at(offset); });
     }
-    if (scout) finished.push_back(scout);
+    if (scout) result.scouts.push_back(scout);
   }
   result.warnings = reader.warnings();
   return result;
@@ -81,6 +82,37 @@ TEST(Scouts, AreNotMisledBySamplesInsideSamples) {
     samples += std::get<2>(chunk);
   }
   EXPECT_EQ(samples, count);
+
+  const std::vector<size_t> starts = offsets_of(RecordType::sample, file);
+  size_t wrong_guesses = 0;
+  for (size_t offset = starts.front(); offset < file.size(); offset += 8) {
+    if (std::ranges::binary_search(starts, offset)) continue;
+    wrong_guesses += std::ranges::count_if(scouted.scouts, [&](auto& scout) { return scout->samples_at(offset); });
+  }
+  EXPECT_GT(wrong_guesses, 0U);
+}
+
+/// A header that is wiped after the scout has passed it would be damage to a reader that looked at it again.
+TEST(Scouts, SpareTheReaderTheirSamples) {
+  constexpr size_t count = 12'000;
+  ByteBuffer file = without_seal(numbered_samples(count, count).bytes());
+  const std::vector<size_t> starts = offsets_of(RecordType::sample, file);
+  Reader reader = must(Reader::from_bytes(file));
+  const auto scout = reader.scout_ahead(file.size() / 4);
+  ASSERT_NE(scout, nullptr);
+  for (size_t task = 0; task < scout->task_count(); ++task) {
+    scout->run(task);
+  }
+  reader.scout_ahead(file.size() / 4);
+  store_unaligned<uint64_t>(file.data() + *std::ranges::lower_bound(starts, scout->end() - perfdata::chunk_size / 2),
+                            0);
+
+  size_t samples = 0;
+  while (const auto chunk = must(reader.next_chunk())) {
+    samples += chunk->sample_count;
+  }
+  EXPECT_EQ(samples, count);
+  EXPECT_EQ(reader.skipped().damaged_bytes, 0U);
 }
 
 TEST(Scouts, ChangeNothingInADamagedFile) {

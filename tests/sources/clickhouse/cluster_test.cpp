@@ -163,6 +163,8 @@ TEST_F(Cluster, KeepsNamesakesApartAndWorksWithTheFirstReleasesTables) {
   const Finished merged = folded({"--from", second});
   EXPECT_THAT(merged.out, HasSubstr(";main;work;work 20\n"));
   EXPECT_THAT(merged.err, HasSubstr("fleet init"));
+  const Finished compared = command({"diff", "--from", second, "--format", "json", "era=old", "era=old"});
+  EXPECT_THAT(compared.out, testing::AllOf(HasSubstr("fleet init"), testing::Not(HasSubstr("may lack samples"))));
 
   output_of(scorch({"fleet", "init", "--to", first, "--to", second, "--cluster", "local"}));
   const std::string file = record_namesakes(folder, "new");
