@@ -26,7 +26,8 @@ std::optional<TreeTops> TreeTops::of(std::span<const Counter* const> counters) {
 
 PathTree TreeTops::paths_from(const PathTree& paths, uint32_t group, uint32_t code) const {
   PathTree::Layout layout{.nodes = {PathTree::Node{}}, .weights = {Weight{}}, .roots = {PathId{0}}};
-  for (const Top& top : std::ranges::equal_range(tops_, std::pair(group, code), {}, row_of)) {
+  const auto first = std::ranges::lower_bound(tops_, std::pair(group, code), {}, row_of);
+  for (const Top& top : std::span(first, std::ranges::upper_bound(tops_, std::pair(group, code), {}, row_of))) {
     const std::span steps(top.steps.begin(), std::ranges::find(top.steps, no_step));
     const auto end = static_cast<PathId>(layout.nodes.size() + steps.size());
     for (const uint32_t step : steps) {
