@@ -18,6 +18,7 @@ from subjects import BUILD, Setup
 
 PARTS: dict[str, Callable[[Setup], None]] = {
     "reading": reading.beside_peers,
+    "older": reading.beside_older_builds,
     "maze": reading.distinct_stacks,
     "growth": growth.cost,
     "threads": scaling.threads,

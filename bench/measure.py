@@ -49,9 +49,14 @@ def once(command: Command, piped_in: Optional[Path] = None) -> Cost:
     return Cost(wall, usage.ru_utime + usage.ru_stime, usage.ru_maxrss / 1024)
 
 
-def best(commands: Sequence[Command], runs: int, piped_in: Optional[Path] = None) -> list[Cost]:
+def best(commands: Sequence[Command], runs: int, piped_in: Optional[Path] = None,
+         rest_seconds: float = 0) -> list[Cost]:
     """The commands take turns, so that a slow spell of the machine hits them all."""
-    rounds = [[once(command, piped_in) for command in commands] for _ in range(runs)]
+    def after_a_rest(command: Command) -> Cost:
+        time.sleep(rest_seconds)
+        return once(command, piped_in)
+
+    rounds = [[after_a_rest(command) for command in commands] for _ in range(runs)]
     return [min(costs) for costs in zip(*rounds)]
 
 

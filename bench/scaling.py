@@ -6,7 +6,7 @@ from measure import Command, best, row, run, start_table
 from reading import FLAT, FOLDED, GRAPH
 from subjects import BUILD, SCORCH, Setup
 
-THREAD_COUNTS = (2, 4, 8, 16, 32)
+THREAD_COUNTS = (4, 8, 16, 32)
 INPUT_BYTES = 4e9
 # With fewer threads than this, scorch sends out no scouts.
 PROFILED_THREADS = 4
@@ -17,18 +17,22 @@ class Shares:
     """Of the CPU time, without that which threads spend waiting for each other."""
     shared_out: float
     finding_records: float
+    # The reading thread also checks these. scorch writes the input, and perf's own files have none.
+    checksums: float
 
     @property
     def serial(self) -> float:
         """All outside the batches, although some of that does run on several threads."""
-        return 1 - self.shared_out - self.finding_records
+        return 1 - self.shared_out - self.finding_records - self.checksums
 
-    def speed_up(self, threads: int) -> float:
+    def speed_up(self, threads: int, with_checksums: bool) -> float:
         """One thread reads the next batch while the others count and scout, and then joins them.
 
         This is a ceiling. It leaves out the wait at the end of each batch, and the merging of more threads' tables.
         """
-        return 1 / (self.serial + max(self.finding_records, (self.finding_records + self.shared_out) / threads))
+        reading = self.finding_records + (self.checksums if with_checksums else 0)
+        batches = reading + self.shared_out
+        return (self.serial + batches) / (self.serial + max(reading, batches / threads))
 
 
 def shares_of(command: Command, profile: Path) -> Shares:
@@ -38,17 +42,18 @@ def shares_of(command: Command, profile: Path) -> Shares:
     stacks = [[stack, count] for stack, count in stacks if "sched_yield" not in stack]
 
     def share(*frames: str) -> float:
-        inside = sum(int(count) for stack, count in stacks if all(frame in stack for frame in frames))
+        inside = sum(int(count) for stack, count in stacks if any(frame in stack for frame in frames))
         return inside / sum(int(count) for _, count in stacks)
 
     # The tasks of a batch are the counting of its pieces, the reading of the next batch, and the scouts.
-    finding_records = share("RoundBatcher::read")
-    return Shares(share("ParallelCount::count_beside", "WorkerPool") - finding_records, finding_records)
+    tasks = share("count_beside(", "SampleScout::run")
+    reading, checksums = share("RoundBatcher::read"), share("crc32")
+    return Shares(tasks - reading, reading - checksums, checksums)
 
 
 def threads(setup: Setup) -> None:
-    start_table("Reading 4 GB on more threads", "Case", "One thread", "Two, measured", "Serial", "Reading thread",
-                *map(str, THREAD_COUNTS))
+    start_table("Reading 4 GB on more threads", "Case", "One thread", "Two, measured", "Serial", "Finding records",
+                "Checksums", *map(str, THREAD_COUNTS), "32, with checksums")
     cases = [("Flat report", setup.compiler_frame_pointers(), FLAT),
              ("Call-graph report", setup.engine_frame_pointers(), GRAPH),
              ("Unwinding", setup.compiler_raw_stacks(), f"{FOLDED} --no-inline")]
@@ -61,4 +66,5 @@ def threads(setup: Setup) -> None:
         shares = shares_of([*command, PROFILED_THREADS], setup.folder / "own_profile")
         path.unlink()
         row(title, one, f"{one.wall / two.wall:.2f}x", f"{shares.serial:.1%}", f"{shares.finding_records:.1%}",
-            *(f"{shares.speed_up(count):.1f}x" for count in THREAD_COUNTS))
+            f"{shares.checksums:.1%}", *(f"{shares.speed_up(count, False):.1f}x" for count in THREAD_COUNTS),
+            f"{shares.speed_up(32, True):.1f}x")
