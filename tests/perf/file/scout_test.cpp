@@ -115,6 +115,24 @@ TEST(Scouts, SpareTheReaderTheirSamples) {
   EXPECT_EQ(reader.skipped().damaged_bytes, 0U);
 }
 
+/// While a stream has one event, every sample is taken for its. A second one shows that a sample is too short.
+TEST(Scouts, AreNotBelievedAfterAStreamDeclaresAnotherEvent) {
+  constexpr size_t count = 6000;
+  RecordingBuilder builder({RecordingBuilder::event("first"),
+                            RecordingBuilder::event("second", RecordingBuilder::default_fields | PERF_SAMPLE_WEIGHT)});
+  for (size_t index = 0; index < count; ++index) {
+    builder.sample({.id = builder.events()[static_cast<EventId>(index == count - 500)].ids.front()});
+  }
+  ByteBuffer file = builder.bytes({.compression_level = 0, .pipe = true});
+  const auto second_event = file.begin() + static_cast<ptrdiff_t>(offsets_of(RecordType::header_attr, file).at(1));
+  std::rotate(second_event, second_event + records::RecordView(&*second_event).size(),
+              file.begin() + static_cast<ptrdiff_t>(offsets_of(RecordType::sample, file).at(1000)));
+
+  const ReadChunks plain = chunks_of(Reader::from_bytes(file), false);
+  ASSERT_FALSE(plain.warnings.empty());
+  expect_same_chunks(chunks_of(Reader::from_bytes(file), true), plain);
+}
+
 TEST(Scouts, ChangeNothingInADamagedFile) {
   const ByteBuffer sound = without_seal(numbered_samples(12'000).bytes());
   const std::vector<size_t> samples = offsets_of(RecordType::sample, sound);
