@@ -14,9 +14,12 @@ struct Count {
   Nanoseconds enabled = 0;
   Nanoseconds running = 0;
 
+  /// It counted, but the kernel kept no time for it. That happens to a cgroup's counters.
+  bool is_untimed() const { return enabled == 0 && raw > 0; }
+
   /// The estimate for the whole of `enabled`. Nothing if the counter never ran, which is not the same as 0.
   std::optional<uint64_t> scaled() const {
-    if (running == 0) return std::nullopt;
+    if (running == 0 && !is_untimed()) return std::nullopt;
     if (running >= enabled) return raw;
     const __uint128_t estimate = (__uint128_t{raw} * enabled + running / 2) / running;
     return static_cast<uint64_t>(std::min<__uint128_t>(estimate, UINT64_MAX));

@@ -82,6 +82,8 @@ class CounterSet {
   /// By request, then by thread.
   std::vector<Descriptor> descriptors_;
   std::vector<FileDescriptor> switch_events_;
+  /// By CPU: an event that only keeps the clocks of cgroups going.
+  std::map<int, FileDescriptor> cgroup_clocks_;
   std::vector<Leader> leaders_;
   TaskRings rings_;
   std::vector<TaskLedger> ledgers_;

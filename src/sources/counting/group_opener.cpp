@@ -83,6 +83,7 @@ Result<> GroupOpener::open(const TaskCountSink& sink) {
 
 Result<> GroupOpener::open_at(const Placement& place) {
   if (tracks_tasks_) SCORCH_TRY(set_.rings_.watch_thread(place));
+  if (place.cgroup) start_cgroup_clocks(place);
   int leader = -1;
   const bool at_switch = tracks_tasks_ && lead().at_switch;
   if (at_switch) {
@@ -101,6 +102,14 @@ Result<> GroupOpener::open_at(const Placement& place) {
   }
   if (!requests.empty()) set_.leaders_.push_back({leader, starts_at_exec(place)});
   return set_.rings_.collect_switches(leader, place, std::move(requests));
+}
+
+/// On Linux 7.3, enabling a cgroup's event finds the cgroup's clock on that CPU stopped, or long behind. An event that
+/// runs from its opening brings the clock up to date, and starts it unless the CPU already has other events.
+void GroupOpener::start_cgroup_clocks(const Placement& place) {
+  if (set_.cgroup_clocks_.contains(place.cpu)) return;
+  // The group's own events meet the same refusal, and report it under their names.
+  if (auto running = kernel::open_event(silent_event(), place)) set_.cgroup_clocks_[place.cpu] = std::move(*running);
 }
 
 /// Leads the group, and samples all its counts at every switch. There is no falling back to user level: the event

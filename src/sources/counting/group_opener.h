@@ -22,6 +22,7 @@ class GroupOpener {
 
   Result<std::vector<kernel::Placement>> find_places();
   Result<> open_at(const kernel::Placement& place);
+  void start_cgroup_clocks(const kernel::Placement& place);
   Result<int> open_switch_event(const kernel::Placement& place);
   Result<FileDescriptor> open_member(size_t member, const kernel::Placement& place, int leader);
   Result<> add_member(size_t member, const kernel::Placement& place, int& leader);

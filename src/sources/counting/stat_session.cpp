@@ -184,6 +184,14 @@ class StatSession {
           "some events never got a hardware counter. Count fewer at once, use smaller groups, or free a counter with "
           "'sudo sysctl kernel.nmi_watchdog=0'.");
     }
+    const auto untimed = [](const CounterLine& line) {
+      return line.count.is_untimed() && kernel::is_hardware(line.attr);
+    };
+    if (std::ranges::any_of(table.lines, untimed)) {
+      warn(
+          "the kernel kept no time for some counts, so they are not scaled, and too low if their events took turns on "
+          "the counters. To be sure, count only a few events at once.");
+    }
     if (options_.metrics_only) keep_only_metrics(table);
     writer_.write_table(table, warnings_);
     output_.flush();

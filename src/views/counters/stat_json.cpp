@@ -105,7 +105,7 @@ class JsonStatWriter : public counting::StatWriter {
 
   void write_count(const counting::Count& count) {
     json_.key("raw");
-    if (count.running == 0) {
+    if (!count.scaled()) {
       json_.null();
     } else {
       json_.value(count.raw);

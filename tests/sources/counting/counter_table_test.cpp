@@ -55,6 +55,8 @@ TEST_F(ConstructedCounts, ScalingIsExactAndCannotOverflow) {
   EXPECT_EQ((Count{(1ULL << 60) + 1, 3 * one_second, one_second}.scaled()), (3ULL << 60) + 3);
   EXPECT_EQ((Count{1ULL << 63, 4, 1}.scaled()), UINT64_MAX);
   EXPECT_EQ((Count{0, 1000, 0}.scaled()), std::nullopt);
+  EXPECT_EQ((Count{0, 0, 0}.scaled()), std::nullopt);
+  EXPECT_EQ((Count{68, 0, 0}.scaled()), 68U);
   // A thread that ran for 100 on two CPUs, and had a counter for half of it.
   EXPECT_EQ((CpuSpread{2, false}.settle({7, 200, 50}).scaled()), 14U);
 }

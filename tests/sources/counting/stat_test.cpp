@@ -224,6 +224,18 @@ TEST(Stat, CountsACgroup) {
   EXPECT_GT(counter["value"], 20);
 }
 
+/// Every task is in the root cgroup or below it, so its counters run all the time, and no longer.
+TEST(Stat, CountsACgroupOnEachCpuWhateverItsClockSays) {
+  SKIP_WITHOUT(cgroup_events());
+  const json answer = stat_json({"-G", "/", "-A", "-e", "cpu-clock,cpu-clock", "--duration", "0.05"});
+  ASSERT_EQ(answer["counters"].size(), 2 * kernel::online_cpus().size());
+  for (const json& counter : answer["counters"]) {
+    EXPECT_GE(counter["value"], 49'000'000) << counter;
+    EXPECT_EQ(counter["raw"], counter["value"]);
+    EXPECT_LE(counter["enabled"], 2 * counter["value"].get<double>()) << counter;
+  }
+}
+
 TEST(Stat, StopsAfterTheIntervalsAskedFor) {
   SKIP_WITHOUT_SAMPLING();
   const std::string lines = output_of(stat_line({"-I", "5", "--interval-count", "3", "-e", "faults", "sleep", "60"}));
