@@ -52,8 +52,11 @@ def deep_stacks_of_whole_system_and_cgroup(shell: Shell) -> str:
 
 
 def short_threads_get_their_share(shell: Shell) -> str:
-    """Another program runs beside them, of which nothing may be recorded."""
-    run(shell, "counted_loops 100000 & scorch record -e cpu-clock -- short_threads 230 600; "
+    """Another program runs beside them, of which nothing may be recorded.
+
+    The share of a few hundred samples strays by up to 0.1, so this takes over a thousand.
+    """
+    run(shell, "counted_loops 100000 & scorch record -e cpu-clock -- short_threads 230 2400; "
                "status=$?; kill $!; exit $status")
     commands = {row["comm"] for row in report(shell, "--sort comm")["events"][0]["rows"]}
     expect(commands == {"short_threads"}, f"samples of {commands}")
