@@ -88,7 +88,7 @@ def go_without_bpf(shell: Shell) -> str:
 
 def go_stacks_are_whole(shell: Shell) -> str:
     findings = [expect_go_causes(shell, "--bpf")]
-    run(shell, "SCENE_MS=150 scorch record --bpf -e cpu-clock -F 2000 -- switches_stacks grows")
+    run(shell, "SCENE_MS=400 scorch record --bpf -e cpu-clock -F 2000 -- switches_stacks grows")
     findings.append(expect_of_stacks(stacks_through(shell, "runtime.copystack"), "in morestack",
                                      lambda stack: has_calls(stack, "main.descend", "runtime.morestack")
                                      and "main.growsStack" in stack, 0.9))

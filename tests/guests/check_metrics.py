@@ -48,8 +48,8 @@ def topdown_on_stand_in_events(shell: Shell) -> str:
     scorch = "SYSFS_PATH=/tmp/sys scorch"
     counted = metrics_in(run(shell, f"{scorch} stat --format json -o - --topdown -- {WORKLOAD}"))
     expect(counted["retiring"]["verdict"].startswith("75% of its slots do useful work"), str(counted))
-    # At a frequency, the kernel's first guess at a period can leave an event too few samples in so short a run.
-    run(shell, f"{scorch} record --topdown -c 1000000 -- {WORKLOAD}")
+    # The kernel can give an event of the second group a sixth of its rate, too few samples for a short run.
+    run(shell, f"{scorch} record --topdown -- counted_loops 3000")
     row = report(shell, "--sort symbol")["events"][0]["rows"][0]
     expect("of its slots do useful work" in row["verdict"], str(row))
     return (expect_near("counted, backend bound is", counted["backend_bound"]["value"], 25, 0.01) + ", "
