@@ -20,8 +20,7 @@ void CountTable::print_row(Output& output, std::span<const counting::Count> tota
     const counting::Count count = columns_[index].cumulative ? totals[index] : totals[index] - earlier_[index];
     earlier_[index] = totals[index];
     // A process that slept has counted 0. A counter that never got its turn on the hardware has no value.
-    const bool is_unknown = count.running == 0 && count.enabled != 0;
-    const std::string value = is_unknown ? "-" : std::to_string(count.scaled().value_or(count.raw));
+    const std::string value = count.is_starved() ? "-" : std::to_string(count.scaled().value_or(count.raw));
     output.print("{:>{}} ", value, width(columns_[index]));
   }
   output.flush();

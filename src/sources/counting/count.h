@@ -14,6 +14,8 @@ struct Count {
   Nanoseconds enabled = 0;
   Nanoseconds running = 0;
 
+  /// It was enabled, but never got its turn on the hardware.
+  bool is_starved() const { return enabled > 0 && running == 0; }
   /// It counted, but the kernel kept no time for it. That happens to a cgroup's counters.
   bool is_untimed() const { return enabled == 0 && raw > 0; }
 

@@ -178,7 +178,7 @@ class StatSession {
   void write(CounterTable table) {
     add_ratios(table);
     add_metrics(plan_, table);
-    const auto starved = [](const CounterLine& line) { return line.count.enabled > 0 && line.count.running == 0; };
+    const auto starved = [](const CounterLine& line) { return line.count.is_starved(); };
     if (std::ranges::any_of(table.lines, starved)) {
       warn(
           "some events never got a hardware counter. Count fewer at once, use smaller groups, or free a counter with "
