@@ -97,7 +97,7 @@ enum {
   SCORCH_MESSAGE_LEFT,
   /// It runs again, and the sample has the stack that it has had since `clock.left_at`.
   SCORCH_MESSAGE_LATE_STACK,
-  /// `wait` has ended. If the thread was blocked, the sample is its waker's.
+  /// `wait` has ended. If the thread was blocked, the sample is its waker's, where that is known.
   SCORCH_MESSAGE_ENDED,
   /// The thread or the recording ended at `wait.end`, with this `clock`.
   SCORCH_MESSAGE_CLOSED,
@@ -105,7 +105,7 @@ enum {
   SCORCH_MESSAGE_SIGHTED,
 };
 
-enum { SCORCH_WAKER_FOLLOWED, SCORCH_WAKER_OTHER_PROCESS, SCORCH_WAKER_KERNEL_THREAD };
+enum { SCORCH_WAKER_UNKNOWN, SCORCH_WAKER_FOLLOWED, SCORCH_WAKER_OTHER_PROCESS, SCORCH_WAKER_KERNEL_THREAD };
 
 /// The raw data of a sample.
 struct scorch_wait_message {

@@ -12,7 +12,7 @@ using records::WakerKind;
 using Keeping = waits::SwitchTracker::Keeping;
 
 records::Waker waker_in(const scorch_wait_message& message, const records::Sample& sample) {
-  if (message.wait.state != SCORCH_BLOCKED) return {};
+  if (message.wait.state != SCORCH_BLOCKED || message.detail == SCORCH_WAKER_UNKNOWN) return {};
   if (message.detail == SCORCH_WAKER_FOLLOWED) return {WakerKind::thread, sample.pid, sample.tid, sample.callchain};
   const bool is_kernel = message.detail == SCORCH_WAKER_KERNEL_THREAD;
   return {.kind = is_kernel ? WakerKind::kernel_thread : WakerKind::other_process, .chain = sample.callchain};

@@ -92,10 +92,9 @@ void SwitchTracker::enter_cpu(Thread thread, Timestamp time) {
     clock.since = time;
     return;
   }
-  if (clock.state == SCORCH_RUNNING || tracked->was_woken_early) clock.state = SCORCH_RUNNABLE;
+  scorch_note_arrival(&clock);
   change(*tracked, SCORCH_RUNNING, time);
   tracked->has_switched = true;
-  tracked->was_woken_early = false;
   tracked->stack_taken_at.reset();
   joiner_.note_state(thread, clock);
 }
@@ -110,12 +109,7 @@ void SwitchTracker::add_leaving_stack(Thread thread, Timestamp time, Words chain
 
 void SwitchTracker::wake(Thread thread, Timestamp time, const records::Waker& waker) {
   Tracked* tracked = tracked_for(thread, SCORCH_BLOCKED);
-  if (tracked == nullptr) return;
-  if (tracked->clock.state != SCORCH_BLOCKED) {
-    tracked->was_woken_early = tracked->clock.state == SCORCH_RUNNING;
-    return;
-  }
-  tracked->was_woken_early = false;
+  if (tracked == nullptr || scorch_note_wake_up(&tracked->clock) == 0) return;
   change(*tracked, SCORCH_RUNNABLE, time, waker);
   joiner_.note_state(tracked->thread, tracked->clock);
 }

@@ -45,8 +45,6 @@ class SwitchTracker {
     scorch_clock clock{};
     /// Its state comes from a switch, and not from a guess.
     bool has_switched = false;
-    /// It was woken while it was still on its way off the CPU.
-    bool was_woken_early = false;
     std::optional<Timestamp> stack_taken_at;
   };
 

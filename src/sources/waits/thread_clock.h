@@ -37,7 +37,9 @@ struct scorch_clock {
   struct scorch_debt blocked;
   __u32 state;
   __u16 keep;
-  __u16 was_preempted;
+  __u8 was_preempted;
+  /// It was woken while it was still on its way off the CPU.
+  __u8 was_woken_early;
 };
 
 struct scorch_wait {
@@ -102,4 +104,17 @@ static inline int scorch_change_state(struct scorch_clock* clock, __u32 state, _
   ended->was_preempted = clock->was_preempted;
   clock->ran = 0;
   return 1;
+}
+
+/// Gives 1 if this wake-up ends a wait, and 0 if the thread is not blocked.
+static inline int scorch_note_wake_up(struct scorch_clock* clock) {
+  const __u32 state = clock->state;
+  clock->was_woken_early = state == SCORCH_RUNNING ? 1 : 0;
+  return state == SCORCH_BLOCKED ? 1 : 0;
+}
+
+/// Settles which state ends as the thread gets a CPU. If no wake-up was seen at all, it was blocked until now.
+static inline void scorch_note_arrival(struct scorch_clock* clock) {
+  if (clock->state == SCORCH_RUNNING || clock->was_woken_early != 0) clock->state = SCORCH_RUNNABLE;
+  clock->was_woken_early = 0;
 }

@@ -69,5 +69,23 @@ TEST(ThreadClock, PicksShortWaitsByTheirLengths) {
   EXPECT_NEAR(weights[1] / (weights[0] + weights[1]), 0.8, 0.015);
 }
 
+/// The state of the wait that ends as the thread gets a CPU, 10 ms after it blocked.
+uint32_t state_after_blocking(scorch_clock& clock) {
+  scorch_wait wait{};
+  scorch_change_state(&clock, SCORCH_BLOCKED, clock.since + 7, interval, &wait);
+  scorch_note_arrival(&clock);
+  scorch_change_state(&clock, SCORCH_RUNNING, clock.since + 10 * interval, interval, &wait);
+  EXPECT_EQ(wait.weight, 10 * interval);
+  return wait.state;
+}
+
+TEST(ThreadClock, TellsAnEarlyWakeUpFromOneThatIsMissing) {
+  scorch_clock clock{};
+  EXPECT_EQ(state_after_blocking(clock), SCORCH_BLOCKED);
+  EXPECT_EQ(scorch_note_wake_up(&clock), 0);
+  EXPECT_EQ(state_after_blocking(clock), SCORCH_RUNNABLE);
+  EXPECT_EQ(state_after_blocking(clock), SCORCH_BLOCKED);
+}
+
 }  // namespace
 }  // namespace scorch::waits

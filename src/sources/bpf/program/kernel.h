@@ -72,6 +72,7 @@ struct pid {
 };
 
 struct task_struct {
+  unsigned __state; /* NOLINT(bugprone-reserved-identifier): it is the kernel's name. */
   unsigned flags;
   __u64 start_time;
   struct task_struct* group_leader;

@@ -171,7 +171,9 @@ CHECKED_ONCE int leave_cpu(CONTEXT* event, __u64 task, __u32 state, __u64 now) {
     return 0;
   }
 
-  const __u32 next_state = state == 0 ? SCORCH_RUNNABLE : SCORCH_BLOCKED;
+  // A pending signal keeps a thread from sleeping, without a wake-up. Not every kernel corrects `state` for that.
+  struct task_struct* current = bpf_get_current_task_btf();
+  const __u32 next_state = state == 0 || current->__state == 0 ? SCORCH_RUNNABLE : SCORCH_BLOCKED;
   const bool takes_stack = thread->next_stack_at <= now && pressure_on(load, now) == 0;
   if (takes_stack) {
     const __u64 earliest = now - (__u64)SPARE_STACKS * TIME_PER_STACK;
@@ -181,10 +183,9 @@ CHECKED_ONCE int leave_cpu(CONTEXT* event, __u64 task, __u32 state, __u64 now) {
     message->clock.state = SCORCH_RUNNING;
     scorch_change_state(&message->clock, next_state, now, SCORCH_WAIT_INTERVAL, &message->wait);
     send_with_stack(event, message);
-  } else {
-    thread->sp = saved_register(bpf_get_current_task_btf(), REGS_SP);
-    thread->ip = saved_register(bpf_get_current_task_btf(), REGS_IP);
   }
+  thread->sp = saved_register(current, REGS_SP);
+  thread->ip = saved_register(current, REGS_IP);
   thread->has_stack = takes_stack;
   thread->needs_stack = false;
   thread->clock.keep = takes_stack ? SCORCH_KEEP : SCORCH_KEEP_IF_DUE;
@@ -208,8 +209,7 @@ static __always_inline bool end_wait(struct scorch_thread* thread, __u64 task, _
 CHECKED_ONCE int enter_cpu(CONTEXT* event, __u64 task, __u64 now) {
   struct scorch_thread* thread = followed(task, SCORCH_RUNNABLE);
   if (!thread) return 0;
-  // If no wake-up was seen, it came while the thread was still on its way off the CPU.
-  thread->clock.state = SCORCH_RUNNABLE;
+  scorch_note_arrival(&thread->clock);
   struct scorch_wait_message message = {};
   if (end_wait(thread, task, SCORCH_RUNNING, now, &message)) {
     bpf_perf_event_output(event, &bare_messages, BPF_F_CURRENT_CPU, &message, sizeof message);
@@ -240,7 +240,7 @@ int scorch_waking(CONTEXT* event) {
   const __u64 now = time_if_recording();
   if (now == 0) return 0;
   struct scorch_thread* thread = followed(task, SCORCH_BLOCKED);
-  if (!thread || thread->clock.state != SCORCH_BLOCKED) return 0;
+  if (!thread || !scorch_note_wake_up(&thread->clock)) return 0;
   struct scorch_wait_message* message = empty_message(WAKING);
   if (!message || !end_wait(thread, task, SCORCH_RUNNABLE, now, message)) return 0;
   if (followed(bpf_get_current_task(), SCORCH_RUNNING)) {
@@ -261,13 +261,18 @@ SEC("raw_tp/sched_exit_tp")
 int scorch_resuming(CONTEXT* event) {
   const __u64 task = bpf_get_current_task();
   struct scorch_thread* thread = bpf_map_lookup_elem(&threads, &task);
-  if (!thread || !thread->needs_stack) return 0;
-  thread->needs_stack = false;
+  if (!thread || (thread->clock.state == SCORCH_RUNNING && !thread->needs_stack)) return 0;
   struct task_struct* current = bpf_get_current_task_btf();
   const bool has_moved =
       saved_register(current, REGS_SP) != thread->sp || saved_register(current, REGS_IP) != thread->ip;
+  const __u64 now = time_if_recording();
   // The registers of a thread's first wait were never seen.
-  if ((has_moved && thread->sp != 0) || time_if_recording() == 0) return 0;
+  const bool is_in_time = (!has_moved || thread->sp == 0) && now != 0;
+  // A kernel can leave out the switch to a thread. The whole wait would then count as running.
+  if (is_in_time && thread->clock.state != SCORCH_RUNNING) enter_cpu(event, task, now);
+  const bool takes_stack = is_in_time && thread->needs_stack;
+  thread->needs_stack = false;
+  if (!takes_stack) return 0;
 
   struct scorch_wait_message* message = empty_message(RESUMING);
   if (!message) return 0;
