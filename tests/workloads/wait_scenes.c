@@ -144,7 +144,8 @@ NOT_INLINED void seldom(int descriptor) {
   __asm__ volatile("nop");
 }
 
-// A byte goes back and forth on one CPU. Five times, the answer takes 10 ms. Prints the microseconds that it all took.
+// A byte goes back and forth on one CPU. Five times, the answer takes 10 ms. The child prints the microseconds that it
+// all took, so both processes live for at least that long.
 static void ping_pong(int turns) {
   int there[2];
   int back[2];
@@ -163,9 +164,11 @@ static void ping_pong(int turns) {
       is_slow ? seldom(back[0]) : often(back[0]);
     }
   }
-  if (is_child) _exit(0);
-  wait(NULL);
-  printf("%ld\n", wall_microseconds() - began);
+  if (is_child) {
+    printf("%ld\n", wall_microseconds() - began);
+  } else {
+    wait(NULL);
+  }
 }
 
 NOT_INLINED void flush_log(void) {
