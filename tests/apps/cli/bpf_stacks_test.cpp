@@ -45,6 +45,9 @@ class BpfStacks : public WholeStacks {
     }
   }
 
+  /// Only samples in `hot` are sure to be at the full depth. One on the way down may be whole.
+  void expect_all_truncated() const { expect_stacks("hot", R"(^;\[truncated\];)"); }
+
   nlohmann::json report(const std::string& key) const {
     return nlohmann::json::parse(output_of(scorch({"report", "-i", recording_, "-s", key, "--format", "json"})));
   }
@@ -106,15 +109,14 @@ TEST_F(BpfStacks, UpToWhatARecordHolds) {
   expect_all_under("in_thread;descend_once", 7500);
 
   record({deep(), "thread", "9000"}, {"-m", "32M"});
-  EXPECT_GT(samples_through("hot"), 0);
   EXPECT_EQ(samples_through(descent(8000)), samples_through("hot"));
-  EXPECT_LT(whole_share(), 0.1);
+  expect_all_truncated();
   EXPECT_THAT(report("stack_end")["warnings"].dump(), HasSubstr("more frames than a record holds"));
 }
 
 TEST_F(BpfStacks, AStackBeyondTheRingIsMarkedAndExplained) {
   record({deep(), "plain", "1000"}, {"-m", "512K"});
-  EXPECT_LT(whole_share(), 0.1);
+  expect_all_truncated();
   EXPECT_THAT(report("stack_end")["warnings"].dump(), HasSubstr("larger ring, -m"));
 }
 
