@@ -69,6 +69,7 @@ CounterLine mean_of_line(std::span<const CounterTable> runs, size_t index) {
     // A CPU that went offline between runs leaves fewer lines.
     if (index >= run.lines.size() || run.lines[index].scope != line.scope) continue;
     sum += run.lines[index].count;
+    line.has_untimed_part |= run.lines[index].has_untimed_part;
     if (const auto& value = run.lines[index].value) values.push_back(*value);
   }
   line.count = {sum.raw / runs.size(), sum.enabled / runs.size(), sum.running / runs.size()};
@@ -138,7 +139,9 @@ std::vector<CounterLine> Tabulator::lines(std::span<const Reading> readings, std
     Count count = readings[index].count;
     if (!earlier.empty()) count = count - earlier[index].count;
     if (counters_[readings[index].request].event.is_snapshot) count.raw = readings[index].count.raw;
-    lines[line_of_reading_[index]].count += count;
+    CounterLine& line = lines[line_of_reading_[index]];
+    line.count += count;
+    line.has_untimed_part |= count.is_untimed();
   }
   for (CounterLine& line : lines) {
     set_value(line, line.request);

@@ -49,6 +49,8 @@ struct CounterLine {
   bool supported = true;
   /// Over several runs, the mean.
   Count count;
+  /// One of the counts that it adds up is untimed, which their sum no longer shows.
+  bool has_untimed_part = false;
   /// In `unit`: scaled for coverage, and by the event's own factor. Nothing where nothing was counted. A long double
   /// holds every 64-bit count exactly.
   std::optional<long double> value;

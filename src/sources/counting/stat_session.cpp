@@ -185,7 +185,7 @@ class StatSession {
           "'sudo sysctl kernel.nmi_watchdog=0'.");
     }
     const auto untimed = [](const CounterLine& line) {
-      return line.count.is_untimed() && kernel::is_hardware(line.attr);
+      return line.has_untimed_part && kernel::is_hardware(line.attr);
     };
     if (std::ranges::any_of(table.lines, untimed)) {
       warn(

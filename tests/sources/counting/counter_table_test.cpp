@@ -97,6 +97,16 @@ TEST_F(ConstructedCounts, OneKindOfCoreNeverPassesForAll) {
   EXPECT_FALSE(table.lines[2].supported);
 }
 
+TEST_F(ConstructedCounts, AnUntimedPartShowsThroughSumsAndMeans) {
+  machine_.add_hybrid_cores();
+  const CounterTable timed = table_of("cycles", {whole_second(100), whole_second(10)});
+  const CounterTable half = table_of("cycles", {whole_second(100), Count{10, 0, 0}});
+  EXPECT_FALSE(timed.lines[0].has_untimed_part);
+  EXPECT_TRUE(half.lines[0].has_untimed_part);
+  EXPECT_EQ(half.lines[0].value, 110);
+  EXPECT_TRUE(mean_of_runs(std::vector{timed, half}).lines[0].has_untimed_part);
+}
+
 TEST_F(ConstructedCounts, WhatWasNotCountedIsNeverZero) {
   const CounterTable table = table_of("faults,cycles,branches", {whole_second(0), Count{0, one_second, 0}});
   EXPECT_EQ(printed(table, counters::separated_stat_writer, ";"),
