@@ -6,6 +6,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/prctl.h>
 #include <sys/socket.h>
 #include <sys/wait.h>
 #include <unistd.h>
@@ -200,6 +201,27 @@ static void stuck(void) {
   idle(NULL);
 }
 
+// The first timer is so short that it fires before the thread has left its CPU.
+NOT_INLINED void* sleeper(void* milliseconds) {
+  prctl(PR_SET_TIMERSLACK, 1);
+  nanosleep(&(struct timespec){.tv_nsec = 1500}, NULL);
+  nap((int)(long)milliseconds);
+  return NULL;
+}
+
+// 800 threads sleep once, each for a millisecond longer than the last. The file `asleep` appears when all have begun.
+static void dormitory(int milliseconds) {
+  enum { SLEEPERS = 800 };
+  pthread_t threads[SLEEPERS];
+  for (long index = 0; index < SLEEPERS; ++index) {
+    threads[index] = start(sleeper, "sleeper", (void*)(milliseconds + index));
+  }
+  fclose(fopen("asleep", "w"));
+  for (int index = 0; index < SLEEPERS; ++index) {
+    pthread_join(threads[index], NULL);
+  }
+}
+
 static void* become_a_nap(void* program) {
   execl(program, program, "nap", "300", NULL);
   exit(1);
@@ -214,6 +236,7 @@ int main(int count, char** words) {
   if (strcmp(scene, "ping-pong") == 0) ping_pong(amount);
   if (strcmp(scene, "stall") == 0) stall(amount);
   if (strcmp(scene, "stuck") == 0) stuck();
+  if (strcmp(scene, "dormitory") == 0) dormitory(amount);
   if (strcmp(scene, "exec") == 0) pthread_join(start(become_a_nap, "execs", words[0]), NULL);
   if (strcmp(scene, "nap") == 0) nap(amount);
   if (strcmp(scene, "work") == 0) work(amount);

@@ -42,11 +42,10 @@ void WaitTransform::deliver(EventKind kind, records::Sample& sample) {
 
 bool WaitTransform::move_to(Timestamp time, SampleSink& next) {
   next_ = &next;
-  const Timestamp start = setup_.window != nullptr ? setup_.window->start() : 0;
-  if (time < start) return false;
+  if (time < start()) return false;
   if (!std::exchange(has_begun_, true)) {
-    tracker_.start_at(start);
-    joiner_.watch_for_long_waits(setup_.long_wait, start, [this](Pid tid) {
+    tracker_.start_at(start());
+    joiner_.watch_for_long_waits(setup_.long_wait, start(), [this](Pid tid) {
       ++long_waits_;
       latest_long_waiter_ = tid;
     });
@@ -65,6 +64,13 @@ void WaitTransform::add_sample(EventId event, const records::Sample& sample, Sam
   tracker_.add_leaving_stack({sample.pid, sample.tid, sample.cpu}, sample.time, sample.callchain, sample.period);
 }
 
+/// Where the BPF program first meets a thread as that gets a CPU, it takes it for runnable since the recording began.
+/// If the thread was seen asleep meanwhile, the kernel has left out its wake-up.
+scorch_wait WaitTransform::as_sighted(Pid tid, scorch_wait wait) const {
+  if (wait.start == start() && joiner_.is_blocked_since(tid, wait.start)) wait.state = SCORCH_BLOCKED;
+  return wait;
+}
+
 void WaitTransform::take_message(const scorch_wait_message& message, const records::Sample& sample) {
   const waits::Thread thread{static_cast<Pid>(message.pid), static_cast<Pid>(message.tid), sample.cpu};
   if (thread.tid == 0 || thread.pid == setup_.entering_pid) return;
@@ -76,7 +82,7 @@ void WaitTransform::take_message(const scorch_wait_message& message, const recor
     case SCORCH_MESSAGE_LATE_STACK:
       return joiner_.add_stack(thread, clock.left_at, sample.callchain);
     case SCORCH_MESSAGE_ENDED:
-      return joiner_.add_wait(thread, message.wait, waker_in(message, sample));
+      return joiner_.add_wait(thread, as_sighted(thread.tid, message.wait), waker_in(message, sample));
     case SCORCH_MESSAGE_CLOSED:
       return joiner_.close(thread, clock, message.wait.end);
     default:

@@ -41,8 +41,10 @@ class WaitTransform final : public Transform {
   };
 
   static Output output_of(const records::EventTable& delivered, records::EventKind kind);
+  Timestamp start() const { return setup_.window != nullptr ? setup_.window->start() : 0; }
   /// False if the recording had not begun by then.
   bool move_to(Timestamp time, SampleSink& next);
+  scorch_wait as_sighted(Pid tid, scorch_wait wait) const;
   void take_message(const scorch_wait_message& message, const records::Sample& sample);
   void deliver(records::EventKind kind, records::Sample& sample);
 

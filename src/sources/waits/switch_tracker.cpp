@@ -109,7 +109,7 @@ void SwitchTracker::add_leaving_stack(Thread thread, Timestamp time, Words chain
 
 void SwitchTracker::wake(Thread thread, Timestamp time, const records::Waker& waker) {
   Tracked* tracked = tracked_for(thread, SCORCH_BLOCKED);
-  if (tracked == nullptr || scorch_note_wake_up(&tracked->clock) == 0) return;
+  if (tracked == nullptr || scorch_note_wake_up(&tracked->clock, waker.tid == thread.tid) == 0) return;
   change(*tracked, SCORCH_RUNNABLE, time, waker);
   joiner_.note_state(tracked->thread, tracked->clock);
 }

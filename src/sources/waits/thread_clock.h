@@ -7,6 +7,9 @@
 #pragma once
 
 #include <linux/types.h>
+#ifndef __cplusplus
+#include <stdbool.h>
+#endif
 
 enum { SCORCH_RUNNING, SCORCH_RUNNABLE, SCORCH_BLOCKED };
 
@@ -38,7 +41,7 @@ struct scorch_clock {
   __u32 state;
   __u16 keep;
   __u8 was_preempted;
-  /// It was woken while it was still on its way off the CPU.
+  /// Another CPU woke it while it still ran. It may leave its own all the same, and then needs no second wake-up.
   __u8 was_woken_early;
 };
 
@@ -106,10 +109,11 @@ static inline int scorch_change_state(struct scorch_clock* clock, __u32 state, _
   return 1;
 }
 
-/// Gives 1 if this wake-up ends a wait, and 0 if the thread is not blocked.
-static inline int scorch_note_wake_up(struct scorch_clock* clock) {
+/// Gives 1 if this wake-up ends a wait, and 0 if the thread is not blocked. One that `interrupts_it` is over before the
+/// thread can go on to leave its CPU, so the kernel then gives the right state at the switch.
+static inline int scorch_note_wake_up(struct scorch_clock* clock, bool interrupts_it) {
   const __u32 state = clock->state;
-  clock->was_woken_early = state == SCORCH_RUNNING ? 1 : 0;
+  clock->was_woken_early = state == SCORCH_RUNNING && !interrupts_it ? 1 : 0;
   return state == SCORCH_BLOCKED ? 1 : 0;
 }
 

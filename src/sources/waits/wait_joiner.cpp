@@ -56,6 +56,11 @@ bool WaitJoiner::note_state(Thread thread, const scorch_clock& clock) {
   return true;
 }
 
+bool WaitJoiner::is_blocked_since(Pid tid, Timestamp time) const {
+  const auto waiter = waiters_.find(tid);
+  return waiter != waiters_.end() && waiter->second.open.state == SCORCH_BLOCKED && waiter->second.open.since == time;
+}
+
 void WaitJoiner::add_stack(Thread thread, Timestamp left_at, Words chain, records::WaitKind kind) {
   Waiter& waiter = waiter_for(thread);
   if (!waiter.without_stack.empty() && waiter.without_stack.back().wait.left_at != left_at) report_held(waiter);
@@ -149,10 +154,11 @@ void WaitJoiner::report(Waiter& waiter, const Ended& ended, Extent extent) {
   note_.clear();
   append_wait_note(note, note_);
 
+  // A wait's end is told a moment after it, when a flush may have gone past it. Parts are joined only if they touch.
   records::Sample sample{.level = CpuLevel::user,
                          .pid = waiter.thread.pid,
                          .tid = waiter.thread.tid,
-                         .time = wait.end,
+                         .time = waiter.reported_until,
                          .cpu = waiter.thread.cpu,
                          .period = wait.weight - reported,
                          .raw = note_};

@@ -33,6 +33,8 @@ class WaitJoiner {
 
   /// The thread is in a wait that has not ended, or else runs. False if that is stale: the wait is known to have ended.
   bool note_state(Thread thread, const scorch_clock& clock);
+  /// Whether the thread was last noted in a wait that began at `time`, and as blocked.
+  bool is_blocked_since(Pid tid, Timestamp time) const;
   /// `kind` is for a chain that has none of the kernel's frames.
   void add_stack(Thread thread, Timestamp left_at, Words chain, records::WaitKind kind = records::WaitKind::unknown);
   /// Whether that wait has no stack yet, or one that lacks the frames of a runtime, which `chain` has.

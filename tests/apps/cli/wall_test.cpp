@@ -166,6 +166,30 @@ TEST_F(Wall, AThreadThatHungBeforeAttachingIsThereWithItsStack) {
   }
 }
 
+/// Among so many timers, a kernel that leaves out wake-ups does so a few times.
+TEST_F(Wall, NoSleepOfManyCountsAsRunningOrRunnable) {
+  SKIP_WITHOUT(bpf_sampling());
+  const auto longest_awake = [this] {
+    const json threads = view("-i perf.data")["overview"]["threads"];
+    EXPECT_EQ(threads.size(), 801U);
+    double longest = 0;
+    for (const json& thread : threads) {
+      longest = std::max(longest, (thread["total"].get<double>() - thread["blocked"].get<double>()) / 1e6);
+    }
+    return longest;
+  };
+  const Running target({"./wait_scenes", "dormitory", "2000"}, here());
+  wait_for_file("asleep");
+  succeed(fmt::format("record --wall --bpf -p {}", target.pid()));
+  EXPECT_LT(longest_awake(), 700);
+  succeed("record --wall --bpf ./wait_scenes dormitory 800");
+  EXPECT_LT(longest_awake(), 700);
+  // Most of them were written in parts, and each still counts as one wait.
+  const json naps = view("--sort caller --event off-cpu")["overview"]["waits"][0];
+  EXPECT_EQ(naps["caller"], "nap");
+  EXPECT_THAT(naps["count"], AllOf(Ge(780), Le(820)));
+}
+
 TEST_F(Wall, WakersPutTheHolderOfALockFirst) {
   SKIP_WITHOUT(bpf_sampling());
   succeed("record --wall ./wait_scenes lock");

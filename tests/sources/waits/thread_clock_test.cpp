@@ -82,8 +82,14 @@ uint32_t state_after_blocking(scorch_clock& clock) {
 TEST(ThreadClock, TellsAnEarlyWakeUpFromOneThatIsMissing) {
   scorch_clock clock{};
   EXPECT_EQ(state_after_blocking(clock), SCORCH_BLOCKED);
-  EXPECT_EQ(scorch_note_wake_up(&clock), 0);
+  EXPECT_EQ(scorch_note_wake_up(&clock, /*interrupts_it=*/false), 0);
   EXPECT_EQ(state_after_blocking(clock), SCORCH_RUNNABLE);
+  EXPECT_EQ(state_after_blocking(clock), SCORCH_BLOCKED);
+}
+
+TEST(ThreadClock, ATimerThatFiresBeforeItsSleepDoesNotEndTheNextOne) {
+  scorch_clock clock{};
+  EXPECT_EQ(scorch_note_wake_up(&clock, /*interrupts_it=*/true), 0);
   EXPECT_EQ(state_after_blocking(clock), SCORCH_BLOCKED);
 }
 

@@ -75,6 +75,15 @@ TEST_F(Joiner, ReportsALastingWaitInPartsThatAddUp) {
   EXPECT_THAT(samples_, ElementsAre("1200000005 1200000000 0 futex_wait", "1500000005 300000000 0 futex_wait"));
 }
 
+TEST_F(Joiner, TheWakerFollowsAPartThatWentPastTheEnd) {
+  joiner_.note_state(thread, {.since = 5, .left_at = 5, .state = SCORCH_BLOCKED});
+  joiner_.add_stack(thread, 5, chain("futex_wait"));
+  joiner_.flush_lasting(1'200'000'005);
+  joiner_.add_wait(thread, blocked(5, 1'200'000'000), {WakerKind::thread, 8, 8, chain("try_to_wake_up")});
+  EXPECT_THAT(samples_, ElementsAre("1200000005 1200000000 0 futex_wait", "1200000005 0 0 futex_wait"));
+  EXPECT_EQ(explanation_, "lock 8");
+}
+
 TEST_F(Joiner, ANewThreadIsIdleUnlessItWaitsForALockOrADisk) {
   std::vector<Pid> stalled;
   joiner_.watch_for_long_waits(100, 0, [&](Pid tid) { stalled.push_back(tid); });

@@ -240,7 +240,7 @@ int scorch_waking(CONTEXT* event) {
   const __u64 now = time_if_recording();
   if (now == 0) return 0;
   struct scorch_thread* thread = followed(task, SCORCH_BLOCKED);
-  if (!thread || !scorch_note_wake_up(&thread->clock)) return 0;
+  if (!thread || !scorch_note_wake_up(&thread->clock, task == bpf_get_current_task())) return 0;
   struct scorch_wait_message* message = empty_message(WAKING);
   if (!message || !end_wait(thread, task, SCORCH_RUNNABLE, now, message)) return 0;
   if (followed(bpf_get_current_task(), SCORCH_RUNNING)) {
@@ -261,7 +261,12 @@ SEC("raw_tp/sched_exit_tp")
 int scorch_resuming(CONTEXT* event) {
   const __u64 task = bpf_get_current_task();
   struct scorch_thread* thread = bpf_map_lookup_elem(&threads, &task);
-  if (!thread || (thread->clock.state == SCORCH_RUNNING && !thread->needs_stack)) return 0;
+  // `sched_exit_tp` says whether there was a switch, which may have been the thread's first. `sys_exit` has a pointer.
+  if (!thread && event->args[0] == true && time_if_recording() != 0) thread = followed(task, SCORCH_RUNNABLE);
+  if (!thread) return 0;
+  // A wake-up that came so early that the thread stayed on its CPU says nothing of its next wait.
+  if (thread->clock.state == SCORCH_RUNNING) thread->clock.was_woken_early = false;
+  if (thread->clock.state == SCORCH_RUNNING && !thread->needs_stack) return 0;
   struct task_struct* current = bpf_get_current_task_btf();
   const bool has_moved =
       saved_register(current, REGS_SP) != thread->sp || saved_register(current, REGS_IP) != thread->ip;
