@@ -222,6 +222,25 @@ static void dormitory(int milliseconds) {
   }
 }
 
+NOT_INLINED void* fidgeter(void* unused) {
+  for (int turn = 0; turn < 2000; ++turn) {
+    usleep(50 + turn % 200);
+  }
+  return NULL;
+}
+
+// Ten threads on one CPU take short naps, so that timers fire at all moments of their switches.
+static void fidget(void) {
+  stay_on_this_cpu();
+  pthread_t threads[10];
+  for (int index = 0; index < 10; ++index) {
+    threads[index] = start(fidgeter, "fidget", NULL);
+  }
+  for (int index = 0; index < 10; ++index) {
+    pthread_join(threads[index], NULL);
+  }
+}
+
 static void* become_a_nap(void* program) {
   execl(program, program, "nap", "300", NULL);
   exit(1);
@@ -237,6 +256,7 @@ int main(int count, char** words) {
   if (strcmp(scene, "stall") == 0) stall(amount);
   if (strcmp(scene, "stuck") == 0) stuck();
   if (strcmp(scene, "dormitory") == 0) dormitory(amount);
+  if (strcmp(scene, "fidget") == 0) fidget();
   if (strcmp(scene, "exec") == 0) pthread_join(start(become_a_nap, "execs", words[0]), NULL);
   if (strcmp(scene, "nap") == 0) nap(amount);
   if (strcmp(scene, "work") == 0) work(amount);

@@ -97,11 +97,13 @@ void KernelFrames::for_each_frame(Words chain, const auto& visit) {
 }
 
 void KernelFrames::copy_without_tracer(Words chain, std::vector<uint64_t>& copy) {
-  // Further out, such a function would be another tracer's, and a part of what the thread was doing.
+  // Further out, or beyond an interrupt, such a function is a part of what the thread was doing.
   constexpr size_t most_tracer_frames = 10;
   size_t first = 0;
+  bool is_interrupted = false;
   for_each_frame(chain, [&](size_t index, Facts facts) {
-    if (facts.is_tracer && index <= most_tracer_frames) first = index + 1;
+    is_interrupted |= facts.enters_interrupt;
+    if (facts.is_tracer && index <= most_tracer_frames && !is_interrupted) first = index + 1;
   });
   copy.clear();
   if (first != 0 && first < chain.size() && !unwind::is_marker(chain[first])) {

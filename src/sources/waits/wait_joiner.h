@@ -94,6 +94,9 @@ class WaitJoiner {
   HashMap<Pid, Waiter> waiters_;
   /// When each thread began to hold a wait.
   std::deque<std::pair<Timestamp, Pid>> holding_;
+  /// When threads ended, for the last few seconds. A look from outside may be reported after that.
+  HashMap<Pid, Timestamp> closed_at_;
+  Timestamp next_pruning_ = 0;
   ByteBuffer note_;
   Timestamp next_flush_ = 0;
 

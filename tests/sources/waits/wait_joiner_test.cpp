@@ -63,6 +63,9 @@ TEST_F(Joiner, TellsKindsAndInterruptsByTheKernelsFrames) {
             "network 8");
   EXPECT_EQ(explained("__schedule io_schedule", "blk_done_softirq __do_softirq do_softirq tcp_sendmsg"),
             "disk [interrupt]-1");
+  EXPECT_EQ(
+      explained("__schedule ep_poll", "bpf_trace_run1 hrtimer_wakeup hrtimer_interrupt bpf_trace_run1 __schedule"),
+      "sleep [timer]-1");
   EXPECT_EQ(explained("__schedule kauditd_thread", "try_to_wake_up"), "other 8");
 }
 
@@ -104,6 +107,15 @@ TEST_F(Joiner, HoldsAWaitForItsLateStackButNotForAnothers) {
   joiner_.add_wait(thread, blocked(600, 700));
   joiner_.advance(1'000'000'000);
   EXPECT_THAT(samples_, ElementsAre("200 100 0 __schedule", "400 100 0 none", "700 100 0 none"));
+}
+
+TEST_F(Joiner, ALateLookBringsNoThreadBackButItsIdCanBeUsedAgain) {
+  joiner_.close(thread, {.since = 200, .state = SCORCH_RUNNING}, 200);
+  EXPECT_FALSE(joiner_.note_state(thread, {.since = 100, .left_at = 100, .state = SCORCH_BLOCKED}));
+  joiner_.flush(300);
+  EXPECT_TRUE(joiner_.note_state(thread, {.since = 400, .left_at = 400, .state = SCORCH_BLOCKED}));
+  joiner_.flush(450);
+  EXPECT_THAT(samples_, ElementsAre("450 50 0 none"));
 }
 
 TEST_F(Joiner, AFlushReportsNothingTwice) {

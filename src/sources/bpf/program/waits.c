@@ -123,7 +123,7 @@ static __always_inline struct scorch_thread* followed(__u64 task, __u32 state) {
   return thread || !begin_following(task, state) ? thread : bpf_map_lookup_elem(&threads, &task);
 }
 
-/// Sends the message with the running thread's stack. If that is not to be had, the message goes alone.
+/// Sends the message with the running thread's stack. If that is not to be had, the message goes without it.
 CHECKED_ONCE int send_with_stack(CONTEXT* event, struct scorch_wait_message* message) {
   const struct scorch_wait_control* control = only_value(&controls);
   struct workspace* space = only_value(&workspaces);
@@ -137,6 +137,11 @@ CHECKED_ONCE int send_with_stack(CONTEXT* event, struct scorch_wait_message* mes
                          bpf_perf_event_output(event, &whole_stacks, BPF_F_CURRENT_CPU, message, sizeof *message) == 0;
     load->is_copying = false;
     if (is_sent) return 0;
+  }
+  // Without the kernel's frames, an interrupt's wake-up would pass for one by the thread that it interrupted.
+  if (message->type == SCORCH_MESSAGE_ENDED) {
+    if (bpf_perf_event_output(event, &kernel_stacks, BPF_F_CURRENT_CPU, message, sizeof *message) == 0) return 0;
+    message->detail = SCORCH_WAKER_UNKNOWN;
   }
   bpf_perf_event_output(event, &bare_messages, BPF_F_CURRENT_CPU, message, sizeof *message);
   return 0;
