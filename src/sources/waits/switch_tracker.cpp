@@ -22,12 +22,12 @@ void SwitchTracker::add_record(records::RecordView record, const records::Sample
   const std::optional<records::Task> task = parse_task(record);
   if (!task || id.time == 0) return;
   if (type == RecordType::exit) return end_thread(task->tid, id.time);
-  exited_.erase(task->tid);
+  exited_.forget(task->tid);
   born_[task->tid] = id.time;
 }
 
 void SwitchTracker::note_exec(Thread thread, Timestamp time) {
-  if (exited_.erase(thread.tid) != 0) {
+  if (exited_.forget(thread.tid)) {
     // Another thread has taken over the id of the main thread. Its own id ends here, without a record.
     std::vector<Pid> old_ids;
     for (const auto& [tid, tracked] : threads_) {
@@ -45,7 +45,7 @@ void SwitchTracker::note_exec(Thread thread, Timestamp time) {
 
 SwitchTracker::Tracked* SwitchTracker::tracked_for(Thread thread, uint32_t state) {
   if (const auto known = threads_.find(thread.tid); known != threads_.end()) return &known->second;
-  if (thread.tid <= 0 || exited_.contains(thread.tid)) return nullptr;
+  if (thread.tid <= 0 || exited_.time_of(thread.tid)) return nullptr;
   Timestamp since = started_at_;
   if (const auto born = born_.find(thread.tid); born != born_.end()) {
     since = std::max(since, born->second);
@@ -132,12 +132,7 @@ void SwitchTracker::end_thread(Pid tid, Timestamp time) {
     threads_.erase(tracked);
   }
   born_.erase(tid);
-
-  constexpr Nanoseconds longest_exit = 10'000'000'000;
-  exited_[tid] = time;
-  if (time < pruned_at_ + longest_exit) return;
-  erase_if(exited_, [this](const auto& entry) { return entry.second < pruned_at_; });
-  pruned_at_ = time;
+  exited_.add(tid, time);
 }
 
 void SwitchTracker::finish(Timestamp now) {

@@ -62,8 +62,7 @@ class SwitchTracker {
   /// When threads were forked that have not run yet.
   HashMap<Pid, Timestamp> born_;
   /// When threads exited lately. A thread's last switch comes after its exit, and must not count as a wait.
-  HashMap<Pid, Timestamp> exited_;
-  Timestamp pruned_at_ = 0;
+  RecentExits exited_;
 };
 
 }  // namespace scorch::waits

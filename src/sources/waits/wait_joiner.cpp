@@ -13,8 +13,6 @@ using records::WakerKind;
 
 /// A late stack is taken as soon as its thread runs again.
 constexpr Nanoseconds longest_hold = 100'000'000;
-/// No read of a thread from /proc takes this long.
-constexpr Nanoseconds longest_look = 10'000'000'000;
 /// The waker's chain shares one record with the waiter's.
 constexpr size_t most_waker_words = 2048;
 
@@ -52,9 +50,7 @@ WaitJoiner::Waiter& WaitJoiner::waiter_for(Thread thread) {
 }
 
 bool WaitJoiner::note_state(Thread thread, const scorch_clock& clock) {
-  if (const auto closed = closed_at_.find(thread.tid); closed != closed_at_.end() && clock.since < closed->second) {
-    return false;
-  }
+  if (clock.since < closed_.time_of(thread.tid).value_or(0)) return false;
   Waiter& waiter = waiter_for(thread);
   if (clock.since < waiter.ended_at || clock.since < waiter.open.since) return false;
   waiter.open = clock;
@@ -129,11 +125,7 @@ void WaitJoiner::close(Thread thread, scorch_clock clock, Timestamp now) {
     report(waiter, {.wait = rest});
   }
   waiters_.erase(thread.tid);
-
-  closed_at_[thread.tid] = now;
-  if (now < next_pruning_) return;
-  erase_if(closed_at_, [now](const auto& entry) { return entry.second + longest_look < now; });
-  next_pruning_ = now + longest_look;
+  closed_.add(thread.tid, now);
 }
 
 void WaitJoiner::report_held(Waiter& waiter) {

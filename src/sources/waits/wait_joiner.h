@@ -6,6 +6,7 @@
 
 #include "perf/records/sample.h"
 #include "sources/waits/kernel_frames.h"
+#include "sources/waits/recent_exits.h"
 #include "sources/waits/thread_clock.h"
 
 namespace scorch::waits {
@@ -94,9 +95,8 @@ class WaitJoiner {
   HashMap<Pid, Waiter> waiters_;
   /// When each thread began to hold a wait.
   std::deque<std::pair<Timestamp, Pid>> holding_;
-  /// When threads ended, for the last few seconds. A look from outside may be reported after that.
-  HashMap<Pid, Timestamp> closed_at_;
-  Timestamp next_pruning_ = 0;
+  /// A look from outside may be reported after its thread has ended.
+  RecentExits closed_;
   ByteBuffer note_;
   Timestamp next_flush_ = 0;
 
